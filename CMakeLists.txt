@@ -1,0 +1,57 @@
+cmake_minimum_required(VERSION 3.22)
+project(tuner VERSION 0.1.0 LANGUAGES CXX)
+
+option(TUNER_TESTS "Build the tests" ON)
+option(TUNER_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+find_program(CCACHE ccache)
+if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(OpenCL REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(CLI11 REQUIRED)
+pkg_check_modules(Imath REQUIRED Imath)
+pkg_check_modules(CLBlast REQUIRED IMPORTED_TARGET clblast)
+pkg_check_modules(SQLite3 REQUIRED IMPORTED_TARGET sqlite3)
+pkg_check_modules(uuid REQUIRED IMPORTED_TARGET uuid)
+find_library(SQLITECPP_LIBRARY SQLiteCpp REQUIRED)
+
+add_library(tuner_options INTERFACE)
+target_include_directories(tuner_options INTERFACE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(tuner_options INTERFACE CL_TARGET_OPENCL_VERSION=120)
+# Aggregates with defaults are initialised in part on purpose.
+target_compile_options(tuner_options INTERFACE
+  -Wall -Wextra -Wpedantic -Wconversion -Wno-missing-field-initializers
+  $<$<BOOL:${TUNER_WERROR}>:-Werror>)
+target_link_libraries(tuner_options INTERFACE fmt::fmt nlohmann_json::nlohmann_json)
+
+# All sources below the current folder.
+macro(glob_sources variable)
+  file(GLOB_RECURSE ${variable} CONFIGURE_DEPENDS ${ARGN} *.cpp)
+endmacro()
+
+add_subdirectory(configs)
+add_subdirectory(tuner)
+add_subdirectory(kernels)
+add_subdirectory(db)
+add_subdirectory(tools)
+if(TUNER_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,242 @@
+#include "db/database.hpp"
+
+#include <SQLiteCpp/Backup.h>
+#include <SQLiteCpp/SQLiteCpp.h>
+#include <fmt/core.h>
+#include <linux/magic.h>
+#include <sqlite3.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <thread>
+
+#include "tuner/error.hpp"
+
+namespace tuner::db {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int busy_timeout_ms = 30'000;
+
+bool is_writable(const fs::path& path) { return access(path.c_str(), W_OK) == 0; }
+
+fs::path folder_of(const fs::path& file) { return fs::absolute(file).parent_path(); }
+
+std::string uri(const fs::path& path, const std::string& options) {
+  std::string text = "file:";
+  for (const char c : fs::absolute(path).string()) {
+    text += c == '%' || c == '?' || c == '#' ? fmt::format("%{:02X}", c) : std::string(1, c);
+  }
+  return text + "?" + options;
+}
+
+std::unique_ptr<SQLite::Database> connect(const std::string& name, int flags) {
+  return std::make_unique<SQLite::Database>(name, flags | SQLite::OPEN_URI, busy_timeout_ms);
+}
+
+std::unique_ptr<SQLite::Database> connect_to_memory() {
+  return connect(":memory:", SQLite::OPEN_READWRITE);
+}
+
+void bind_all(SQLite::Statement& statement, const Bindings& bindings) {
+  int index = 0;
+  for (const auto& binding : bindings) {
+    ++index;
+    std::visit(
+        [&]<typename Held>(const Held& held) {
+          if constexpr (!std::is_null_pointer_v<Held>) statement.bind(index, held);
+        },
+        binding);
+  }
+}
+
+}  // namespace
+
+bool Row::is_null(const char* column) const { return statement_.getColumn(column).isNull(); }
+std::string Row::text(const char* column) const { return statement_.getColumn(column).getString(); }
+double Row::real(const char* column) const { return statement_.getColumn(column).getDouble(); }
+std::int64_t Row::integer(const char* column) const {
+  return statement_.getColumn(column).getInt64();
+}
+
+fs::path default_path() {
+  const auto variable = [](const char* name) {
+    const char* value = std::getenv(name);
+    return fs::path(value != nullptr ? value : "");
+  };
+  if (auto named = variable("TUNER_DB"); !named.empty()) return named;
+  auto data = variable("XDG_DATA_HOME");
+  if (!data.is_absolute()) data = variable("HOME") / ".local/share";
+  return data / "tuner/results.db";
+}
+
+bool is_network_file_system(std::int64_t statfs_type) {
+  constexpr std::int64_t lustre = 0x0BD00BD0;
+  constexpr std::int64_t gpfs = 0x47504653;
+  constexpr std::int64_t ceph = 0x00C36400;
+  constexpr std::int64_t cifs = 0xFF534D42;
+  constexpr std::int64_t smb2 = 0xFE534D42;
+  const auto type = statfs_type & 0xFFFFFFFF;
+  return type == NFS_SUPER_MAGIC || type == lustre || type == gpfs || type == ceph ||
+         type == cifs || type == smb2;
+}
+
+Database::Database(fs::path path, Access access, std::span<const char* const> steps)
+    : path_(std::move(path)) {
+  if (path_.empty() || fs::is_directory(path_)) {
+    throw InputError(fmt::format("'{}' cannot be the database: name a file", path_.string()));
+  }
+  guarded([&] {
+    access == Access::write ? open_for_writing() : open_for_reading();
+    const auto newest = static_cast<int>(steps.size());
+    const bool is_current = checked_version(newest) == newest;
+    if (access == Access::write) choose_journal();
+    if (is_current) return;
+    if (access == Access::read) {  // a reader migrates a copy
+      auto copy = connect_to_memory();
+      SQLite::Backup(*copy, *connection_).executeStep();
+      connection_ = std::move(copy);
+    }
+    migrate(steps);
+  });
+}
+
+Database::~Database() = default;
+
+void Database::open_for_writing() {
+  std::error_code ignored;  // the message below covers it
+  fs::create_directories(folder_of(path_), ignored);
+  if (!is_writable(folder_of(path_)) || (fs::exists(path_) && !is_writable(path_))) {
+    throw InputError(fmt::format(
+        "cannot write to the database {} or its folder; name another with --db or TUNER_DB",
+        path_.string()));
+  }
+  connection_ = connect(uri(path_, ""), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE);
+}
+
+void Database::open_for_reading() {
+  const auto has = [&](const char* suffix) { return fs::exists(path_.string() + suffix); };
+  if (!has("")) {
+    connection_ = connect_to_memory();
+  } else if (is_writable(folder_of(path_)) && is_writable(path_)) {
+    connection_ = connect(uri(path_, ""), SQLite::OPEN_READWRITE);  // it tidies up the log
+  } else if (has("-shm") || has("-journal")) {
+    connection_ = connect(uri(path_, ""), SQLite::OPEN_READONLY);
+  } else if (has("-wal")) {  // a log whose index cannot be made on disk: keep that in memory
+    connection_ = connect(uri(path_, "vfs=unix-none"), SQLite::OPEN_READONLY);
+    connection_->exec("PRAGMA locking_mode = EXCLUSIVE");
+  } else {
+    connection_ = connect(uri(path_, "immutable=1"), SQLite::OPEN_READONLY);
+  }
+}
+
+int Database::checked_version(int newest) const {
+  // One statement, so that another command's migration cannot come in between.
+  SQLite::Statement header(*connection_,
+                           "SELECT *, (SELECT count(*) FROM sqlite_master) "
+                           "FROM pragma_application_id, pragma_user_version");
+  header.executeStep();
+  const int version = header.getColumn(1);
+  const bool is_blank = header.getColumn(2).getInt() == 0 && version == 0;
+  if (!is_blank && header.getColumn(0).getInt() != application_id) {
+    throw InputError(fmt::format(
+        "{} is another program's database, and was left as it is; name another file with --db",
+        path_.string()));
+  }
+  if (version > newest) {
+    throw InputError(fmt::format(
+        "{} has schema version {}, which is newer than this tuner's ({}), and was left as it is; "
+        "update tuner, or name another file with --db",
+        path_.string(), version, newest));
+  }
+  return version;
+}
+
+void Database::migrate(std::span<const char* const> steps) {
+  const auto newest = static_cast<int>(steps.size());
+  transaction([&] {
+    for (const char* step : steps.subspan(static_cast<std::size_t>(checked_version(newest)))) {
+      connection_->exec(step);
+    }
+    connection_->exec(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}",
+                                  application_id, newest));
+  });
+}
+
+void Database::choose_journal() {
+  struct statfs file_system{};
+  statfs(folder_of(path_).c_str(), &file_system);
+  const char* pragma = is_network_file_system(file_system.f_type)
+                           ? "PRAGMA journal_mode = DELETE"
+                           : "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL";
+  // The change of mode does not wait for other commands by itself.
+  constexpr int pause_ms = 10;
+  for (int waited_ms = 0; waited_ms < busy_timeout_ms; waited_ms += pause_ms) {
+    if (connection_->tryExec(pragma) != SQLITE_BUSY) break;
+    std::this_thread::sleep_for(std::chrono::milliseconds(pause_ms));
+  }
+  connection_->exec(pragma);
+  connection_->exec("PRAGMA foreign_keys = ON");
+}
+
+void Database::guarded(const std::function<void()>& action) const {
+  try {
+    action();
+  } catch (const SQLite::Exception& error) {
+    const auto file = path_.string();
+    switch (error.getErrorCode()) {
+      case SQLITE_NOTADB:
+        throw InputError(file +
+                         " is not a database, and was left as it is; name another with --db");
+      case SQLITE_CORRUPT:
+        throw InputError(
+            file + " is damaged; restore it, try sqlite3's .recover, or name another with --db");
+      case SQLITE_FULL:
+      case SQLITE_IOERR:
+        throw JobError(fmt::format(
+            "cannot write to {}: {}. Is the disk full? What was stored is intact: make room, and "
+            "the same command goes on from there",
+            file, error.what()));
+      case SQLITE_BUSY:
+        throw JobError(file + " is locked by another program; try again when that is done");
+      default:
+        throw JobError(fmt::format("the database {}: {}", file, error.what()));
+    }
+  }
+}
+
+void Database::query(const std::string& sql, const Bindings& bindings,
+                     const std::function<void(const Row&)>& visit) const {
+  guarded([&] {
+    SQLite::Statement statement(*connection_, sql);
+    bind_all(statement, bindings);
+    while (statement.executeStep()) visit(Row(statement));
+  });
+}
+
+void Database::execute(const std::string& sql, const Bindings& bindings) {
+  query(sql, bindings, [](const Row&) {});
+}
+
+void Database::execute_durably(const std::string& sql, const Bindings& bindings) {
+  std::int64_t usual = 0;
+  query("PRAGMA synchronous", {}, [&](const Row& row) { usual = row.integer("synchronous"); });
+  execute("PRAGMA synchronous = FULL");
+  execute(sql, bindings);
+  execute(fmt::format("PRAGMA synchronous = {}", usual));
+}
+
+void Database::transaction(const std::function<void()>& body) {
+  execute("BEGIN IMMEDIATE");
+  try {
+    body();
+    execute("COMMIT");
+  } catch (...) {
+    connection_->tryExec("ROLLBACK");
+    throw;
+  }
+}
+
+}  // namespace tuner::db

@@ -1,0 +1,76 @@
+// The SQLite file. It is in WAL mode, so that several commands can share it, and every failure of
+// SQLite becomes an InputError or a JobError that names the file and what to do.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "db/schema.hpp"
+
+namespace SQLite {
+class Database;
+class Statement;
+}  // namespace SQLite
+
+namespace tuner::db {
+
+using Bindings = std::vector<std::variant<std::nullptr_t, std::int64_t, double, std::string>>;
+
+class Row {
+ public:
+  explicit Row(const SQLite::Statement& statement) : statement_(statement) {}
+  [[nodiscard]] bool is_null(const char* column) const;
+  [[nodiscard]] std::string text(const char* column) const;
+  [[nodiscard]] std::int64_t integer(const char* column) const;
+  [[nodiscard]] double real(const char* column) const;
+
+ private:
+  const SQLite::Statement& statement_;
+};
+
+enum class Access {
+  read,  // creates nothing: an absent file reads as empty
+  write,
+};
+
+// TUNER_DB, else tuner/results.db in the XDG data folder.
+std::filesystem::path default_path();
+
+// WAL needs memory that is shared between all users of the file, which a network does not give.
+bool is_network_file_system(std::int64_t statfs_type);
+
+class Database {
+ public:
+  // Brings an older file up to date.
+  Database(std::filesystem::path path, Access access,
+           std::span<const char* const> steps = migrations());
+  ~Database();
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+  void execute(const std::string& sql, const Bindings& bindings = {});
+  void query(const std::string& sql, const Bindings& bindings,
+             const std::function<void(const Row&)>& visit) const;
+  void transaction(const std::function<void()>& body);
+
+  // Survives a loss of power too, and so does all before it.
+  void execute_durably(const std::string& sql, const Bindings& bindings);
+
+ private:
+  void open_for_writing();
+  void open_for_reading();
+  [[nodiscard]] int checked_version(int newest) const;
+  void migrate(std::span<const char* const> steps);
+  void choose_journal();
+  void guarded(const std::function<void()>& action) const;
+
+  std::filesystem::path path_;
+  std::unique_ptr<SQLite::Database> connection_;
+};
+
+}  // namespace tuner::db

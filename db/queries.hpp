@@ -1,0 +1,46 @@
+// Reading results.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "db/database.hpp"
+#include "tuner/device.hpp"
+#include "tuner/result.hpp"
+#include "tuner/workload.hpp"
+
+namespace tuner::db {
+
+// What a timing is a timing of. Only within one subject can timings stand in for each other.
+struct Subject {
+  Device device;
+  Software software;
+  Problem problem;
+
+  [[nodiscard]] bool is_same_as(const Subject& other) const;
+};
+
+// A query for a subject's runs, and its bindings.
+inline const std::string runs_of_subject =
+    "SELECT * FROM runs WHERE kernel = ? AND precision = ? AND arguments = ? AND device_id = ? AND "
+    "software_id = ? AND build_options = ?";
+Bindings subject_bindings(const Subject& subject);
+
+struct Winner {
+  Subject subject;
+  std::string run_id;
+  std::string tuned_at;
+  Standing standing;
+  bool verified = false;
+  std::optional<double> baseline_ms;  // in the same final
+  std::optional<Threshold> threshold;
+};
+
+// The latest first.
+std::vector<Winner> winners(const Database& database);
+
+// The last word on each configuration, in the order in which they were first tried.
+std::vector<Trial> stored_trials(const Database& database, const Subject& subject);
+
+}  // namespace tuner::db

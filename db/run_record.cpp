@@ -1,0 +1,123 @@
+#include "db/run_record.hpp"
+
+#include <uuid.h>
+
+#include <array>
+#include <fstream>
+
+#include "tuner/json.hpp"
+
+namespace tuner::db {
+namespace {
+
+constexpr std::array purpose_names{"baseline", "search", "final", "verification"};
+const std::string now_sql = "strftime('%Y-%m-%dT%H:%M:%fZ')";
+
+std::string new_uuid() {
+  uuid_t uuid;  // NOLINT(*-avoid-c-arrays)
+  uuid_generate_random(uuid);
+  std::array<char, 37> text{};
+  uuid_unparse_lower(uuid, text.data());
+  return text.data();
+}
+
+}  // namespace
+
+std::string current_boot_id() {
+  std::string id;
+  std::ifstream("/proc/sys/kernel/random/boot_id") >> id;
+  return id;
+}
+
+RunRecord::RunRecord(Database& database, RunInfo info)
+    : database_(database), info_(std::move(info)), id_(new_uuid()) {
+  const auto& [device, software, problem] = info_.subject;
+  database_.transaction([&, &device = device, &software = software, &problem = problem] {
+    database_.execute("INSERT OR IGNORE INTO devices VALUES (?, ?, ?, ?, ?, ?, ?)",
+                      {device.id(), device.hardware_id(), device.model(), device.name, device.host,
+                       device.driver, dump(device)});
+    database_.execute(
+        "INSERT INTO runs VALUES (?, " + now_sql + ", ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        {id_, info_.command, TUNER_VERSION, info_.boot_id, device.id(), problem.kernel,
+         number(problem.precision), dump(problem.arguments), software.id, software.path,
+         software.build_options, dump(info_.settings)});
+  });
+}
+
+RunRecord::~RunRecord() {
+  try {
+    database_.execute("INSERT INTO run_ends VALUES (?, " + now_sql + ")", {id_});
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): as if the run were killed
+  }
+}
+
+// A run of an earlier boot that never ended may have been frozen by what it had on the device.
+void RunRecord::blame_what_was_in_flight() {
+  auto bindings = subject_bindings(info_.subject);
+  bindings.emplace_back(info_.boot_id);
+  std::vector<Configuration> suspects;
+  database_.query("WITH same AS (" + runs_of_subject +
+                      ") SELECT DISTINCT configuration FROM launches"
+                      " WHERE run_id IN (SELECT id FROM same WHERE boot_id != ? AND id NOT IN "
+                      "(SELECT run_id FROM run_ends))"
+                      " AND configuration NOT IN (SELECT configuration FROM trials WHERE run_id IN "
+                      "(SELECT id FROM same))",
+                  bindings, [&](const Row& row) {
+                    suspects.push_back(Json::parse(row.text("configuration")));
+                  });
+  for (auto& suspect : suspects) {
+    add_trial(Purpose::search,
+              {.configuration = std::move(suspect),
+               .status = Status::crashed,
+               .cause = "it was on the device when the machine went down"},
+              0);
+  }
+}
+
+std::vector<Trial> RunRecord::earlier_trials() {
+  blame_what_was_in_flight();
+  return stored_trials(database_, info_.subject);
+}
+
+std::optional<Configuration> RunRecord::earlier_winner() {
+  for (auto& winner : winners(database_)) {
+    if (winner.verified && winner.subject.is_same_as(info_.subject)) {
+      return std::move(winner.standing.configuration);
+    }
+  }
+  return std::nullopt;
+}
+
+void RunRecord::note_launch(const Configuration& configuration) {
+  database_.execute_durably("INSERT OR IGNORE INTO launches VALUES (?, ?)",
+                            {id_, dump(configuration)});
+}
+
+void RunRecord::add_trial(Purpose purpose, const Trial& trial, double at_s) {
+  Bindings::value_type time_ms = nullptr;
+  if (!trial.measurements.empty()) time_ms = median_ms(trial.measurements.front().samples);
+  database_.execute("INSERT INTO trials VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                    {id_, trials_++, purpose_names.at(static_cast<std::size_t>(purpose)),
+                     dump(trial.configuration), std::string(to_text(trial.status)), trial.cause,
+                     at_s, trial.build_s, trial.device_s, time_ms, dump(trial.measurements)});
+}
+
+void RunRecord::add_final(const std::vector<Standing>& standings) {
+  database_.transaction([&] {
+    std::int64_t rank = 0;
+    for (const auto& standing : standings) {
+      database_.execute(
+          "INSERT INTO finals VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+          {id_, heats_, rank++, dump(standing.configuration), standing.is_baseline ? 1 : 0,
+           standing.clock == Clock::device ? "device" : "host", standing.time_ms, standing.spread,
+           dump(standing.samples)});
+    }
+  });
+  ++heats_;
+}
+
+void RunRecord::add_threshold(const Threshold& threshold) {
+  database_.execute("INSERT INTO thresholds VALUES (?, ?)", {id_, dump(threshold)});
+}
+
+}  // namespace tuner::db

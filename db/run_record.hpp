@@ -1,0 +1,48 @@
+// One run in the database, and the earlier ones that it may build on.
+#pragma once
+
+#include <string>
+
+#include "db/database.hpp"
+#include "db/queries.hpp"
+#include "tuner/record.hpp"
+
+namespace tuner::db {
+
+// Changes when the machine restarts.
+std::string current_boot_id();
+
+struct RunInfo {
+  std::string command;
+  Subject subject;
+  NamedValues settings;
+  std::string boot_id = current_boot_id();
+};
+
+class RunRecord final : public Record {
+ public:
+  RunRecord(Database& database, RunInfo info);
+  RunRecord(const RunRecord&) = delete;
+  RunRecord& operator=(const RunRecord&) = delete;
+  ~RunRecord() override;
+
+  [[nodiscard]] const std::string& id() const { return id_; }
+
+  std::vector<Trial> earlier_trials() override;
+  std::optional<Configuration> earlier_winner() override;
+  void note_launch(const Configuration& configuration) override;
+  void add_trial(Purpose purpose, const Trial& trial, double at_s) override;
+  void add_final(const std::vector<Standing>& standings) override;
+  void add_threshold(const Threshold& threshold);
+
+ private:
+  void blame_what_was_in_flight();
+
+  Database& database_;
+  RunInfo info_;
+  std::string id_;
+  std::int64_t trials_ = 0;
+  std::int64_t heats_ = 0;
+};
+
+}  // namespace tuner::db

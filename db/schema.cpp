@@ -1,0 +1,110 @@
+#include "db/schema.hpp"
+
+#include <array>
+
+namespace tuner::db {
+namespace {
+
+constexpr const char* version_1 = R"sql(
+CREATE TABLE devices (
+  id          TEXT PRIMARY KEY,  -- the hardware under one version of its driver
+  hardware    TEXT NOT NULL,     -- stays the same over a driver update
+  model       TEXT NOT NULL,
+  name        TEXT NOT NULL,
+  host        TEXT NOT NULL,
+  driver      TEXT NOT NULL,
+  description TEXT NOT NULL      -- JSON: all that the driver reports
+);
+
+CREATE TABLE runs (
+  id            TEXT PRIMARY KEY,
+  started_at    TEXT NOT NULL,   -- UTC
+  command       TEXT NOT NULL,
+  tuner_version TEXT NOT NULL,
+  boot_id       TEXT NOT NULL,
+  device_id     TEXT NOT NULL REFERENCES devices,
+  kernel        TEXT NOT NULL,
+  precision     INTEGER NOT NULL,
+  arguments     TEXT NOT NULL,   -- JSON
+  software_id   TEXT NOT NULL,   -- the library's build ID
+  software_path TEXT NOT NULL,
+  build_options TEXT NOT NULL,
+  settings      TEXT NOT NULL    -- JSON: space, strategy, seed, budget
+);
+CREATE INDEX runs_by_problem ON runs (kernel, precision, arguments, device_id);
+
+-- A run without a row here is going on, was killed, or went down with its machine.
+CREATE TABLE run_ends (
+  run_id   TEXT PRIMARY KEY REFERENCES runs,
+  ended_at TEXT NOT NULL
+);
+
+-- Written to disk before a candidate reaches the device.
+CREATE TABLE launches (
+  run_id        TEXT NOT NULL REFERENCES runs,
+  configuration TEXT NOT NULL,
+  PRIMARY KEY (run_id, configuration)
+) WITHOUT ROWID;
+
+CREATE TABLE trials (
+  run_id        TEXT NOT NULL REFERENCES runs,
+  sequence      INTEGER NOT NULL,
+  purpose       TEXT NOT NULL,   -- baseline, search, final (failures only), verification
+  configuration TEXT NOT NULL,   -- JSON, with sorted keys
+  status        TEXT NOT NULL,
+  cause         TEXT NOT NULL,
+  at_s          REAL NOT NULL,   -- into the run
+  build_s       REAL NOT NULL,
+  device_s      REAL NOT NULL,
+  time_ms       REAL,            -- the median at the first shape
+  measurements  TEXT NOT NULL,   -- JSON: per shape, samples of [device_ms, host_ms]
+  PRIMARY KEY (run_id, sequence)
+);
+CREATE INDEX verifications ON trials (configuration, run_id) WHERE purpose = 'verification';
+
+CREATE TABLE finals (
+  run_id        TEXT NOT NULL REFERENCES runs,
+  heat          INTEGER NOT NULL,  -- a run holds another if its finalists fail
+  rank          INTEGER NOT NULL,  -- a set that does not beat the baseline ranks below it
+  configuration TEXT NOT NULL,
+  is_baseline   INTEGER NOT NULL,
+  clock         TEXT NOT NULL,     -- device or host
+  time_ms       REAL NOT NULL,
+  spread        REAL NOT NULL,
+  samples       TEXT NOT NULL,
+  PRIMARY KEY (run_id, heat, rank)
+);
+
+CREATE TABLE thresholds (
+  run_id    TEXT PRIMARY KEY REFERENCES runs,
+  threshold TEXT NOT NULL          -- JSON
+);
+
+-- Per device, library and problem: the latest run's first finalist that passed its verification.
+-- It stays verified until a later check on that hardware fails it.
+CREATE VIEW winners AS
+SELECT run_id, heat, rank, started_at, device_id, kernel, precision, arguments, software_id,
+       software_path, build_options, configuration, time_ms,
+       (SELECT t.status = 'ok'
+        FROM trials t JOIN runs r ON r.id = t.run_id JOIN devices d ON d.id = r.device_id
+        WHERE t.purpose = 'verification' AND t.configuration = w.configuration
+          AND d.hardware = w.hardware AND r.kernel = w.kernel AND r.precision = w.precision
+          AND r.arguments = w.arguments
+        ORDER BY r.started_at DESC, t.sequence DESC LIMIT 1) AS verified
+FROM (SELECT f.*, r.*, d.hardware, row_number() OVER (
+        PARTITION BY device_id, kernel, precision, arguments, software_id, build_options
+        ORDER BY r.started_at DESC, r.id, f.heat DESC, f.rank) AS place
+      FROM finals f JOIN runs r ON r.id = f.run_id JOIN devices d ON d.id = r.device_id
+      WHERE (SELECT min(t.status = 'ok') FROM trials t
+             WHERE t.purpose = 'verification' AND t.configuration = f.configuration
+               AND t.run_id = f.run_id)) w
+WHERE place = 1;
+)sql";
+
+constexpr std::array steps{version_1};
+
+}  // namespace
+
+std::span<const char* const> migrations() { return steps; }
+
+}  // namespace tuner::db

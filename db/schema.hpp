@@ -1,0 +1,18 @@
+// The layout of the database, as the steps that lead to it.
+//
+// Databases get merged, so no key depends on the order of insertion: a device is keyed by its
+// content, a run by a UUID, and all else by its run. Rows are only ever appended; the winners are a
+// view over them.
+#pragma once
+
+#include <span>
+
+namespace tuner::db {
+
+// "TUNE", in the file's header: tells our files from other programs' SQLite databases.
+inline constexpr int application_id = 0x54554E45;
+
+// Element i takes a database from version i to version i + 1. Once released, a step never changes.
+std::span<const char* const> migrations();
+
+}  // namespace tuner::db

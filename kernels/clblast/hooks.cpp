@@ -1,0 +1,84 @@
+#include "kernels/clblast/hooks.hpp"
+
+#include <dlfcn.h>
+
+#include <array>
+#include <cstring>
+
+#include "kernels/clblast/reduce.hpp"
+
+namespace tuner::kernels::clblast {
+namespace {
+
+Hooks* active = nullptr;  // a worker calls the library from one thread
+
+template <typename Function>
+Function* next_definition(const char* name) {
+  return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
+}
+
+std::string name_of(cl_kernel kernel) {
+  std::array<char, 128> name{};
+  clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, name.size() - 1, name.data(), nullptr);
+  return name.data();
+}
+
+}  // namespace
+
+Hooks::Hooks(HookSettings settings) : settings(std::move(settings)) { active = this; }
+Hooks::~Hooks() { active = nullptr; }
+
+// NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
+extern "C" {
+
+cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char** strings,
+                                     const size_t* lengths, cl_int* status) {
+  static auto* const next = next_definition<decltype(::clCreateProgramWithSource)>(__func__);
+  if (active == nullptr || !active->settings.keep || count != 1) {
+    return next(context, count, strings, lengths, status);
+  }
+  const bool has_length = lengths != nullptr && lengths[0] != 0;
+  const auto reduced = reduce_source(
+      {strings[0], has_length ? lengths[0] : std::strlen(strings[0])}, *active->settings.keep);
+  const char* text = reduced.c_str();
+  return next(context, 1, &text, nullptr, status);
+}
+
+cl_int clGetProgramInfo(cl_program program, cl_program_info query, size_t size, void* value,
+                        size_t* size_returned) {
+  static auto* const next = next_definition<decltype(::clGetProgramInfo)>(__func__);
+  if (active == nullptr || (query != CL_PROGRAM_BINARY_SIZES && query != CL_PROGRAM_BINARIES)) {
+    return next(program, query, size, value, size_returned);
+  }
+  // One device, whose binary is one byte that is left as it is.
+  if (size_returned != nullptr) *size_returned = sizeof(size_t);
+  if (query == CL_PROGRAM_BINARY_SIZES && value != nullptr) *static_cast<size_t*>(value) = 1;
+  return CL_SUCCESS;
+}
+
+cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                              const size_t* offset, const size_t* global, const size_t* local,
+                              cl_uint waits, const cl_event* wait_list, cl_event* event) {
+  static auto* const next = next_definition<decltype(::clEnqueueNDRangeKernel)>(__func__);
+  if (active == nullptr) {
+    return next(queue, kernel, dimensions, offset, global, local, waits, wait_list, event);
+  }
+  const auto launching = active->settings.launching;
+  if (launching == Launching::first_group && local != nullptr) global = local;
+  cl_event own = nullptr;
+  const cl_int status =
+      launching == Launching::not_at_all
+          ? clEnqueueMarkerWithWaitList(queue, waits, wait_list, &own)
+          : next(queue, kernel, dimensions, offset, global, local, waits, wait_list, &own);
+  if (status != CL_SUCCESS) return status;
+  active->launches.push_back({name_of(kernel), opencl::Event(own)});
+  if (event != nullptr) {
+    clRetainEvent(own);
+    *event = own;
+  }
+  return CL_SUCCESS;
+}
+}
+// NOLINTEND(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
+
+}  // namespace tuner::kernels::clblast

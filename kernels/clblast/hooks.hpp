@@ -1,0 +1,44 @@
+// The program defines three OpenCL functions itself, so that CLBlast's calls come here first. While
+// no Hooks object exists, they go on to the loader unchanged.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "tuner/opencl/queue.hpp"
+
+namespace tuner::kernels::clblast {
+
+enum class Launching {
+  as_asked,
+  // For the call in which the library compiles, which runs without holding the device:
+  first_group,  // a CPU driver generates its code at the first launch
+  not_at_all,
+};
+
+struct HookSettings {
+  std::optional<std::set<std::string>> keep;  // the kernels to compile; all if absent
+  Launching launching = Launching::as_asked;
+};
+
+struct Launch {
+  std::string kernel;
+  opencl::Event event;
+};
+
+// While it exists, the library also gets a stand-in for each program's binary, which on PoCL is
+// most of the cost of a build. It caches the stand-in for other contexts, so there must be none.
+class Hooks {
+ public:
+  explicit Hooks(HookSettings settings);
+  Hooks(const Hooks&) = delete;
+  Hooks& operator=(const Hooks&) = delete;
+  ~Hooks();
+
+  HookSettings settings;
+  std::vector<Launch> launches;
+};
+
+}  // namespace tuner::kernels::clblast

@@ -1,0 +1,99 @@
+#include "kernels/clblast/routine_driver.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+#include "kernels/clblast/hooks.hpp"
+#include "kernels/clblast/library.hpp"
+#include "tuner/text.hpp"
+
+namespace tuner::kernels::clblast {
+namespace {
+
+void require_success(int status) {
+  if (status == CL_SUCCESS) return;
+  const bool in_build = status == CL_BUILD_PROGRAM_FAILURE || status == CL_INVALID_BUILD_OPTIONS ||
+                        status == CL_INVALID_BINARY;
+  throw CandidateFailure(in_build ? Status::build_failed : Status::launch_failed,
+                         status_text(status));
+}
+
+int call_and_finish(const RoutineCall& call, const opencl::Queue& queue) {
+  const int status = call.enqueue();
+  const int finished = clFinish(queue.handle());
+  return status != CL_SUCCESS ? status : finished;
+}
+
+// A command that went wrong may show only in its event.
+int execution_status(const Launch& launch) {
+  cl_int status = CL_COMPLETE;
+  clGetEventInfo(launch.event.get(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
+                 nullptr);
+  return std::min(status, CL_COMPLETE);
+}
+
+}  // namespace
+
+void RoutineDriver::forget_programs() {
+  if (!compiled_.empty()) clear_programs();
+  compiled_.clear();
+}
+
+int RoutineDriver::rehearse(const RoutineCall& call, const Kernels& keep) {
+  const Hooks hooks({keep, queue_.is_cpu() ? Launching::first_group : Launching::not_at_all});
+  const int status = call_and_finish(call, queue_);
+  if (status != CL_BUILD_PROGRAM_FAILURE) compiled_.emplace(call.program, keep);
+  return status;
+}
+
+void RoutineDriver::build(const RoutineCall& call, Fidelity fidelity) {
+  if (fidelity == Fidelity::untouched) {
+    forget_programs();
+    // A GPU must be held for a launch, so there the first run compiles.
+    if (queue_.is_cpu()) require_success(call_and_finish(call, queue_));
+    return;
+  }
+  // The library caches a reduced program under the whole one's key.
+  const Kernels keep = fidelity == Fidelity::reduced ? Kernels(call.kernels) : std::nullopt;
+  if (const auto cached = compiled_.find(call.program); cached != compiled_.end()) {
+    const auto& has = cached->second;
+    if (has && (!keep || !std::ranges::includes(*has, *keep))) forget_programs();
+  }
+  int status = rehearse(call, keep);
+  if (keep && (status == CL_BUILD_PROGRAM_FAILURE || status == CL_INVALID_KERNEL_NAME)) {
+    if (status == CL_INVALID_KERNEL_NAME) forget_programs();
+    status = rehearse(call, std::nullopt);  // the reduction may be at fault, not the candidate
+  }
+  require_success(status);
+}
+
+Sample RoutineDriver::run(const RoutineCall& call, Fidelity fidelity) {
+  std::optional<Hooks> hooks;
+  if (fidelity != Fidelity::untouched) hooks.emplace(HookSettings{});
+
+  using Steady = std::chrono::steady_clock;
+  const auto began = Steady::now();
+  const int status = call_and_finish(call, queue_);
+  Sample sample{.host_ms =
+                    std::chrono::duration<double, std::milli>(Steady::now() - began).count()};
+  require_success(status);
+  if (!hooks) return sample;
+
+  bool ran_as_meant = false;
+  bool all_timed = true;
+  for (const auto& launch : hooks->launches) {
+    require_success(execution_status(launch));
+    ran_as_meant = ran_as_meant || call.meant.contains(launch.kernel);
+    const double duration_ms = opencl::duration_ms(launch.event);
+    all_timed = all_timed && duration_ms >= 0;
+    sample.device_ms += duration_ms;
+  }
+  if (!all_timed) sample.device_ms = 0;
+  if (!ran_as_meant) {
+    throw CandidateFailure(Status::launch_failed, "the library did not launch " +
+                                                      join({call.meant.begin(), call.meant.end()}));
+  }
+  return sample;
+}
+
+}  // namespace tuner::kernels::clblast

@@ -1,0 +1,17 @@
+// Buffers of any precision, as doubles on the host. A complex element is two of them.
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "tuner/problem.hpp"
+
+namespace tuner::kernels {
+
+void decode(Precision precision, const std::byte* stored, std::span<double> scalars);
+void encode(Precision precision, std::span<const double> scalars, std::byte* stored);
+
+// The gap between 1 and the next number.
+double epsilon(Precision precision);
+
+}  // namespace tuner::kernels

@@ -1,0 +1,159 @@
+#include "kernels/spaces.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "configs/configs.hpp"
+#include "tuner/error.hpp"
+#include "tuner/files.hpp"
+#include "tuner/json.hpp"
+#include "tuner/space/space_file.hpp"
+#include "tuner/text.hpp"
+
+namespace tuner::kernels {
+namespace {
+
+using Texts = std::vector<std::string>;
+
+Json kernel_file(const std::string& kernel) {
+  return parse_json(embedded_config(kernel + "/kernel.json"), kernel);
+}
+
+SpaceDescription built_in_space(const std::string& kernel, const std::string& name) {
+  return parse_space(embedded_config(kernel + "/" + name + ".json"), name);
+}
+
+Texts parameter_names(const std::string& kernel) {
+  return built_in_space(kernel, "wide").parameters;
+}
+
+// What expressions may name besides the parameters.
+NamedValues constants(const Problem& problem, const Device* device) {
+  NamedValues values = problem.arguments;
+  values["precision"] = std::int64_t{number(problem.precision)};
+  values["element_bytes"] = static_cast<std::int64_t>(element_bytes(problem.precision));
+  if (device == nullptr) return values;
+  return overlay(values, {{"max_work_group_size", device->max_work_group_size},
+                          {"max_work_items_x", device->max_work_items.at(0)},
+                          {"max_work_items_y", device->max_work_items.at(1)},
+                          {"local_memory", device->local_memory},
+                          {"compute_units", device->compute_units},
+                          {"vector_width", device->float_vector_width},
+                          {"is_cpu", device->is_cpu()},
+                          {"is_nvidia", !device->nvidia_sm.empty()}});
+}
+
+Texts rules(const std::string& kernel, const Device* device) {
+  const auto file = kernel_file(kernel);
+  auto texts = file.at("rules").get<Texts>();
+  if (device != nullptr) {
+    for (const auto& limit : file.at("device_limits")) texts.push_back(limit);
+  }
+  return texts;
+}
+
+void require_count(const std::string& name, const Value& value) {
+  const auto* whole = std::get_if<std::int64_t>(&value);
+  if (whole == nullptr || *whole < 0) {
+    throw InputError(
+        fmt::format("{} must be a whole number from 0 up, not '{}'", name, to_text(value)));
+  }
+}
+
+SpaceDescription users_space(const std::string& kernel, const std::string& path,
+                             const Configuration& fixed) {
+  if (!std::filesystem::exists(path)) {
+    throw InputError(fmt::format("unknown space '{}'; choose wide, stock or a JSON file", path));
+  }
+  auto space = parse_space(read_file(path), path);
+  const auto names = parameter_names(kernel);
+  for (const auto& name : space.parameters) {
+    if (std::ranges::find(names, name) == names.end()) {
+      throw InputError(
+          fmt::format("{}: {} has no parameter '{}'; it has {}", path, kernel, name, join(names)));
+    }
+    for (const auto& variant : space.variants) {
+      for (const auto& value : variant.values.at(name)) require_count(path + ": " + name, value);
+    }
+  }
+  for (const auto& name : names) {
+    if (std::ranges::find(space.parameters, name) != space.parameters.end()) continue;
+    if (!fixed.contains(name)) throw InputError(fmt::format("{} has no values for {}", path, name));
+    space.parameters.push_back(name);
+    for (auto& variant : space.variants) variant.values[name] = {fixed.at(name)};
+  }
+  return space;
+}
+
+}  // namespace
+
+bool is_built_in_space(const std::string& choice) {
+  return lower_case(choice) == "wide" || lower_case(choice) == "stock";
+}
+
+std::unique_ptr<ConstrainedSpace> load_space(const Problem& problem, const std::string& choice,
+                                             const Device* device, const Configuration& fixed) {
+  auto space = is_built_in_space(choice) ? built_in_space(problem.kernel, lower_case(choice))
+                                         : users_space(problem.kernel, choice, fixed);
+  const auto always = rules(problem.kernel, device);
+  for (auto& variant : space.variants) {
+    variant.constraints.insert(variant.constraints.begin(), always.begin(), always.end());
+  }
+  if (space.features.empty()) kernel_file(problem.kernel).at("features").get_to(space.features);
+  try {
+    return std::make_unique<ConstrainedSpace>(space, constants(problem, device));
+  } catch (const InputError& error) {
+    throw InputError(choice + ": " + error.what());
+  }
+}
+
+Configuration spell_parameters(const std::string& kernel, const Configuration& given) {
+  const auto names = parameter_names(kernel);
+  Configuration spelt;
+  for (const auto& [name, value] : given) {
+    const auto known = std::ranges::find(names, lower_case(name), lower_case);
+    if (known == names.end()) {
+      throw InputError(
+          fmt::format("{} has no parameter '{}'; it has {}", kernel, name, join(names)));
+    }
+    require_count(name, value);
+    if (!spelt.emplace(*known, value).second) throw InputError(*known + " is given twice");
+  }
+  return spelt;
+}
+
+std::optional<Trial> refusal(const Problem& problem, const Device& device,
+                             const Configuration& configuration) {
+  const auto known = overlay(constants(problem, &device), configuration);
+  for (const auto& rule : rules(problem.kernel, &device)) {
+    if (Expression(rule, {}, known).holds({})) continue;
+    return Trial{configuration, Status::build_failed,
+                 "not tried, since it breaks the rule " + rule};
+  }
+  return std::nullopt;
+}
+
+std::vector<Configuration> starting_points(const Problem& problem, const Device& device,
+                                           const std::optional<std::string>& file) {
+  const auto source = file.value_or(problem.kernel + "/starts.json");
+  const auto classes = parse_json(file ? read_file(*file) : embedded_config(source), source);
+  std::vector<Configuration> starts;
+  try {
+    for (const auto& group : classes) {
+      const Expression applies(group.value("when", "True"), {}, constants(problem, &device));
+      for (const auto& text : group.at("parameters")) {
+        auto start = spell_parameters(problem.kernel, parse_assignments(text.get<std::string>()));
+        if (applies.holds({})) starts.push_back(std::move(start));
+      }
+    }
+  } catch (const Json::exception&) {
+    throw InputError(source + R"( must be a list of {"when": "…", "parameters": ["A=1 B=2", …]})");
+  } catch (const InputError& error) {
+    throw InputError(source + ": " + error.what());
+  }
+  return starts;
+}
+
+}  // namespace tuner::kernels

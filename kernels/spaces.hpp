@@ -1,0 +1,34 @@
+// A kernel's files in configs/, made into a space for one problem on one device.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tuner/device.hpp"
+#include "tuner/space/constrained_space.hpp"
+#include "tuner/trial.hpp"
+
+namespace tuner::kernels {
+
+bool is_built_in_space(const std::string& choice);
+
+// `choice` is "wide", "stock" or the path of a file. Parameters that a file leaves out get their
+// values from `fixed`. Without a device, no device's limits apply. Throws InputError.
+std::unique_ptr<ConstrainedSpace> load_space(const Problem& problem, const std::string& choice,
+                                             const Device* device, const Configuration& fixed);
+
+// Gives the names the kernel's spelling. Throws InputError for a name that it does not have, or a
+// value that is not a whole number from 0 up.
+Configuration spell_parameters(const std::string& kernel, const Configuration& given);
+
+// The failed trial of a configuration that breaks one of the kernel's rules or the device's limits.
+std::optional<Trial> refusal(const Problem& problem, const Device& device,
+                             const Configuration& configuration);
+
+// Configurations that have won on devices of this class, from configs/ or else from `file`.
+std::vector<Configuration> starting_points(const Problem& problem, const Device& device,
+                                           const std::optional<std::string>& file);
+
+}  // namespace tuner::kernels

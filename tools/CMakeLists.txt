@@ -1,0 +1,8 @@
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+list(FILTER cli_sources EXCLUDE REGEX "/main.cpp$")
+add_library(tuner_cli STATIC ${cli_sources})
+target_link_libraries(tuner_cli PUBLIC tuner_kernels tuner_db PRIVATE CLI11::CLI11)
+target_compile_definitions(tuner_cli PRIVATE TUNER_VERSION="${PROJECT_VERSION}")
+
+add_executable(tuner cli/main.cpp)
+target_link_libraries(tuner PRIVATE tuner_cli)

@@ -1,0 +1,172 @@
+#include "tools/cli/command.hpp"
+
+#include <fmt/core.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <csignal>
+
+#include "kernels/clblast/library.hpp"
+#include "tuner/error.hpp"
+#include "tuner/text.hpp"
+#include "tuner/worker/interrupt.hpp"
+
+namespace tuner::cli {
+
+// Each is defined in the file of its name.
+std::unique_ptr<Command> tune_command();
+std::unique_ptr<Command> best_command();
+std::unique_ptr<Command> verify_command();
+std::unique_ptr<Command> export_command();
+std::unique_ptr<Command> sweep_command();
+std::unique_ptr<Command> devices_command();
+std::unique_ptr<Command> kernels_command();
+std::unique_ptr<Command> space_command();
+
+namespace {
+
+constexpr std::array command_makers{tune_command,  best_command,    verify_command,  export_command,
+                                    sweep_command, devices_command, kernels_command, space_command};
+
+constexpr int job_failed = 1;
+constexpr int bad_usage = 2;
+constexpr int interrupted = 130;
+
+class Parser final : public Flags {
+ public:
+  explicit Parser(const CommandHelp& help)
+      : name_("tuner " + help.name), app_(help.summary + ".", name_) {
+    app_.footer("Example:\n  " + help.example);
+    app_.allow_extras();
+    app_.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+  }
+
+  void option(const std::string& name, const std::string& placeholder, Text& value,
+              const std::string& help) override {
+    const auto store = [&value](const std::string& given) { value = given; };
+    app_.add_option_function<std::string>(name, store, help)->type_name(placeholder);
+    names_.push_back(name);
+  }
+
+  void toggle(const std::string& name, bool& value, const std::string& help) override {
+    app_.add_flag_callback(name, [&value] { value = true; }, help);
+    names_.push_back(name);
+  }
+
+  void operand(const std::string& placeholder, std::string& value,
+               const std::string& help) override {
+    app_.add_option(placeholder, value, help)->type_name("")->required();
+  }
+
+  // False if the user only asked for help.
+  bool parse(std::vector<std::string> arguments) {
+    for (auto& argument : arguments) argument = with_proper_dashes(argument);
+    std::ranges::reverse(arguments);
+    try {
+      app_.parse(arguments);
+    } catch (const CLI::CallForHelp&) {
+      fmt::print("{}", app_.help());
+      return false;
+    } catch (const CLI::ParseError& error) {
+      throw InputError(fmt::format("{}; see '{} --help'", error.what(), name_));
+    }
+    if (const auto extras = app_.remaining(); !extras.empty()) {
+      throw InputError(fmt::format("'{}' does not take '{}'; its flags are {}", name_,
+                                   extras.front(), join(names_)));
+    }
+    return true;
+  }
+
+ private:
+  // CLBlast's tuners take every flag with one dash or two.
+  [[nodiscard]] std::string with_proper_dashes(const std::string& argument) const {
+    const auto flag = argument.substr(0, argument.find('='));
+    for (const auto& name : names_) {
+      if (flag.starts_with('-') && (name == "-" + flag || "-" + name == flag)) {
+        return name + argument.substr(flag.size());
+      }
+    }
+    return argument;
+  }
+
+  std::string name_;
+  CLI::App app_;
+  std::vector<std::string> names_;
+};
+
+void print_overview() {
+  fmt::print(
+      "Finds the fastest correct parameters of an OpenCL kernel.\n"
+      "Usage: tuner COMMAND [OPTIONS]     (without a command: tune)\n\nCommands:\n");
+  for (const auto make : command_makers) {
+    fmt::print("  {:<9} {}\n", make()->help().name, make()->help().summary);
+  }
+  fmt::print(
+      "\n'tuner COMMAND --help' lists a command's flags; 'tuner --version' the release.\n\n"
+      "Example:\n  tuner --kernel xgemm --device 0\n");
+}
+
+void print_version() {
+  const auto library = kernels::clblast::identify_library();
+  fmt::print("tuner {}\nCLBlast {} (build ID {})\n", TUNER_VERSION, library.path, library.id);
+}
+
+// Removes the command's name from the arguments. The flags that all commands share may precede it.
+std::unique_ptr<Command> take_command(std::vector<std::string>& arguments) {
+  auto word = arguments.begin();
+  while (arguments.end() - word > 1 && (*word == "--json" || word->starts_with("--db"))) {
+    word += *word == "--db" ? 2 : 1;
+  }
+  if (word == arguments.end() || word->starts_with('-')) return tune_command();
+  std::vector<std::string> names;
+  for (const auto make : command_makers) {
+    auto command = make();
+    names.push_back(command->help().name);
+    if (names.back() != *word) continue;
+    arguments.erase(word);
+    return command;
+  }
+  throw InputError(fmt::format("unknown command '{}'; choose from {}", *word, join(names)));
+}
+
+int dispatch(std::vector<std::string> arguments) {
+  if (arguments.empty() || arguments[0] == "--help" || arguments[0] == "-h" ||
+      arguments[0] == "help") {
+    print_overview();
+    return arguments.empty() ? bad_usage : 0;
+  }
+  if (arguments[0] == "--version") {
+    print_version();
+    return 0;
+  }
+  const auto command = take_command(arguments);
+  Parser parser(command->help());
+  command->declare(parser);
+  return parser.parse(std::move(arguments)) ? command->run() : 0;
+}
+
+int fail(const std::exception& error, int status) {
+  std::fputs(fmt::format("tuner: {}\n", error.what()).c_str(), stderr);
+  return status;
+}
+
+}  // namespace
+
+int run_command_line(std::vector<std::string> arguments) {
+  std::signal(SIGXFSZ, SIG_IGN);  // a limit on file size is then an ordinary write error
+  catch_interrupts();
+  try {
+    const int status = dispatch(std::move(arguments));
+    if (std::fflush(stdout) != 0) throw JobError("cannot write to standard output");
+    return status;
+  } catch (const Interrupted&) {
+    return fail(JobError("interrupted; all finished trials are stored"), interrupted);
+  } catch (const InputError& error) {
+    return fail(error, bad_usage);
+  } catch (const std::exception& error) {
+    return fail(error, job_failed);
+  }
+}
+
+}  // namespace tuner::cli

@@ -1,0 +1,43 @@
+// A command declares its flags as text and reads them itself (see values.hpp), so that its errors
+// can name the valid choices, and so that only one file has to compile the option parser.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tuner::cli {
+
+using Text = std::optional<std::string>;
+
+class Flags {
+ public:
+  virtual ~Flags() = default;
+  virtual void option(const std::string& name, const std::string& placeholder, Text& value,
+                      const std::string& help) = 0;
+  virtual void toggle(const std::string& name, bool& value, const std::string& help) = 0;
+  virtual void operand(const std::string& placeholder, std::string& value,
+                       const std::string& help) = 0;
+};
+
+struct CommandHelp {
+  std::string name;
+  std::string summary;
+  std::string example;
+};
+
+class Command {
+ public:
+  virtual ~Command() = default;
+  [[nodiscard]] virtual CommandHelp help() const = 0;
+  virtual void declare(Flags& flags) = 0;
+
+  // Returns the exit status, or throws one of tuner/error.hpp.
+  virtual int run() = 0;
+};
+
+// Parses the arguments after the program's name, runs the command and reports its errors.
+int run_command_line(std::vector<std::string> arguments);
+
+}  // namespace tuner::cli

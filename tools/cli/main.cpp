@@ -1,0 +1,11 @@
+#include "kernels/catalogue.hpp"
+#include "tools/cli/command.hpp"
+#include "tools/cli/target.hpp"
+
+int main(int count, char** words) {
+  std::vector<std::string> arguments(words + 1, words + count);
+  if (arguments == std::vector<std::string>{tuner::cli::worker_flag}) {
+    tuner::serve(tuner::kernels::worker_services());
+  }
+  return tuner::cli::run_command_line(std::move(arguments));
+}

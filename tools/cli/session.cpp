@@ -1,0 +1,36 @@
+#include "tools/cli/session.hpp"
+
+#include <fmt/core.h>
+
+#include "kernels/catalogue.hpp"
+#include "tuner/error.hpp"
+
+namespace tuner::cli {
+namespace {
+
+PoolOptions pool_options(const SessionOptions& options, Observer& observer) {
+  const auto& kernel = kernels::find_kernel(options.problem.kernel);
+  kernels::require_fit(kernel, options.problem, options.device);
+  const auto resources = available_resources();
+  const auto data_bytes = static_cast<std::int64_t>(kernel.footprint(options.problem).total_bytes);
+  const auto size = size_pool(resources, options.device, data_bytes, options.jobs);
+  if (size.workers < options.jobs.value_or(resources.cores)) {
+    observer.note(fmt::format("There is memory for only {} of {} workers.", size.workers,
+                              options.jobs.value_or(resources.cores)));
+  }
+  return {options.command, options.device, size, options.began_s};
+}
+
+}  // namespace
+
+Session::Session(const SessionOptions& options, Observer& observer)
+    : pool_(pool_options(options, observer), options.problem, observer),
+      installation_(pool_.installation()),
+      subject_{options.device, installation_.software, options.problem} {
+  const auto& wanted = options.command.preload;
+  if (!wanted.empty() && !std::filesystem::equivalent(wanted, installation_.software.path)) {
+    throw InputError(fmt::format("{} is not a CLBlast library that this machine can load", wanted));
+  }
+}
+
+}  // namespace tuner::cli

@@ -1,0 +1,37 @@
+// Workers on one device, and a run in the database: what every command that measures begins with.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "db/run_record.hpp"
+#include "tools/cli/target.hpp"
+#include "tuner/worker/pool.hpp"
+
+namespace tuner::cli {
+
+struct SessionOptions {
+  Device device;
+  Problem problem;
+  WorkerCommand command;
+  std::optional<int> jobs;
+  double began_s = uptime_s();
+};
+
+class Session {
+ public:
+  // Returns once a worker has the device open. Throws InputError if the problem does not fit the
+  // device, or if the workers did not load the library that the command names.
+  Session(const SessionOptions& options, Observer& observer);
+
+  WorkerPool& pool() { return pool_; }
+  [[nodiscard]] const Installation& installation() const { return installation_; }
+  [[nodiscard]] const db::Subject& subject() const { return subject_; }
+
+ private:
+  WorkerPool pool_;
+  Installation installation_;
+  db::Subject subject_;
+};
+
+}  // namespace tuner::cli

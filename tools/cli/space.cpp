@@ -1,0 +1,102 @@
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "kernels/spaces.hpp"
+#include "tools/cli/session.hpp"
+#include "tools/cli/table.hpp"
+#include "tuner/json.hpp"
+#include "tuner/text.hpp"
+
+namespace tuner::cli {
+namespace {
+
+std::string to_text(const SpaceSize& size) {
+  return size.exact ? fmt::format("{:.0f}", size.count) : fmt::format("about {:.1e}", size.count);
+}
+
+Json to_json(const std::string& name, const SpaceSize& size) {
+  return {{"name", name}, {"size", std::llround(size.count)}, {"exact", size.exact}};
+}
+
+class SpaceCommand final : public Command {
+ public:
+  [[nodiscard]] CommandHelp help() const override {
+    return {"space", "Show a kernel's search space and its size; with --device, within its limits",
+            "tuner space --kernel xgemm --space stock --device 0"};
+  }
+
+  void declare(Flags& flags) override {
+    problem_.declare(flags);
+    flags.option("--space", "NAME|FILE", space_, "wide (default), stock, or a JSON file");
+    device_.declare(flags);
+    common_.declare(flags);
+  }
+
+  int run() override {
+    const auto problem = problem_.problem();
+    const auto choice = space_.value_or("wide");
+    std::optional<Device> device;
+    if (device_.device || device_.platform) device = device_.resolve();
+
+    // What a file leaves out is the library's current value, which only a device can tell.
+    Configuration current;
+    if (!kernels::is_built_in_space(choice)) {
+      Observer silent;
+      const SessionOptions options{device ? *device : device_.resolve(), problem,
+                                   device_.worker_command(), 1};
+      current = Session(options, silent).installation().current;
+    }
+    const auto space = kernels::load_space(problem, choice, device ? &*device : nullptr, current);
+    const auto sizes = space->sizes();
+    if (common_.json) {
+      print_json(problem, choice, device, *space, sizes);
+    } else {
+      fmt::print("Space '{}' of {}, {}\n\n", choice, tuner::to_text(problem),
+                 device ? "on " + device->name : "before device limits");
+      print_text(*space, sizes);
+    }
+    return 0;
+  }
+
+ private:
+  static void print_json(const Problem& problem, const std::string& choice,
+                         const std::optional<Device>& device, const ConstrainedSpace& space,
+                         const SpaceSizes& sizes) {
+    auto out = to_json(choice, sizes.distinct);
+    out["kernel"] = problem.kernel;
+    out["device"] = device ? Json(device->name) : Json();
+    for (const auto& [name, values] : space.parameters()) out["parameters"][name] = values;
+    for (std::size_t i = 0; i < sizes.variants.size(); ++i) {
+      out["variants"].push_back(to_json(space.variants()[i].name(), sizes.variants[i]));
+    }
+    fmt::print("{}\n", dump(out, 2));
+  }
+
+  static void print_text(const ConstrainedSpace& space, const SpaceSizes& sizes) {
+    Table table{{"parameter", "values"}};
+    for (const auto& [name, values] : space.parameters()) {
+      std::vector<std::string> texts;
+      for (const auto& value : values) texts.push_back(tuner::to_text(value));
+      table.push_back({name, join(texts, " ")});
+    }
+    table.emplace_back();
+    table.push_back({"variant", "configurations"});
+    for (std::size_t i = 0; i < sizes.variants.size(); ++i) {
+      table.push_back({space.variants()[i].name(), to_text(sizes.variants[i])});
+    }
+    if (sizes.variants.size() > 1) table.push_back({"distinct", to_text(sizes.distinct)});
+    print_table(table, "  ");
+  }
+
+  ProblemFlags problem_;
+  Text space_;
+  DeviceFlags device_;
+  CommonFlags common_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> space_command() { return std::make_unique<SpaceCommand>(); }
+
+}  // namespace tuner::cli

@@ -1,0 +1,33 @@
+#include "tools/cli/table.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace tuner::cli {
+
+void print_table(const Table& rows, const std::string& indent) {
+  // Counts characters, not the continuation bytes of UTF-8.
+  const auto width = [](const std::string& cell) {
+    return std::ranges::count_if(cell, [](unsigned char c) { return (c & 0xC0U) != 0x80U; });
+  };
+  std::vector<std::ptrdiff_t> widths;
+  for (const auto& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], width(row[i]));
+  }
+  for (const auto& row : rows) {
+    std::string line = indent;
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      line += row[i] + std::string(static_cast<std::size_t>(widths[i] - width(row[i]) + 2), ' ');
+    }
+    fmt::print("{}\n", line.erase(line.find_last_not_of(' ') + 1));
+  }
+}
+
+std::string format_ms(double milliseconds) {
+  return milliseconds < 1000 ? fmt::format("{:#.4g} ms", milliseconds)
+                             : fmt::format("{:.0f} ms", milliseconds);
+}
+
+}  // namespace tuner::cli

@@ -1,0 +1,21 @@
+// Flags' values. Each function throws an InputError that gives the valid range.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <string>
+
+namespace tuner::cli {
+
+inline constexpr std::int64_t largest_count = std::numeric_limits<int>::max();
+
+std::int64_t parse_integer(const std::string& flag, const std::string& text, std::int64_t least,
+                           std::int64_t most = largest_count);
+
+// "90", "90s", "1.5m" or "2h", in seconds.
+double parse_duration(const std::string& flag, const std::string& text);
+
+// As it must be typed in a shell.
+std::string shell_quoted(const std::string& word);
+
+}  // namespace tuner::cli

@@ -1,0 +1,144 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "kernels/catalogue.hpp"
+#include "kernels/spaces.hpp"
+#include "tools/cli/progress.hpp"
+#include "tools/cli/session.hpp"
+#include "tuner/error.hpp"
+#include "tuner/json.hpp"
+
+namespace tuner::cli {
+namespace {
+
+struct Claim {
+  Device device;
+  Problem problem;
+  Configuration parameters;  // the library's current ones complete them
+
+  bool operator==(const Claim& other) const {
+    return device.index == other.device.index && problem == other.problem &&
+           parameters == other.parameters;
+  }
+};
+
+class Verify final : public Command {
+ public:
+  [[nodiscard]] CommandHelp help() const override {
+    return {"verify", "Check stored or given parameters in the untouched library",
+            R"(tuner verify --kernel xgemm --set "MWG=64 NWG=64")"};
+  }
+
+  void declare(Flags& flags) override {
+    problem_.declare_as_filter(flags);
+    flags.option("--set", "\"A=1 B=2\"", set_,
+                 "Check these instead of the stored winner; the others keep their current values");
+    flags.toggle("--all", all_, "Check every winner stored for this machine's devices");
+    device_.declare(flags);
+    device_.declare_library(flags);
+    common_.declare(flags);
+  }
+
+  int run() override {
+    if (set_ && all_) throw InputError("give either --set or --all");
+    const auto claims = set_ ? std::vector{given_claim()} : stored_claims();
+    db::Database database(common_.database_path(), db::Access::write);
+    auto list = Json::array();
+    bool all_passed = true;
+    for (const auto& claim : claims) {
+      const auto verdict = check(claim, database);
+      const bool passed = !is_failure(verdict.status);
+      all_passed = all_passed && passed;
+      list.push_back({{"device", claim.device.name},
+                      {"kernel", claim.problem.kernel},
+                      {"precision", number(claim.problem.precision)},
+                      {"problem", claim.problem.arguments},
+                      {"parameters", verdict.configuration},
+                      {"verified", passed},
+                      {"status", to_text(verdict.status)},
+                      {"cause", verdict.cause}});
+      if (common_.json) continue;
+      fmt::print("{} on {}\n  {}\n  {}{}\n", to_text(claim.problem), claim.device.name,
+                 to_text(verdict.configuration), to_text(verdict.status),
+                 passed ? "" : ": " + verdict.cause);
+    }
+    if (common_.json) fmt::print("{}\n", dump(list, 2));
+    return all_passed ? 0 : 1;
+  }
+
+ private:
+  // The text may be a result file's `best_parameters`, which names the precision.
+  Claim given_claim() const {
+    auto problem = problem_.problem();
+    auto given = parse_assignments(set_.value_or(""));
+    if (const auto named = given.extract("PRECISION")) {
+      const auto precision = parse_precision(to_text(named.mapped()));
+      if (problem_.precision && precision != problem.precision) {
+        throw InputError("PRECISION in --set contradicts --precision");
+      }
+      problem.precision = precision;
+    }
+    if (given.empty()) throw InputError(R"(--set is empty; write it as "A=1 B=2")");
+    auto parameters = kernels::spell_parameters(problem.kernel, given);
+    return {device_.resolve(), problem, std::move(parameters)};
+  }
+
+  std::vector<Claim> stored_claims() const {
+    if (!all_) static_cast<void>(problem_.kernel());  // which is then required
+    const db::Database database(common_.database_path(), db::Access::read);
+    const auto winners = select_winners(database, problem_, {});
+    const bool everywhere = all_ && !device_.device && !device_.platform;
+    const auto present = everywhere ? list_devices(device_.worker_command()).devices
+                                    : std::vector{device_.resolve()};
+    std::vector<Claim> claims;
+    for (const auto& winner : winners) {
+      const auto device =
+          std::ranges::find(present, winner.subject.device.hardware_id(), &Device::hardware_id);
+      if (device == present.end()) continue;
+      Claim claim{*device, winner.subject.problem, winner.standing.configuration};
+      if (std::ranges::find(claims, claim) == claims.end()) claims.push_back(std::move(claim));
+    }
+    if (claims.empty()) {
+      throw JobError(fmt::format("{} holds no such winner for {}; tune first, or give --set",
+                                 database.path().string(),
+                                 everywhere ? "this machine's devices" : present.front().name));
+    }
+    return claims;
+  }
+
+  Trial check(const Claim& claim, db::Database& database) const {
+    const auto& kernel = kernels::find_kernel(claim.problem.kernel);
+    auto checks = kernel.plan(claim.problem, claim.device).checks;
+    for (auto& item : checks) item.fidelity = Fidelity::untouched;
+
+    ProgressDisplay display;
+    const int jobs = std::min(static_cast<int>(checks.size()), available_resources().cores);
+    Session session({claim.device, claim.problem, device_.worker_command(), jobs}, display);
+    const auto& current = session.installation().current;
+    const auto parameters = overlay(current, claim.parameters);
+    db::RunRecord record(database, {.command = "verify", .subject = session.subject()});
+
+    display.stage("verifying " + to_text(claim.problem));
+    auto verdict = kernels::refusal(claim.problem, claim.device, parameters);
+    if (!verdict) {
+      verdict = verify(session.pool(), {claim.problem, checks, current}, {parameters}).front();
+    }
+    record.add_trial(Purpose::verification, *verdict, session.pool().now());
+    for (const auto& defect : kernel.defects(parameters))
+      display.note("Warning: " + defect.text + ".");
+    return *verdict;
+  }
+
+  ProblemFlags problem_;
+  Text set_;
+  bool all_ = false;
+  DeviceFlags device_;
+  CommonFlags common_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> verify_command() { return std::make_unique<Verify>(); }
+
+}  // namespace tuner::cli

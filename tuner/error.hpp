@@ -1,0 +1,27 @@
+// The ways in which a command ends badly, one type per exit status. A candidate that fails is not
+// among them: that is data (see trial.hpp).
+#pragma once
+
+#include <stdexcept>
+
+namespace tuner {
+
+// Bad usage or input: exit status 2.
+class InputError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// The job could not be done: exit status 1.
+class JobError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// The user asked to stop: exit status 130.
+class Interrupted : public std::runtime_error {
+ public:
+  Interrupted() : std::runtime_error("interrupted") {}
+};
+
+}  // namespace tuner

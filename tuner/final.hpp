@@ -1,0 +1,25 @@
+// Names the winner: the finalists and the current parameters are timed again in turns, and the
+// first in that order to pass its verification wins.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "tuner/search.hpp"
+#include "tuner/verification.hpp"
+
+namespace tuner {
+
+struct FinalOutcome {
+  std::optional<Standing> winner;    // absent if every entrant failed
+  std::optional<Standing> baseline;  // absent if it was no entrant, or failed
+  std::vector<Standing> ties;
+  std::vector<Trial> rejected;
+};
+
+// `rules.current` is the baseline, if it is among the entrants. One that does not beat it ranks
+// below it. The timing ends by `race_deadline_s`, unless the fewest rounds take longer.
+FinalOutcome hold_final(Workbench bench, const VerificationRules& rules,
+                        const std::vector<Configuration>& entrants, double race_deadline_s);
+
+}  // namespace tuner

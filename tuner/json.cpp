@@ -1,0 +1,78 @@
+#include "tuner/json.hpp"
+
+#include "tuner/error.hpp"
+
+void nlohmann::adl_serializer<tuner::Value>::to_json(json& out, const tuner::Value& value) {
+  std::visit([&out](const auto& held) { out = held; }, value);
+}
+
+void nlohmann::adl_serializer<tuner::Value>::from_json(const json& in, tuner::Value& value) {
+  if (in.is_boolean()) {
+    value = in.get<bool>();
+  } else if (in.is_number_integer()) {
+    value = in.get<std::int64_t>();
+  } else if (in.is_number()) {
+    value = in.get<double>();
+  } else if (in.is_string()) {
+    value = in.get<std::string>();
+  } else {
+    throw tuner::InputError(std::string("a value is a number, a boolean or a string, not ") +
+                            in.type_name());
+  }
+}
+
+// Defines the pair of functions that json.hpp declares; the library's own macro makes them inline.
+// A field that older data lacks keeps its default.
+#define TUNER_JSON_FIELDS(Type, ...)                                                        \
+  void to_json(Json& nlohmann_json_j, const Type& nlohmann_json_t) {                        \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_TO, __VA_ARGS__))                \
+  }                                                                                         \
+  void from_json(const Json& nlohmann_json_j, Type& nlohmann_json_t) { /* NOLINT */         \
+    const Type nlohmann_json_default_obj{};                                                 \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_FROM_WITH_DEFAULT, __VA_ARGS__)) \
+  }
+
+namespace tuner {
+
+std::string dump(const Json& value, int indent) {
+  return value.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+Json parse_json(std::string_view text, const std::string& source) {
+  try {
+    return Json::parse(text, nullptr, true, /*ignore_comments=*/true);
+  } catch (const Json::exception& error) {
+    const std::string_view what = error.what();
+    throw InputError(source + " is not valid JSON:" + std::string(what.substr(what.find(']') + 1)));
+  }
+}
+
+void to_json(Json& out, const Sample& sample) { out = {sample.device_ms, sample.host_ms}; }
+
+void from_json(const Json& in, Sample& sample) {
+  sample = {.device_ms = in.at(0), .host_ms = in.at(1)};
+}
+
+TUNER_JSON_FIELDS(Measurement, shape, samples, scratch_bytes)
+TUNER_JSON_FIELDS(Device, index, platform_index, index_in_platform, name, vendor, type, board_name,
+                  nvidia_sm, c_version, extensions, host, uuid, platform, platform_vendor,
+                  platform_version, driver, compute_units, clock_mhz, global_memory, max_allocation,
+                  local_memory, max_work_group_size, max_work_items, float_vector_width)
+
+static void to_json(Json& out, const PathTiming& timing) {
+  out = {{"shape", timing.shape},
+         {"direct_ms", timing.direct_ms ? Json(*timing.direct_ms) : Json()},
+         {"indirect_ms", timing.indirect_ms ? Json(*timing.indirect_ms) : Json()},
+         {"scratch_bytes", timing.scratch_bytes}};
+}
+
+static void from_json(const Json& in, PathTiming& timing) {
+  in.at("shape").get_to(timing.shape);
+  if (!in.at("direct_ms").is_null()) timing.direct_ms = in.at("direct_ms");
+  if (!in.at("indirect_ms").is_null()) timing.indirect_ms = in.at("indirect_ms");
+  timing.scratch_bytes = in.at("scratch_bytes");
+}
+
+TUNER_JSON_FIELDS(Threshold, parameter, before, after, winner_is_used, tuned_size, moved_shapes)
+
+}  // namespace tuner

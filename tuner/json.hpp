@@ -1,0 +1,38 @@
+// The JSON form of the value types, for the workers' messages and the database. This header is
+// slow to compile: include it from source files only.
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+#include <string_view>
+
+#include "tuner/device.hpp"
+#include "tuner/result.hpp"
+#include "tuner/trial.hpp"
+
+template <>
+struct nlohmann::adl_serializer<tuner::Value> {
+  static void to_json(json& out, const tuner::Value& value);
+  static void from_json(const json& in, tuner::Value& value);
+};
+
+namespace tuner {
+
+using Json = nlohmann::json;
+
+// Bytes that are not UTF-8, as in some drivers' messages, become U+FFFD.
+std::string dump(const Json& value, int indent = -1);
+
+// For text that a user wrote: comments are allowed, and an InputError names `source` and the place.
+Json parse_json(std::string_view text, const std::string& source);
+
+void to_json(Json& out, const Sample& sample);
+void from_json(const Json& in, Sample& sample);
+void to_json(Json& out, const Measurement& measurement);
+void from_json(const Json& in, Measurement& measurement);
+void to_json(Json& out, const Device& device);
+void from_json(const Json& in, Device& device);
+void to_json(Json& out, const Threshold& threshold);
+void from_json(const Json& in, Threshold& threshold);
+
+}  // namespace tuner

@@ -1,0 +1,40 @@
+// Decides how many times a candidate runs. It is fed with samples and reads no clock.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "tuner/trial.hpp"
+
+namespace tuner {
+
+struct SamplingPlan {
+  int min_runs = 1;      // even past `time_ms`
+  int settled_runs = 5;  // enough, if they agree
+  int max_runs = 20;
+  double time_ms = 100;   // on the host's clock, for all runs of one shape
+  double warm_up_ms = 0;  // runs that end within this time never count
+  double cutoff_ms = 0;   // a candidate slower than this is cut short; 0 for none
+  bool check_each_run = false;
+};
+
+class StoppingRule {
+ public:
+  explicit StoppingRule(const SamplingPlan& plan) : plan_(plan) {}
+
+  void add(const Sample& sample);
+  [[nodiscard]] bool done() const;
+  [[nodiscard]] bool cut_short() const;
+
+  // Those from the point at which the times stopped falling.
+  [[nodiscard]] std::vector<Sample> settled_samples() const;
+
+ private:
+  SamplingPlan plan_;
+  std::vector<Sample> samples_;  // since `warm_up_ms`
+  int runs_ = 0;
+  double spent_ms_ = 0;
+  double fastest_ms_ = 0;
+};
+
+}  // namespace tuner

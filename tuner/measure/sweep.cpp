@@ -1,0 +1,73 @@
+#include "tuner/measure/sweep.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+#include <sstream>
+
+#include "tuner/error.hpp"
+#include "tuner/text.hpp"
+
+namespace tuner {
+namespace {
+
+constexpr std::int64_t most_values = 10'000;
+
+std::int64_t count_values(const SweepRange& range) {
+  if (range.from < 0 || range.step < 1 || range.to < range.from ||
+      (range.to - range.from) / range.step >= most_values) {
+    throw InputError(fmt::format(
+        "cannot sweep {} from {} to {} in steps of {}: a range runs upward from 0 or more, in "
+        "steps of 1 or more, over at most {} values",
+        range.parameter, range.from, range.to, range.step, most_values));
+  }
+  return (range.to - range.from) / range.step + 1;
+}
+
+}  // namespace
+
+SweepRange parse_sweep_range(const std::string& text) {
+  const auto malformed = [&] {
+    return InputError(fmt::format("'{}' is not a range; write NAME=FROM:TO:STEP", text));
+  };
+  std::istringstream fields(text);
+  std::string name;
+  std::getline(fields, name, '=');
+  std::vector<std::int64_t> numbers;
+  for (std::string field; std::getline(fields, field, ':');) {
+    const auto value = parse_number<std::int64_t>(trimmed(field));
+    if (!value) throw malformed();
+    numbers.push_back(*value);
+  }
+  if (numbers.size() == 2) numbers.push_back(1);
+  if (numbers.size() != 3) throw malformed();
+  SweepRange range{trimmed(name), numbers[0], numbers[1], numbers[2]};
+  count_values(range);
+  return range;
+}
+
+std::vector<Trial> sweep(Runner& runner, Record& record, const Request& base,
+                         const SweepRange& range, const Refusal& refuse) {
+  std::vector<Trial> trials(static_cast<std::size_t>(count_values(range)));
+  std::map<Ticket, std::size_t> pending;
+  for (std::size_t i = 0; i < trials.size(); ++i) {
+    Request request = base;
+    request.configuration[range.parameter] = range.from + static_cast<std::int64_t>(i) * range.step;
+    if (auto refused = refuse(request.configuration)) {
+      record.add_trial(Purpose::search, *refused, runner.now());
+      trials[i] = std::move(*refused);
+      continue;
+    }
+    const auto note = [&record, set = request.configuration] { record.note_launch(set); };
+    pending[runner.submit(std::move(request), note)] = i;
+  }
+  while (!pending.empty()) {
+    if (auto completion = runner.wait()) {
+      record.add_trial(Purpose::search, completion->trial, runner.now());
+      trials[pending.extract(completion->ticket).mapped()] = std::move(completion->trial);
+    }
+  }
+  return trials;
+}
+
+}  // namespace tuner

@@ -1,0 +1,24 @@
+// Explains why a GPU that the machine has is not among its OpenCL devices.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "tuner/device.hpp"
+
+namespace tuner::opencl {
+
+struct Surroundings {
+  bool has_nvidia_library = false;
+  std::vector<std::string> empty_platforms;
+  std::filesystem::path root = "/";  // where sys/ and dev/ are
+};
+
+bool has_nvidia_library();
+
+// Each hint names a cause and how to mend it.
+std::vector<std::string> diagnose(const std::vector<Device>& devices,
+                                  const Surroundings& surroundings);
+
+}  // namespace tuner::opencl

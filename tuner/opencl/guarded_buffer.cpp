@@ -1,0 +1,53 @@
+#include "tuner/opencl/guarded_buffer.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace tuner::opencl {
+namespace {
+
+// Several rows of a large matrix, and a multiple of every device's alignment for sub-buffers.
+constexpr std::size_t guard_bytes = std::size_t{64} * 1024;
+
+std::span<const std::byte> between_guards(std::span<const std::byte> whole) {
+  return whole.subspan(guard_bytes, whole.size() - 2 * guard_bytes);
+}
+
+bool same(std::span<const std::byte> a, std::span<const std::byte> b) {
+  return std::memcmp(a.data(), b.data(), a.size()) == 0;
+}
+
+}  // namespace
+
+GuardedBuffer::GuardedBuffer(const Queue& queue, std::span<const std::byte> content,
+                             std::byte guard)
+    : queue_(queue),
+      original_(content.size() + 2 * guard_bytes, guard),
+      collected_(original_.size()),
+      whole_(queue.allocate(original_.size())) {
+  std::ranges::copy(content, original_.begin() + guard_bytes);
+  restore();
+  const cl_buffer_region region{guard_bytes, content.size()};
+  cl_int status = CL_SUCCESS;
+  window_.reset(clCreateSubBuffer(whole_.get(), CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION,
+                                  &region, &status));
+  require(status, "clCreateSubBuffer");
+}
+
+std::span<const std::byte> GuardedBuffer::original() const { return between_guards(original_); }
+std::span<const std::byte> GuardedBuffer::collected() const { return between_guards(collected_); }
+
+void GuardedBuffer::restore() const { queue_.write(whole_, 0, original_); }
+void GuardedBuffer::collect() { queue_.read(whole_, 0, collected_); }
+
+bool GuardedBuffer::content_is_unchanged() const { return same(original(), collected()); }
+
+std::optional<std::string> GuardedBuffer::trespass() const {
+  const std::span before(original_);
+  const std::span after(collected_);
+  if (!same(before.last(guard_bytes), after.last(guard_bytes))) return "past";
+  if (!same(before.first(guard_bytes), after.first(guard_bytes))) return "before";
+  return std::nullopt;
+}
+
+}  // namespace tuner::opencl

@@ -1,0 +1,47 @@
+// A device buffer between two guard zones, which shows whether a kernel wrote where it should not.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "tuner/opencl/queue.hpp"
+
+namespace tuner::opencl {
+
+// NaN at every floating-point width. It poisons outputs and guards inputs, so that an element that
+// is not written, or is computed from beyond an input, spoils the result.
+inline constexpr std::byte nan_byte{0xFF};
+
+// Guards outputs. It differs from nan_byte, because a stray write is often of that very NaN.
+inline constexpr std::byte output_guard_byte{0xFE};
+
+class GuardedBuffer {
+ public:
+  GuardedBuffer(const Queue& queue, std::span<const std::byte> content, std::byte guard);
+
+  // Begins after the first guard zone, at offset 0 as far as a kernel can tell.
+  [[nodiscard]] cl_mem handle() const { return window_.get(); }
+
+  [[nodiscard]] std::span<const std::byte> original() const;
+  void restore() const;
+
+  // Copies the buffer and its guard zones to the host, for the functions below.
+  void collect();
+  [[nodiscard]] std::span<const std::byte> collected() const;
+  [[nodiscard]] bool content_is_unchanged() const;
+
+  // "before" or "past", if a guard zone has changed.
+  [[nodiscard]] std::optional<std::string> trespass() const;
+
+ private:
+  const Queue& queue_;
+  std::vector<std::byte> original_;  // with the guard zones
+  std::vector<std::byte> collected_;
+  Buffer whole_;
+  Buffer window_;
+};
+
+}  // namespace tuner::opencl

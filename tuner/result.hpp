@@ -1,0 +1,73 @@
+// What a tuning job found.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tuner/measure/statistics.hpp"
+#include "tuner/trial.hpp"
+
+namespace tuner {
+
+// One configuration's part in an interleaved final.
+struct Standing {
+  Configuration configuration;
+  bool is_baseline = false;
+  Clock clock = Clock::device;
+  double time_ms = 0;  // the median
+  double spread = 0;   // see relative_spread
+  std::vector<Sample> samples;
+};
+
+enum class StopReason { budget, evaluations, exhausted, converged };
+
+struct Tally {
+  int evaluated = 0;               // new trials
+  int reused = 0;                  // trials taken from the record
+  std::map<Status, int> statuses;  // of the new trials
+  std::map<Status, std::string> first_causes;
+  double build_s = 0;  // summed over the workers
+  double device_s = 0;
+  double starved_s = 0;  // a worker was idle and the strategy had no candidate ready
+
+  [[nodiscard]] int failed() const {
+    int count = 0;
+    for (const auto& [status, trials] : statuses) count += is_failure(status) ? trials : 0;
+    return count;
+  }
+};
+
+struct TuningResult {
+  Standing best;                     // verified
+  std::optional<Standing> baseline;  // absent if the current parameters failed
+  std::optional<Trial> baseline_failure;
+  std::vector<Standing> ties;   // finalists that cannot be told from the best
+  std::vector<Trial> rejected;  // finalists that failed the final or their verification
+  Tally tally;
+  StopReason stop_reason = StopReason::budget;
+  double search_ended_s = 0;
+};
+
+// Whole calls at one shape, on the host's clock, on either side of a threshold. A path that
+// failed, or for which the budget had no time, has no figure.
+struct PathTiming {
+  Shape shape;
+  std::optional<double> direct_ms;
+  std::optional<double> indirect_ms;
+  std::int64_t scratch_bytes = 0;  // of the indirect path
+};
+
+// The size below which a library bypasses the tuned kernel.
+struct Threshold {
+  std::string parameter;
+  std::int64_t before = 0;
+  std::int64_t after = 0;
+  bool winner_is_used = false;  // at the tuned size, under `after`
+  PathTiming tuned_size;
+  std::vector<PathTiming> moved_shapes;  // examples of other shapes that change path
+};
+
+}  // namespace tuner

@@ -1,0 +1,26 @@
+// Every point, in the space's order.
+#include "tuner/search/strategy.hpp"
+#include "tuner/search/untried.hpp"
+
+namespace tuner {
+namespace {
+
+class Exhaustive final : public Strategy {
+ public:
+  explicit Exhaustive(const StrategySetup& setup) : untried_(setup.space) {}
+  std::optional<Point> ask() override { return untried_.take_next(); }
+  void tell(const Point& point, const Observation& /*observation*/) override {
+    untried_.take(point);
+  }
+
+ private:
+  Untried untried_;
+};
+
+}  // namespace
+
+std::unique_ptr<Strategy> make_exhaustive(const StrategySetup& setup) {
+  return std::make_unique<Exhaustive>(setup);
+}
+
+}  // namespace tuner

@@ -1,0 +1,180 @@
+#include "tuner/space/variant.hpp"
+
+#include <algorithm>
+#include <memory>
+
+namespace tuner {
+namespace {
+
+// Past this many rejected draws, a sample comes from a shuffled walk, which is not uniform.
+constexpr int most_draws = 20'000;
+
+// Each takes about a second.
+constexpr double most_counted = 3e6;
+constexpr int draws_per_estimate = 3'000'000;
+
+}  // namespace
+
+// Depth-first over the parameters, leaving a branch at its first broken constraint.
+class Variant::Walk {
+ public:
+  Walk(const Variant& variant, std::vector<std::vector<std::uint32_t>> order)
+      : variant_(variant),
+        order_(std::move(order)),
+        next_(order_.size(), 0),
+        at_(variant.assignment(Point(order_.size(), 0))) {}
+
+  bool advance() {
+    for (;;) {
+      if (next_[depth_] == order_[depth_].size()) {
+        if (depth_ == 0) return false;
+        next_[depth_--] = 0;
+        continue;
+      }
+      variant_.assign(at_, depth_, order_[depth_][next_[depth_]++]);
+      if (!variant_.holds_at(depth_, at_)) continue;
+      if (depth_ + 1 == order_.size()) return true;
+      ++depth_;
+    }
+  }
+
+  std::optional<Point> next() { return advance() ? std::optional(at_.point) : std::nullopt; }
+
+ private:
+  const Variant& variant_;
+  std::vector<std::vector<std::uint32_t>> order_;
+  std::vector<std::size_t> next_;
+  Assignment at_;
+  std::size_t depth_ = 0;
+};
+
+Variant::Variant(std::string name, const std::vector<Parameter>& parameters,
+                 std::vector<std::vector<std::uint32_t>> allowed,
+                 std::vector<Expression> constraints)
+    : name_(std::move(name)),
+      parameters_(&parameters),
+      allowed_(std::move(allowed)),
+      constraints_(parameters.size()) {
+  for (auto& constraint : constraints) {
+    const auto last = constraint.variables().empty() ? 0 : constraint.variables().back();
+    constraints_[last].push_back(std::move(constraint));
+  }
+}
+
+Variant::Assignment Variant::assignment(const Point& point) const {
+  Assignment made{point, std::vector<Operand>(point.size())};
+  for (std::size_t p = 0; p < point.size(); ++p) assign(made, p, point[p]);
+  return made;
+}
+
+void Variant::assign(Assignment& assignment, std::size_t parameter, std::uint32_t index) const {
+  assignment.point[parameter] = index;
+  assignment.operands[parameter] = as_operand((*parameters_)[parameter].values[index]);
+}
+
+bool Variant::allows(std::size_t parameter, std::uint32_t index) const {
+  return std::ranges::binary_search(allowed_[parameter], index);
+}
+
+bool Variant::holds_at(std::size_t parameter, const Assignment& assignment) const {
+  return std::ranges::all_of(constraints_[parameter], [&](const Expression& constraint) {
+    return constraint.holds(assignment.operands);
+  });
+}
+
+const Expression* Variant::first_broken(const Assignment& assignment) const {
+  for (const auto& group : constraints_) {
+    for (const auto& constraint : group) {
+      if (!constraint.holds(assignment.operands)) return &constraint;
+    }
+  }
+  return nullptr;
+}
+
+bool Variant::contains(const Point& point) const {
+  for (std::size_t p = 0; p < point.size(); ++p) {
+    if (!allows(p, point[p])) return false;
+  }
+  return first_broken(assignment(point)) == nullptr;
+}
+
+Space::Cursor Variant::enumerate() const {
+  return [walk = std::make_shared<Walk>(*this, allowed_)] { return walk->next(); };
+}
+
+bool Variant::draw(Assignment& assignment, Random& random) const {
+  for (std::size_t p = 0; p < allowed_.size(); ++p) {
+    assign(assignment, p, random.pick(allowed_[p]));
+    if (!holds_at(p, assignment)) return false;
+  }
+  return true;
+}
+
+std::optional<Point> Variant::sample(Random& random) const {
+  auto drawn = assignment(Point(allowed_.size(), 0));
+  for (int i = 0; i < most_draws; ++i) {
+    if (draw(drawn, random)) return drawn.point;
+  }
+  auto order = allowed_;
+  for (auto& indices : order) random.shuffle(indices);
+  return Walk(*this, std::move(order)).next();
+}
+
+SpaceSize Variant::size() const {
+  SpaceSize size;
+  Walk walk(*this, allowed_);
+  while (size.count <= most_counted && walk.advance()) ++size.count;
+  if (size.count <= most_counted) return size;
+
+  Random random(0);
+  auto drawn = assignment(Point(allowed_.size(), 0));
+  double accepted = 0;
+  for (int i = 0; i < draws_per_estimate; ++i) accepted += draw(drawn, random) ? 1 : 0;
+  double estimate = accepted / draws_per_estimate;
+  for (const auto& indices : allowed_) estimate *= static_cast<double>(indices.size());
+  return {.count = std::max(estimate, size.count), .exact = false};
+}
+
+std::vector<std::uint32_t> Variant::closest_first(std::size_t parameter,
+                                                  std::uint32_t index) const {
+  auto indices = allowed_[parameter];
+  std::ranges::stable_sort(indices, {}, [index](std::uint32_t other) {
+    return std::max(other, index) - std::min(other, index);
+  });
+  return indices;
+}
+
+// Some parameter of a broken constraint has to change, which keeps the branching small.
+bool Variant::mend(Assignment& assignment, std::vector<bool>& fixed, int changes) const {
+  const auto* broken = first_broken(assignment);
+  if (broken == nullptr) return true;
+  if (changes == 0) return false;
+  // Files list the parameters that matter most first, so the last ones give way first.
+  for (auto p = broken->variables().rbegin(); p != broken->variables().rend(); ++p) {
+    if (fixed[*p]) continue;
+    fixed[*p] = true;
+    const auto before = assignment.point[*p];
+    for (const auto index : closest_first(*p, before)) {
+      assign(assignment, *p, index);
+      if (broken->holds(assignment.operands) && mend(assignment, fixed, changes - 1)) return true;
+    }
+    assign(assignment, *p, before);
+    fixed[*p] = false;
+  }
+  return false;
+}
+
+std::optional<Point> Variant::repair(Point point, std::optional<std::size_t> keep,
+                                     int changes) const {
+  std::vector<bool> fixed(point.size(), false);
+  if (keep) fixed[*keep] = true;
+  for (std::size_t p = 0; p < point.size(); ++p) {
+    if (allows(p, point[p])) continue;
+    if (fixed[p]) return std::nullopt;
+    point[p] = closest_first(p, point[p]).front();
+  }
+  auto mended = assignment(point);
+  return mend(mended, fixed, changes) ? std::optional(mended.point) : std::nullopt;
+}
+
+}  // namespace tuner

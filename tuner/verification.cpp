@@ -1,0 +1,63 @@
+#include "tuner/verification.hpp"
+
+#include <map>
+
+namespace tuner {
+namespace {
+
+Request request_for(const VerificationRules& rules, const Check& check,
+                    const Configuration& configuration) {
+  return {.problem = rules.problem,
+          .configuration = configuration,
+          .shapes = check.shapes,
+          .fidelity = check.fidelity,
+          .program = check.program,
+          .plan = {.min_runs = verification_runs,
+                   .max_runs = verification_runs,
+                   .check_each_run = true},
+          .limits = rules.limits};
+}
+
+}  // namespace
+
+std::vector<Trial> verify(Runner& runner, const VerificationRules& rules,
+                          const std::vector<Configuration>& configurations) {
+  std::vector<Request> requests;
+  for (const auto& configuration : configurations) {
+    for (const auto& check : rules.checks) {
+      requests.push_back(request_for(rules, check, configuration));
+    }
+  }
+  const auto outcomes = run_all(runner, requests);
+
+  std::map<const Check*, bool> current_passes;
+  const auto counts = [&](const Check& check, const Configuration& configuration) {
+    if (!check.is_sibling) return true;
+    if (configuration == rules.current) return false;
+    if (!current_passes.contains(&check)) {
+      const auto trial = run_all(runner, {request_for(rules, check, rules.current)}).front();
+      current_passes[&check] = !is_failure(trial.status);
+    }
+    return current_passes[&check];
+  };
+
+  std::vector<Trial> verdicts;
+  auto outcome = outcomes.begin();
+  for (const auto& configuration : configurations) {
+    Trial verdict{.configuration = configuration};
+    for (const auto& check : rules.checks) {
+      verdict.build_s += outcome->build_s;
+      verdict.device_s += outcome->device_s;
+      if (is_failure(outcome->status) && !is_failure(verdict.status) &&
+          counts(check, configuration)) {
+        verdict.status = outcome->status;
+        verdict.cause = outcome->cause;
+      }
+      ++outcome;
+    }
+    verdicts.push_back(std::move(verdict));
+  }
+  return verdicts;
+}
+
+}  // namespace tuner

@@ -1,0 +1,35 @@
+// The checks that a configuration must pass before anyone is told to use it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tuner/runner.hpp"
+
+namespace tuner {
+
+struct Check {
+  std::string program;  // see Request::program; names the routine in messages
+  std::vector<Shape> shapes;
+  Fidelity fidelity = Fidelity::whole_source;
+  // Of another routine that shares the parameters. It counts only if the current set passes it.
+  bool is_sibling = false;
+};
+
+struct VerificationRules {
+  Problem problem;
+  std::vector<Check> checks;
+  Configuration current;
+  Limits limits;
+};
+
+// Checks the configurations side by side, each run on its own, and returns a trial for each: ok,
+// or its first failure.
+std::vector<Trial> verify(Runner& runner, const VerificationRules& rules,
+                          const std::vector<Configuration>& configurations);
+
+// How often each shape of a check runs.
+inline constexpr int verification_runs = 4;
+
+}  // namespace tuner

@@ -1,0 +1,26 @@
+#include "tuner/worker/interrupt.hpp"
+
+#include <atomic>
+#include <csignal>
+
+#include "tuner/error.hpp"
+
+namespace tuner {
+namespace {
+
+std::atomic<bool> interrupted = false;
+
+}  // namespace
+
+void catch_interrupts() {
+  const auto raise_flag = [](int) { interrupted = true; };
+  std::signal(SIGINT, raise_flag);
+  std::signal(SIGTERM, raise_flag);
+  if (std::signal(SIGHUP, raise_flag) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);  // under nohup
+}
+
+void throw_if_interrupted() {
+  if (interrupted) throw Interrupted();
+}
+
+}  // namespace tuner

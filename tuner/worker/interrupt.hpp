@@ -1,0 +1,10 @@
+#pragma once
+
+namespace tuner {
+
+// From now on SIGINT, SIGTERM and SIGHUP only raise a flag, so that the command ends in order.
+void catch_interrupts();
+
+void throw_if_interrupted();
+
+}  // namespace tuner
