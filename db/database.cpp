@@ -72,15 +72,17 @@ fs::path default_path() {
   return data / "tuner/results.db";
 }
 
-bool is_network_file_system(std::int64_t statfs_type) {
+const char* journal_pragma(std::int64_t statfs_type) {
   constexpr std::int64_t lustre = 0x0BD00BD0;
   constexpr std::int64_t gpfs = 0x47504653;
   constexpr std::int64_t ceph = 0x00C36400;
   constexpr std::int64_t cifs = 0xFF534D42;
   constexpr std::int64_t smb2 = 0xFE534D42;
   const auto type = statfs_type & 0xFFFFFFFF;
-  return type == NFS_SUPER_MAGIC || type == lustre || type == gpfs || type == ceph ||
-         type == cifs || type == smb2;
+  const bool is_remote = type == NFS_SUPER_MAGIC || type == lustre || type == gpfs ||
+                         type == ceph || type == cifs || type == smb2;
+  return is_remote ? "PRAGMA journal_mode = DELETE"
+                   : "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL";
 }
 
 Database::Database(fs::path path, Access access, std::span<const char* const> steps)
@@ -168,9 +170,7 @@ void Database::migrate(std::span<const char* const> steps) {
 void Database::choose_journal() {
   struct statfs file_system{};
   statfs(folder_of(path_).c_str(), &file_system);
-  const char* pragma = is_network_file_system(file_system.f_type)
-                           ? "PRAGMA journal_mode = DELETE"
-                           : "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL";
+  const char* pragma = journal_pragma(file_system.f_type);
   // The change of mode does not wait for other commands by itself.
   constexpr int pause_ms = 10;
   for (int waited_ms = 0; waited_ms < busy_timeout_ms; waited_ms += pause_ms) {

@@ -42,7 +42,7 @@ enum class Access {
 std::filesystem::path default_path();
 
 // WAL needs memory that is shared between all users of the file, which a network does not give.
-bool is_network_file_system(std::int64_t statfs_type);
+const char* journal_pragma(std::int64_t statfs_type);
 
 class Database {
  public:

@@ -1,0 +1,19 @@
+find_package(Catch2 REQUIRED)
+
+glob_sources(sources)
+add_executable(tuner-tests ${sources})
+target_link_libraries(tuner-tests PRIVATE tuner_cli Catch2::Catch2)
+target_compile_options(tuner-tests PRIVATE -O0)  # halves the time to compile
+target_compile_definitions(tuner-tests PRIVATE
+  TUNER_PROGRAM="$<TARGET_FILE:tuner>"
+  SIDE_BY_SIDE_PROGRAM="$<TARGET_FILE:side-by-side>"
+  CATCH_MAJOR=${Catch2_VERSION_MAJOR})
+add_dependencies(tuner-tests tuner side-by-side)
+
+# A process per source file. Catch2 tags each test with its file's name.
+list(FILTER sources INCLUDE REGEX "_test.cpp$")
+foreach(source IN LISTS sources)
+  get_filename_component(name ${source} NAME_WE)
+  add_test(NAME ${name} COMMAND tuner-tests --filenames-as-tags "[#${name}]")
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+endforeach()

@@ -6,3 +6,7 @@ target_compile_definitions(tuner_cli PRIVATE TUNER_VERSION="${PROJECT_VERSION}")
 
 add_executable(tuner cli/main.cpp)
 target_link_libraries(tuner PRIVATE tuner_cli)
+
+add_executable(side-by-side bench/side_by_side.cpp)
+target_link_libraries(side-by-side
+  PRIVATE tuner_options PkgConfig::CLBlast OpenCL::OpenCL ${CMAKE_DL_LIBS})

@@ -40,6 +40,7 @@ struct Trial {
   std::string cause;
   double build_s = 0;   // compiling, without the time spent suspended
   double device_s = 0;  // holding the device
+  double check_s = 0;   // reading back and judging the output
   std::vector<Measurement> measurements;
 };
 

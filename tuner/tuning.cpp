@@ -83,15 +83,19 @@ class Tuning {
     }
   }
 
+  [[nodiscard]] double turn_s(double call_ms) const {
+    return tuner::turn_s(call_ms, baseline_.check_s);
+  }
+
   [[nodiscard]] double seconds(const Effort& effort) const {
-    return effort.builds * baseline_.build_s + effort.calls * baseline_call_ms_ / 1000;
+    return effort.builds * baseline_.build_s + effort.turns * turn_s(baseline_call_ms_);
   }
 
   // All that follows the race, if this contender wins it.
   [[nodiscard]] double closing_s(const std::optional<Contender>& best) const {
     const double build_s = best ? best->build_s : baseline_.build_s;
     const double call_ms = best ? best->call_ms : baseline_call_ms_;
-    return build_s + verification_runs * call_ms / 1000 + seconds(job_.verification) +
+    return build_s + verification_runs * turn_s(call_ms) + seconds(job_.verification) +
            seconds(job_.afterwards);
   }
 

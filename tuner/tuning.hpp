@@ -15,7 +15,7 @@ namespace tuner {
 // What a piece of work takes, in units that the baseline's trial measures.
 struct Effort {
   double builds = 0;  // of a reduced program
-  double calls = 0;   // of the baseline
+  double turns = 0;   // of the baseline in a race
 };
 
 struct Job {

@@ -1,11 +1,13 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <random>
 
+#include "db/warm_start.hpp"
+#include "kernels/catalogue.hpp"
 #include "kernels/spaces.hpp"
 #include "tools/cli/export.hpp"
 #include "tools/cli/progress.hpp"
+#include "tools/cli/search_flags.hpp"
 #include "tools/cli/session.hpp"
 #include "tools/cli/summary.hpp"
 #include "tools/cli/values.hpp"
@@ -15,18 +17,110 @@
 namespace tuner::cli {
 namespace {
 
-constexpr double default_budget_s = 60;
-constexpr std::int64_t most_jobs = 1024;
+constexpr std::size_t most_related_winners = 4;
+constexpr double unbudgeted_follow_up_s = 20;
 
-// The flags of the search, checked.
-struct Settings {
-  std::optional<double> budget_s;
-  std::optional<int> evaluations;
-  std::optional<double> fraction;
-  std::optional<int> jobs;
-  const StrategyEntry* strategy = nullptr;
-  std::string space;
-  std::uint64_t seed = 0;
+// One problem on one device. Making it reads all input, so that nothing is stored for a bad one.
+class Run {
+ public:
+  Run(const SessionOptions& options, SearchSettings settings, std::filesystem::path database)
+      : kernel_(kernels::find_kernel(options.problem.kernel)),
+        settings_(std::move(settings)),
+        display_(kernel_.operations(options.problem), settings_.budget_s),
+        session_(options, display_),
+        space_(kernels::load_space(options.problem, settings_.space, &options.device,
+                                   session_.installation().current)),
+        starts_(kernels::starting_points(options.problem, options.device, settings_.starts_file)),
+        database_(std::move(database), db::Access::write) {}
+
+  Summary tune() {
+    require_candidates();
+    const auto& subject = session_.subject();
+    auto strategy = settings_.strategy->make({*space_, settings_.seed, warm_start()});
+    db::RunRecord record(database_, {"tune", subject, stored_settings()});
+    display_.note(fmt::format("Tuning {} on {}", to_text(subject.problem), subject.device.name));
+
+    auto& pool = session_.pool();
+    Summary summary{
+        .subject = subject,
+        .run_id = record.id(),
+        .current = session_.installation().current,
+        .result = tuner::tune({pool, record, display_}, job(), *space_, std::move(strategy)),
+        .operations = kernel_.operations(subject.problem),
+        .workers = pool.capacity(),
+        .seed = settings_.seed};
+    display_.stage("timing whole calls");
+    summary.threshold = kernel_.settle_threshold(
+        {pool, subject.device, subject.problem, session_.installation(), summary.result,
+         settings_.budget_s.value_or(pool.now() + unbudgeted_follow_up_s)});
+    if (summary.threshold) record.add_threshold(*summary.threshold);
+    display_.clear();
+    return summary;
+  }
+
+  std::vector<std::string> export_to(const std::string& folder) const {
+    auto winners = db::winners(database_);
+    std::erase_if(winners, [&](const db::Winner& winner) {
+      return !winner.subject.is_same_as(session_.subject());
+    });
+    return export_for_clblast(database_, winners, folder);
+  }
+
+ private:
+  void require_candidates() const {
+    if (space_->enumerate()()) return;
+    const auto& device = session_.subject().device;
+    throw JobError(fmt::format(
+        "no configuration of the space '{}' meets its constraints, the kernel's rules and the "
+        "device's limits (work-groups of {}, {} of local memory)",
+        settings_.space, device.max_work_group_size,
+        format_bytes(static_cast<double>(device.local_memory))));
+  }
+
+  [[nodiscard]] std::vector<Point> warm_start() const {
+    if (settings_.cold) return {};
+    auto sets =
+        db::related_winners(db::winners(database_), session_.subject(), most_related_winners);
+    sets.insert(sets.end(), starts_.begin(), starts_.end());
+    std::vector<Point> points;
+    for (const auto& set : sets) {
+      auto point = space_->nearest(overlay(session_.installation().current, set));
+      if (point) points.push_back(std::move(*point));
+    }
+    return points;
+  }
+
+  [[nodiscard]] Job job() const {
+    auto job = kernel_.plan(session_.subject().problem, session_.subject().device);
+    job.baseline = session_.installation().current;
+    job.budget_s = settings_.budget_s;
+    job.evaluations = settings_.evaluations;
+    if (settings_.fraction) {
+      const double share = std::ceil(space_->sizes().distinct.count / *settings_.fraction);
+      job.evaluations =
+          static_cast<int>(std::min<double>(share, job.evaluations.value_or(largest_count)));
+    }
+    job.may_stop_early = settings_.may_stop_early;
+    job.retry_failed = settings_.retry_failed;
+    return job;
+  }
+
+  [[nodiscard]] NamedValues stored_settings() const {
+    NamedValues stored{{"space", settings_.space},
+                       {"strategy", settings_.strategy->name},
+                       {"seed", static_cast<std::int64_t>(settings_.seed)},
+                       {"cold", settings_.cold}};
+    if (settings_.budget_s) stored["budget_s"] = *settings_.budget_s;
+    return stored;
+  }
+
+  const kernels::Kernel& kernel_;
+  SearchSettings settings_;
+  ProgressDisplay display_;
+  Session session_;
+  std::unique_ptr<ConstrainedSpace> space_;
+  std::vector<Configuration> starts_;
+  db::Database database_;
 };
 
 class Tune final : public Command {
@@ -37,23 +131,9 @@ class Tune final : public Command {
   }
 
   void declare(Flags& flags) override {
-    std::vector<std::string> names;
-    for (const auto& entry : strategies()) names.push_back(entry.name);
-    names.front() += " (default)";
-
     problem_.declare(flags);
     device_.declare(flags);
-    flags.option("--budget", "TIME", budget_,
-                 "Such as 90s or 5m, the final checks included (default: 60s)");
-    flags.option("--evaluations", "N", evaluations_,
-                 "Stop after N new trials; lifts the default budget");
-    flags.option("--fraction", "F", fraction_, "As --evaluations, for one in F of the space");
-    flags.option("--strategy", "NAME", strategy_, join(names));
-    flags.option("--space", "NAME|FILE", space_, "wide (default), stock, or a JSON file");
-    flags.option("--starts", "FILE", starts_, "Starting points, instead of the built-in ones");
-    flags.option("--seed", "N", seed_, "Repeats a search's choices (default: random)");
-    flags.option("--jobs", "N", jobs_, "Workers that compile side by side (default: one per core)");
-    flags.toggle("--retry-failed", retry_failed_, "Try stored failures again");
+    search_.declare(flags);
     device_.declare_library(flags);
     flags.option("--output", "DIR", output_, "Also export the winner there, as CLBlast's files");
     common_.declare(flags);
@@ -61,141 +141,38 @@ class Tune final : public Command {
 
   int run() override {
     const double began_s = uptime_s();
-    const auto& kernel = problem_.kernel();
-    const auto problem = problem_.problem();
-    const auto settings = read_settings();
-    if (output_) require_output_folder(*output_);
-    const auto device = device_.resolve();
-
-    ProgressDisplay display(kernel.operations(problem), settings.budget_s);
-    Session session({device, problem, device_.worker_command(), settings.jobs, began_s}, display);
-    db::Database database(common_.database_path(), db::Access::write);
-    Summary summary{.subject = session.subject(),
-                    .current = session.installation().current,
-                    .operations = kernel.operations(problem),
-                    .workers = session.pool().capacity(),
-                    .seed = settings.seed,
-                    .export_command = export_command_for(session.subject())};
-    try {
-      search(session, database, display, settings, summary);
-    } catch (const JobError& error) {
-      throw JobError(
-          fmt::format("cannot tune {} on {}: {}", problem.kernel, device.name, error.what()));
-    }
-    display.clear();
-
-    if (output_) {
-      auto winners = db::winners(database);
-      std::erase_if(winners,
-                    [&](const db::Winner& w) { return !w.subject.is_same_as(summary.subject); });
-      summary.exported = export_for_clblast(database, winners, *output_);
-    }
+    auto summary = tune(began_s);
     summary.wall_s = uptime_s() - began_s;
+    summary.export_command = fmt::format(
+        "tuner export --format clblast --output results --device {}", summary.subject.device.index);
+    if (common_.db) summary.export_command += " --db " + shell_quoted(*common_.db);
     common_.json ? print_summary_json(summary) : print_summary(summary);
     return 0;
   }
 
  private:
-  [[nodiscard]] Settings read_settings() const {
-    Settings settings{.strategy = &find_strategy(strategy_.value_or(strategies().front().name)),
-                      .space = space_.value_or("wide")};
-    if (budget_) {
-      settings.budget_s = parse_duration("--budget", *budget_);
-    } else if (!evaluations_ && !fraction_) {
-      settings.budget_s = default_budget_s;
+  [[nodiscard]] Summary tune(double began_s) const {
+    const auto problem = problem_.problem();
+    const auto settings = search_.settings();
+    if (output_) require_output_folder(*output_);
+    const auto device = device_.resolve();
+    try {
+      Run run({device, problem, device_.worker_command(), settings.jobs, began_s}, settings,
+              common_.database_path());
+      auto summary = run.tune();
+      if (output_) summary.exported = run.export_to(*output_);
+      return summary;
+    } catch (const JobError& error) {
+      throw JobError(
+          fmt::format("cannot tune {} on {}: {}", problem.kernel, device.name, error.what()));
     }
-    if (evaluations_) settings.evaluations = parse_integer("--evaluations", *evaluations_, 1);
-    if (jobs_) settings.jobs = parse_integer("--jobs", *jobs_, 1, most_jobs);
-    if (fraction_) {
-      settings.fraction = parse_number<double>(*fraction_);
-      if (!(settings.fraction >= 1.0) || !std::isfinite(settings.fraction.value_or(0))) {
-        throw InputError(fmt::format(
-            "--fraction F tries one in F configurations, so it must be 1 or more, not '{}'",
-            *fraction_));
-      }
-    }
-    settings.seed = static_cast<std::uint64_t>(
-        seed_ ? parse_integer("--seed", *seed_, 0, std::numeric_limits<std::int64_t>::max())
-              : std::random_device()() % 1'000'000);
-    return settings;
-  }
-
-  [[nodiscard]] Job make_job(const Session& session, const Settings& settings,
-                             const ConstrainedSpace& space) const {
-    const auto& subject = session.subject();
-    auto job = problem_.kernel().plan(subject.problem, subject.device);
-    job.baseline = session.installation().current;
-    job.budget_s = settings.budget_s;
-    job.evaluations = settings.evaluations;
-    if (settings.fraction) {
-      const double share = std::ceil(space.sizes().distinct.count / *settings.fraction);
-      job.evaluations =
-          static_cast<int>(std::min<double>(share, job.evaluations.value_or(largest_count)));
-    }
-    job.retry_failed = retry_failed_;
-    return job;
-  }
-
-  [[nodiscard]] std::vector<Point> starts(const db::Subject& subject, const Space& space) const {
-    std::vector<Point> points;
-    for (const auto& start : kernels::starting_points(subject.problem, subject.device, starts_)) {
-      if (auto point = space.nearest(start)) points.push_back(std::move(*point));
-    }
-    return points;
-  }
-
-  void search(Session& session, db::Database& database, ProgressDisplay& display,
-              const Settings& settings, Summary& summary) const {
-    const auto& subject = session.subject();
-    const auto space =
-        kernels::load_space(subject.problem, settings.space, &subject.device, summary.current);
-    if (!space->enumerate()()) {
-      throw JobError(fmt::format(
-          "no configuration of the space '{}' meets both the kernel's rules and the device's "
-          "limits (work-groups of {}, {} of local memory)",
-          settings.space, subject.device.max_work_group_size,
-          format_bytes(static_cast<double>(subject.device.local_memory))));
-    }
-    auto strategy = settings.strategy->make({*space, settings.seed, starts(subject, *space)});
-    const auto job = make_job(session, settings, *space);
-
-    db::RunRecord record(database, {.command = "tune",
-                                    .subject = subject,
-                                    .settings = {{"space", settings.space},
-                                                 {"strategy", settings.strategy->name},
-                                                 {"seed", static_cast<std::int64_t>(settings.seed)},
-                                                 {"budget_s", settings.budget_s.value_or(0)}}});
-    summary.run_id = record.id();
-    display.note(fmt::format("Tuning {} on {}", to_text(subject.problem), subject.device.name));
-    auto& pool = session.pool();
-    summary.result = tune({pool, record, display}, job, *space, std::move(strategy));
-
-    display.stage("timing whole calls");
-    summary.threshold = problem_.kernel().settle_threshold(
-        {pool, subject.device, subject.problem, session.installation(), summary.result,
-         settings.budget_s.value_or(pool.now() + default_budget_s)});
-    if (summary.threshold) record.add_threshold(*summary.threshold);
-  }
-
-  [[nodiscard]] std::string export_command_for(const db::Subject& subject) const {
-    auto command = fmt::format("tuner export --format clblast --output results --device {}",
-                               subject.device.index);
-    return common_.db ? command + " --db " + shell_quoted(*common_.db) : command;
   }
 
   ProblemFlags problem_;
   DeviceFlags device_;
+  SearchFlags search_;
   CommonFlags common_;
-  Text budget_;
-  Text evaluations_;
-  Text fraction_;
-  Text strategy_;
-  Text space_;
-  Text starts_;
-  Text seed_;
-  Text jobs_;
   Text output_;
-  bool retry_failed_ = false;
 };
 
 }  // namespace

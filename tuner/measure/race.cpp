@@ -9,7 +9,8 @@ namespace {
 // this runs once per turn.
 constexpr SamplingPlan turn_plan{
     .settled_runs = 10, .max_runs = 20, .time_ms = 12, .warm_up_ms = 4};
-constexpr double turn_overhead_s = 0.01;
+constexpr double turn_overhead_s = 0.005;
+constexpr double reset_and_check = 1.3;  // in checks
 
 // Once it has lost the minimum of rounds by this factor, an entrant is not worth more turns.
 constexpr double far_behind = 1.3;
@@ -109,8 +110,8 @@ RaceResult race(Runner& runner, std::vector<Request> requests, const RaceRules& 
   return Race(runner, std::move(requests), rules).run();
 }
 
-double turn_s(double call_ms) {
-  return std::max(call_ms, turn_plan.time_ms) / 1000 + turn_overhead_s;
+double turn_s(double call_ms, double check_s) {
+  return std::max(call_ms, turn_plan.time_ms) / 1000 + reset_and_check * check_s + turn_overhead_s;
 }
 
 }  // namespace tuner

@@ -32,7 +32,7 @@ struct RaceResult {
 // Each request has one shape; its sampling plan is replaced. Every turn's output is checked.
 RaceResult race(Runner& runner, std::vector<Request> requests, const RaceRules& rules);
 
-// About how long a turn takes for a call of this length.
-double turn_s(double call_ms);
+// About how long a turn takes, for a call and a check of these lengths.
+double turn_s(double call_ms, double check_s);
 
 }  // namespace tuner

@@ -68,7 +68,7 @@ void Worker::enter(Phase phase) {
 
 void Worker::start(const Request& request) {
   request_ = request;
-  build_s_ = device_s_ = 0;
+  build_s_ = device_s_ = check_s_ = 0;
   disturbed_ = false;
   process_->take_output();
   enter(Phase::preparing);
@@ -85,6 +85,7 @@ std::optional<WorkerEvent> Worker::advance(double elapsed_s) {
   if (process_->suspended()) elapsed_s = 0;
   phase_s_ += elapsed_s;
   if (phase_ == Phase::building) build_s_ += elapsed_s;
+  if (phase_ == Phase::checking) check_s_ += elapsed_s;
   if (holds_device_) device_s_ += elapsed_s;
 
   while (auto report = process_->channel().next_report()) {
@@ -147,6 +148,7 @@ WorkerEvent Worker::finish(report::Finished finished) {
   trial.configuration = request_.configuration;
   trial.build_s = build_s_;
   trial.device_s = device_s_;
+  trial.check_s = check_s_;
   if (trial.status == Status::build_failed || trial.status == Status::crashed) {
     if (const auto output = process_->take_output(); !output.empty()) trial.cause += ": " + output;
   }

@@ -58,6 +58,7 @@ class Worker {
   double phase_s_ = 0;
   double build_s_ = 0;
   double device_s_ = 0;
+  double check_s_ = 0;
   double since_memory_check_s_ = 0;
 };
 

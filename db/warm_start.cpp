@@ -1,0 +1,53 @@
+#include "db/warm_start.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace tuner::db {
+namespace {
+
+// In the unit of a size that differs by a factor of two.
+constexpr double other_precision = 4;
+constexpr double other_model = 2;
+constexpr double other_architecture = 3;
+constexpr double other_vendor = 6;
+
+double dissimilarity(const Subject& a, const Subject& b) {
+  double sum = 0;
+  for (const auto& [name, value] : a.problem.arguments) {
+    const auto* size = std::get_if<std::int64_t>(&value);
+    const auto other = size != nullptr ? value_or(b.problem.arguments, name, *size) : 0;
+    if (other <= 0 || *size <= 0) continue;
+    sum += std::abs(std::log2(static_cast<double>(*size) / static_cast<double>(other)));
+  }
+  const bool same_architecture = a.device.nvidia_sm == b.device.nvidia_sm &&
+                                 a.device.float_vector_width == b.device.float_vector_width;
+  if (a.problem.precision != b.problem.precision) sum += other_precision;
+  if (a.device.model() != b.device.model()) sum += other_model;
+  if (!same_architecture) sum += other_architecture;
+  if (a.device.vendor != b.device.vendor) sum += other_vendor;
+  return sum;
+}
+
+}  // namespace
+
+std::vector<Configuration> related_winners(const std::vector<Winner>& winners,
+                                           const Subject& subject, std::size_t most) {
+  std::vector<const Winner*> related;
+  for (const auto& winner : winners) {
+    if (winner.verified && winner.subject.problem.kernel == subject.problem.kernel &&
+        winner.subject.device.type == subject.device.type && !winner.subject.is_same_as(subject)) {
+      related.push_back(&winner);
+    }
+  }
+  std::ranges::stable_sort(
+      related, {}, [&](const Winner* winner) { return dissimilarity(winner->subject, subject); });
+  std::vector<Configuration> sets;
+  for (const auto* winner : related) {
+    const auto& set = winner->standing.configuration;
+    if (sets.size() < most && std::ranges::find(sets, set) == sets.end()) sets.push_back(set);
+  }
+  return sets;
+}
+
+}  // namespace tuner::db

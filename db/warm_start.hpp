@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "db/queries.hpp"
+
+namespace tuner::db {
+
+// The distinct winners of this kernel at other sizes, in other precisions, under other drivers and
+// on other devices of the same type, the most similar first.
+std::vector<Configuration> related_winners(const std::vector<Winner>& winners,
+                                           const Subject& subject, std::size_t most);
+
+}  // namespace tuner::db

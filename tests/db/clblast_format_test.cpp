@@ -1,0 +1,83 @@
+#include <sstream>
+
+#include "db/formats/clblast.hpp"
+#include "tests/db/fixture.hpp"
+#include "tests/support/catch.hpp"
+#include "tuner/files.hpp"
+#include "tuner/json.hpp"
+
+using namespace tuner;
+using namespace tuner::db;
+using namespace tests;
+
+namespace {
+
+// Each line up to its colon.
+std::vector<std::string> skeleton(const std::string& text, std::size_t lines) {
+  std::istringstream in(text);
+  std::vector<std::string> heads;
+  for (std::string line; heads.size() < lines && std::getline(in, line);)
+    heads.push_back(line.substr(0, line.find(':')));
+  return heads;
+}
+
+}  // namespace
+
+TEST_CASE("Only right results that do not outrank the winner are exported") {
+  auto slow = timed(5, 9);
+  slow.status = Status::cut_short;
+  const Winner winner{
+      .subject = subject(), .standing = standing(1, 2), .threshold = Threshold{"LIMIT", 896, 256}};
+  const auto files = clblast_files(
+      winner, {timed(1, 7), timed(2, 1), timed(3, 2.0001), timed(4, 3), slow, failed(6)});
+  REQUIRE(files.size() == 2);
+  CHECK(files[0].name == "clblast_xgemm_1_32.json");
+  CHECK_THAT(files[0].content, has("\n  \"best_time\": \"3.00\",\n  \"best_parameters\": \"ID=1 "
+                                   "PRECISION=32\",\n  \"arg_m\": \"64\""));
+  const auto results = Json::parse(files[0].content).at("results");
+  CHECK(results ==
+        Json::parse(R"([{"kernel": "Xgemm", "time": 3.0, "parameters": {"ID": 1, "PRECISION": 32}},
+                                   {"kernel": "Xgemm", "time": 4.0, "parameters": {"ID": 4, "PRECISION": 32}}])"));
+  CHECK(files[1].name == "clblast_gemm_routine_32.json");
+  CHECK(Json::parse(files[1].content).at("best_parameters") == "LIMIT=256");
+}
+
+TEST_CASE("No time of zero is exported") {
+  const Winner winner{.subject = subject(),
+                      .standing = {.configuration = set(1), .samples = {{0.0004, 0.0004}}}};
+  const auto file = Json::parse(clblast_files(winner, {}).at(0).content);
+  CHECK(file.at("results").at(0).at("time") == 0.001);
+  CHECK(file.at("best_time") == "0.01");
+}
+
+TEST_CASE("Devices are named as CLBlast names them, in valid JSON") {
+  const auto amd = clblast_names({.name = "gfx803",
+                                  .vendor = "Advanced Micro Devices, Inc.",
+                                  .board_name = "Radeon RX 580",
+                                  .extensions = "a cl_amd_device_attribute_query"});
+  CHECK(std::tie(amd.vendor, amd.architecture, amd.name) ==
+        std::tuple("AMD", "Fiji", "Radeon RX 580"));
+  const auto pocl = clblast_names({.name = "pthread-skylake-pthread-", .vendor = "GenuineIntel"});
+  CHECK(std::tie(pocl.vendor, pocl.architecture, pocl.name) ==
+        std::tuple("Intel", "", "skylake-pthread-"));
+  CHECK(clblast_names({.nvidia_sm = "SM9.0"}).architecture == "SM9.0");
+
+  Winner winner{.subject = subject(), .standing = standing(1, 2)};
+  winner.subject.device.name = R"(a "quoted" back\slash, in a name of well over fifty characters)";
+  CHECK(Json::parse(clblast_files(winner, {}).at(0).content).at("clblast_device_name") ==
+        winner.subject.device.name);
+  winner.subject.device.name = "not UTF-8: \xB5";
+  CHECK(Json::accept(clblast_files(winner, {}).at(0).content));
+}
+
+TEST_CASE("The layout is that of the stock tuner's files") {
+  const char* data = std::getenv("TUNER_TEST_DATA");
+  if (data == nullptr) {
+    WARN("skipped: TUNER_TEST_DATA is not set");
+    return;
+  }
+  const auto stock = read_file(data + std::string("/stock/h200/clblast_xgemm_1_32.json"));
+  const auto ours =
+      clblast_files({.subject = subject(), .standing = standing(1, 2)}, {}).at(0).content;
+  CHECK(skeleton(ours, 28) == skeleton(stock, 28));
+}

@@ -1,0 +1,110 @@
+// The installed CLBlast, in real workers on the first device.
+#include "kernels/catalogue.hpp"
+#include "tests/support/catch.hpp"
+#include "tools/cli/session.hpp"
+
+using namespace tuner;
+
+namespace {
+
+constexpr const char* plain =
+    "GEMMK=0 KREG=1 KWG=16 KWI=1 MDIMA=4 MDIMC=4 MWG=16 NDIMB=4 NDIMC=4 NWG=16 SA=0 SB=0 STRM=0 "
+    "STRN=0 VWM=2 VWN=2";
+constexpr const char* oblong =
+    "GEMMK=1 KREG=4 KWG=1 MDIMA=8 MDIMC=8 MWG=64 NDIMB=8 NDIMC=8 VWM=4 VWN=4";
+
+struct Library {
+  explicit Library(const char* sizes, Precision precision = Precision::f32)
+      : command{{TUNER_PROGRAM, cli::worker_flag}},
+        device(list_devices(command).devices.at(0)),
+        problem{"xgemm", precision, parse_assignments(sizes)},
+        session({device, problem, command, 2}, silent) {}
+
+  static Configuration set(const std::string& changes) {
+    return overlay(parse_assignments(plain), parse_assignments(changes));
+  }
+
+  Trial run(const std::string& changes, const char* shape = "",
+            Fidelity fidelity = Fidelity::reduced) {
+    return run_all(session.pool(), {{problem, set(changes), {parse_assignments(shape)}, fidelity}})
+        .front();
+  }
+
+  Trial verify(const std::string& changes) {
+    const auto checks = kernels::find_kernel("xgemm").plan(problem, device).checks;
+    return tuner::verify(session.pool(), {problem, checks, set("")}, {set(changes)}).front();
+  }
+
+  Observer silent;
+  WorkerCommand command;
+  Device device;
+  Problem problem;
+  cli::Session session;
+};
+
+}  // namespace
+
+TEST_CASE("Both variants run alone, are timed on two clocks, and are right in every precision") {
+  const auto precision =
+      GENERATE(Precision::f16, Precision::f32, Precision::f64, Precision::c32, Precision::c64);
+  if (!list_devices({{TUNER_PROGRAM, cli::worker_flag}})
+           .devices.at(0)
+           .missing_extension(precision)
+           .empty()) {
+    WARN("skipped: the device has no precision " << number(precision));
+    return;
+  }
+  Library library("m=256 n=128 k=128", precision);
+  for (const char* variant : {"GEMMK=0", "GEMMK=1 KREG=2"}) {
+    const auto trial = library.run(variant);
+    INFO(variant << ", precision " << number(precision) << ": " << trial.cause);
+    REQUIRE(trial.status == Status::ok);
+    CHECK(trial.measurements.at(0).scratch_bytes == 0);
+    CHECK(trusted_clock(trial.measurements[0].samples) == Clock::device);
+  }
+}
+
+TEST_CASE("A reduced program is replaced when a call needs more of it") {
+  Library library("m=32 n=32 k=32");
+  CHECK(library.run("").status == Status::ok);
+  const auto padded = library.run("", "m=10 n=500 k=800 layout=row");
+  REQUIRE(padded.status == Status::ok);
+  CHECK(padded.measurements.at(0).scratch_bytes > 0);
+  for (const char* shape :
+       {"path=direct m=10 n=500 k=64", "path=direct m=130 n=293 k=237 layout=row"}) {
+    CHECK(library.run("", shape).status == Status::ok);
+  }
+}
+
+TEST_CASE("A set that does not build or launch is reported with the driver's words") {
+  Library library("m=32 n=32 k=32");
+  const auto unbuilt = library.run("VWM=3");
+  CHECK(unbuilt.status == Status::build_failed);
+  CHECK_THAT(unbuilt.cause, has("error"));
+  CHECK(library.run("MWG=128 NWG=128 MDIMC=128 NDIMC=128 VWM=1 VWN=1").status ==
+        Status::launch_failed);
+  CHECK(library.run("KWG=0").status == Status::crashed);
+  CHECK(library.run("").status == Status::ok);
+}
+
+TEST_CASE("Oblong GEMMK=1 tiles are found wrong, and the damage stays with them") {
+  Library library("m=1024 n=1024 k=64");
+  // The fix of 1.6.3 shows in which sizes need no padding.
+  const auto probe = library.run(oblong + std::string(" NWG=32"), "m=32 n=64 k=4");
+  const bool is_fixed = probe.status == Status::ok && probe.measurements.at(0).scratch_bytes == 0;
+  CHECK((library.run(oblong + std::string(" NWG=32")).status == Status::wrong_result) != is_fixed);
+  // This one writes megabytes past C.
+  CHECK(is_failure(library.run(oblong + std::string(" NWG=128")).status) != is_fixed);
+  CHECK(library.run("").status == Status::ok);
+  CHECK(library.run("VWN=1").status == Status::ok);
+}
+
+TEST_CASE("A set that is right in Gemm and wrong in batched Gemm fails its verification") {
+  Library library("m=64 n=64 k=64");
+  const char* changes = "KWG=8 VWM=16 MDIMA=1 MDIMC=1";
+  CHECK(library.run(changes).status == Status::ok);
+  CHECK(is_failure(library.run(changes, "batch=2 k=24").status));
+  const auto verdict = library.verify(changes);
+  CHECK(verdict.status == Status::wrong_result);
+  CHECK_THAT(verdict.cause, has("batched Gemm"));
+}

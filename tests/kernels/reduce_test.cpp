@@ -1,0 +1,57 @@
+#include "kernels/clblast/reduce.hpp"
+
+#include <algorithm>
+
+#include "tests/support/catch.hpp"
+
+using tuner::kernels::clblast::reduce_source;
+
+namespace {
+
+constexpr std::string_view source = R"(
+#define INLINE_FUNC inline
+#define Twice(x) { \
+  by_macro(x); }
+INLINE_FUNC int by_macro(int x) { return x; }
+INLINE_FUNC int leaf(int x) { return x; }
+INLINE_FUNC int shared(int x
+                       #if EXTRA == 1
+                         , int y
+                       #endif
+                       ) {
+  return leaf (x);  // a brace in a comment: }
+}
+INLINE_FUNC void only_for_second(void) {
+  #pragma unroll
+  for (;;) { }
+}
+__kernel __attribute__((reqd_work_group_size(8, 8, 1)))
+void First(__global int* out) { out[0] = shared(1); }
+#if RELAXED == 1
+  __kernel
+#else
+  __kernel __attribute__((reqd_work_group_size(8, 8, 1)))
+#endif
+void FirstAndMore(__global int* out) {
+  if (out) { only_for_second(); }
+}
+)";
+
+}  // namespace
+
+TEST_CASE("A reduced program has the kept kernel and what it calls") {
+  const auto reduced = reduce_source(source, {"First"});
+  CHECK_THAT(reduced,
+             has("void First(") && has("int shared(") && has("int leaf(") && has("int by_macro("));
+  CHECK_THAT(reduced, !has("FirstAndMore") && !has("only_for_second") && !has("#pragma"));
+  CHECK_THAT(reduced, has("#if RELAXED == 1\n\n#else\n\n#endif"));
+  CHECK(std::ranges::count(reduced, '\n') == std::ranges::count(source, '\n'));
+}
+
+TEST_CASE("A kernel whose first line stands twice is kept whole") {
+  const auto reduced = reduce_source(source, {"FirstAndMore"});
+  CHECK_THAT(reduced,
+             has("  __kernel\n#else\n  __kernel __attribute__") && has("void only_for_second"));
+  CHECK_THAT(reduced, !has("void First(") && !has("leaf") && has("#if EXTRA == 1"));
+  CHECK(reduce_source(source, {"First", "FirstAndMore"}) == source);
+}

@@ -1,0 +1,33 @@
+// `verify` and `sweep`, on the installed CLBlast.
+#include "tests/support/catch.hpp"
+#include "tests/support/program.hpp"
+#include "tuner/json.hpp"
+
+using namespace tests;
+using tuner::Json;
+
+TEST_CASE("Verify passes a right set in the untouched library") {
+  const auto outcome = run_tuner("verify --kernel xgemm -m 64 -n 64 -k 64 --json --set",
+                                 {"sa=0, sb=0; PRECISION=32"});
+  INFO(outcome.err);
+  REQUIRE(outcome.status == 0);
+  const auto verdict = Json::parse(outcome.out).at(0);
+  CHECK(verdict.at("verified") == true);
+  CHECK(verdict.at("parameters").at("SA") == 0);
+}
+
+TEST_CASE("Verify refuses a set that breaks the kernel's rules") {
+  const auto outcome = run_tuner("verify --kernel xgemm --set MDIMC=0");
+  CHECK(outcome.status == 1);
+  CHECK_THAT(outcome.out, has("breaks the rule") && has("MDIMC > 0"));
+}
+
+TEST_CASE("A sweep goes on past a value that fails") {
+  const auto outcome = run_tuner("sweep --kernel xgemm -m 64 -n 64 -k 64 --range kwi=2:4 --json");
+  INFO(outcome.err);
+  REQUIRE(outcome.status == 0);
+  const auto trials = Json::parse(outcome.out);
+  REQUIRE(trials.size() == 3);
+  CHECK(trials[1].at("status") == "build failed");
+  CHECK(trials[2].at("time_ms") > 0);
+}

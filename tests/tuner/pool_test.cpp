@@ -1,0 +1,183 @@
+// Real worker processes that crash, hang and corrupt themselves.
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <sstream>
+#include <thread>
+
+#include "tests/support/catch.hpp"
+#include "tests/support/memory_record.hpp"
+#include "tests/support/program.hpp"
+#include "tests/support/scripted_workload.hpp"
+#include "tuner/error.hpp"
+#include "tuner/files.hpp"
+#include "tuner/space/space_file.hpp"
+#include "tuner/tuning.hpp"
+#include "tuner/worker/interrupt.hpp"
+
+using namespace tuner;
+using tests::ScriptedPool;
+
+namespace {
+
+TuningResult tune_over(ScriptedPool& scripted, tests::MemoryRecord& record,
+                       const char* space_text) {
+  const ConstrainedSpace space(parse_space(space_text, "test"), {});
+  const Job job{.problem = scripted.problem,
+                .baseline = scripted.request("work", 8).configuration,
+                .checks = {{.shapes = {{}}}}};
+  return tune({scripted.pool, record, scripted.notes}, job, space,
+              find_strategy("exhaustive").make({space}));
+}
+
+// The events that came between a run's beginning and its end.
+std::string during_runs(const ScriptedPool& scripted) {
+  std::istringstream log(read_file(scripted.folder / "log"));
+  std::string intruders;
+  bool is_running = false;
+  for (std::string event; log >> event;) {
+    if (is_running && event != "end") intruders += event + " ";
+    is_running = event == "begin" || (is_running && event != "end");
+  }
+  return intruders;
+}
+
+}  // namespace
+
+TEST_CASE("Each way to fail is reported with its cause, and the next candidate is judged rightly") {
+  struct Case {
+    const char* does;
+    Status status;
+    const char* cause;
+  };
+  ScriptedPool scripted(1, GENERATE("GPU", "CPU"));
+  for (const auto& [does, status, cause] :
+       {Case{"segfault", Status::crashed, "signal 11"},
+        Case{"exit", Status::crashed, "exited with status 3"},
+        Case{"hang running", Status::timed_out, "a run took more than"},
+        Case{"hang compiling", Status::timed_out, "compiling took more than"},
+        Case{"keep allocating", Status::build_failed, "more than 300 MB of memory"},
+        Case{"fail to build", Status::build_failed, "kernel.cl:3: error: no such thing"},
+        Case{"poison the context", Status::launch_failed, "-5"},
+        Case{"overwrite the inputs", Status::wrong_result, "wrong"},
+        Case{"get killed", Status::crashed, "signal 9"}}) {
+    INFO(does);
+    auto request = scripted.request(does);
+    if (status == Status::timed_out) request.limits = {0.5, 0.5};
+    const auto trial = scripted.run(request);
+    CHECK(trial.status == status);
+    CHECK_THAT(trial.cause, has(cause));
+    CHECK(scripted.run(scripted.request("work")).status == Status::ok);
+  }
+}
+
+TEST_CASE("A trial that is disturbed from outside is tried once more") {
+  const std::string does = GENERATE("get killed once", "get stopped once", "outlast a suspension");
+  // In a child, so that no shell takes the suspension for the user's.
+  CHECK(tests::in_child([&] {
+          ScriptedPool scripted(1);
+          auto request = scripted.request(does);
+          request.limits.run_s = 1;
+          return scripted.run(request).status == Status::ok ? 0 : 1;
+        }) == 0);
+}
+
+TEST_CASE("A device that stays dead ends the run, and only its killer is blamed") {
+  ScriptedPool scripted(GENERATE(1, 3));
+  tests::MemoryRecord record;
+  const char* space =
+      R"json({"parameters": {"MS": [1, 2, 3, 4, 5, 6], "DOES": ["kill the device", "work"]},
+      "constraints": ["DOES == 'work' or MS == 2"]})json";
+  CHECK_THROWS_WITH(tune_over(scripted, record, space),
+                    has("Scripted device does not work, even for a new process: -36"));
+  std::erase_if(record.searched, [](const Trial& trial) { return !is_failure(trial.status); });
+  REQUIRE(record.searched.size() == 1);
+  CHECK(record.searched[0].configuration.at("DOES") == Value("kill the device"));
+}
+
+TEST_CASE("A search goes on past crashes, and a candidate wrong on its third run never wins") {
+  ScriptedPool scripted(2);
+  tests::MemoryRecord record;
+  const auto result = tune_over(scripted, record, R"json({"parameters": {"MS": [1, 3],
+      "DOES": ["exit", "go wrong on the third run", "segfault", "work"]},
+      "constraints": ["(DOES == 'work') == (MS == 3)"]})json");
+  CHECK(to_text(result.best.configuration) == "DOES=work MS=3");
+  CHECK(result.tally.statuses.at(Status::crashed) == 2);
+  REQUIRE(result.rejected.size() == 1);
+  CHECK(result.rejected[0].status == Status::wrong_result);
+}
+
+TEST_CASE("Workers take turns on the device; on a CPU, compiles pause and are not charged for it") {
+  const std::string type = GENERATE("GPU", "CPU");
+  ScriptedPool scripted(3, type);
+  run_all(scripted.pool, std::vector(6, scripted.request("work")));
+  auto compile = scripted.request("compile slowly");
+  if (type == "CPU") compile.limits.build_s = 1.5;
+  const auto trials = run_all(
+      scripted.pool, {compile, scripted.request("work", 500), scripted.request("work", 501)});
+  for (const auto& trial : trials) CHECK(trial.status == Status::ok);
+  CHECK_THAT(during_runs(scripted), !has("begin"));
+  // A stop takes a moment to arrive, in which one more line can be written per hand-over.
+  CHECK((during_runs(scripted).size() <= 2 * sizeof "compiling") == (type == "CPU"));
+}
+
+TEST_CASE("The wait for another command names it, and is charged to nobody") {
+  ScriptedPool scripted(1);
+  const pid_t holder = fork();
+  if (holder == 0) {
+    DeviceLock lock(scripted.device);
+    if (lock.try_acquire()) raise(SIGSTOP);
+    _exit(0);
+  }
+  waitpid(holder, nullptr, WUNTRACED);
+
+  auto request = scripted.request("work");
+  request.limits = {1, 1};
+  scripted.pool.submit(request, {});
+  while (scripted.notes.all.empty()) REQUIRE_FALSE(scripted.pool.wait());
+  CHECK_THAT(scripted.notes.all,
+             has("process " + std::to_string(holder)) && has("of user") && has("suspended"));
+
+  kill(holder, SIGKILL);
+  waitpid(holder, nullptr, 0);
+  std::optional<Completion> completion;
+  while (!completion) completion = scripted.pool.wait();
+  CHECK(completion->trial.status == Status::ok);
+  CHECK(scripted.pool.now() < 2);
+}
+
+TEST_CASE("Ctrl-C works during a hang, and leaves no worker") {
+  const std::string does = GENERATE("hang running", "hang compiling");
+  CHECK(tests::in_child([&] {
+          catch_interrupts();
+          const std::jthread user([] {
+            usleep(300'000);
+            kill(getpid(), SIGINT);
+          });
+          try {
+            ScriptedPool scripted(2);
+            scripted.run(scripted.request(does));
+          } catch (const Interrupted&) {
+            return tests::children_of(getpid()).empty() ? 0 : 1;
+          }
+          return 2;
+        }) == 0);
+}
+
+TEST_CASE("The number of workers follows the affinity mask and the free memory") {
+  CHECK(tests::in_child([] {
+          cpu_set_t one{};
+          CPU_SET(static_cast<std::size_t>(sched_getcpu()), &one);
+          sched_setaffinity(0, sizeof one, &one);
+          return available_resources().cores;
+        }) == 1);
+
+  constexpr std::int64_t gb = 1'000'000'000;
+  const Device gpu{.type = "GPU", .global_memory = 80 * gb};
+  CHECK(size_pool({16, 100 * gb}, gpu, 0, {}).workers == 16);
+  CHECK(size_pool({16, 100 * gb}, gpu, 0, 3).workers == 3);
+  CHECK(size_pool({16, 2 * gb}, gpu, 0, {}).workers == 2);
+  CHECK(size_pool({16, 0}, gpu, 0, 8).workers == 1);
+  CHECK(size_pool({16, 100 * gb}, {.type = "GPU", .global_memory = 2 * gb}, 0, {}).workers == 3);
+}

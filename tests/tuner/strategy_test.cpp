@@ -1,0 +1,88 @@
+#include "tuner/search/strategy.hpp"
+
+#include <cmath>
+#include <deque>
+
+#include "tests/support/catch.hpp"
+#include "tuner/space/space_file.hpp"
+
+using namespace tuner;
+
+namespace {
+
+ConstrainedSpace cube(int dimensions, int side) {
+  SpaceDescription description{.variants = {{.constraints = {"P0 + P1 != 3"}}}};
+  for (int d = 0; d < dimensions; ++d) {
+    description.parameters.push_back("P" + std::to_string(d));
+    auto& values = description.variants[0].values[description.parameters.back()];
+    for (int i = 0; i < side; ++i) values.emplace_back(i);
+  }
+  return {description, {}};
+}
+
+// Least, at 1, where every index is 3. Everything with P0 = 0 fails.
+Observation bowl(const Point& point) {
+  double time = 1;
+  for (const double index : point) time += (index - 3) * (index - 3) / 10;
+  return point[0] == 0 ? Observation{} : Observation{time};
+}
+
+std::vector<Point> visit(Strategy& strategy, std::size_t count, std::size_t in_flight = 1) {
+  std::vector<Point> visited;
+  std::deque<Point> pending;
+  while (visited.size() < count) {
+    const auto point = strategy.ask();
+    if (!point) break;
+    visited.push_back(*point);
+    pending.push_back(*point);
+    if (pending.size() < in_flight) continue;
+    strategy.tell(pending.front(), bowl(pending.front()));
+    pending.pop_front();
+  }
+  return visited;
+}
+
+double best_time(const std::vector<Point>& points) {
+  double best = HUGE_VAL;
+  for (const auto& point : points) best = std::min(best, bowl(point).time.value_or(best));
+  return best;
+}
+
+}  // namespace
+
+TEST_CASE("Every strategy covers a small space once, and skips what it was told of") {
+  const auto space = cube(3, 4);
+  const auto all = space.list(1000).value();
+  const auto in_flight = GENERATE(1U, 16U, 100U);
+  for (const auto& entry : strategies()) {
+    INFO(entry.name);
+    const auto strategy = entry.make({space, 1, {all[5], all[0]}});
+    strategy->tell(all[0], bowl(all[0]));
+    const auto visited = visit(*strategy, 1000, in_flight);
+    CHECK(visited.size() == all.size() - 1);
+    CHECK(PointSet(visited.begin(), visited.end()) == PointSet(all.begin() + 1, all.end()));
+  }
+}
+
+TEST_CASE("A seed repeats a strategy's choices") {
+  const auto space = cube(6, 8);
+  for (const auto& entry : strategies()) {
+    INFO(entry.name);
+    const auto first = visit(*entry.make({space, 7}), 40, 3);
+    CHECK(first == visit(*entry.make({space, 7}), 40, 3));
+    CHECK((first == visit(*entry.make({space, 8}), 40, 3)) == (entry.name == "exhaustive"));
+  }
+}
+
+TEST_CASE("The default strategy finds the optimum of a space too large to list") {
+  const auto space = cube(8, 10);
+  const auto in_flight = GENERATE(1U, 8U);
+  CHECK(best_time(visit(*strategies().front().make({space, 1}), 200, in_flight)) <= 1.1);
+  CHECK(best_time(visit(*find_strategy("random").make({space, 1}), 200, in_flight)) > 1.3);
+}
+
+TEST_CASE("The default strategy tries the starting points first") {
+  const auto space = cube(4, 8);
+  const std::vector<Point> starts{{5, 5, 5, 5}, {2, 2, 2, 2}};
+  CHECK(visit(*strategies().front().make({space, 1, starts}), 2) == starts);
+}

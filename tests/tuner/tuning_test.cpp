@@ -1,0 +1,213 @@
+// Whole jobs on simulated devices, whose true speeds the tests know.
+#include "tuner/tuning.hpp"
+
+#include <cmath>
+#include <regex>
+
+#include "tests/support/catch.hpp"
+#include "tests/support/memory_record.hpp"
+#include "tests/support/simulated_runner.hpp"
+#include "tuner/error.hpp"
+#include "tuner/space/constrained_space.hpp"
+
+using namespace tuner;
+using tests::SimulatedRun;
+
+namespace {
+
+std::int64_t id_of(const SimulatedRun& run) { return integer(run.request.configuration, "ID"); }
+
+Sample took(double ms) { return {ms, ms + 0.02}; }
+
+[[noreturn]] void go_wrong() { throw CandidateFailure(Status::wrong_result, "C[0, 0] is nan"); }
+
+// Candidates 1 to 60 are tried in order; the baseline is 0.
+struct Bench {
+  static SpaceDescription description() {
+    SpaceDescription ids{.parameters = {"ID"}, .variants = {{}}};
+    for (int id = 1; id <= 60; ++id) ids.variants[0].values["ID"].emplace_back(id);
+    return ids;
+  }
+
+  TuningResult run() {
+    return tune({runner, record, observer}, job, space, find_strategy("exhaustive").make({space}));
+  }
+  std::int64_t winner() { return integer(run().best.configuration, "ID"); }
+
+  ConstrainedSpace space{description(), {}};
+  tests::SimulatedRunner runner;
+  tests::MemoryRecord record;
+  Observer observer;
+  Job job{
+      .baseline = {{"ID", 0}}, .checks = {{.shapes = {{{"oblong", true}}, {}}}}, .budget_s = 60};
+};
+
+// Candidate 40 is the fastest, at 1 ms; each step away costs 2%.
+double true_ms(const SimulatedRun& run) {
+  return id_of(run) == 0 ? 3 : 1 + 0.02 * static_cast<double>(std::abs(id_of(run) - 40));
+}
+
+}  // namespace
+
+TEST_CASE_METHOD(Bench, "The fastest wins, and more evaluations than the space has end with it") {
+  runner.device = [](const SimulatedRun& run) { return took(true_ms(run)); };
+  job.evaluations = 1000;
+  const auto result = run();
+  CHECK(integer(result.best.configuration, "ID") == 40);
+  CHECK(result.baseline.value().time_ms == 3);
+  CHECK(result.stop_reason == StopReason::exhausted);
+  CHECK(result.tally.evaluated == 60);
+  CHECK(result.ties.empty());
+  CHECK(record.launches.size() == 60);
+}
+
+TEST_CASE_METHOD(Bench, "The budget includes the final checks, and the next run goes on") {
+  runner.device = [](const SimulatedRun& run) { return took(10 * true_ms(run)); };
+  job.budget_s = 8;
+  const auto first = run();
+  CHECK(first.stop_reason == StopReason::budget);
+  CHECK(runner.now() <= 8);
+  CHECK(runner.now() > 6);
+
+  job.budget_s = 100;
+  const auto second = run();
+  CHECK(second.tally.reused == first.tally.evaluated);
+  CHECK(second.tally.evaluated == 60 - first.tally.evaluated);
+}
+
+TEST_CASE_METHOD(Bench, "Stored failures are tried again only on request") {
+  bool is_broken = true;
+  runner.device = [&](const SimulatedRun& run) {
+    if (id_of(run) == 40 && is_broken) throw CandidateFailure(Status::crashed, "boom");
+    return took(true_ms(run));
+  };
+  CHECK(run().tally.failed() == 1);
+  is_broken = false;
+  CHECK(run().tally.evaluated == 0);
+  job.retry_failed = true;
+  const auto result = run();
+  CHECK(result.tally.evaluated == 1);
+  CHECK(integer(result.best.configuration, "ID") == 40);
+}
+
+TEST_CASE_METHOD(Bench, "Candidates that are right only at the tuned shape never win") {
+  const auto last_wrong = GENERATE(41, 50);  // one final is enough, or it takes several
+  runner.device = [&](const SimulatedRun& run) {
+    if (id_of(run) >= 40 && id_of(run) <= last_wrong && !run.shape.empty()) go_wrong();
+    return took(id_of(run) >= 40 && id_of(run) <= last_wrong ? 0.9 : true_ms(run));
+  };
+  const auto result = run();
+  CHECK(integer(result.best.configuration, "ID") == 39);
+  CHECK(std::ssize(result.rejected) == last_wrong - 39);
+}
+
+TEST_CASE_METHOD(Bench, "A sibling routine counts only if the current set gets it right") {
+  const bool current_is_right = GENERATE(true, false);
+  job.checks.push_back({.shapes = {{{"batch", 2}}}, .is_sibling = true});
+  runner.device = [&](const SimulatedRun& run) {
+    const bool breaks = id_of(run) == 40 || (id_of(run) == 0 && !current_is_right);
+    if (breaks && run.shape.contains("batch")) go_wrong();
+    return took(true_ms(run));
+  };
+  CHECK((winner() == 40) != current_is_right);
+}
+
+TEST_CASE_METHOD(Bench, "Wrong current parameters are reported, and a slower right set wins") {
+  const bool only_when_awkward = GENERATE(false, true);
+  runner.device = [&](const SimulatedRun& run) {
+    if (id_of(run) == 0 && (!only_when_awkward || !run.shape.empty())) go_wrong();
+    return took(id_of(run) == 0 ? 0.9 : true_ms(run));
+  };
+  const auto result = run();
+  CHECK(result.baseline_failure.value().status == Status::wrong_result);
+  CHECK_FALSE(result.baseline);
+  CHECK(integer(result.best.configuration, "ID") == 40);
+}
+
+TEST_CASE_METHOD(Bench, "The current set stays if nothing beats it") {
+  const double baseline_ms = GENERATE(0.5, 1.002);
+  runner.device = [&](const SimulatedRun& run) {
+    return took(id_of(run) == 0 ? baseline_ms : true_ms(run));
+  };
+  const auto result = run();
+  CHECK(result.best.is_baseline);
+  CHECK(result.ties.empty() == (baseline_ms < 1));
+}
+
+TEST_CASE_METHOD(Bench, "Near ties are called ties") {
+  Random noise(1);
+  runner.device = [&](const SimulatedRun& run) {
+    const bool is_leader = id_of(run) == 10 || id_of(run) == 20;
+    return took((is_leader ? 1 : 1.3) * (1 + 0.02 * noise.uniform()));
+  };
+  const auto result = run();
+  REQUIRE(result.ties.size() == 1);
+  CHECK(integer(result.best.configuration, "ID") + integer(result.ties[0].configuration, "ID") ==
+        30);
+}
+
+TEST_CASE_METHOD(Bench, "The truly fastest wins when the clock slows by 30% in mid-run") {
+  const double slows_at_s = GENERATE(3.0, 6.5, 7.5, 8.2, 11.0);
+  runner.device = [&](const SimulatedRun& run) {
+    return took(true_ms(run) * (run.now_s > slows_at_s ? 1.3 : 1));
+  };
+  CHECK(winner() == 40);
+}
+
+TEST_CASE_METHOD(Bench, "The truly fastest wins when the device slows down during every compile") {
+  runner.device = [](const SimulatedRun& run) {
+    return took(true_ms(run) * (run.busy_ms < 5 ? 1.3 : 1));
+  };
+  const auto result = run();
+  CHECK(integer(result.best.configuration, "ID") == 40);
+  CHECK(result.best.time_ms == 1);
+}
+
+TEST_CASE_METHOD(Bench, "A very short kernel is ranked by its events") {
+  runner.device = [](const SimulatedRun& run) { return took(0.0004 * true_ms(run)); };
+  const auto result = run();
+  CHECK(integer(result.best.configuration, "ID") == 40);
+  CHECK(result.best.clock == Clock::device);
+}
+
+TEST_CASE_METHOD(Bench, "Events of zero, or that run backward or too long, are not ranked") {
+  const double event_ms = GENERATE(0.0, -1.0, 50.0);
+  runner.device = [&](const SimulatedRun& run) { return Sample{event_ms, true_ms(run)}; };
+  const auto result = run();
+  CHECK(integer(result.best.configuration, "ID") == 40);
+  CHECK(result.best.clock == Clock::host);
+  CHECK(result.best.time_ms == 1);
+}
+
+TEST_CASE_METHOD(Bench, "One candidate with an event of zero does not win by it") {
+  runner.device = [](const SimulatedRun& run) {
+    return id_of(run) == 3 ? Sample{0, 2} : took(true_ms(run));
+  };
+  CHECK(winner() == 40);
+}
+
+TEST_CASE_METHOD(Bench, "A slow device is told the budget that it needs") {
+  runner.device = [](const SimulatedRun&) { return took(1400); };
+  job.budget_s = 10;
+  std::string message;
+  try {
+    run();
+  } catch (const JobError& error) {
+    message = error.what();
+  }
+  std::smatch needed;
+  REQUIRE(std::regex_search(message, needed, std::regex("give --budget ([0-9]+)s")));
+  CHECK(record.finals.empty());
+
+  runner.restart_clock();
+  job.budget_s = std::stod(needed[1]);
+  CHECK(run().tally.evaluated > 0);
+}
+
+TEST_CASE_METHOD(Bench, "If everything fails, the error gives the causes") {
+  runner.device = [](const SimulatedRun&) -> Sample {
+    throw CandidateFailure(Status::build_failed, "no compiler");
+  };
+  CHECK_THROWS_WITH(run(),
+                    has("no configuration works") && has("build failed, such as: no compiler"));
+}

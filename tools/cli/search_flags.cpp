@@ -1,0 +1,83 @@
+#include "tools/cli/search_flags.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <random>
+
+#include "tools/cli/values.hpp"
+#include "tuner/error.hpp"
+#include "tuner/text.hpp"
+
+namespace tuner::cli {
+namespace {
+
+constexpr double default_budget_s = 60;
+constexpr std::int64_t most_jobs = 1024;
+constexpr unsigned random_seeds = 1'000'000;  // short enough to type again
+
+double parse_fraction(const std::string& text) {
+  const double fraction = parse_number<double>(text).value_or(0);
+  if (fraction >= 1 && std::isfinite(fraction)) return fraction;
+  throw InputError(fmt::format(
+      "--fraction F tries one in F configurations, so it must be 1 or more, not '{}'", text));
+}
+
+}  // namespace
+
+void declare_strategy(Flags& flags, Text& name) {
+  std::vector<std::string> names;
+  for (const auto& entry : strategies()) names.push_back(entry.name);
+  names.front() += " (default)";
+  flags.option("--strategy", "NAME", name, join(names));
+}
+
+const StrategyEntry& chosen_strategy(const Text& name) {
+  return name ? find_strategy(*name) : strategies().front();
+}
+
+std::uint64_t parse_seed(const std::string& text) {
+  return static_cast<std::uint64_t>(
+      parse_integer("--seed", text, 0, std::numeric_limits<std::int64_t>::max()));
+}
+
+void SearchFlags::declare(Flags& flags) {
+  flags.option("--budget", "TIME", budget_,
+               "Such as 90s or 5m, the final checks included (default: 60s)");
+  flags.option("--evaluations", "N", evaluations_,
+               "Stop after N new trials; lifts the default budget");
+  flags.option("--fraction", "F", fraction_, "As --evaluations, for one in F of the space");
+  flags.toggle("--no-early-stop", no_early_stop_,
+               "Use the whole budget, even if it seems not to pay");
+  declare_strategy(flags, strategy_);
+  flags.option("--space", "NAME|FILE", space_, "wide (default), stock, or a JSON file");
+  flags.option("--starts", "FILE", starts_, "Starting points, instead of the built-in ones");
+  flags.toggle("--cold", cold_, "Begin from neither starting points nor other stored winners");
+  flags.option("--seed", "N", seed_, "Repeats a search's choices (default: random)");
+  flags.option("--jobs", "N", jobs_, "Workers that compile side by side (default: one per core)");
+  flags.toggle("--retry-failed", retry_failed_, "Try stored failures again");
+}
+
+SearchSettings SearchFlags::settings() const {
+  if (cold_ && starts_) throw InputError("give either --cold or --starts");
+  const bool is_counted = evaluations_ || fraction_;
+  SearchSettings settings{
+      .strategy = &chosen_strategy(strategy_),
+      .space = space_.value_or("wide"),
+      .starts_file = starts_,
+      .seed = seed_ ? parse_seed(*seed_) : std::random_device()() % random_seeds,
+      .cold = cold_,
+      .may_stop_early = !no_early_stop_ && !is_counted,
+      .retry_failed = retry_failed_};
+  if (budget_) {
+    settings.budget_s = parse_duration("--budget", *budget_);
+  } else if (!is_counted) {
+    settings.budget_s = default_budget_s;
+  }
+  if (evaluations_) settings.evaluations = parse_integer("--evaluations", *evaluations_, 1);
+  if (fraction_) settings.fraction = parse_fraction(*fraction_);
+  if (jobs_) settings.jobs = parse_integer("--jobs", *jobs_, 1, most_jobs);
+  return settings;
+}
+
+}  // namespace tuner::cli

@@ -1,0 +1,52 @@
+// The flags of `tune` that shape the search.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "tools/cli/command.hpp"
+#include "tuner/search/strategy.hpp"
+
+namespace tuner::cli {
+
+struct SearchSettings {
+  std::optional<double> budget_s;
+  std::optional<int> evaluations;
+  std::optional<double> fraction;
+  std::optional<int> jobs;
+  const StrategyEntry* strategy = nullptr;
+  std::string space;
+  Text starts_file;
+  std::uint64_t seed = 0;
+  bool cold = false;
+  bool may_stop_early = false;
+  bool retry_failed = false;
+};
+
+class SearchFlags {
+ public:
+  void declare(Flags& flags);
+
+  // Throws InputError.
+  [[nodiscard]] SearchSettings settings() const;
+
+ private:
+  Text budget_;
+  Text evaluations_;
+  Text fraction_;
+  Text strategy_;
+  Text space_;
+  Text starts_;
+  Text seed_;
+  Text jobs_;
+  bool cold_ = false;
+  bool no_early_stop_ = false;
+  bool retry_failed_ = false;
+};
+
+void declare_strategy(Flags& flags, Text& name);
+const StrategyEntry& chosen_strategy(const Text& name);
+std::uint64_t parse_seed(const std::string& text);
+
+}  // namespace tuner::cli

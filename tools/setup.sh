@@ -1,0 +1,57 @@
+#!/usr/bin/env bash
+# Takes a fresh Debian or Ubuntu machine to a result. Root is needed only for missing packages.
+#
+#   tools/setup.sh tune [FLAG...]   installs, builds the program and tunes xgemm
+#   tools/setup.sh test [FLAG...]   installs, builds everything and runs the tests (ctest's flags)
+#   tools/setup.sh lint             installs the linters and runs them
+set -euo pipefail
+root=$(dirname "$(dirname "$(realpath "$0")")")
+
+program_packages=(g++ cmake ninja-build pkg-config ccache ocl-icd-opencl-dev opencl-clhpp-headers
+  pocl-opencl-icd libclblast-dev libsqlitecpp-dev libsqlite3-dev uuid-dev nlohmann-json3-dev
+  libfmt-dev libcli11-dev libeigen3-dev libimath-dev zlib1g-dev)
+lint_packages=(git clang-format-19 clang-tidy-19 shellcheck mypy flake8)
+
+install() {
+  local missing=() package as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  echo "Installing ${missing[*]}" >&2
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# The first argument is the target; the others go to CMake.
+build() {
+  local generator=()
+  [[ -f $root/build/CMakeCache.txt ]] || generator=(-G Ninja)
+  cmake -S "$root" -B "$root/build" "${generator[@]}" "${@:2}" >&2
+  cmake --build "$root/build" --parallel "$(nproc)" --target "$1" >&2
+}
+
+case ${1:-} in
+  tune)
+    install "${program_packages[@]}"
+    build tuner -DTUNER_TESTS=OFF
+    exec "$root/build/bin/tuner" --kernel xgemm --device 0 "${@:2}"
+    ;;
+  test)
+    install "${program_packages[@]}" catch2
+    build all -DTUNER_TESTS=ON -DTUNER_WERROR="${TUNER_WERROR:-OFF}"
+    exec ctest --test-dir "$root/build" --output-on-failure "${@:2}"
+    ;;
+  lint)
+    install "${program_packages[@]}" catch2 "${lint_packages[@]}"
+    build tuner_configs -DTUNER_TESTS=ON
+    exec "$root/tools/lint.sh"
+    ;;
+  *)
+    sed -n '2,6s/^# \?//p' "$0" >&2
+    exit 2
+    ;;
+esac
