@@ -1,7 +1,7 @@
 #include "tuner/search.hpp"
 
 #include <algorithm>
-#include <set>
+#include <utility>
 
 #include "tuner/measure/statistics.hpp"
 
@@ -11,17 +11,11 @@ namespace {
 // No noise makes the best look this much slower, so one run is enough to know.
 constexpr double plainly_slow = 1.5;
 
-// Following the drift takes no more than this share of the time.
+// Following the drift takes about this share of the time.
 constexpr double drift_share = 0.02;
 constexpr double least_drift_interval_s = 1;
 
-double next_reading_s(double now_s, const Trial& reading) {
-  return now_s + std::max(least_drift_interval_s, reading.device_s / drift_share);
-}
-
-const std::vector<Sample>& samples_of(const Trial& trial) {
-  return trial.measurements.front().samples;
-}
+double time_ms(const Trial& trial) { return median_ms(trial.measurements.front().samples); }
 
 }  // namespace
 
@@ -31,20 +25,17 @@ Search::Search(Workbench bench, const Space& space, std::unique_ptr<Strategy> st
       space_(space),
       proposer_(std::move(strategy)),
       prototype_(std::move(prototype)),
-      baseline_(baseline.configuration) {
-  if (!is_failure(baseline.status)) {
-    best_ms_ = median_ms(samples_of(baseline));
-    drift_.emplace(*best_ms_);
-    next_drift_reading_s_ = bench_.runner.now() + least_drift_interval_s;
-  }
-  if (const auto point = space_.find(baseline_)) learn(*point, baseline);
+      baseline_(baseline) {
+  if (const auto point = space_.find(baseline_.configuration)) learn(*point, baseline_);
   resume(retry_failed);
+  complete_reading(baseline_);
+  next_reading_s_ = bench_.runner.now() + least_drift_interval_s;
 }
 
 void Search::resume(bool retry_failed) {
   for (const auto& trial : bench_.record.earlier_trials()) {
     const auto point = space_.find(trial.configuration);
-    if (!point || trial.configuration == baseline_) continue;
+    if (!point || trial.configuration == baseline_.configuration) continue;
     learn(*point, trial);
     if (retry_failed && is_failure(trial.status)) {
       again_.push_back(*point);
@@ -59,31 +50,30 @@ StopReason Search::run(const Allowance& allowance) {
   // Enough for the workers that come free together, and no more: each is a little out of date.
   const int look_ahead = 1 + runner.capacity() / 4;
   std::optional<StopReason> stop;
-  for (;;) {
-    const double began = runner.now();
+  for (double began = runner.now(); began < allowance.deadline_s(); began = runner.now()) {
     if (!stop) stop = reason_to_stop(allowance);
-    if (stop && in_flight_.empty() && !drift_ticket_) return *stop;
-    if (began >= allowance.deadline_s()) break;
+    read_drift(stop && candidates_.empty());
+    if (stop && candidates_.empty() && retimings_.empty() && !reading_) return *stop;
 
     bool starved = false;
     if (!stop) {
-      read_drift_when_due();
       proposer_.look_ahead(look_ahead);
       if (runner.has_room() && submit_candidate()) continue;
       starved = runner.has_room();
     }
     if (const auto completion = runner.wait()) complete(*completion);
     if (starved) tally_.starved_s += runner.now() - began;
-    bench_.observer.progress({tally_.evaluated, tally_.failed(), runner.now(), best_ms_});
+    bench_.observer.progress({tally_.evaluated, tally_.failed(), runner.now(), best_ms()});
   }
   runner.cancel();
-  for (auto& [ticket, point] : std::exchange(in_flight_, {})) again_.push_back(std::move(point));
-  drift_ticket_.reset();
-  return StopReason::budget;
+  for (auto& [ticket, point] : std::exchange(candidates_, {})) again_.push_back(std::move(point));
+  retimings_.clear();
+  reading_.reset();
+  return stop.value_or(StopReason::budget);
 }
 
 std::optional<StopReason> Search::reason_to_stop(const Allowance& allowance) const {
-  const auto begun = tally_.evaluated + static_cast<int>(in_flight_.size());
+  const auto begun = tally_.evaluated + static_cast<int>(candidates_.size());
   if (allowance.evaluations && begun >= *allowance.evaluations) return StopReason::evaluations;
   if (again_.empty() && proposer_.is_exhausted()) return StopReason::exhausted;
   if (again_.empty() && allowance.may_stop_early && proposer_.has_converged()) {
@@ -93,6 +83,20 @@ std::optional<StopReason> Search::reason_to_stop(const Allowance& allowance) con
   const double trial_s = (tally_.build_s + tally_.device_s) / std::max(tally_.evaluated, 1);
   if (bench_.runner.now() + trial_s >= allowance.deadline_s()) return StopReason::budget;
   return std::nullopt;
+}
+
+std::optional<double> Search::best_ms() const {
+  std::optional<double> best;
+  if (!is_failure(baseline_.status)) best = time_ms(baseline_);
+  if (leaderboard_.ranking().empty()) return best;
+  const double leader_ms = leaderboard_.ranking().front().time_ms;
+  return std::min(leader_ms, best.value_or(leader_ms));
+}
+
+Request Search::request_for(const Configuration& configuration) const {
+  Request request = prototype_;
+  request.configuration = configuration;
+  return request;
 }
 
 bool Search::submit_candidate() {
@@ -105,83 +109,62 @@ bool Search::submit_candidate() {
   }
   if (!point) return false;
 
-  Request request = prototype_;
-  request.configuration = space_.configuration(*point);
-  if (best_ms_) {
-    const double slowdown = drift_ ? drift_->at_start(drift_->epoch()) : 1;
-    request.plan.cutoff_ms = plainly_slow * slowdown * *best_ms_;
-  }
+  auto request = request_for(space_.configuration(*point));
+  request.plan.cutoff_ms = plainly_slow * leaderboard_.slowdown() * best_ms().value_or(0);
   auto note = [&record = bench_.record, set = request.configuration] { record.note_launch(set); };
-  in_flight_[bench_.runner.submit(std::move(request), std::move(note))] = std::move(*point);
+  candidates_[bench_.runner.submit(std::move(request), std::move(note))] = std::move(*point);
   return true;
 }
 
-void Search::read_drift_when_due() {
-  if (!drift_ || drift_ticket_ || bench_.runner.now() < next_drift_reading_s_) return;
-  Request request = prototype_;
-  request.configuration = baseline_;
-  // Not worth a compile; a reading that is lost with its worker leaves the drift as it was.
-  if (bench_.runner.has_built(request) || bench_.runner.capacity() > 2) {
-    drift_ticket_ = bench_.runner.submit(std::move(request), {});
+void Search::read_drift(bool at_once) {
+  const bool is_due = at_once || bench_.runner.now() >= next_reading_s_;
+  if (!is_due || reading_ || is_failure(baseline_.status) || !leaderboard_.has_unread_entries())
+    return;
+  reading_ = bench_.runner.submit(request_for(baseline_.configuration), {});
+}
+
+void Search::complete_reading(const Trial& trial) {
+  reading_.reset();
+  next_reading_s_ =
+      bench_.runner.now() + std::max(least_drift_interval_s, trial.device_s / drift_share);
+  if (is_failure(trial.status)) {
+    baseline_ = trial;  // no yardstick any more; the final will judge it
+    return;
+  }
+  for (auto& point : leaderboard_.read_drift(time_ms(trial))) {
+    auto request = request_for(space_.configuration(point));
+    if (!bench_.runner.has_built(request)) continue;
+    retimings_[bench_.runner.submit(std::move(request), {})] = std::move(point);
   }
 }
 
 void Search::complete(const Completion& completion) {
   const auto& trial = completion.trial;
-  if (completion.ticket == drift_ticket_) {
-    drift_ticket_.reset();
-    next_drift_reading_s_ = next_reading_s(bench_.runner.now(), trial);
-    if (drift_ && !is_failure(trial.status)) drift_->add_reading(median_ms(samples_of(trial)));
-    return;
+  if (completion.ticket == reading_) {
+    complete_reading(trial);
+  } else if (const auto retimed = retimings_.extract(completion.ticket)) {
+    if (is_failure(trial.status)) {
+      bench_.record.add_trial(Purpose::final, trial, bench_.runner.now());
+      leaderboard_.remove(retimed.mapped());
+    } else {
+      leaderboard_.enter(retimed.mapped(), trial);
+    }
+  } else {
+    bench_.record.add_trial(Purpose::search, trial, bench_.runner.now());
+    ++tally_.evaluated;
+    ++tally_.statuses[trial.status];
+    tally_.first_causes.emplace(trial.status, trial.cause);
+    tally_.build_s += trial.build_s;
+    tally_.device_s += trial.device_s;
+    learn(candidates_.extract(completion.ticket).mapped(), trial);
   }
-  bench_.record.add_trial(Purpose::search, trial, bench_.runner.now());
-  ++tally_.evaluated;
-  ++tally_.statuses[trial.status];
-  tally_.first_causes.emplace(trial.status, trial.cause);
-  tally_.build_s += trial.build_s;
-  tally_.device_s += trial.device_s;
-  learn(in_flight_.extract(completion.ticket).mapped(), trial);
 }
 
 void Search::learn(const Point& point, const Trial& trial) {
   // Compiles run side by side, but the device serves one worker while all others may wait.
   Observation observation{.cost = trial.build_s / bench_.runner.capacity() + trial.device_s};
-  if (!is_failure(trial.status)) {
-    const Contender contender{.point = point,
-                              .time_ms = median_ms(samples_of(trial)),
-                              .call_ms = median_ms(samples_of(trial), Clock::host),
-                              .build_s = trial.build_s,
-                              .epoch = drift_ ? drift_->epoch() : 0};
-    contenders_.push_back(contender);
-    const double time_ms = contender.time_ms / (drift_ ? drift_->at_start(contender.epoch) : 1);
-    if (!best_ms_ || time_ms <= *best_ms_) {
-      best_ms_ = time_ms;
-      best_ = contender;
-    }
-    observation.time = time_ms;
-  }
+  if (!is_failure(trial.status)) observation.time = leaderboard_.enter(point, trial);
   proposer_.tell(point, observation);
-}
-
-// Takes turns between the orders that the two bounds on the drift give.
-std::vector<Contender> Search::ranking() const {
-  const auto ordered = [&](double (Drift::*slowdown)(std::size_t) const) {
-    auto order = contenders_;
-    std::ranges::stable_sort(order, {}, [&](const Contender& contender) {
-      return contender.time_ms / (drift_ ? (*drift_.*slowdown)(contender.epoch) : 1);
-    });
-    return order;
-  };
-  const auto early = ordered(&Drift::at_start);
-  const auto late = ordered(&Drift::at_end);
-  std::vector<Contender> ranking;
-  PointSet placed;
-  for (std::size_t i = 0; i < early.size(); ++i) {
-    for (const auto& contender : {early[i], late[i]}) {
-      if (placed.insert(contender.point).second) ranking.push_back(contender);
-    }
-  }
-  return ranking;
 }
 
 }  // namespace tuner

@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-#include "tuner/measure/drift.hpp"
+#include "tuner/leaderboard.hpp"
 #include "tuner/observer.hpp"
 #include "tuner/record.hpp"
 #include "tuner/runner.hpp"
@@ -21,15 +21,6 @@ struct Workbench {
   Runner& runner;
   Record& record;
   Observer& observer;
-};
-
-// A configuration that gave the right result.
-struct Contender {
-  Point point;
-  double time_ms = 0;
-  double call_ms = 0;  // on the host's clock
-  double build_s = 0;
-  std::size_t epoch = 0;
 };
 
 struct Allowance {
@@ -49,34 +40,32 @@ class Search {
   StopReason run(const Allowance& allowance);
 
   [[nodiscard]] const Tally& tally() const { return tally_; }
-  [[nodiscard]] const std::optional<Contender>& best() const { return best_; }
-
-  // The most promising first.
-  [[nodiscard]] std::vector<Contender> ranking() const;
+  [[nodiscard]] const Leaderboard& leaderboard() const { return leaderboard_; }
 
  private:
   void resume(bool retry_failed);
   [[nodiscard]] std::optional<StopReason> reason_to_stop(const Allowance& allowance) const;
+  [[nodiscard]] std::optional<double> best_ms() const;
+  [[nodiscard]] Request request_for(const Configuration& configuration) const;
   bool submit_candidate();
-  void read_drift_when_due();
+  void read_drift(bool at_once);
   void complete(const Completion& completion);
+  void complete_reading(const Trial& trial);
   void learn(const Point& point, const Trial& trial);
 
   Workbench bench_;
   const Space& space_;
   Proposer proposer_;
   Request prototype_;
-  std::deque<Point> again_;  // these go first: stored failures, and what a deadline cut off
-  std::map<Ticket, Point> in_flight_;
-  std::vector<Contender> contenders_;
-  std::optional<Contender> best_;
-  std::optional<double> best_ms_;  // the baseline included, corrected for drift
+  Trial baseline_;
+  Leaderboard leaderboard_;
   Tally tally_;
 
-  Configuration baseline_;
-  std::optional<Drift> drift_;  // absent if the baseline failed
-  std::optional<Ticket> drift_ticket_;
-  double next_drift_reading_s_ = 0;
+  std::deque<Point> again_;  // these go first: stored failures, and what a deadline cut off
+  std::map<Ticket, Point> candidates_;  // in flight
+  std::map<Ticket, Point> retimings_;
+  std::optional<Ticket> reading_;
+  double next_reading_s_ = 0;
 };
 
 }  // namespace tuner

@@ -51,10 +51,10 @@ class Tuning {
                             .plan = search_plan,
                             .limits = limits_after(baseline_, job_.budget_s)};
     Search search(bench_, space_, std::move(strategy), prototype, baseline_, job_.retry_failed);
-    result_.stop_reason =
-        search.run({.deadline_s = [&] { return budget_s_ - reserve_s(search.best()); },
-                    .evaluations = job_.evaluations,
-                    .may_stop_early = job_.may_stop_early});
+    result_.stop_reason = search.run(
+        {.deadline_s = [&] { return budget_s_ - reserve_s(search.leaderboard().best()); },
+         .evaluations = job_.evaluations,
+         .may_stop_early = job_.may_stop_early});
     result_.search_ended_s = bench_.runner.now();
     result_.tally = search.tally();
 
@@ -163,10 +163,10 @@ class Tuning {
     };
     const auto earlier_winner = bench_.record.earlier_winner();
     std::deque<Contender> ranking;
-    for (auto& contender : search.ranking()) {
+    for (const auto& contender : search.leaderboard().ranking()) {
       const auto configuration = space_.configuration(contender.point);
       if (configuration == job_.baseline || configuration == earlier_winner) continue;
-      if (!doomed(configuration)) ranking.push_back(std::move(contender));
+      if (!doomed(configuration)) ranking.push_back(contender);
     }
     return ranking;
   }
@@ -183,9 +183,9 @@ class Tuning {
     for (;;) {
       const double now_s = bench_.runner.now();
       const double deadline_s =
-          std::min(budget_s_ - closing_s(search.best()),
+          std::min(budget_s_ - closing_s(search.leaderboard().best()),
                    now_s + std::min(2 * race_share * job_.budget_s.value_or(60), longest_race_s) +
-                       shortest_race_s(search.best()));
+                       shortest_race_s(search.leaderboard().best()));
       auto entrants = take_finalists(ranking, deadline_s - now_s);
       if (earlier_winner && earlier_winner != job_.baseline) entrants.push_back(*earlier_winner);
       earlier_winner.reset();

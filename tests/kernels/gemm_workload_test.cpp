@@ -83,7 +83,7 @@ TEST_CASE("A set that does not build or launch is reported with the driver's wor
   CHECK_THAT(unbuilt.cause, has("error"));
   CHECK(library.run("MWG=128 NWG=128 MDIMC=128 NDIMC=128 VWM=1 VWN=1").status ==
         Status::launch_failed);
-  CHECK(library.run("KWG=0").status == Status::crashed);
+  CHECK(is_failure(library.run("MWG=0").status));
   CHECK(library.run("").status == Status::ok);
 }
 

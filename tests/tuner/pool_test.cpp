@@ -14,7 +14,6 @@
 #include "tuner/files.hpp"
 #include "tuner/space/space_file.hpp"
 #include "tuner/tuning.hpp"
-#include "tuner/worker/interrupt.hpp"
 
 using namespace tuner;
 using tests::ScriptedPool;
@@ -150,7 +149,6 @@ TEST_CASE("The wait for another command names it, and is charged to nobody") {
 TEST_CASE("Ctrl-C works during a hang, and leaves no worker") {
   const std::string does = GENERATE("hang running", "hang compiling");
   CHECK(tests::in_child([&] {
-          catch_interrupts();
           const std::jthread user([] {
             usleep(300'000);
             kill(getpid(), SIGINT);

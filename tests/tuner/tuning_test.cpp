@@ -38,8 +38,10 @@ struct Bench {
   tests::SimulatedRunner runner;
   tests::MemoryRecord record;
   Observer observer;
-  Job job{
-      .baseline = {{"ID", 0}}, .checks = {{.shapes = {{{"oblong", true}}, {}}}}, .budget_s = 60};
+  Job job{.baseline = {{"ID", 0}},
+          .checks = {{.shapes = {{{"oblong", true}}, {}}}},
+          .verification = {.turns = verification_runs},
+          .budget_s = 60};
 };
 
 // Candidate 40 is the fastest, at 1 ms; each step away costs 2%.
@@ -147,7 +149,7 @@ TEST_CASE_METHOD(Bench, "Near ties are called ties") {
 }
 
 TEST_CASE_METHOD(Bench, "The truly fastest wins when the clock slows by 30% in mid-run") {
-  const double slows_at_s = GENERATE(3.0, 6.5, 7.5, 8.2, 11.0);
+  const double slows_at_s = GENERATE(3.0, 6.5, 7.5, 8.2, 8.5, 8.8, 9.1, 11.0);
   runner.device = [&](const SimulatedRun& run) {
     return took(true_ms(run) * (run.now_s > slows_at_s ? 1.3 : 1));
   };

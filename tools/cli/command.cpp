@@ -10,7 +10,6 @@
 #include "kernels/clblast/library.hpp"
 #include "tuner/error.hpp"
 #include "tuner/text.hpp"
-#include "tuner/worker/interrupt.hpp"
 
 namespace tuner::cli {
 
@@ -20,14 +19,16 @@ std::unique_ptr<Command> best_command();
 std::unique_ptr<Command> verify_command();
 std::unique_ptr<Command> export_command();
 std::unique_ptr<Command> sweep_command();
+std::unique_ptr<Command> replay_command();
 std::unique_ptr<Command> devices_command();
 std::unique_ptr<Command> kernels_command();
 std::unique_ptr<Command> space_command();
 
 namespace {
 
-constexpr std::array command_makers{tune_command,  best_command,    verify_command,  export_command,
-                                    sweep_command, devices_command, kernels_command, space_command};
+constexpr std::array command_makers{tune_command,    best_command,    verify_command,
+                                    export_command,  sweep_command,   replay_command,
+                                    devices_command, kernels_command, space_command};
 
 constexpr int job_failed = 1;
 constexpr int bad_usage = 2;
@@ -155,7 +156,6 @@ int fail(const std::exception& error, int status) {
 
 int run_command_line(std::vector<std::string> arguments) {
   std::signal(SIGXFSZ, SIG_IGN);  // a limit on file size is then an ordinary write error
-  catch_interrupts();
   try {
     const int status = dispatch(std::move(arguments));
     if (std::fflush(stdout) != 0) throw JobError("cannot write to standard output");

@@ -16,12 +16,17 @@ class Encoding {
   Encoding(const Space& space, const std::vector<Point>& samples);
 
   [[nodiscard]] std::size_t dimensions() const { return axes_.size() + feature_ranges_.size(); }
+
+  // For each coordinate, the distance over which speed may be expected to change.
+  [[nodiscard]] std::vector<float> typical_lengths() const;
+
   [[nodiscard]] Coordinates operator()(const Point& point) const;
 
  private:
   struct Axis {
     std::size_t parameter = 0;
     std::vector<float> positions;  // by value
+    float typical_length = 1;
   };
   struct Range {
     double low = 0;

@@ -12,26 +12,17 @@ using Matrix = Eigen::MatrixXf;
 using Array = Eigen::ArrayXXf;
 using Vector = Eigen::VectorXf;
 
-// Log-normal priors, which decide while there are few data.
-constexpr float typical_length = 1.0F;
-constexpr float length_doubt = 1.0F;
+// Log-normal priors. That of the lengths is tight, so that a parameter which has not mattered so
+// far is still explored.
+constexpr float length_doubt = 0.35F;
+constexpr float signal_doubt = 1.0F;
 constexpr float typical_noise = 0.01F;
 constexpr float noise_doubt = 1.5F;
-constexpr float signal_doubt = 1.0F;
 
 // Keeps the covariance positive definite in single precision.
 constexpr float least_noise = 1e-3F;
 
-// One column per input.
-Matrix stack(std::span<const Coordinates> inputs, const Vector& log_lengths) {
-  Matrix stacked(log_lengths.size(), std::ssize(inputs));
-  for (Index i = 0; i < stacked.cols(); ++i) {
-    stacked.col(i) = Vector::Map(inputs[static_cast<std::size_t>(i)].data(), stacked.rows());
-  }
-  return stacked.array().colwise() * (-log_lengths).array().exp();
-}
-
-// sqrt(5) times the distance.
+// sqrt(5) times the distances between the columns of a and of b.
 Array distances(const Matrix& a, const Matrix& b) {
   Matrix squares = -2 * a.transpose() * b;
   squares.colwise() += a.colwise().squaredNorm().transpose();
@@ -39,57 +30,82 @@ Array distances(const Matrix& a, const Matrix& b) {
   return (5 * squares.array().max(0)).sqrt();
 }
 
-Matrix matern(const Array& r) { return (1 + r + r.square() / 3) * (-r).exp(); }
-
-Vector to_vector(std::span<const double> values) {
-  return Eigen::VectorXd::Map(values.data(), std::ssize(values)).cast<float>();
-}
-
 }  // namespace
 
-struct GaussianProcess::State {
+struct GaussianProcess::Kernel {
   Vector logs;  // of the length scales, then of the signal's and the noise's variance
-  Matrix inputs;
-  Eigen::LLT<Matrix> factor;
-  Vector whitened;  // the targets, solved against the factor
+  Vector prior;
+  Vector doubts;
 
   [[nodiscard]] Index dimensions() const { return logs.size() - 2; }
-  [[nodiscard]] Vector log_lengths() const { return logs.head(dimensions()); }
   [[nodiscard]] float signal() const { return std::exp(logs(dimensions())); }
-  [[nodiscard]] float noise() const { return std::exp(logs(dimensions() + 1)); }
+  [[nodiscard]] float noise() const {
+    return std::exp(logs(dimensions() + 1)) + least_noise * signal();
+  }
 
-  [[nodiscard]] Matrix with_noise(Matrix covariance) const {
-    covariance.diagonal().array() += noise() + least_noise * signal();
-    return covariance;
+  // One column per input, in units of the length scales.
+  [[nodiscard]] Matrix scaled(std::span<const Coordinates> inputs) const {
+    Matrix stacked(dimensions(), std::ssize(inputs));
+    for (Index i = 0; i < stacked.cols(); ++i) {
+      stacked.col(i) = Vector::Map(inputs[static_cast<std::size_t>(i)].data(), stacked.rows());
+    }
+    return stacked.array().colwise() * (-logs.head(dimensions())).array().exp();
+  }
+
+  [[nodiscard]] Matrix covariance(const Array& r) const {
+    return signal() * (1 + r + r.square() / 3) * (-r).exp();
+  }
+
+  [[nodiscard]] Eigen::LLT<Matrix> factorise(Matrix covariance) const {
+    covariance.diagonal().array() += noise();
+    return covariance.llt();
   }
 
   // Of the log posterior.
-  [[nodiscard]] Vector gradient(std::span<const Coordinates> data, const Vector& targets) const {
-    const Matrix x = stack(data, log_lengths());
+  [[nodiscard]] Vector gradient(std::span<const Coordinates> inputs, const Vector& targets) const {
+    const Matrix x = scaled(inputs);
     const Array r = distances(x, x);
-    const Matrix covariance = signal() * matern(r);
-    const Matrix inverse = with_noise(covariance).llt().solve(Matrix::Identity(r.rows(), r.cols()));
+    const Matrix clean = covariance(r);
+    const Matrix inverse = factorise(clean).solve(Matrix::Identity(r.rows(), r.cols()));
     const Vector weights = inverse * targets;
     const Matrix misfit = weights * weights.transpose() - inverse;
     const Matrix slope = misfit.array() * (signal() * 5 / 3) * (1 + r) * (-r).exp();
 
-    const Index d = dimensions();
-    Vector gradient(logs.size());
-    gradient.head(d) = x.array().square().matrix() * slope.rowwise().sum() -
-                       ((x * slope).array() * x.array()).rowwise().sum().matrix();
-    gradient.head(d).array() -=
-        (log_lengths().array() - std::log(typical_length)) / (length_doubt * length_doubt);
-    gradient(d) =
-        (misfit.array() * covariance.array()).sum() / 2 - logs(d) / (signal_doubt * signal_doubt);
-    gradient(d + 1) = misfit.trace() * noise() / 2 -
-                      (logs(d + 1) - std::log(typical_noise)) / (noise_doubt * noise_doubt);
-    return gradient;
+    Vector likelihood(logs.size());
+    likelihood << x.array().square().matrix() * slope.rowwise().sum() -
+                      ((x * slope).array() * x.array()).rowwise().sum().matrix(),
+        (misfit.array() * clean.array()).sum() / 2,
+        misfit.trace() * std::exp(logs(dimensions() + 1)) / 2;
+    return likelihood.array() - (logs - prior).array() / doubts.array().square();
   }
 };
 
-GaussianProcess::GaussianProcess(std::size_t dimensions) : state_(std::make_unique<State>()) {
-  state_->logs = Vector::Constant(static_cast<Index>(dimensions) + 2, std::log(typical_length));
-  state_->logs.tail(2) << 0, std::log(typical_noise);
+// The matrices have columns for the inputs to come; `count` of them are in use.
+struct GaussianProcess::Posterior {
+  Kernel kernel;  // as it was at the restart
+  Index count = 0;
+  Matrix inputs;
+  Matrix factor;  // lower Cholesky factor of the inputs' covariance
+  Matrix candidates;
+  Matrix whitened;  // a row per candidate: its covariance with the inputs, solved against `factor`
+  Vector variances;
+
+  [[nodiscard]] Matrix whiten(const Matrix& points) const {
+    Matrix cross = kernel.covariance(distances(inputs.leftCols(count), points));
+    factor.topLeftCorner(count, count).triangularView<Eigen::Lower>().solveInPlace(cross);
+    return cross;
+  }
+};
+
+GaussianProcess::GaussianProcess(const std::vector<float>& typical_lengths)
+    : kernel_(std::make_unique<Kernel>()), posterior_(std::make_unique<Posterior>()) {
+  const auto dimensions = std::ssize(typical_lengths);
+  kernel_->prior.resize(dimensions + 2);
+  kernel_->prior << Vector::Map(typical_lengths.data(), dimensions).array().log(), 0,
+      std::log(typical_noise);
+  kernel_->doubts.resize(dimensions + 2);
+  kernel_->doubts << Vector::Constant(dimensions, length_doubt), signal_doubt, noise_doubt;
+  kernel_->logs = kernel_->prior;
 }
 
 GaussianProcess::~GaussianProcess() = default;
@@ -100,44 +116,80 @@ void GaussianProcess::adapt(std::span<const Coordinates> inputs, std::span<const
   constexpr float first_stride = 0.15F;
   constexpr float longer = 1.2F;
   constexpr float shorter = 0.5F;
-  constexpr float largest_log = 7;
-  const Vector y = to_vector(targets);
-  Eigen::ArrayXf strides = Eigen::ArrayXf::Constant(state_->logs.size(), first_stride);
+  const Vector y = Eigen::VectorXd::Map(targets.data(), std::ssize(targets)).cast<float>();
+  Eigen::ArrayXf strides = Eigen::ArrayXf::Constant(kernel_->logs.size(), first_stride);
   Eigen::ArrayXf previous = Eigen::ArrayXf::Zero(strides.size());
   for (int step = 0; step < steps; ++step) {
-    const Vector gradient = state_->gradient(inputs, y);
+    const Vector gradient = kernel_->gradient(inputs, y);
     if (!gradient.allFinite()) return;
     const Eigen::ArrayXf signs = gradient.array().sign();
     strides = (signs * previous < 0).select(strides * shorter, strides * longer);
-    state_->logs = (state_->logs.array() + signs * strides).min(largest_log).max(-largest_log);
+    kernel_->logs.array() += signs * strides;
     previous = signs;
   }
 }
 
-void GaussianProcess::condition(std::span<const Coordinates> inputs,
-                                std::span<const double> targets) {
-  auto& state = *state_;
-  state.inputs = stack(inputs, state.log_lengths());
-  state.factor.compute(
-      state.with_noise(state.signal() * matern(distances(state.inputs, state.inputs))));
-  const Index known = std::ssize(targets);
-  state.whitened = Vector::Zero(state.inputs.cols());
-  state.whitened.head(known) = state.factor.matrixLLT()
-                                   .topLeftCorner(known, known)
-                                   .triangularView<Eigen::Lower>()
-                                   .solve(to_vector(targets));
+void GaussianProcess::restart(std::span<const Coordinates> inputs, std::size_t room) {
+  const Index count = std::ssize(inputs);
+  const Index capacity = count + static_cast<Index>(room);
+  const Matrix x = kernel_->scaled(inputs);
+  *posterior_ = {.kernel = *kernel_,
+                 .count = count,
+                 .inputs = Matrix(x.rows(), capacity),
+                 .factor = Matrix::Zero(capacity, capacity),
+                 .candidates = Matrix(x.rows(), 0),
+                 .whitened = Matrix(0, capacity)};
+  posterior_->inputs.leftCols(count) = x;
+  posterior_->factor.topLeftCorner(count, count) =
+      kernel_->factorise(kernel_->covariance(distances(x, x))).matrixL();
 }
 
-std::vector<Prediction> GaussianProcess::predict(std::span<const Coordinates> inputs) const {
-  const auto& state = *state_;
-  Matrix cross =
-      state.signal() * matern(distances(state.inputs, stack(inputs, state.log_lengths())));
-  state.factor.matrixL().solveInPlace(cross);
+bool GaussianProcess::has_room() const { return posterior_->count < posterior_->inputs.cols(); }
+
+void GaussianProcess::add_input(const Coordinates& input) {
+  auto& [kernel, count, inputs, factor, candidates, whitened, variances] = *posterior_;
+  const Matrix x = kernel.scaled({&input, 1});
+  const Vector row = posterior_->whiten(x);
+  const float pivot =
+      std::sqrt(std::max(kernel.signal() - row.squaredNorm(), 0.0F) + kernel.noise());
+  inputs.col(count) = x;
+  factor.row(count).head(count) = row;
+  factor(count, count) = pivot;
+  whitened.col(count) =
+      (kernel.covariance(distances(candidates, x)) - whitened.leftCols(count) * row) / pivot;
+  variances -= whitened.col(count).cwiseAbs2();
+  ++count;
+}
+
+void GaussianProcess::add_candidates(std::span<const Coordinates> more) {
+  if (more.empty()) return;
+  auto& [kernel, count, inputs, factor, candidates, whitened, variances] = *posterior_;
+  const Index added = std::ssize(more);
+  const Index total = candidates.cols() + added;
+  candidates.conservativeResize(Eigen::NoChange, total);
+  whitened.conservativeResize(total, Eigen::NoChange);
+  variances.conservativeResize(total);
+  candidates.rightCols(added) = kernel.scaled(more);
+  const Matrix cross = posterior_->whiten(candidates.rightCols(added));
+  whitened.bottomLeftCorner(added, count) = cross.transpose();
+  variances.tail(added) = kernel.signal() - cross.colwise().squaredNorm().array();
+}
+
+std::vector<Prediction> GaussianProcess::predict(
+    std::span<const std::optional<double>> targets) const {
+  const auto& posterior = *posterior_;
+  Vector surprises = Vector::Zero(posterior.count);
+  for (Index i = 0; i < posterior.count; ++i) {
+    if (const auto& target = targets[static_cast<std::size_t>(i)]) {
+      const float expected = posterior.factor.row(i).head(i).dot(surprises.head(i));
+      surprises(i) = (static_cast<float>(*target) - expected) / posterior.factor(i, i);
+    }
+  }
+  const Vector means = posterior.whitened.leftCols(posterior.count) * surprises;
   std::vector<Prediction> predictions;
-  predictions.reserve(inputs.size());
-  for (Index i = 0; i < cross.cols(); ++i) {
-    const float variance = state.signal() - cross.col(i).squaredNorm();
-    predictions.push_back({cross.col(i).dot(state.whitened), std::sqrt(std::max(variance, 1e-6F))});
+  predictions.reserve(static_cast<std::size_t>(means.size()));
+  for (Index i = 0; i < means.size(); ++i) {
+    predictions.push_back({means(i), std::sqrt(std::max(posterior.variances(i), 1e-6F))});
   }
   return predictions;
 }

@@ -1,7 +1,9 @@
-// The points of a space that a strategy has neither given nor heard of.
+// The points of a space that a strategy has neither given nor heard of. Each take_ function marks
+// the point that it returns.
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "tuner/space/space.hpp"
 
@@ -16,26 +18,14 @@ class Untried {
   // False if it was tried before.
   bool take(const Point& point) { return tried_.insert(point).second; }
 
-  // In the space's order.
-  std::optional<Point> take_next() {
-    while (auto point = cursor_()) {
-      if (take(*point)) return point;
-    }
-    return std::nullopt;
-  }
+  std::optional<Point> take_first(const std::vector<Point>& points);
 
-  std::optional<Point> take_random(Random& random) {
-    for (int i = 0; i < most_draws; ++i) {
-      auto point = space_.sample(random);
-      if (!point || take(*point)) return point;
-    }
-    return take_next();
-  }
+  // These are empty only if every point has been tried.
+  std::optional<Point> take_next();  // in the space's order
+  std::optional<Point> take_random(Random& random);
+  std::optional<Point> take_near(const Point& centre, Random& random);
 
  private:
-  // So many misses in a row mean that the space is small and nearly used up.
-  static constexpr int most_draws = 100;
-
   const Space& space_;
   Space::Cursor cursor_;
   PointSet tried_;

@@ -46,6 +46,27 @@ std::vector<Value> ascending(std::vector<Value> values) {
   return values;
 }
 
+Space::Space(std::vector<Parameter> parameters) : parameters_(std::move(parameters)) {
+  for (std::size_t p = 0; p < parameters_.size(); ++p) {
+    if (parameters_[p].values.size() > 1) free_.push_back(p);
+  }
+}
+
+Point Space::wander(Point point, int steps, Random& random) const {
+  for (int step = 0; step < steps && !free_.empty(); ++step) {
+    const auto p = random.pick(free_);
+    const auto count = parameters_[p].values.size();
+    const bool up = point[p] == 0 || (point[p] + 1 < count && random.below(2) == 0);
+    const auto adjacent = up ? point[p] + 1 : point[p] - 1;
+    Point moved = point;
+    moved[p] = random.below(2) == 0
+                   ? adjacent
+                   : static_cast<std::uint32_t>((point[p] + 1 + random.below(count - 1)) % count);
+    point = repair(moved, p).value_or(point);
+  }
+  return point;
+}
+
 std::vector<Point> Space::neighbours(const Point& point) const {
   std::vector<Point> found;
   PointSet seen{point};

@@ -36,6 +36,9 @@ class Space {
 
   [[nodiscard]] const std::vector<Parameter>& parameters() const { return parameters_; }
 
+  // The indices of those that have more than one value.
+  [[nodiscard]] const std::vector<std::size_t>& free_parameters() const { return free_; }
+
   [[nodiscard]] virtual bool contains(const Point& point) const = 0;
   [[nodiscard]] virtual Cursor enumerate() const = 0;
 
@@ -53,6 +56,9 @@ class Space {
   // For each other value of each parameter, the point with that value, repaired.
   [[nodiscard]] std::vector<Point> neighbours(const Point& point) const;
 
+  // A random walk of this many changes, mostly to adjacent values. It may end where it began.
+  [[nodiscard]] Point wander(Point point, int steps, Random& random) const;
+
   // All points, unless there are more than `limit`.
   [[nodiscard]] std::optional<std::vector<Point>> list(std::size_t limit) const;
 
@@ -63,10 +69,11 @@ class Space {
   [[nodiscard]] std::optional<Point> nearest(const Configuration& configuration) const;
 
  protected:
-  explicit Space(std::vector<Parameter> parameters) : parameters_(std::move(parameters)) {}
+  explicit Space(std::vector<Parameter> parameters);
 
  private:
   std::vector<Parameter> parameters_;
+  std::vector<std::size_t> free_;
 };
 
 // Sorts numbers by size, whatever their type, and drops repeats.

@@ -34,6 +34,7 @@ double uptime_s() {
 }
 
 Inventory list_devices(const WorkerCommand& command) {
+  catch_interrupts();
   Process process(command);
   process.channel().send(Order(order::ListDevices{}));
   std::string cause = "the driver does not answer";
@@ -59,6 +60,7 @@ WorkerPool::WorkerPool(PoolOptions options, Problem problem, Observer& observer)
       open_{options_.device.index, std::move(problem)},
       observer_(observer),
       lock_(options_.device) {
+  catch_interrupts();
   for (int i = 0; i < options_.size.workers; ++i) slots_.push_back({.worker = spawn()});
 }
 

@@ -1,0 +1,37 @@
+#include "tuner/replay.hpp"
+
+#include <algorithm>
+
+#include "tuner/error.hpp"
+
+namespace tuner {
+
+Replay::Replay(const Recording& recording) : space_(recording.configurations) {
+  for (std::size_t i = 0; i < recording.configurations.size(); ++i) {
+    const auto& time_ms = recording.times_ms[i];
+    const bool is_new =
+        times_ms_.emplace(space_.find(recording.configurations[i]).value(), time_ms).second;
+    if (is_new && time_ms && (optimum_ms_ == 0 || *time_ms < optimum_ms_)) optimum_ms_ = *time_ms;
+  }
+  if (optimum_ms_ == 0) throw InputError("every configuration in it failed, so it has no optimum");
+}
+
+ReplayRun Replay::run(const StrategyEntry& strategy, std::size_t evaluations,
+                      std::uint64_t seed) const {
+  const auto search = strategy.make({space_, seed});
+  ReplayRun run{.seed = seed};
+  double fraction = 0;
+  while (run.visited.size() < evaluations) {
+    auto point = search->ask();
+    if (!point) break;
+    const auto& time_ms = times_ms_.at(*point);
+    search->tell(*point, {time_ms});
+    if (time_ms) fraction = std::max(fraction, optimum_ms_ / *time_ms);
+    run.visited.push_back(std::move(*point));
+    run.fractions.push_back(fraction);
+    if (!run.converged_at && search->has_converged()) run.converged_at = run.visited.size();
+  }
+  return run;
+}
+
+}  // namespace tuner
