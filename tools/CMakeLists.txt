@@ -10,3 +10,6 @@ target_link_libraries(tuner PRIVATE tuner_cli)
 add_executable(side-by-side bench/side_by_side.cpp)
 target_link_libraries(side-by-side
   PRIVATE tuner_options PkgConfig::CLBlast OpenCL::OpenCL ${CMAKE_DL_LIBS})
+
+add_executable(many-trials bench/many_trials.cpp)
+target_link_libraries(many-trials PRIVATE tuner_cli)

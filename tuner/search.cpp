@@ -48,7 +48,7 @@ void Search::resume(bool retry_failed) {
 StopReason Search::run(const Allowance& allowance) {
   auto& runner = bench_.runner;
   // Enough for the workers that come free together, and no more: each is a little out of date.
-  const int look_ahead = 1 + runner.capacity() / 4;
+  const int look_ahead = 1 + runner.capacity() / 3;
   std::optional<StopReason> stop;
   for (double began = runner.now(); began < allowance.deadline_s(); began = runner.now()) {
     if (!stop) stop = reason_to_stop(allowance);

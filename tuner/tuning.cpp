@@ -51,10 +51,14 @@ class Tuning {
                             .plan = search_plan,
                             .limits = limits_after(baseline_, job_.budget_s)};
     Search search(bench_, space_, std::move(strategy), prototype, baseline_, job_.retry_failed);
-    result_.stop_reason = search.run(
-        {.deadline_s = [&] { return budget_s_ - reserve_s(search.leaderboard().best()); },
-         .evaluations = job_.evaluations,
-         .may_stop_early = job_.may_stop_early});
+    const auto deadline_s = [&] {
+      const auto& tally = search.tally();
+      usual_build_s_ = std::max(baseline_.build_s, tally.build_s / (tally.evaluated + 1));
+      return budget_s_ - reserve_s(search.leaderboard().best());
+    };
+    result_.stop_reason = search.run({.deadline_s = deadline_s,
+                                      .evaluations = job_.evaluations,
+                                      .may_stop_early = job_.may_stop_early});
     result_.search_ended_s = bench_.runner.now();
     result_.tally = search.tally();
 
@@ -74,6 +78,7 @@ class Tuning {
                           .limits = limits};
     baseline_ = run_all(bench_.runner, {request}).front();
     bench_.record.add_trial(Purpose::baseline, baseline_, bench_.runner.now());
+    usual_build_s_ = baseline_.build_s;
     if (is_failure(baseline_.status)) {
       result_.baseline_failure = baseline_;
       bench_.observer.note(fmt::format("The current parameters fail ({}): {}",
@@ -88,7 +93,7 @@ class Tuning {
   }
 
   [[nodiscard]] double seconds(const Effort& effort) const {
-    return effort.builds * baseline_.build_s + effort.turns * turn_s(baseline_call_ms_);
+    return effort.builds * usual_build_s_ + effort.turns * turn_s(baseline_call_ms_);
   }
 
   // All that follows the race, if this contender wins it.
@@ -241,6 +246,7 @@ class Tuning {
   double budget_s_;
   Trial baseline_;
   double baseline_call_ms_ = 0;
+  double usual_build_s_ = 0;
   TuningResult result_;
 };
 

@@ -12,7 +12,7 @@
 
 namespace tuner {
 
-// What a piece of work takes, in units that the baseline's trial measures.
+// What a piece of work takes, in units that the job measures as it goes.
 struct Effort {
   double builds = 0;  // of a reduced program
   double turns = 0;   // of the baseline in a race

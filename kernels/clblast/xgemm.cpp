@@ -73,8 +73,8 @@ class Xgemm final : public Kernel {
                         .shapes = batched_shapes(),
                         .fidelity = Fidelity::reduced,
                         .is_sibling = true}},
-            .verification = {.builds = device.is_cpu() ? 2.0 : 9.0},
-            .afterwards = {.builds = device.is_cpu() ? 1.0 : 7.0, .turns = 8},
+            .verification = {.builds = device.is_cpu() ? 2.0 : 4.5},
+            .afterwards = {.builds = device.is_cpu() ? 1.0 : 4.0, .turns = 8},
             .is_known_to_fail = [this](const Configuration& configuration) {
               return std::ranges::any_of(defects(configuration), &Defect::in_every_release);
             }};

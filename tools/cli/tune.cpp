@@ -18,6 +18,7 @@ namespace tuner::cli {
 namespace {
 
 constexpr std::size_t most_related_winners = 4;
+constexpr double wind_down_s = 1;  // for a last timing to end, and the workers to exit
 constexpr double unbudgeted_follow_up_s = 20;
 
 // One problem on one device. Making it reads all input, so that nothing is stored for a bad one.
@@ -52,7 +53,7 @@ class Run {
     display_.stage("timing whole calls");
     summary.threshold = kernel_.settle_threshold(
         {pool, subject.device, subject.problem, session_.installation(), summary.result,
-         settings_.budget_s.value_or(pool.now() + unbudgeted_follow_up_s)});
+         settings_.budget_s.value_or(pool.now() + unbudgeted_follow_up_s) - wind_down_s});
     if (summary.threshold) record.add_threshold(*summary.threshold);
     display_.clear();
     return summary;

@@ -16,7 +16,7 @@ using Vector = Eigen::VectorXf;
 // far is still explored.
 constexpr float length_doubt = 0.35F;
 constexpr float signal_doubt = 1.0F;
-constexpr float typical_noise = 0.01F;
+constexpr float typical_noise = 0.03F;
 constexpr float noise_doubt = 1.5F;
 
 // Keeps the covariance positive definite in single precision.
@@ -189,7 +189,8 @@ std::vector<Prediction> GaussianProcess::predict(
   std::vector<Prediction> predictions;
   predictions.reserve(static_cast<std::size_t>(means.size()));
   for (Index i = 0; i < means.size(); ++i) {
-    predictions.push_back({means(i), std::sqrt(std::max(posterior.variances(i), 1e-6F))});
+    predictions.push_back(
+        {means(i), std::sqrt(std::max(posterior.variances(i), 0.0F) + posterior.kernel.noise())});
   }
   return predictions;
 }

@@ -16,6 +16,8 @@ namespace tuner {
 
 struct Prediction {
   double mean = 0;
+  // Includes the noise. What a smooth model takes for noise is mostly real, and a lone peak hides
+  // in it.
   double deviation = 0;
 };
 

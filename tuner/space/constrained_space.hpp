@@ -39,7 +39,8 @@ class ConstrainedSpace final : public Space {
   [[nodiscard]] bool contains(const Point& point) const override;
   [[nodiscard]] Cursor enumerate() const override;
 
-  // Each variant is as likely as any other, and so is each point within one.
+  // Each variant is as likely as any other. Within one, the parameters are drawn in their order,
+  // each among the values that the earlier ones leave.
   [[nodiscard]] std::optional<Point> sample(Random& random) const override;
   [[nodiscard]] std::optional<Point> repair(const Point& point,
                                             std::optional<std::size_t> keep) const override;

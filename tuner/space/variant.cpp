@@ -6,8 +6,8 @@
 namespace tuner {
 namespace {
 
-// Past this many rejected draws, a sample comes from a shuffled walk, which is not uniform.
-constexpr int most_draws = 20'000;
+// Past this many dead ends, a sample comes from a walk that backtracks.
+constexpr int most_dead_ends = 1000;
 
 // Each takes about a second.
 constexpr double most_counted = 3e6;
@@ -112,11 +112,19 @@ bool Variant::draw(Assignment& assignment, Random& random) const {
 
 std::optional<Point> Variant::sample(Random& random) const {
   auto drawn = assignment(Point(allowed_.size(), 0));
-  for (int i = 0; i < most_draws; ++i) {
-    if (draw(drawn, random)) return drawn.point;
-  }
   auto order = allowed_;
-  for (auto& indices : order) random.shuffle(indices);
+  const auto assign_any = [&](std::size_t p) {
+    random.shuffle(order[p]);
+    return std::ranges::any_of(order[p], [&](std::uint32_t index) {
+      assign(drawn, p, index);
+      return holds_at(p, drawn);
+    });
+  };
+  for (int i = 0; i < most_dead_ends; ++i) {
+    std::size_t p = 0;
+    while (p < order.size() && assign_any(p)) ++p;
+    if (p == order.size()) return drawn.point;
+  }
   return Walk(*this, std::move(order)).next();
 }
 
