@@ -31,11 +31,8 @@ constexpr double final_limit_factor = 10;
 
 constexpr double race_share = 0.04;  // of the budget
 constexpr double longest_race_s = 10;
+constexpr std::size_t most_finalists = 12;
 constexpr double finalist_margin = 1.6;  // neither noise nor drift puts the best this far behind
-
-std::size_t most_finalists(const Runner& runner) {
-  return std::clamp<std::size_t>(static_cast<std::size_t>(runner.capacity()), 4, 12);
-}
 
 class Tuning {
  public:
@@ -141,8 +138,7 @@ class Tuning {
     const double best_ms = ranking.empty() ? 0 : ranking.front().time_ms;
     std::deque<Contender> left;
     for (auto& contender : ranking) {
-      if (finalists.size() < most_finalists(bench_.runner) &&
-          contender.time_ms <= finalist_margin * best_ms) {
+      if (finalists.size() < most_finalists && contender.time_ms <= finalist_margin * best_ms) {
         const Request request{.problem = job_.problem,
                               .configuration = space_.configuration(contender.point)};
         const double cost_s =

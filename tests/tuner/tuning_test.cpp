@@ -93,7 +93,7 @@ TEST_CASE_METHOD(Bench, "Stored failures are tried again only on request") {
 }
 
 TEST_CASE_METHOD(Bench, "Candidates that are right only at the tuned shape never win") {
-  const auto last_wrong = GENERATE(41, 50);  // one final is enough, or it takes several
+  const auto last_wrong = GENERATE(41, 55);  // one final is enough, or it takes several
   runner.device = [&](const SimulatedRun& run) {
     if (id_of(run) >= 40 && id_of(run) <= last_wrong && !run.shape.empty()) go_wrong();
     return took(id_of(run) >= 40 && id_of(run) <= last_wrong ? 0.9 : true_ms(run));
