@@ -60,21 +60,23 @@ std::vector<Winner> winners(const Database& database) {
 std::vector<Trial> stored_trials(const Database& database, const Subject& subject) {
   std::vector<Trial> trials;
   std::map<std::string, std::size_t> places;
-  database.query("SELECT t.* FROM (" + runs_of_subject +
-                     ") r JOIN trials t ON t.run_id = r.id"
-                     " WHERE t.purpose != 'verification' OR t.status != 'ok' ORDER BY "
-                     "r.started_at, t.sequence",
-                 subject_bindings(subject), [&](const Row& row) {
-                   const auto [place, is_new] =
-                       places.emplace(row.text("configuration"), trials.size());
-                   if (is_new) trials.emplace_back();
-                   trials[place->second] = {.configuration = json(row, "configuration"),
-                                            .status = parse_status(row.text("status")),
-                                            .cause = row.text("cause"),
-                                            .build_s = row.real("build_s"),
-                                            .device_s = row.real("device_s"),
-                                            .measurements = json(row, "measurements")};
-                 });
+  database.query(
+      "SELECT t.*, r.command FROM (" + runs_of_subject +
+          ") r JOIN trials t ON t.run_id = r.id"
+          " WHERE t.purpose != 'verification' OR t.status != 'ok' ORDER BY "
+          "r.started_at, t.sequence",
+      subject_bindings(subject), [&](const Row& row) {
+        const auto [place, is_new] = places.emplace(row.text("configuration"), trials.size());
+        if (is_new) trials.emplace_back();
+        const bool is_retry = row.text("command") == "tune" && row.text("purpose") == "search";
+        if (trials[place->second].status == Status::wrong_result && !is_retry) return;
+        trials[place->second] = {.configuration = json(row, "configuration"),
+                                 .status = parse_status(row.text("status")),
+                                 .cause = row.text("cause"),
+                                 .build_s = row.real("build_s"),
+                                 .device_s = row.real("device_s"),
+                                 .measurements = json(row, "measurements")};
+      });
   return trials;
 }
 

@@ -40,7 +40,8 @@ struct Winner {
 // The latest first.
 std::vector<Winner> winners(const Database& database);
 
-// The last word on each configuration, in the order in which they were first tried.
+// The last word on each configuration, in the order in which they were first tried. A wrong
+// result stands until the user has it retried.
 std::vector<Trial> stored_trials(const Database& database, const Subject& subject);
 
 }  // namespace tuner::db

@@ -95,7 +95,9 @@ void RunRecord::note_launch(const Configuration& configuration) {
 
 void RunRecord::add_trial(Purpose purpose, const Trial& trial, double at_s) {
   Bindings::value_type time_ms = nullptr;
-  if (!trial.measurements.empty()) time_ms = median_ms(trial.measurements.front().samples);
+  if (purpose != Purpose::verification && !trial.measurements.empty()) {
+    time_ms = median_ms(trial.measurements.front().samples);
+  }
   database_.execute("INSERT INTO trials VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                     {id_, trials_++, purpose_names.at(static_cast<std::size_t>(purpose)),
                      dump(trial.configuration), std::string(to_text(trial.status)), trial.cause,

@@ -49,7 +49,7 @@ CREATE TABLE launches (
 CREATE TABLE trials (
   run_id        TEXT NOT NULL REFERENCES runs,
   sequence      INTEGER NOT NULL,
-  purpose       TEXT NOT NULL,   -- baseline, search, final (failures only), verification
+  purpose       TEXT NOT NULL,   -- baseline, search, final (timed again), verification
   configuration TEXT NOT NULL,   -- JSON, with sorted keys
   status        TEXT NOT NULL,
   cause         TEXT NOT NULL,
@@ -60,7 +60,8 @@ CREATE TABLE trials (
   measurements  TEXT NOT NULL,   -- JSON: per shape, samples of [device_ms, host_ms]
   PRIMARY KEY (run_id, sequence)
 );
-CREATE INDEX verifications ON trials (configuration, run_id) WHERE purpose = 'verification';
+CREATE INDEX checks ON trials (configuration, run_id)
+  WHERE purpose = 'verification' OR status = 'wrong result';
 
 CREATE TABLE finals (
   run_id        TEXT NOT NULL REFERENCES runs,
@@ -80,17 +81,29 @@ CREATE TABLE thresholds (
   threshold TEXT NOT NULL          -- JSON
 );
 
+CREATE VIEW verdicts AS
+SELECT r.*, d.hardware, t.configuration, t.status = 'ok' AS passed
+FROM trials t JOIN runs r ON r.id = t.run_id JOIN devices d ON d.id = r.device_id
+WHERE t.purpose = 'verification' OR t.status = 'wrong result';
+
 -- Per device, library and problem: the latest run's first finalist that passed its verification.
--- It stays verified until a later check on that hardware fails it.
+-- It is not verified while a later failure on that hardware stands, which only a pass with the same
+-- library clears.
 CREATE VIEW winners AS
 SELECT run_id, heat, rank, started_at, device_id, kernel, precision, arguments, software_id,
        software_path, build_options, configuration, time_ms,
-       (SELECT t.status = 'ok'
-        FROM trials t JOIN runs r ON r.id = t.run_id JOIN devices d ON d.id = r.device_id
-        WHERE t.purpose = 'verification' AND t.configuration = w.configuration
-          AND d.hardware = w.hardware AND r.kernel = w.kernel AND r.precision = w.precision
-          AND r.arguments = w.arguments
-        ORDER BY r.started_at DESC, t.sequence DESC LIMIT 1) AS verified
+       NOT EXISTS (
+         SELECT 1 FROM verdicts bad
+         WHERE NOT bad.passed AND bad.started_at >= w.started_at
+           AND (bad.configuration, bad.hardware, bad.kernel, bad.precision, bad.arguments) =
+               (w.configuration, w.hardware, w.kernel, w.precision, w.arguments)
+           AND NOT EXISTS (
+             SELECT 1 FROM verdicts good
+             WHERE good.passed AND good.started_at > bad.started_at
+               AND (good.configuration, good.hardware, good.kernel, good.precision, good.arguments,
+                    good.software_id, good.build_options) =
+                   (bad.configuration, bad.hardware, bad.kernel, bad.precision, bad.arguments,
+                    bad.software_id, bad.build_options))) AS verified
 FROM (SELECT f.*, r.*, d.hardware, row_number() OVER (
         PARTITION BY device_id, kernel, precision, arguments, software_id, build_options
         ORDER BY r.started_at DESC, r.id, f.heat DESC, f.rank) AS place

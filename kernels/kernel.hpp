@@ -32,6 +32,7 @@ struct Defect {
 // What the follow-up of a finished search has to work with.
 struct FollowUp {
   Runner& runner;
+  Record& record;
   const Device& device;
   const Problem& problem;
   const Installation& installation;

@@ -2,7 +2,7 @@ find_package(Catch2 REQUIRED)
 
 glob_sources(sources)
 add_executable(tuner-tests ${sources})
-target_link_libraries(tuner-tests PRIVATE tuner_cli Catch2::Catch2)
+target_link_libraries(tuner-tests PRIVATE tuner_cli Catch2::Catch2 ZLIB::ZLIB)
 target_compile_options(tuner-tests PRIVATE -O0)  # halves the time to compile
 target_compile_definitions(tuner-tests PRIVATE
   TUNER_PROGRAM="$<TARGET_FILE:tuner>"

@@ -63,7 +63,8 @@ static void to_json(Json& out, const PathTiming& timing) {
   out = {{"shape", timing.shape},
          {"direct_ms", timing.direct_ms ? Json(*timing.direct_ms) : Json()},
          {"indirect_ms", timing.indirect_ms ? Json(*timing.indirect_ms) : Json()},
-         {"scratch_bytes", timing.scratch_bytes}};
+         {"scratch_bytes", timing.scratch_bytes},
+         {"failure", timing.failure}};
 }
 
 static void from_json(const Json& in, PathTiming& timing) {
@@ -71,6 +72,7 @@ static void from_json(const Json& in, PathTiming& timing) {
   if (!in.at("direct_ms").is_null()) timing.direct_ms = in.at("direct_ms");
   if (!in.at("indirect_ms").is_null()) timing.indirect_ms = in.at("indirect_ms");
   timing.scratch_bytes = in.at("scratch_bytes");
+  timing.failure = in.at("failure");
 }
 
 TUNER_JSON_FIELDS(Threshold, parameter, before, after, winner_is_used, tuned_size, moved_shapes)

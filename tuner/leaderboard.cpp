@@ -1,6 +1,7 @@
 #include "tuner/leaderboard.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "tuner/measure/statistics.hpp"
 
@@ -12,12 +13,14 @@ constexpr double reading_noise = 1.15;
 
 constexpr double near_the_best = 1.05;
 
+bool is_significant(double change) { return change > reading_noise || change < 1 / reading_noise; }
+
 }  // namespace
 
 double Leaderboard::enter(const Point& point, const Trial& trial) {
   const auto& samples = trial.measurements.front().samples;
-  Contender contender{point, median_ms(samples) / slowdown_, median_ms(samples, Clock::host),
-                      trial.build_s};
+  Contender contender{point, median_ms(samples) / slowdown_, median_ms(samples),
+                      median_ms(samples, Clock::host), trial.build_s};
   if (const auto old = std::ranges::find(ranking_, point, &Contender::point);
       old != ranking_.end()) {
     contender.build_s = std::max(contender.build_s, old->build_s);
@@ -35,9 +38,15 @@ void Leaderboard::remove(const Point& point) {
 
 std::vector<Point> Leaderboard::read_drift(double time_ms) {
   if (!yardstick_ms_) yardstick_ms_ = time_ms;
-  const double change = time_ms / *yardstick_ms_ / slowdown_;
+  double change = time_ms / *yardstick_ms_ / slowdown_;
+  if (const auto first = std::exchange(suspected_change_, std::nullopt)) {
+    change = std::clamp(1.0, std::min(*first, change), std::max(*first, change));  // the milder
+  } else if (is_significant(change)) {
+    suspected_change_ = change;
+    return {};
+  }
   std::vector<Point> doubtful;
-  if (change > reading_noise || change < 1 / reading_noise) {
+  if (is_significant(change)) {
     slowdown_ *= change;
     const double doubt = near_the_best * std::max(change, 1 / change);
     for (const auto& contender : ranking_) {
@@ -51,6 +60,19 @@ std::vector<Point> Leaderboard::read_drift(double time_ms) {
 
 std::optional<Contender> Leaderboard::best() const {
   return ranking_.empty() ? std::nullopt : std::optional(ranking_.front());
+}
+
+std::vector<Contender> Leaderboard::shortlist() const {
+  auto as_measured = ranking_;
+  std::ranges::stable_sort(as_measured, {}, &Contender::measured_ms);
+  std::vector<Contender> list;
+  PointSet listed;
+  for (std::size_t i = 0; i < ranking_.size(); ++i) {
+    for (const auto& contender : {ranking_[i], as_measured[i]}) {
+      if (listed.insert(contender.point).second) list.push_back(contender);
+    }
+  }
+  return list;
 }
 
 }  // namespace tuner

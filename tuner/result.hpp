@@ -58,6 +58,7 @@ struct PathTiming {
   std::optional<double> direct_ms;
   std::optional<double> indirect_ms;
   std::int64_t scratch_bytes = 0;  // of the indirect path
+  std::string failure;
 };
 
 // The size below which a library bypasses the tuned kernel.

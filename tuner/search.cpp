@@ -17,6 +17,13 @@ constexpr double least_drift_interval_s = 1;
 
 double time_ms(const Trial& trial) { return median_ms(trial.measurements.front().samples); }
 
+// A compile that a short budget gave up on is open again under a much longer one.
+bool deserves_more_time(const Trial& trial, const Limits& limits) {
+  constexpr double much_longer = 3;
+  return trial.status == Status::timed_out && trial.device_s == 0 &&
+         limits.build_s > much_longer * trial.build_s;
+}
+
 }  // namespace
 
 Search::Search(Workbench bench, const Space& space, std::unique_ptr<Strategy> strategy,
@@ -36,6 +43,7 @@ void Search::resume(bool retry_failed) {
   for (const auto& trial : bench_.record.earlier_trials()) {
     const auto point = space_.find(trial.configuration);
     if (!point || trial.configuration == baseline_.configuration) continue;
+    if (deserves_more_time(trial, prototype_.limits)) continue;
     learn(*point, trial);
     if (retry_failed && is_failure(trial.status)) {
       again_.push_back(*point);
@@ -117,7 +125,8 @@ bool Search::submit_candidate() {
 }
 
 void Search::read_drift(bool at_once) {
-  const bool is_due = at_once || bench_.runner.now() >= next_reading_s_;
+  const bool is_due =
+      at_once || leaderboard_.wants_confirmation() || bench_.runner.now() >= next_reading_s_;
   if (!is_due || reading_ || is_failure(baseline_.status) || !leaderboard_.has_unread_entries())
     return;
   reading_ = bench_.runner.submit(request_for(baseline_.configuration), {});
@@ -141,10 +150,12 @@ void Search::complete_reading(const Trial& trial) {
 void Search::complete(const Completion& completion) {
   const auto& trial = completion.trial;
   if (completion.ticket == reading_) {
+    if (is_failure(trial.status))
+      bench_.record.add_trial(Purpose::baseline, trial, bench_.runner.now());
     complete_reading(trial);
   } else if (const auto retimed = retimings_.extract(completion.ticket)) {
+    bench_.record.add_trial(Purpose::final, trial, bench_.runner.now());
     if (is_failure(trial.status)) {
-      bench_.record.add_trial(Purpose::final, trial, bench_.runner.now());
       leaderboard_.remove(retimed.mapped());
     } else {
       leaderboard_.enter(retimed.mapped(), trial);

@@ -25,11 +25,13 @@ constexpr double least_run_limit_s = 1;
 constexpr double build_limit_factor = 4;
 constexpr double build_limit_share = 1.0 / 12;  // of the budget: a long one can afford to wait
 constexpr double least_build_limit_s = 5;
+constexpr double least_baseline_limit_s = 15;
 
 // Finalists have proved themselves, so their limits only have to catch a hang.
 constexpr double final_limit_factor = 10;
 
 constexpr double race_share = 0.04;  // of the budget
+constexpr double grace_s = 30;       // past twice the budget, for finals that follow failed ones
 constexpr double longest_race_s = 10;
 constexpr std::size_t most_finalists = 12;
 constexpr double finalist_margin = 1.6;  // neither noise nor drift puts the best this far behind
@@ -68,7 +70,9 @@ class Tuning {
 
   void time_baseline() {
     bench_.observer.stage("timing the current parameters");
-    const Limits limits{.run_s = job_.budget_s ? std::max(budget_s_, least_build_limit_s) : 3600};
+    // A baseline that takes longer could not be timed in a final, whether it is slow or hangs.
+    const double limit_s = std::max(least_baseline_limit_s, job_.budget_s.value_or(3600) / 4);
+    const Limits limits{.build_s = 2 * limit_s, .run_s = limit_s};
     const Request request{.problem = job_.problem,
                           .configuration = job_.baseline,
                           .plan = baseline_plan,
@@ -113,15 +117,9 @@ class Tuning {
 
   void require_enough_budget() const {
     const double one_trial_s = baseline_.build_s + baseline_call_ms_ / 1000;
-    const bool outlasted = baseline_.status == Status::timed_out && bench_.runner.now() > budget_s_;
     const double needed_s = bench_.runner.now() + one_trial_s + shortest_race_s({}) + closing_s({});
-    if (outlasted) {
-      throw JobError(fmt::format(
-          "one run of the current parameters outlasts the budget of {:g} s; give a --budget of "
-          "{:.0f}s or more, or a smaller size",
-          budget_s_, std::ceil(20 * bench_.runner.now())));
-    }
     if (needed_s <= budget_s_) return;
+    if (baseline_.status == Status::timed_out) throw JobError(why_nothing_won());
     constexpr double room_to_search = 1.25;
     throw JobError(fmt::format(
         "a budget of {:g} s is too short here: a run takes {:.3g} s and a compile {:.2g} s, so the "
@@ -164,7 +162,7 @@ class Tuning {
     };
     const auto earlier_winner = bench_.record.earlier_winner();
     std::deque<Contender> ranking;
-    for (const auto& contender : search.leaderboard().ranking()) {
+    for (const auto& contender : search.leaderboard().shortlist()) {
       const auto configuration = space_.configuration(contender.point);
       if (configuration == job_.baseline || configuration == earlier_winner) continue;
       if (!doomed(configuration)) ranking.push_back(contender);
@@ -191,7 +189,7 @@ class Tuning {
       if (earlier_winner && earlier_winner != job_.baseline) entrants.push_back(*earlier_winner);
       earlier_winner.reset();
       if (has_baseline()) entrants.push_back(job_.baseline);
-      if (entrants.empty()) throw JobError(why_nothing_won());
+      if (entrants.empty() || now_s > 2 * budget_s_ + grace_s) throw JobError(why_nothing_won());
 
       const auto outcome = hold_final(bench_, rules, entrants, deadline_s);
       take_note(outcome);
@@ -233,6 +231,11 @@ class Tuning {
                           tally.first_causes.at(status));
     }
     for (const auto& trial : result_.rejected) text += "\n  a finalist: " + trial.cause;
+    if (baseline_.status == Status::timed_out) {
+      constexpr double calls_in_a_job = 30;
+      text += fmt::format("\n  if the device is merely slow, give --budget {:.0f}s or more",
+                          calls_in_a_job * (baseline_.build_s + baseline_.device_s));
+    }
     return text;
   }
 

@@ -1,5 +1,6 @@
 #include "tuner/verification.hpp"
 
+#include <algorithm>
 #include <map>
 
 namespace tuner {
@@ -36,7 +37,7 @@ std::vector<Trial> verify(Runner& runner, const VerificationRules& rules,
     if (configuration == rules.current) return false;
     if (!current_passes.contains(&check)) {
       const auto trial = run_all(runner, {request_for(rules, check, rules.current)}).front();
-      current_passes[&check] = !is_failure(trial.status);
+      current_passes[&check] = !is_failure(trial.status) || trial.status == Status::timed_out;
     }
     return current_passes[&check];
   };
@@ -48,6 +49,7 @@ std::vector<Trial> verify(Runner& runner, const VerificationRules& rules,
     for (const auto& check : rules.checks) {
       verdict.build_s += outcome->build_s;
       verdict.device_s += outcome->device_s;
+      std::ranges::copy(outcome->measurements, std::back_inserter(verdict.measurements));
       if (is_failure(outcome->status) && !is_failure(verdict.status) &&
           counts(check, configuration)) {
         verdict.status = outcome->status;

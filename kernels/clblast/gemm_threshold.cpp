@@ -5,6 +5,7 @@
 
 #include "kernels/clblast/gemm_call.hpp"
 #include "kernels/clblast/gemm_workload.hpp"
+#include "tuner/error.hpp"
 #include "tuner/measure/race.hpp"
 
 namespace tuner::kernels::clblast {
@@ -61,11 +62,19 @@ class PathTimer {
     direct.program = "direct";
 
     last_ = race(with_.runner, {direct, indirect}, rules).entrants;
+    if (const auto& failure = last_[1].failure;
+        failure && failure->status == Status::wrong_result) {
+      with_.record.add_trial(Purpose::verification, *failure, with_.runner.now());
+      throw JobError("the winner turned out wrong at another shape: " + failure->cause +
+                     ". It is withdrawn; run the command again to name another");
+    }
     const auto figure = [](const Entrant& entrant) {
       return entrant.failure ? std::nullopt
                              : std::optional(median_ms(entrant.samples, Clock::host));
     };
-    return {shape, figure(last_[0]), figure(last_[1]), last_[1].scratch_bytes};
+    const auto& failure = last_[1].failure ? last_[1].failure : last_[0].failure;
+    return {shape, figure(last_[0]), figure(last_[1]), last_[1].scratch_bytes,
+            failure ? failure->cause : ""};
   }
 
   [[nodiscard]] bool indirect_won() const {

@@ -93,6 +93,23 @@ TEST_CASE_METHOD(Stored,
   RunRecord(database, {"verify", updated}).add_trial(Purpose::verification, failed(2), 0);
   CHECK_FALSE(winners(database).at(0).verified);
   CHECK_FALSE(record.earlier_winner());
+
+  for (const char* library : {"another", "abc"}) {
+    usleep(2000);
+    updated.software.id = library;
+    RunRecord(database, {"verify", updated}).add_trial(Purpose::verification, {set(2)}, 0);
+    CHECK(winners(database).at(0).verified == (updated.software.id == subject().software.id));
+  }
+}
+
+TEST_CASE_METHOD(Stored, "A wrong result stands until it is retried") {
+  add({failed(1)});
+  usleep(2000);
+  add({timed(1, 1)}, {"sweep", subject()});
+  CHECK(trials().at(0).status == Status::wrong_result);
+  usleep(2000);
+  add({timed(1, 1)});
+  CHECK(trials().at(0).status == Status::ok);
 }
 
 TEST_CASE_METHOD(Stored, "What was in flight is blamed after a reboot, but not after a kill") {

@@ -38,6 +38,7 @@ class Scripted final : public Workload {
 
   void build(Fidelity /*fidelity*/) override {
     if (does_ == "hang compiling") hang();
+    poisoned_ = poisoned_ || does_ == "poison the context while compiling";
     if (does_ == "fail to build" || std::filesystem::exists(folder_ / "dead")) {
       std::cout << "warning: unused\nkernel.cl:3: error: no such thing\n1 error.\n" << std::flush;
       throw CandidateFailure(Status::build_failed, "-11");

@@ -158,3 +158,21 @@ TEST_CASE_METHOD(User, "A hopeless job exits 1, names device and cause, and expo
   CHECK_THAT(outcome.err, has("cannot tune xgemm on " + device) && has(cause));
   CHECK_FALSE(std::filesystem::exists(folder / "out"));
 }
+
+TEST_CASE_METHOD(User, "The first trial is a starting point, unless the run is cold") {
+  const auto starts = folder / "starts.json";
+  tuner::write_file(starts,
+                    R"([{"when": "is_cpu", "parameters": ["KWG=32 KWI=2 NWG=32 VWM=16"]}])");
+  const auto first_trial = [&](const std::string& flags) {
+    std::filesystem::remove(db[1]);
+    Program program(tune("-m 64 -n 64 -k 64 --jobs 1 --seed 1 " + flags));
+    REQUIRE(eventually([&] { return count("*") > 0; }));
+    kill(program.pid(), SIGINT);
+    program.wait();
+    return count(
+        "CASE WHEN sequence = 1 AND configuration LIKE '%G\":32,\"KWI\":2%NWG\":32%VWM\":16%' THEN "
+        "1 END");
+  };
+  CHECK(first_trial("--starts " + starts) == 1);
+  CHECK(first_trial("--cold") == 0);
+}

@@ -11,7 +11,7 @@ TEST_CASE("Every command has help with an example") {
   const auto overview = run_tuner("--help");
   CHECK(overview.status == 0);
   for (const std::string command :
-       {"tune", "devices", "kernels", "space", "best", "verify", "export", "sweep"}) {
+       {"tune", "devices", "kernels", "space", "best", "verify", "export", "sweep", "replay"}) {
     CHECK_THAT(overview.out, has("  " + command + " "));
     const auto help = run_tuner(command + " --help");
     CHECK(help.status == 0);

@@ -62,6 +62,7 @@ TEST_CASE("To beat another takes a consistent lead that matters") {
   using Times = std::vector<double>;
   CHECK(beats(Times{1, 2, 3}, Times{1.1, 2.2, 3.3}));
   CHECK_FALSE(beats(Times{1, 1, 1.2}, Times{1.1, 1.1, 1.1}));
+  CHECK(beats(Times{1, 1, 2.5}, Times{2, 2, 2}));
   CHECK_FALSE(beats(Times(20, 1), Times(20, 1.001)));
 }
 

@@ -59,6 +59,7 @@ TEST_CASE("Each way to fail is reported with its cause, and the next candidate i
         Case{"keep allocating", Status::build_failed, "more than 300 MB of memory"},
         Case{"fail to build", Status::build_failed, "kernel.cl:3: error: no such thing"},
         Case{"poison the context", Status::launch_failed, "-5"},
+        Case{"poison the context while compiling", Status::launch_failed, "-36"},
         Case{"overwrite the inputs", Status::wrong_result, "wrong"},
         Case{"get killed", Status::crashed, "signal 9"}}) {
     INFO(does);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <deque>
+#include <utility>
 
 #include "tests/support/catch.hpp"
 #include "tuner/space/space_file.hpp"
@@ -85,4 +86,38 @@ TEST_CASE("The default strategy tries the starting points first") {
   const auto space = cube(4, 8);
   const std::vector<Point> starts{{5, 5, 5, 5}, {2, 2, 2, 2}};
   CHECK(visit(*strategies().front().make({space, 1, starts}), 2) == starts);
+}
+
+TEST_CASE("The default strategy avoids what is costly and no faster") {
+  const auto space = cube(6, 8);
+  const auto total_cost = [&](bool is_told) {
+    const auto strategy = strategies().front().make({space, 1});
+    double total = 0;
+    for (int i = 0; i < 100; ++i) {
+      auto point = strategy->ask().value();
+      const auto unrolling = std::exchange(point[5], 3);  // which has no effect on speed
+      const auto time = bowl(point).time;
+      point[5] = unrolling;
+      const double cost = std::pow(2, unrolling);
+      strategy->tell(point, {time, is_told ? cost : 1});
+      total += cost;
+    }
+    return total;
+  };
+  CHECK(total_cost(true) < 0.8 * total_cost(false));
+}
+
+TEST_CASE("The default strategy says when more is unlikely to pay, and goes on when run again") {
+  const auto space = cube(4, 8);
+  const auto first = strategies().front().make({space, 1});
+  auto visited = visit(*first, 60);
+  CHECK_FALSE(first->has_converged());
+  for (auto& point : visit(*first, 100)) visited.push_back(point);
+  CHECK(first->has_converged());
+  CHECK(best_time(visited) == 1);
+
+  const auto second = strategies().front().make({space, 1});
+  for (const auto& point : visited) second->tell(point, bowl(point));
+  visit(*second, 50);
+  CHECK_FALSE(second->has_converged());
 }

@@ -213,3 +213,23 @@ TEST_CASE_METHOD(Bench, "If everything fails, the error gives the causes") {
   CHECK_THROWS_WITH(run(),
                     has("no configuration works") && has("build failed, such as: no compiler"));
 }
+
+TEST_CASE_METHOD(Bench, "A search stops early only if it may") {
+  SpaceDescription many = description();
+  for (int id = 61; id <= 400; ++id) many.variants[0].values["ID"].emplace_back(id);
+  const ConstrainedSpace large(many, {});
+  runner.device = [](const SimulatedRun& run) { return took(true_ms(run)); };
+  job.budget_s = 1000;
+  job.may_stop_early = GENERATE(true, false);
+  const auto result =
+      tune({runner, record, observer}, job, large, strategies().front().make({large}));
+  CHECK(result.stop_reason == (job.may_stop_early ? StopReason::converged : StopReason::exhausted));
+  CHECK(integer(result.best.configuration, "ID") == 40);
+}
+
+TEST_CASE_METHOD(Bench, "A compile that timed out gets another chance under a much larger budget") {
+  runner.device = [](const SimulatedRun& run) { return took(true_ms(run)); };
+  record.searched.push_back({{{"ID", 40}}, Status::timed_out, "compiling took more than 5 s", 5});
+  job.budget_s = GENERATE(60, 3600);
+  CHECK((winner() == 40) == (job.budget_s > 60));
+}

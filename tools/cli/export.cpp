@@ -37,13 +37,16 @@ void require_one_device(const std::vector<db::Winner>& winners) {
 // The latest for each kernel and precision.
 std::vector<db::Winner> one_size_each(const std::vector<db::Winner>& winners) {
   std::vector<db::Winner> chosen;
+  std::vector<Problem> withdrawn;  // an older driver's or library's winner is no substitute
   for (const auto& winner : winners) {
     const auto& problem = winner.subject.problem;
     const auto rival = std::ranges::find_if(chosen, [&](const db::Winner& other) {
       return other.subject.problem.kernel == problem.kernel &&
              other.subject.problem.precision == problem.precision;
     });
+    if (std::ranges::find(withdrawn, problem) != withdrawn.end()) continue;
     if (!winner.verified) {
+      withdrawn.push_back(problem);
       fmt::print(stderr, "Left out, since it failed a later check: {}\n", to_text(problem));
     } else if (rival == chosen.end()) {
       chosen.push_back(winner);
@@ -140,6 +143,12 @@ std::vector<std::string> export_for_clblast(const db::Database& database,
     for (const auto& file : db::clblast_files(winner, sound_trials(database, winner))) {
       paths.push_back(folder / file.name);
       write_file(paths.back(), file.content);
+    }
+    if (!winner.threshold) {
+      fmt::print(stderr,
+                 "Warning: the run for {} ended before it settled the threshold, so the library "
+                 "may bypass the winner; tune again.\n",
+                 to_text(winner.subject.problem));
     }
     for (const auto& name : db::clblast_rival_files(winner.subject.problem)) {
       if (!fs::exists(folder / name)) continue;

@@ -88,9 +88,9 @@ void print_tally(const Summary& summary) {
 }
 
 std::vector<std::string> path_row(const PathTiming& timing) {
-  const auto& [shape, direct, indirect, scratch_bytes] = timing;
+  const auto& [shape, direct, indirect, scratch_bytes, failure] = timing;
   const auto text = [&](const char* name) { return to_text(timing.shape.at(name)); };
-  std::string change;
+  std::string change = failure;
   if (direct && indirect) {
     change = *indirect > *direct ? fmt::format("{:.2f}× slower", *indirect / *direct)
                                  : fmt::format("{:.2f}× faster", *direct / *indirect);

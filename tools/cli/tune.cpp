@@ -52,7 +52,7 @@ class Run {
         .seed = settings_.seed};
     display_.stage("timing whole calls");
     summary.threshold = kernel_.settle_threshold(
-        {pool, subject.device, subject.problem, session_.installation(), summary.result,
+        {pool, record, subject.device, subject.problem, session_.installation(), summary.result,
          settings_.budget_s.value_or(pool.now() + unbudgeted_follow_up_s) - wind_down_s});
     if (summary.threshold) record.add_threshold(*summary.threshold);
     display_.clear();

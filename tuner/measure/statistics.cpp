@@ -15,7 +15,11 @@ constexpr double long_call_ms = 50;
 constexpr double least_event_share = 0.02;
 
 constexpr double smallest_gain = 0.005;
-constexpr double one_sided_z = 1.645;  // 5%
+constexpr double one_sided_z = 1.645;  // 5%, by the normal approximation
+constexpr std::size_t fewest_rounds = 3;
+
+// A median gain this large stands even if a disturbance has cost a round.
+constexpr double plain_gain = 0.25;
 
 double quantile(const std::vector<double>& sorted, double fraction) {
   const double place = fraction * static_cast<double>(sorted.size() - 1);
@@ -78,7 +82,8 @@ bool beats(std::span<const double> a, std::span<const double> b) {
   for (std::size_t i = 0; i < rounds; ++i) wins += a[i] < b[i] ? 1 : 0;
   const auto n = static_cast<double>(rounds);
   const bool passes_sign_test = wins >= (n + one_sided_z * std::sqrt(n)) / 2;
-  return rounds > 0 && passes_sign_test && paired_ratio(a, b) < 1 - smallest_gain;
+  const double needed_gain = passes_sign_test ? smallest_gain : plain_gain;
+  return rounds >= fewest_rounds && paired_ratio(a, b) < 1 - needed_gain;
 }
 
 }  // namespace tuner

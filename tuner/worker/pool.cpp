@@ -22,7 +22,6 @@ constexpr double standstill_s = 2;
 constexpr double wait_worth_telling_s = 2;
 
 constexpr int most_failed_starts = 2;
-constexpr int most_faults = 3;
 constexpr double listing_limit_s = 60;
 
 }  // namespace
@@ -173,11 +172,17 @@ void WorkerPool::on_fault(Slot& slot, const std::string& cause) {
   auto task = std::exchange(slot.task, std::nullopt);
   const bool none_starts = std::ranges::all_of(
       slots_, [](const Slot& other) { return other.failed_starts >= most_failed_starts; });
-  if (none_starts || (task && ++task->faults >= most_faults)) {
+  if (none_starts) {
     throw JobError(
         fmt::format("{} does not work, even for a new process: {}", options_.device.name, cause));
   }
-  if (task) queue_.push_front(std::move(*task));
+  // Once workers that opened the device after the first fault have met it too, it is the request's.
+  if (task && ++task->faults > capacity() + 1) {
+    completions_.push_back(
+        {task->ticket, {task->request.configuration, Status::launch_failed, cause}});
+  } else if (task) {
+    queue_.push_front(std::move(*task));
+  }
   if (slot.failed_starts < most_failed_starts) replace_worker(slot);
 }
 

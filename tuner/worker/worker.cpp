@@ -125,6 +125,7 @@ std::optional<WorkerEvent> Worker::enforce_limits(double elapsed_s) {
   if (phase_ == Phase::building && since_memory_check_s_ > memory_check_interval_s) {
     since_memory_check_s_ = 0;
     if (process_->resident_bytes() > memory_limit_) {
+      disturbed_ = disturbed_ || !built_.empty();  // earlier programs take their share
       const auto limit = format_bytes(static_cast<double>(memory_limit_));
       return lose(Status::build_failed,
                   fmt::format("compiling took more than {} of memory", limit));
