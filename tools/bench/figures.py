@@ -89,16 +89,15 @@ def device(options: argparse.Namespace) -> Json:
     with tempfile.TemporaryDirectory() as scratch:
         groups = {
             flags: [
-                tune_once(options, Path(scratch, f"{i}-{seed}"), [*flags.split(), f"--seed={seed}"])
-                for seed in range(1, options.seeds + 1)
+                tune_once(options, Path(scratch, f"{i}-{seed}"), [f"--seed={seed}", *flags.split()])
+                for seed in range(1, 1 + (1 if "--seed" in flags else options.seeds))
             ]
             for i, flags in enumerate(options.flags)
         }
         winners = [result["files"][0] for results in groups.values() for result in results]
         peers = ["default", *right_stock] + (["cublas"] if options.cublas else [])
-        times = json.loads(
-            run(options.bin / "side-by-side", "time", options.device, options.size, *winners, *peers)
-        )
+        timer = options.bin / "side-by-side"
+        times = json.loads(run(timer, "time", options.device, options.size, *winners, *peers))
     peer_ms = {name: times[name] for name in ("default", "cublas") if name in times}
     if right_stock:
         peer_ms["stock"] = min(times[file] for file in right_stock)
@@ -115,7 +114,8 @@ def print_group(flags: str, results: list[Json], peer_ms: dict[str, float]) -> N
     for result in results:
         error = result["best"]["time_ms"] / result["fresh_ms"] - 1
         print(
-            f"  {result['process_s']:5.1f} s, {result['evaluated']:4} trials ({result['stopped']}),",
+            f"  {result['process_s']:5.1f} s,",
+            f"{result['evaluated']:4} trials ({result['stopped']}),",
             f"{result['fresh_ms']:.4g} ms, reported {error:+.1%},",
             "right" if result["is_right"] else "WRONG",
         )
@@ -137,7 +137,7 @@ def stock_tuner(options: argparse.Namespace) -> Json:
         alarm.start()
         for line in process.stdout or ():
             tried += bool(re.match(r"\|\s+\d+ \|", line))
-            row = re.search(r"ms \|\s+[\d.]+ ms \|\s+([\d.]+) \|\s+results match", line)
+            row = re.search(r"ms \|\s+[\d.]+ ms \|\s+([\d.]+) \|.*results match", line)
             if row and float(row[1]) > 0:
                 ms = 2 * 1024**3 / float(row[1]) / 1e6  # its GFLOPS have more digits than its ms
                 if not curve or ms < curve[-1][1]:
@@ -165,7 +165,8 @@ def memory(options: argparse.Namespace) -> Json:
     tuner = str(options.bin / "tuner")
     with tempfile.TemporaryDirectory() as scratch:
         database = f"{scratch}/results.db"
-        figures: Json = json.loads(run(options.bin / "many-trials", tuner, database, options.trials))
+        program = options.bin / "many-trials"
+        figures: Json = json.loads(run(program, tuner, database, options.trials))
         resume = [tuner, "--kernel", "xgemm", "--evaluations", "10", "--db", database]
         figures["resumed_peak_mb"] = peak_mb(resume)
     print(figures)
@@ -186,7 +187,8 @@ def arguments() -> argparse.Namespace:
     command.set_defaults(measure=replay)
 
     command = commands.add_parser("device", help="our winners against their peers")
-    command.add_argument("--flags", action="append", required=True, help="of one group of runs")
+    command.add_argument("--flags", action="append", required=True,
+                         help="of one group of runs; with a --seed, of a single run")
     command.add_argument("--device", type=int, default=0)
     command.add_argument("--size", type=int, default=1024)
     command.add_argument("--seeds", type=int, default=3)
