@@ -57,8 +57,7 @@ Texts rules(const std::string& kernel, const Device* device) {
 void require_count(const std::string& name, const Value& value) {
   const auto* whole = std::get_if<std::int64_t>(&value);
   if (whole == nullptr || *whole < 0) {
-    throw InputError(
-        fmt::format("{} must be a whole number from 0 up, not '{}'", name, to_text(value)));
+    throw InputError(fmt::format("{} must be a whole number from 0 up, not {}", name, dump(value)));
   }
 }
 

@@ -71,4 +71,11 @@ struct Threshold {
   std::vector<PathTiming> moved_shapes;  // examples of other shapes that change path
 };
 
+// Whether the tuned size gets any faster for it.
+inline bool is_worth_applying(const Standing& winner, const std::optional<Threshold>& threshold) {
+  if (!threshold) return !winner.is_baseline;
+  return threshold->winner_is_used &&
+         (!winner.is_baseline || threshold->after != threshold->before);
+}
+
 }  // namespace tuner

@@ -31,7 +31,7 @@ NamedValues parse_assignments(std::string_view text);
 std::int64_t integer(const NamedValues& values, std::string_view name);
 
 template <typename T>
-T value_or(const NamedValues& values, std::string_view name, T fallback) {
+T value_or(const NamedValues& values, std::string_view name, const T& fallback) {
   const auto found = values.find(name);
   return found == values.end() ? fallback : std::get<T>(found->second);
 }

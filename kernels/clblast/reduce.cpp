@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -94,12 +95,12 @@ std::string reduce_source(std::string_view source, const std::set<std::string>& 
 
   // C defines a function before its use, so one pass from the end finds all that is needed.
   std::vector<bool> dropped(lines.size(), false);
-  for (auto function = functions.rbegin(); function != functions.rend(); ++function) {
-    if ((function->is_kernel ? keep : needed).contains(function->name)) {
-      needed.merge(function->mentions);
+  for (auto& function : std::views::reverse(functions)) {
+    if ((function.is_kernel ? keep : needed).contains(function.name)) {
+      needed.merge(function.mentions);
       continue;
     }
-    for (auto i = function->first; i <= function->last; ++i) {
+    for (auto i = function.first; i <= function.last; ++i) {
       dropped[i] = !lines[i].is_directive || lines[i].code.starts_with("#pragma");
     }
   }

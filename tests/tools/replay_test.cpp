@@ -78,12 +78,21 @@ TEST_CASE_METHOD(Replaying, "A parameter's name changes nothing") {
 }
 
 TEST_CASE_METHOD(Replaying,
-                 "A file that is gzipped, or was cut off by a crash, reads as the clean one") {
+                 "A file that is T4, gzipped or cut off by a crash, reads as the clean one") {
   const std::string flags = "--evaluations 9 --seeds 2";
   const auto text = R"({"tune_params_keys": ["x", "y"], "cache": )" + cache_file()["cache"].dump(1);
   const auto clean = json(text + "}", flags);
   CHECK(json("\xEF\xBB\xBF" + text + "}\r\n", flags) == clean);
   CHECK(json(text.substr(0, text.size() - 1) + ",\n", flags) == clean);
+
+  Json t4;
+  for (const auto& entry : Json::parse(text + "}").at("cache").get<Json::object_t>()) {
+    const auto& set = entry.second;
+    t4["results"].push_back({{"configuration", {{"x", set["x"]}, {"y", set["y"]}}},
+                             {"invalidity", set["x"] == 1 ? "runtime" : "correct"},
+                             {"measurements", {{{"name", "time"}, {"value", set["time"]}}}}});
+  }
+  CHECK(json(t4.dump(), flags) == clean);
 
   gzFile zipped = gzopen((folder / "cache.gz").c_str(), "wb");
   gzputs(zipped, (text + "}").c_str());

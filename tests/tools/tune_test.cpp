@@ -126,7 +126,7 @@ TEST_CASE_METHOD(
   REQUIRE(openpty(&terminal, &device, nullptr, nullptr, nullptr) == 0);
   Program watched(tune("-m 10 -n 500 -k 800 --budget 10m --jobs 1"), {"TERM=xterm"},
                   [&] { dup2(device, STDERR_FILENO); });
-  Program other(tune("-m 64 -n 64 -k 64 --budget 10m --jobs 1"));
+  Program other(tune("-m 64 -n 64 -k 64 --budget 10m --jobs 1 --space wide"));
   close(device);
 
   std::string screen;

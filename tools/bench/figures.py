@@ -53,9 +53,12 @@ def replay(options: argparse.Namespace) -> Json:
 
 
 def is_right(options: argparse.Namespace, files: list[Path]) -> bool:
-    """In a process of its own, since a wrong set can corrupt it."""
+    """In a process of its own, since a wrong set can corrupt or hang it."""
     command = [options.bin / "side-by-side", "check", str(options.device), "1024", *files]
-    return subprocess.run(command, capture_output=True).returncode == 0
+    try:
+        return subprocess.run(command, capture_output=True, timeout=60).returncode == 0
+    except subprocess.TimeoutExpired:
+        return False
 
 
 def best_so_far(database: Path) -> Curve:

@@ -82,8 +82,9 @@ class Best final : public Command {
     const db::Database database(common_.database_path(), db::Access::read);
     const auto winners = select_winners(database, problem_, device_);
     if (winners.empty()) {
-      fmt::print(stderr, "{} holds no such winner; 'tuner --kernel xgemm' finds one.\n",
-                 database.path().string());
+      fmt::print(
+          stderr, "{} {}; 'tuner tune' stores winners.\n", database.path().string(),
+          std::filesystem::exists(database.path()) ? "holds no such winner" : "does not exist");
     }
     if (common_.json) {
       auto list = Json::array();

@@ -34,8 +34,11 @@ void require_one_device(const std::vector<db::Winner>& winners) {
   }
 }
 
-// The latest for each kernel and precision.
-std::vector<db::Winner> one_size_each(const std::vector<db::Winner>& winners) {
+// The latest for each kernel and precision. A size that gained nothing displaces none that did.
+std::vector<db::Winner> one_size_each(std::vector<db::Winner> winners) {
+  std::ranges::stable_partition(winners, [](const db::Winner& winner) {
+    return !winner.verified || is_worth_applying(winner.standing, winner.threshold);
+  });
   std::vector<db::Winner> chosen;
   std::vector<Problem> withdrawn;  // an older driver's or library's winner is no substitute
   for (const auto& winner : winners) {
@@ -51,7 +54,7 @@ std::vector<db::Winner> one_size_each(const std::vector<db::Winner>& winners) {
     } else if (rival == chosen.end()) {
       chosen.push_back(winner);
     } else if (rival->subject.problem != problem) {
-      fmt::print(stderr, "Left out for a later size (choose it with -m, -n and -k): {}\n",
+      fmt::print(stderr, "Left out for another size (choose it with -m, -n and -k): {}\n",
                  to_text(problem));
     }
   }
@@ -137,17 +140,31 @@ std::vector<std::string> export_for_clblast(const db::Database& database,
     throw JobError(fmt::format("nothing to export: {} holds no such verified winner; tune first",
                                database.path().string()));
   }
-  fs::create_directories(folder);
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) {
+    throw JobError(
+        fmt::format("cannot make the folder {}: {}; the result is stored, and 'tuner export' "
+                    "writes it elsewhere",
+                    folder.string(), error.message()));
+  }
   std::vector<std::string> paths;
   for (const auto& winner : chosen) {
     for (const auto& file : db::clblast_files(winner, sound_trials(database, winner))) {
       paths.push_back(folder / file.name);
+      if (fs::exists(paths.back())) fmt::print(stderr, "Replacing {}\n", paths.back());
       write_file(paths.back(), file.content);
     }
     if (!winner.threshold) {
       fmt::print(stderr,
                  "Warning: the run for {} ended before it settled the threshold, so the library "
                  "may bypass the winner; tune again.\n",
+                 to_text(winner.subject.problem));
+    }
+    if (winner.threshold && !winner.threshold->winner_is_used) {
+      fmt::print(stderr,
+                 "Warning: the winner for {} is not used at that size, and was not timed at those "
+                 "that use it.\n",
                  to_text(winner.subject.problem));
     }
     for (const auto& name : db::clblast_rival_files(winner.subject.problem)) {

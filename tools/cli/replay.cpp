@@ -5,7 +5,7 @@
 #include <atomic>
 #include <future>
 
-#include "db/formats/kernel_tuner.hpp"
+#include "db/formats/recording.hpp"
 #include "tools/cli/search_flags.hpp"
 #include "tools/cli/table.hpp"
 #include "tools/cli/target.hpp"
@@ -35,7 +35,7 @@ class ReplayCommand final : public Command {
   }
 
   void declare(Flags& flags) override {
-    flags.operand("FILE", file_, "A Kernel Tuner cache file, plain or gzipped");
+    flags.operand("FILE", file_, "A Kernel Tuner cache file or T4 results, plain or gzipped");
     declare_strategy(flags, strategy_);
     flags.option("--evaluations", "N", evaluations_,
                  "Distinct configurations per run (default: 100)");
@@ -69,7 +69,7 @@ class ReplayCommand final : public Command {
 
  private:
   [[nodiscard]] Replay load() const {
-    const auto recording = db::read_kernel_tuner_cache(file_);
+    const auto recording = db::read_recording(file_);
     try {
       return Replay(recording);
     } catch (const InputError& error) {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "tools/cli/table.hpp"
 #include "tuner/json.hpp"
 #include "tuner/text.hpp"
@@ -40,7 +42,9 @@ void print_comparison(const Summary& summary) {
     table.push_back({name, baseline ? cell(*baseline) : "failed", cell(best)});
   };
   add("time", [](const Standing& s) { return format_ms(s.time_ms); });
-  add("GFLOPS", [&](const Standing& s) { return fmt::format("{:.1f}", gflops(summary, s)); });
+  add("GFLOPS", [&](const Standing& s) {
+    return fmt::format("{:.{}f}", gflops(summary, s), gflops(summary, s) < 1 ? 4 : 1);
+  });
   add("spread", [](const Standing& s) { return fmt::format("±{:.1f}%", 100 * s.spread); });
   for (const auto& [name, value] : best.configuration) {
     const auto& current = summary.current.at(name);
@@ -112,13 +116,18 @@ void print_threshold(const Threshold& threshold) {
                threshold.before);
   } else {
     fmt::print(
-        "{} stays at {}: the tuned kernel does not beat the direct one here,\n"
+        "{} stays at {}: the tuned kernel is not clearly faster than the direct one here,\n"
         "so the result will not be used at this size.\n",
         threshold.parameter, threshold.before);
   }
   Table table{{"whole calls", "direct", "tuned", "", "padding"}, path_row(threshold.tuned_size)};
   for (const auto& timing : threshold.moved_shapes) table.push_back(path_row(timing));
   print_table(table, "  ");
+  const auto is_skipped = [](const PathTiming& timing) {
+    return !timing.indirect_ms && timing.failure.empty();
+  };
+  if (std::ranges::any_of(threshold.moved_shapes, is_skipped))
+    fmt::print("A larger budget would time all of these.\n");
 }
 
 Json to_json(const Summary& summary, const Standing& standing) {
@@ -138,7 +147,8 @@ Json to_json(const Trial& failure) {
 }  // namespace
 
 void print_summary(const Summary& summary) {
-  fmt::print("\n{} on {}\n\n", to_text(summary.subject.problem), summary.subject.device.name);
+  fmt::print("\n{} on {}\nwith {}\n\n", to_text(summary.subject.problem),
+             summary.subject.device.name, summary.subject.software.path);
   print_comparison(summary);
   fmt::print("\n");
   print_verdict(summary.result);
@@ -149,7 +159,10 @@ void print_summary(const Summary& summary) {
     print_threshold(*summary.threshold);
   }
   if (summary.exported.empty()) {
-    fmt::print("\nTo put the result to use, write CLBlast's files:\n  {}\n",
+    const bool pays = is_worth_applying(summary.result.best, summary.threshold);
+    fmt::print("\n{}, write CLBlast's files:\n  {}\n",
+               pays ? "To put the result to use"
+                    : "This size gains nothing. To keep the result all the same",
                summary.export_command);
   } else {
     fmt::print("\nWritten for CLBlast:\n  {}\n", join(summary.exported, "\n  "));

@@ -70,12 +70,20 @@ class Run {
  private:
   void require_candidates() const {
     if (space_->enumerate()()) return;
-    const auto& device = session_.subject().device;
-    throw JobError(fmt::format(
-        "no configuration of the space '{}' meets its constraints, the kernel's rules and the "
-        "device's limits (work-groups of {}, {} of local memory)",
-        settings_.space, device.max_work_group_size,
-        format_bytes(static_cast<double>(device.local_memory))));
+    const auto& [device, software, problem] = session_.subject();
+    const auto& current = session_.installation().current;
+    if (!kernels::is_built_in_space(settings_.space) &&
+        !kernels::load_space(problem, settings_.space, nullptr, current)->enumerate()()) {
+      throw InputError(
+          fmt::format("no configuration of {} meets its constraints and the kernel's rules; 'tuner "
+                      "verify --set' names the rule that one breaks",
+                      settings_.space));
+    }
+    throw JobError(
+        fmt::format("no configuration of the space '{}' meets the device's limits (work-groups of "
+                    "{}, {} of local memory)",
+                    settings_.space, device.max_work_group_size,
+                    format_bytes(static_cast<double>(device.local_memory))));
   }
 
   [[nodiscard]] std::vector<Point> warm_start() const {
@@ -146,6 +154,10 @@ class Tune final : public Command {
     summary.wall_s = uptime_s() - began_s;
     summary.export_command = fmt::format(
         "tuner export --format clblast --output results --device {}", summary.subject.device.index);
+    if (problem_.precision) summary.export_command += " --precision " + *problem_.precision;
+    for (const auto& [name, size] : problem_.given_sizes()) {
+      summary.export_command += fmt::format(" -{} {}", name, to_text(size));
+    }
     if (common_.db) summary.export_command += " --db " + shell_quoted(*common_.db);
     common_.json ? print_summary_json(summary) : print_summary(summary);
     return 0;

@@ -119,7 +119,7 @@ class Verify final : public Command {
     const auto parameters = overlay(current, claim.parameters);
     db::RunRecord record(database, {.command = "verify", .subject = session.subject()});
 
-    display.stage("verifying " + to_text(claim.problem));
+    display.stage("compiling whole programs to verify " + to_text(claim.problem));
     auto verdict = kernels::refusal(claim.problem, claim.device, parameters);
     if (!verdict) {
       verdict = verify(session.pool(), {claim.problem, checks, current}, {parameters}).front();

@@ -27,7 +27,7 @@ class Genetic final : public Strategy {
     for (std::size_t p = 0; p < mixed.size(); ++p) {
       if (random_.below(2) == 0) mixed[p] = father[p];
     }
-    const auto child = space_.repair(mixed, std::nullopt).value_or(mother);
+    auto child = space_.repair(mixed, std::nullopt).value_or(mother);
     if (random_.uniform() >= mutation_rate && untried_.take(child)) return child;
     return untried_.take_near(child, random_);
   }

@@ -220,7 +220,8 @@ void WorkerPool::arbitrate(double elapsed_s) {
     if (slot.worker.phase() != Phase::waiting) continue;
     if (next == nullptr || slot.worker.phase_s() > next->worker.phase_s()) next = &slot;
   }
-  if (holder == nullptr && !(blocked_s_ && next != nullptr)) lock_.release();
+  const bool is_in_line = blocked_s_ && next != nullptr;
+  if (holder == nullptr && !is_in_line) lock_.release();
   if (holder == nullptr && next != nullptr && lock_.try_acquire()) holder = next;
 
   const bool is_cpu = options_.device.is_cpu();

@@ -1,4 +1,4 @@
-#include "db/formats/kernel_tuner.hpp"
+#include "db/formats/recording.hpp"
 
 #include <fmt/core.h>
 #include <zlib.h>
@@ -44,11 +44,12 @@ std::optional<double> read_time(const std::string& key, const Json& entry) {
   return time->is_number() && *time > 0 ? std::optional(time->get<double>()) : std::nullopt;
 }
 
-Recording read_entries(const Json& root) {
+Recording read_cache(const Json& root) {
   const auto is_name = [](const Json& name) { return name.is_string(); };
   if (!root.contains("cache") || !root.contains("tune_params_keys") || !root["cache"].is_object() ||
       !std::ranges::all_of(root["tune_params_keys"], is_name)) {
-    throw InputError("not a Kernel Tuner cache file, which has 'tune_params_keys' and 'cache'");
+    throw InputError(
+        "not a Kernel Tuner cache file, which has 'tune_params_keys' and 'cache', nor T4 results");
   }
   Recording recording;
   for (const auto& [key, entry] : root["cache"].items()) {
@@ -63,14 +64,42 @@ Recording read_entries(const Json& root) {
   return recording;
 }
 
+// Kernel Tuner's name for the time, or KTT's.
+std::optional<double> read_t4_time(const Json& result) {
+  if (result.at("invalidity") != "correct") return std::nullopt;
+  for (const auto& measurement : result.at("measurements")) {
+    if (measurement.at("name") != "time" && measurement.at("name") != "TotalDuration") continue;
+    const auto& time = measurement.at("value");
+    return time.is_number() && time > 0 ? std::optional(time.get<double>()) : std::nullopt;
+  }
+  throw InputError("the result for " + dump(result.at("configuration")) + " has no time");
+}
+
+Recording read_t4(const Json& root) {
+  Recording recording;
+  try {
+    for (const auto& result : root.at("results")) {
+      auto& configuration = recording.configurations.emplace_back();
+      for (const auto& [name, value] : result.at("configuration").items())
+        configuration[name] = read_value(value);
+      recording.times_ms.push_back(read_t4_time(result));
+    }
+  } catch (const Json::exception&) {
+    throw InputError(fmt::format(
+        "result {} is not as in T4, with 'configuration', 'invalidity' and 'measurements'",
+        recording.times_ms.size() + 1));
+  }
+  return recording;
+}
+
 }  // namespace
 
-Recording read_kernel_tuner_cache(const std::filesystem::path& path) {
+Recording read_recording(const std::filesystem::path& path) {
   auto text = trimmed(read_unzipped(path));
   if (text.ends_with(',')) text.replace(text.size() - 1, 1, "}}");
   const auto root = parse_json(text, path);
   try {
-    return read_entries(root);
+    return root.contains("results") ? read_t4(root) : read_cache(root);
   } catch (const InputError& error) {
     throw InputError(path.string() + ": " + error.what());
   }
