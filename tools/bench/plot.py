@@ -35,14 +35,14 @@ def panel(axes: Any, ours: dict[str, Any], stock: dict[str, Any]) -> None:
     axes.xaxis.set_major_formatter(ScalarFormatter())
     axes.set_ylim(bottom=0)
     axes.grid(alpha=0.3)
-    axes.legend(loc="best", fontsize="small")
+    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), fontsize="small")
 
 
 def main() -> None:
     picture, *names = sys.argv[1:]
     files = [json.loads(Path(name).read_text()) for name in names]
     panels = len(files) // 2
-    figure = Figure(figsize=(5.5 * panels, 4), layout="constrained")
+    figure = Figure(figsize=(5.5 * panels, 5), layout="constrained")
     for i in range(panels):
         panel(figure.add_subplot(1, panels, i + 1), files[2 * i], files[2 * i + 1])
     figure.savefig(picture, dpi=110)
