@@ -24,6 +24,10 @@ constexpr double wait_worth_telling_s = 2;
 constexpr int most_failed_starts = 2;
 constexpr double listing_limit_s = 60;
 
+bool is_busy(const Worker& worker) {
+  return worker.phase() != Phase::idle && worker.phase() != Phase::waiting;
+}
+
 }  // namespace
 
 double uptime_s() {
@@ -235,9 +239,7 @@ void WorkerPool::arbitrate(double elapsed_s) {
   }
 
   for (auto& slot : slots_) {
-    const bool is_busy =
-        slot.worker.phase() != Phase::idle && slot.worker.phase() != Phase::waiting;
-    slot.worker.process().set_suspended(is_cpu && is_busy && &slot != holder &&
+    slot.worker.process().set_suspended(is_cpu && is_busy(slot.worker) && &slot != holder &&
                                         (holder != nullptr || blocked));
   }
   if (holder != nullptr && holder->task && !holder->worker.holds_device()) {
