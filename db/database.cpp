@@ -46,7 +46,14 @@ void bind_all(SQLite::Statement& statement, const Bindings& bindings) {
     ++index;
     std::visit(
         [&]<typename Held>(const Held& held) {
-          if constexpr (!std::is_null_pointer_v<Held>) statement.bind(index, held);
+          if constexpr (std::is_null_pointer_v<Held>) {
+            statement.bind(index);
+          } else if constexpr (std::is_same_v<Held, Blob>) {
+            statement.bind(index, held.empty() ? "" : static_cast<const void*>(held.data()),
+                           static_cast<int>(held.size()));
+          } else {
+            statement.bind(index, held);
+          }
         },
         binding);
   }
@@ -59,6 +66,12 @@ std::string Row::text(const char* column) const { return statement_.getColumn(co
 double Row::real(const char* column) const { return statement_.getColumn(column).getDouble(); }
 std::int64_t Row::integer(const char* column) const {
   return statement_.getColumn(column).getInt64();
+}
+
+std::span<const std::byte> Row::blob(const char* column) const {
+  const auto value = statement_.getColumn(column);
+  return {static_cast<const std::byte*>(value.getBlob()),
+          static_cast<std::size_t>(value.getBytes())};
 }
 
 fs::path default_path() {
@@ -210,14 +223,25 @@ void Database::guarded(const std::function<void()>& action) const {
 void Database::query(const std::string& sql, const Bindings& bindings,
                      const std::function<void(const Row&)>& visit) const {
   guarded([&] {
-    SQLite::Statement statement(*connection_, sql);
-    bind_all(statement, bindings);
-    while (statement.executeStep()) visit(Row(statement));
+    auto idle = idle_statements_.extract(sql);
+    auto statement =
+        idle ? std::move(idle.mapped()) : std::make_unique<SQLite::Statement>(*connection_, sql);
+    bind_all(*statement, bindings);
+    while (statement->executeStep()) visit(Row(*statement));
+    statement->reset();
+    if (!sql.starts_with("PRAGMA"))
+      idle_statements_[sql] = std::move(statement);  // those act when compiled
   });
 }
 
-void Database::execute(const std::string& sql, const Bindings& bindings) {
+int Database::execute(const std::string& sql, const Bindings& bindings) {
   query(sql, bindings, [](const Row&) {});
+  return sqlite3_changes(connection_->getHandle());
+}
+
+void Database::snapshot(const std::function<void()>& body) const {
+  // A query that is under way keeps its read transaction open.
+  query("SELECT count(*) FROM sqlite_master", {}, [&](const Row&) { body(); });
 }
 
 void Database::execute_durably(const std::string& sql, const Bindings& bindings) {

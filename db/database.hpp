@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <variant>
@@ -19,7 +20,12 @@ class Statement;
 
 namespace tuner::db {
 
-using Bindings = std::vector<std::variant<std::nullptr_t, std::int64_t, double, std::string>>;
+using Blob = std::vector<std::byte>;
+using Binding = std::variant<std::nullptr_t, std::int64_t, double, std::string, Blob>;
+using Bindings = std::vector<Binding>;
+
+// The present moment in UTC, as an SQL expression.
+inline const std::string now_sql = "strftime('%Y-%m-%dT%H:%M:%fZ')";
 
 class Row {
  public:
@@ -28,6 +34,7 @@ class Row {
   [[nodiscard]] std::string text(const char* column) const;
   [[nodiscard]] std::int64_t integer(const char* column) const;
   [[nodiscard]] double real(const char* column) const;
+  [[nodiscard]] std::span<const std::byte> blob(const char* column) const;  // until the next row
 
  private:
   const SQLite::Statement& statement_;
@@ -53,10 +60,14 @@ class Database {
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
-  void execute(const std::string& sql, const Bindings& bindings = {});
+  // Returns the number of rows that it changed.
+  int execute(const std::string& sql, const Bindings& bindings = {});
   void query(const std::string& sql, const Bindings& bindings,
              const std::function<void(const Row&)>& visit) const;
   void transaction(const std::function<void()>& body);
+
+  // All queries of `body` see the same state, whatever other commands write meanwhile.
+  void snapshot(const std::function<void()>& body) const;
 
   // Survives a loss of power too, and so does all before it.
   void execute_durably(const std::string& sql, const Bindings& bindings);
@@ -71,6 +82,7 @@ class Database {
 
   std::filesystem::path path_;
   std::unique_ptr<SQLite::Database> connection_;
+  mutable std::map<std::string, std::unique_ptr<SQLite::Statement>> idle_statements_;
 };
 
 }  // namespace tuner::db

@@ -9,12 +9,36 @@ namespace {
 
 Json json(const Row& row, const char* column) { return Json::parse(row.text(column)); }
 
-Winner read_winner(const Row& row) {
-  Winner winner{.subject = {.device = json(row, "description"),
-                            .software = {row.text("software_id"), row.text("software_path"),
-                                         row.text("build_options")},
-                            .problem = {row.text("kernel"), parse_precision(row.text("precision")),
-                                        json(row, "arguments")}},
+// Reads rows that have a run's columns. Many share a device.
+class SubjectReader {
+ public:
+  explicit SubjectReader(const Database& database) : database_(database) {}
+
+  Subject operator()(const Row& row) {
+    const auto [known, is_new] = devices_.try_emplace(row.text("device_id"));
+    auto& device = known->second;
+    if (is_new) {
+      database_.query("SELECT description FROM devices WHERE id = ?", {known->first},
+                      [&](const Row& found) { device = json(found, "description"); });
+    }
+    return {
+        .device = device,
+        .software = {row.text("software_id"), row.text("software_path"), row.text("build_options")},
+        .problem = {row.text("kernel"), static_cast<Precision>(row.integer("precision")),
+                    json(row, "arguments")}};
+  }
+
+ private:
+  const Database& database_;
+  std::map<std::string, Device> devices_;
+};
+
+Winner read_winner(const Row& row, Subject subject) {
+  const bool is_imported = row.integer("imported") != 0;
+  const bool was_checked_here = !is_imported || !row.is_null("passed_here");
+  const bool has_failed = row.integer("failed") != 0 ||
+                          (is_imported && was_checked_here && row.integer("passed_here") == 0);
+  Winner winner{.subject = std::move(subject),
                 .run_id = row.text("run_id"),
                 .tuned_at = row.text("started_at"),
                 .standing = {.configuration = json(row, "configuration"),
@@ -23,10 +47,29 @@ Winner read_winner(const Row& row) {
                              .time_ms = row.real("time_ms"),
                              .spread = row.real("spread"),
                              .samples = json(row, "samples")},
-                .verified = row.integer("verified") != 0};
+                .verified = was_checked_here && !has_failed,
+                .has_failed = has_failed};
+  if (is_imported) winner.source = row.text("source");
   if (!row.is_null("baseline_ms")) winner.baseline_ms = row.real("baseline_ms");
   if (!row.is_null("threshold")) winner.threshold = json(row, "threshold").get<Threshold>();
   return winner;
+}
+
+std::vector<Winner> read_winners(const Database& database, const std::string& view,
+                                 const std::string& kernel) {
+  std::vector<Winner> found;
+  SubjectReader read_subject(database);
+  database.query(R"sql(
+      SELECT w.*, f.is_baseline, f.clock, f.spread, f.samples, t.threshold,
+             (SELECT b.time_ms FROM finals b
+              WHERE b.run_id = w.run_id AND b.heat = w.heat AND b.is_baseline) AS baseline_ms
+      FROM )sql" + view +
+                     R"sql( w JOIN finals f USING (run_id, heat, rank)
+           LEFT JOIN thresholds t USING (run_id)
+      WHERE ?1 IN ('', w.kernel) ORDER BY w.started_at DESC)sql",
+                 {kernel},
+                 [&](const Row& row) { found.push_back(read_winner(row, read_subject(row))); });
+  return found;
 }
 
 }  // namespace
@@ -44,17 +87,25 @@ Bindings subject_bindings(const Subject& subject) {
           subject.software.build_options};
 }
 
-std::vector<Winner> winners(const Database& database) {
-  std::vector<Winner> found;
-  database.query(R"sql(
-      SELECT w.*, d.description, f.is_baseline, f.clock, f.spread, f.samples, t.threshold,
-             (SELECT b.time_ms FROM finals b
-              WHERE b.run_id = w.run_id AND b.heat = w.heat AND b.is_baseline) AS baseline_ms
-      FROM winners w JOIN devices d ON d.id = w.device_id JOIN finals f USING (run_id, heat, rank)
-           LEFT JOIN thresholds t USING (run_id)
-      ORDER BY w.started_at DESC)sql",
-                 {}, [&](const Row& row) { found.push_back(read_winner(row)); });
-  return found;
+std::vector<Winner> winners(const Database& database, const std::string& kernel) {
+  return read_winners(database, "winners", kernel);
+}
+
+std::vector<Winner> run_winners(const Database& database) {
+  return read_winners(database, "run_winners", "");
+}
+
+std::vector<StoredRun> stored_runs(const Database& database) {
+  std::vector<StoredRun> runs;
+  SubjectReader read_subject(database);
+  database.query(
+      "SELECT *, id IN (SELECT run_id FROM imports) AS imported FROM runs ORDER BY started_at "
+      "DESC, id",
+      {}, [&](const Row& row) {
+        runs.push_back({row.text("id"), row.text("started_at"), read_subject(row),
+                        row.integer("imported") != 0});
+      });
+  return runs;
 }
 
 std::vector<Trial> stored_trials(const Database& database, const Subject& subject) {

@@ -32,13 +32,29 @@ struct Winner {
   std::string run_id;
   std::string tuned_at;
   Standing standing;
-  bool verified = false;
+  bool verified = false;              // on this machine
+  bool has_failed = false;            // a later check
+  std::optional<std::string> source;  // the file, if it was imported
   std::optional<double> baseline_ms;  // in the same final
   std::optional<Threshold> threshold;
 };
 
+// One for each subject, and beside it one that was imported. The latest come first. The kernel's
+// name is that of all kernels if it is empty.
+std::vector<Winner> winners(const Database& database, const std::string& kernel = "");
+
+// One for each run that named a winner.
+std::vector<Winner> run_winners(const Database& database);
+
+struct StoredRun {
+  std::string id;
+  std::string started_at;
+  Subject subject;
+  bool is_imported = false;
+};
+
 // The latest first.
-std::vector<Winner> winners(const Database& database);
+std::vector<StoredRun> stored_runs(const Database& database);
 
 // The last word on each configuration, in the order in which they were first tried. A wrong
 // result stands until the user has it retried.

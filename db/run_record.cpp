@@ -11,7 +11,6 @@ namespace tuner::db {
 namespace {
 
 constexpr std::array purpose_names{"baseline", "search", "final", "verification"};
-const std::string now_sql = "strftime('%Y-%m-%dT%H:%M:%fZ')";
 
 std::string new_uuid() {
   uuid_t uuid;  // NOLINT(*-avoid-c-arrays)
@@ -29,19 +28,34 @@ std::string current_boot_id() {
   return id;
 }
 
+bool insert_run(Database& database, const std::string& id, const RunInfo& info) {
+  const auto& [device, software, problem] = info.subject;
+  database.execute("INSERT OR IGNORE INTO devices VALUES (?, ?, ?, ?, ?, ?, ?)",
+                   {device.id(), device.hardware_id(), device.model(), device.name, device.host,
+                    device.driver, dump(device)});
+  return database.execute(
+             "INSERT OR IGNORE INTO runs VALUES (?, " + now_sql +
+                 ", ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+             {id, info.command, TUNER_VERSION, info.boot_id, device.id(), problem.kernel,
+              number(problem.precision), dump(problem.arguments), software.id, software.path,
+              software.build_options, dump(info.settings)}) > 0;
+}
+
+void insert_final(Database& database, const std::string& run_id, std::int64_t heat,
+                  const std::vector<Standing>& standings) {
+  std::int64_t rank = 0;
+  for (const auto& standing : standings) {
+    database.execute(
+        "INSERT INTO finals VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        {run_id, heat, rank++, dump(standing.configuration), standing.is_baseline ? 1 : 0,
+         standing.clock == Clock::device ? "device" : "host", standing.time_ms, standing.spread,
+         dump(standing.samples)});
+  }
+}
+
 RunRecord::RunRecord(Database& database, RunInfo info)
     : database_(database), info_(std::move(info)), id_(new_uuid()) {
-  const auto& [device, software, problem] = info_.subject;
-  database_.transaction([&, &device = device, &software = software, &problem = problem] {
-    database_.execute("INSERT OR IGNORE INTO devices VALUES (?, ?, ?, ?, ?, ?, ?)",
-                      {device.id(), device.hardware_id(), device.model(), device.name, device.host,
-                       device.driver, dump(device)});
-    database_.execute(
-        "INSERT INTO runs VALUES (?, " + now_sql + ", ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        {id_, info_.command, TUNER_VERSION, info_.boot_id, device.id(), problem.kernel,
-         number(problem.precision), dump(problem.arguments), software.id, software.path,
-         software.build_options, dump(info_.settings)});
-  });
+  database_.transaction([&] { insert_run(database_, id_, info_); });
 }
 
 RunRecord::~RunRecord() {
@@ -80,7 +94,7 @@ std::vector<Trial> RunRecord::earlier_trials() {
 }
 
 std::optional<Configuration> RunRecord::earlier_winner() {
-  for (auto& winner : winners(database_)) {
+  for (auto& winner : winners(database_, info_.subject.problem.kernel)) {
     if (winner.verified && winner.subject.is_same_as(info_.subject)) {
       return std::move(winner.standing.configuration);
     }
@@ -94,7 +108,7 @@ void RunRecord::note_launch(const Configuration& configuration) {
 }
 
 void RunRecord::add_trial(Purpose purpose, const Trial& trial, double at_s) {
-  Bindings::value_type time_ms = nullptr;
+  Binding time_ms = nullptr;
   if (purpose != Purpose::verification && !trial.measurements.empty()) {
     time_ms = median_ms(trial.measurements.front().samples);
   }
@@ -105,16 +119,7 @@ void RunRecord::add_trial(Purpose purpose, const Trial& trial, double at_s) {
 }
 
 void RunRecord::add_final(const std::vector<Standing>& standings) {
-  database_.transaction([&] {
-    std::int64_t rank = 0;
-    for (const auto& standing : standings) {
-      database_.execute(
-          "INSERT INTO finals VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-          {id_, heats_, rank++, dump(standing.configuration), standing.is_baseline ? 1 : 0,
-           standing.clock == Clock::device ? "device" : "host", standing.time_ms, standing.spread,
-           dump(standing.samples)});
-    }
-  });
+  database_.transaction([&] { insert_final(database_, id_, heats_, standings); });
   ++heats_;
 }
 

@@ -19,6 +19,11 @@ struct RunInfo {
   std::string boot_id = current_boot_id();
 };
 
+// Both are for use within a transaction. The first returns false if the id is taken.
+bool insert_run(Database& database, const std::string& id, const RunInfo& info);
+void insert_final(Database& database, const std::string& run_id, std::int64_t heat,
+                  const std::vector<Standing>& standings);
+
 class RunRecord final : public Record {
  public:
   RunRecord(Database& database, RunInfo info);

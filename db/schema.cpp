@@ -114,7 +114,79 @@ FROM (SELECT f.*, r.*, d.hardware, row_number() OVER (
 WHERE place = 1;
 )sql";
 
-constexpr std::array steps{version_1};
+constexpr const char* version_2 = R"sql(
+-- The runs that came from a file. One of another tuner has the command 'import', and an id that
+-- its content gives.
+CREATE TABLE imports (
+  run_id      TEXT PRIMARY KEY REFERENCES runs,
+  source      TEXT NOT NULL,
+  imported_at TEXT NOT NULL
+);
+
+-- Derived from an imported run's trials, so that a comparison need not read them; see digest.hpp.
+CREATE TABLE digests (
+  run_id  TEXT PRIMARY KEY REFERENCES runs,
+  results INTEGER NOT NULL,
+  effects TEXT NOT NULL,   -- JSON
+  times   BLOB NOT NULL
+);
+
+DROP VIEW winners;
+DROP VIEW verdicts;
+
+CREATE VIEW verdicts AS
+SELECT r.*, d.hardware, d.model, t.configuration, t.status = 'ok' AS passed,
+       r.id IN (SELECT run_id FROM imports) AS imported
+FROM trials t JOIN runs r ON r.id = t.run_id JOIN devices d ON d.id = r.device_id
+WHERE t.purpose = 'verification' OR t.status = 'wrong result';
+
+-- Per run: the first finalist that passed its verification, or the one that another tuner names.
+-- It has `failed` while a later failure on that hardware stands, which only a pass with the same
+-- library clears. An imported one has `passed_here` by the last check on a device of its model.
+CREATE VIEW run_winners AS
+SELECT f.run_id, f.heat, f.rank, f.configuration, f.time_ms, r.started_at, r.command, r.device_id,
+       r.kernel, r.precision, r.arguments, r.software_id, r.software_path, r.build_options,
+       i.source, i.run_id IS NOT NULL AS imported,
+       EXISTS (
+         SELECT 1 FROM verdicts bad
+         WHERE NOT bad.passed AND bad.started_at >= r.started_at
+           AND (bad.configuration, +bad.hardware, +bad.kernel, bad.precision, bad.arguments) =
+               (f.configuration, d.hardware, r.kernel, r.precision, r.arguments)
+           AND NOT EXISTS (
+             SELECT 1 FROM verdicts good
+             WHERE good.passed AND NOT good.imported AND good.started_at > bad.started_at
+               AND (good.configuration, +good.hardware, +good.kernel, good.precision, good.arguments,
+                    good.software_id, good.build_options) =
+                   (bad.configuration, bad.hardware, bad.kernel, bad.precision, bad.arguments,
+                    bad.software_id, bad.build_options))) AS failed,
+       (SELECT here.passed FROM verdicts here
+        WHERE i.run_id IS NOT NULL AND NOT here.imported
+          AND (here.configuration, +here.model, +here.kernel, here.precision, here.arguments) =
+              (f.configuration, d.model, r.kernel, r.precision, r.arguments)
+        ORDER BY here.started_at DESC) AS passed_here
+FROM runs r JOIN devices d ON d.id = r.device_id LEFT JOIN imports i ON i.run_id = r.id
+     JOIN finals f ON f.rowid = (
+       SELECT g.rowid FROM finals g
+       WHERE g.run_id = r.id
+         AND (r.command = 'import' OR
+              (SELECT min(t.status = 'ok') FROM trials t
+               WHERE t.purpose = 'verification' AND t.configuration = g.configuration
+                 AND t.run_id = g.run_id))
+       ORDER BY g.heat DESC, g.rank);
+
+-- Per device, library and problem: the latest run's winner, and beside it the latest imported one.
+-- Of other tuners' runs it is the fastest, among those that set the most parameters.
+CREATE VIEW winners AS
+SELECT *, NOT failed AND (NOT imported OR coalesce(passed_here, 0)) AS verified
+FROM (SELECT *, row_number() OVER (
+        PARTITION BY kernel, precision, arguments, device_id, software_id, build_options, imported
+        ORDER BY iif(command = 'import', length(replace(configuration, ':', '')) - length(configuration), 0),
+                 iif(command = 'import', time_ms, 0), started_at DESC, run_id) AS place
+      FROM run_winners)
+WHERE place = 1;
+)sql";
+
+constexpr std::array steps{version_1, version_2};
 
 }  // namespace
 

@@ -16,9 +16,10 @@ double dissimilarity(const Subject& a, const Subject& b) {
   double sum = 0;
   for (const auto& [name, value] : a.problem.arguments) {
     const auto* size = std::get_if<std::int64_t>(&value);
-    const auto other = size != nullptr ? value_or(b.problem.arguments, name, *size) : 0;
-    if (other <= 0 || *size <= 0) continue;
-    sum += std::abs(std::log2(static_cast<double>(*size) / static_cast<double>(other)));
+    if (size == nullptr || !b.problem.arguments.contains(name)) continue;
+    const auto* other = std::get_if<std::int64_t>(&b.problem.arguments.at(name));
+    if (other == nullptr || *other <= 0 || *size <= 0) continue;
+    sum += std::abs(std::log2(static_cast<double>(*size) / static_cast<double>(*other)));
   }
   const bool same_architecture = a.device.nvidia_sm == b.device.nvidia_sm &&
                                  a.device.float_vector_width == b.device.float_vector_width;
@@ -35,7 +36,7 @@ std::vector<Configuration> related_winners(const std::vector<Winner>& winners,
                                            const Subject& subject, std::size_t most) {
   std::vector<const Winner*> related;
   for (const auto& winner : winners) {
-    if (winner.verified && winner.subject.problem.kernel == subject.problem.kernel &&
+    if (!winner.has_failed && winner.subject.problem.kernel == subject.problem.kernel &&
         winner.subject.device.type == subject.device.type && !winner.subject.is_same_as(subject)) {
       related.push_back(&winner);
     }

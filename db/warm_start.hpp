@@ -7,7 +7,7 @@
 namespace tuner::db {
 
 // The distinct winners of this kernel at other sizes, in other precisions, under other drivers and
-// on other devices of the same type, the most similar first.
+// on other devices of the same type, imported ones too, the most similar first.
 std::vector<Configuration> related_winners(const std::vector<Winner>& winners,
                                            const Subject& subject, std::size_t most);
 

@@ -7,4 +7,4 @@ foreach(hook clCreateProgramWithSource clGetProgramInfo clEnqueueNDRangeKernel)
   target_link_options(tuner_kernels INTERFACE "LINKER:--export-dynamic-symbol=${hook}")
 endforeach()
 # Every trial converts and multiplies its output on the host.
-set_source_files_properties(numbers.cpp clblast/gemm_reference.cpp PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(numbers.cpp clblast/routines/gemm_reference.cpp clblast/routines/convolution.cpp PROPERTIES COMPILE_OPTIONS -O3)

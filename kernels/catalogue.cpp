@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "tuner/error.hpp"
 #include "tuner/opencl/devices.hpp"
 #include "tuner/opencl/queue.hpp"
@@ -9,27 +11,74 @@
 
 namespace tuner::kernels {
 
-// Each is defined in the file of its name.
+namespace clblast {
 const Kernel& xgemm();
+const Kernel& xgemm_direct();
+const Kernel& xconvgemm();
+const Kernel& copy();
+const Kernel& pad();
+const Kernel& transpose();
+const Kernel& padtranspose();
+const Kernel& xaxpy();
+const Kernel& xdot();
+const Kernel& xger();
+const Kernel& xgemv();
+const Kernel& xgemv_fast();
+const Kernel& xgemv_fast_rot();
+const Kernel& invert();
+const Kernel& gemm_routine();
+const Kernel& trsv_routine();
+}  // namespace clblast
 
 const std::vector<const Kernel*>& all_kernels() {
-  static const std::vector<const Kernel*> all{&xgemm()};
+  using namespace clblast;
+  static const std::vector<const Kernel*> all{
+      &xgemm(),          &xgemm_direct(), &xconvgemm(),    &copy(),        &pad(),   &transpose(),
+      &padtranspose(),   &xaxpy(),        &xdot(),         &xger(),        &xgemv(), &xgemv_fast(),
+      &xgemv_fast_rot(), &invert(),       &gemm_routine(), &trsv_routine()};
   return all;
 }
 
-const Kernel& find_kernel(const std::string& name) {
-  std::vector<std::string> names;
-  for (const auto* kernel : all_kernels()) {
-    if (kernel->name() == lower_case(name)) return *kernel;
-    names.push_back(kernel->name());
+const Kernel* known_kernel(const std::string& name) {
+  const auto& all = all_kernels();
+  const auto wanted = lower_case(name);
+  auto found = std::ranges::find(all, wanted, &Kernel::name);
+  if (found == all.end() && !wanted.empty()) {
+    found = std::ranges::find(all, wanted,
+                              [](const Kernel* kernel) { return kernel->info().stock_program; });
   }
-  throw InputError(fmt::format("unknown kernel '{}'; choose from {}", name, join(names)));
+  return found == all.end() ? nullptr : *found;
+}
+
+const Kernel& find_kernel(const std::string& name) {
+  if (const auto* kernel = known_kernel(name)) return *kernel;
+  throw InputError(fmt::format("unknown kernel '{}'; choose from {}", name, kernel_names()));
+}
+
+const Kernel* kernel_of(const Problem& problem) {
+  const auto* kernel = known_kernel(problem.kernel);
+  if (kernel == nullptr || kernel->name() != problem.kernel ||
+      problem.precision == Precision::unstated)
+    return nullptr;
+  const auto is_size_for = [](const auto& given, const auto& usual) {
+    const auto* size = std::get_if<std::int64_t>(&given.second);
+    return given.first == usual.first && size != nullptr && *size > 0;
+  };
+  return std::ranges::equal(problem.arguments, kernel->info().default_arguments, is_size_for)
+             ? kernel
+             : nullptr;
+}
+
+std::string kernel_names() {
+  std::vector<std::string> names;
+  for (const auto* kernel : all_kernels()) names.push_back(kernel->name());
+  return join(names);
 }
 
 void require_fit(const Kernel& kernel, const Problem& problem, const Device& device) {
   std::vector<std::string> available;
   bool has_precision = false;
-  for (const auto precision : kernel.precisions()) {
+  for (const auto precision : kernel.info().precisions) {
     if (!device.missing_extension(precision).empty()) continue;
     available.push_back(std::to_string(number(precision)));
     has_precision = has_precision || precision == problem.precision;

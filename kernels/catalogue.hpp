@@ -8,10 +8,16 @@
 
 namespace tuner::kernels {
 
+// Those that matter most come first, and each comes after its prerequisites.
 const std::vector<const Kernel*>& all_kernels();
+std::string kernel_names();
 
-// Throws InputError.
-const Kernel& find_kernel(const std::string& name);
+// By its name or its stock program's, in any letter case. Imported results can have other names.
+const Kernel* known_kernel(const std::string& name);
+const Kernel& find_kernel(const std::string& name);  // throws InputError
+
+// Null unless we could run this problem, which may come from a file.
+const Kernel* kernel_of(const Problem& problem);
 
 // Throws InputError if the device lacks the problem's precision, or the memory for its size.
 void require_fit(const Kernel& kernel, const Problem& problem, const Device& device);

@@ -17,10 +17,34 @@ class Queue;
 
 namespace tuner::kernels {
 
+enum class Method {
+  search,             // ranked by the events of its kernels
+  whole_call_search,  // ranked by the host's clock
+  sweep,              // see Kernel::sweep
+};
+
+struct KernelInfo {
+  std::string name;
+  std::string summary;
+  std::string table;          // the library's name for its parameters
+  std::string stock_program;  // without "clblast_tuner_"; empty if that is the name
+  std::vector<Precision> precisions{all_precisions.begin(), all_precisions.end()};
+  Shape default_arguments;
+  Method method = Method::search;
+  double weight = 1;                       // its claim on a shared budget
+  std::vector<std::string> prerequisites;  // kernels whose winners it is tuned with
+};
+
 struct Footprint {
   double largest_bytes = 0;  // of one buffer
   double total_bytes = 0;
   bool is_addressable = true;  // by the kernel's 32-bit indices
+};
+
+// What one call does, for rates. A kernel that memory holds back has `bytes`.
+struct Work {
+  double operations = 0;
+  double bytes = 0;
 };
 
 // A fault of the library that some parameters bring out.
@@ -29,36 +53,56 @@ struct Defect {
   bool in_every_release = false;
 };
 
-// What the follow-up of a finished search has to work with.
-struct FollowUp {
-  Runner& runner;
-  Record& record;
+// What a kernel's own measurements have to work with.
+struct Workshop {
+  Workbench bench;
   const Device& device;
   const Problem& problem;
   const Installation& installation;
-  const TuningResult& result;
   double deadline_s = 0;
+};
+
+struct Outcome {
+  TuningResult result;
+  std::optional<Threshold> threshold;
 };
 
 class Kernel {
  public:
   virtual ~Kernel() = default;
 
-  [[nodiscard]] virtual std::string name() const = 0;
-  [[nodiscard]] virtual std::string summary() const = 0;
-  [[nodiscard]] virtual std::vector<Precision> precisions() const = 0;
-  [[nodiscard]] virtual Shape default_arguments() const = 0;
+  [[nodiscard]] virtual const KernelInfo& info() const = 0;
+  [[nodiscard]] const std::string& name() const { return info().name; }
+
+  // A problem's arguments, from those of the user's sizes that it has. Throws InputError.
+  [[nodiscard]] virtual Shape arguments(const Shape& sizes) const = 0;
+
+  // Differs from the arguments where the library would never launch the kernel at those.
+  [[nodiscard]] virtual Shape timed_size(const Problem& problem) const { return problem.arguments; }
+
+  // What the user should know before reading this problem's results; mostly nothing.
+  [[nodiscard]] virtual std::string remark(const Problem& /*problem*/) const { return {}; }
 
   [[nodiscard]] virtual Footprint footprint(const Problem& problem) const = 0;
-  [[nodiscard]] virtual double operations(const Problem& problem) const = 0;
+  [[nodiscard]] virtual Work work(const Problem& problem) const = 0;
 
-  // Fills in the checks and the efforts.
-  [[nodiscard]] virtual Job plan(const Problem& problem, const Device& device) const = 0;
-  [[nodiscard]] virtual std::vector<Defect> defects(const Configuration& configuration) const = 0;
+  // Fills in the problem, the baseline, the checks and the efforts.
+  [[nodiscard]] virtual Job plan(const Problem& problem, const Device& device,
+                                 const Configuration& current) const = 0;
+  [[nodiscard]] virtual std::vector<Defect> defects(const Configuration& /*set*/) const {
+    return {};
+  }
 
   // For a kernel that the library bypasses at small sizes.
-  [[nodiscard]] virtual std::optional<Threshold> settle_threshold(const FollowUp& /*with*/) const {
+  [[nodiscard]] virtual std::optional<Threshold> settle_threshold(
+      const Workshop& /*with*/, const Configuration& /*winner*/) const {
     return std::nullopt;
+  }
+
+  // Takes the place of a search, under Method::sweep. It times at most `steps` sizes.
+  [[nodiscard]] virtual Outcome sweep(const Workshop& /*with*/,
+                                      std::optional<int> /*steps*/) const {
+    throw std::logic_error(name() + " has no sweep");
   }
 
   // Called in a worker.

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "configs/configs.hpp"
+#include "kernels/catalogue.hpp"
 #include "tuner/error.hpp"
 #include "tuner/files.hpp"
 #include "tuner/json.hpp"
@@ -31,7 +32,7 @@ Texts parameter_names(const std::string& kernel) {
 
 // What expressions may name besides the parameters.
 NamedValues constants(const Problem& problem, const Device* device) {
-  NamedValues values = problem.arguments;
+  NamedValues values = find_kernel(problem.kernel).timed_size(problem);
   values["precision"] = std::int64_t{number(problem.precision)};
   values["element_bytes"] = static_cast<std::int64_t>(element_bytes(problem.precision));
   if (device == nullptr) return values;
@@ -49,7 +50,7 @@ Texts rules(const std::string& kernel, const Device* device) {
   const auto file = kernel_file(kernel);
   auto texts = file.at("rules").get<Texts>();
   if (device != nullptr) {
-    for (const auto& limit : file.at("device_limits")) texts.push_back(limit);
+    for (const auto& limit : file.value("device_limits", Texts{})) texts.push_back(limit);
   }
   return texts;
 }
@@ -86,6 +87,18 @@ SpaceDescription users_space(const std::string& kernel, const std::string& path,
   return space;
 }
 
+std::unique_ptr<ConstrainedSpace> constrained(SpaceDescription space, const Problem& problem,
+                                              const Device* device) {
+  const auto file = kernel_file(problem.kernel);
+  auto always = rules(problem.kernel, device);
+  for (const auto& condition : file.value("launched_if", Texts{})) always.push_back(condition);
+  for (auto& variant : space.variants) {
+    variant.constraints.insert(variant.constraints.begin(), always.begin(), always.end());
+  }
+  if (space.features.empty()) space.features = file.value("features", Texts{});
+  return std::make_unique<ConstrainedSpace>(space, constants(problem, device));
+}
+
 }  // namespace
 
 bool is_built_in_space(const std::string& choice) {
@@ -96,16 +109,27 @@ std::unique_ptr<ConstrainedSpace> load_space(const Problem& problem, const std::
                                              const Device* device, const Configuration& fixed) {
   auto space = is_built_in_space(choice) ? built_in_space(problem.kernel, lower_case(choice))
                                          : users_space(problem.kernel, choice, fixed);
-  const auto always = rules(problem.kernel, device);
-  for (auto& variant : space.variants) {
-    variant.constraints.insert(variant.constraints.begin(), always.begin(), always.end());
-  }
-  if (space.features.empty()) kernel_file(problem.kernel).at("features").get_to(space.features);
   try {
-    return std::make_unique<ConstrainedSpace>(space, constants(problem, device));
+    return constrained(std::move(space), problem, device);
   } catch (const InputError& error) {
     throw InputError(choice + ": " + error.what());
   }
+}
+
+std::vector<Configuration> upstream_configurations(const Problem& problem, const Device& device) {
+  auto stock = built_in_space(problem.kernel, "stock");
+  const auto sampled = kernel_file(problem.kernel).value("sampled_by_stock", Texts{});
+  std::erase_if(stock.variants, [&](const VariantDescription& variant) {
+    return std::ranges::find(sampled, variant.name) != sampled.end();
+  });
+  const auto space = constrained(std::move(stock), problem, &device);
+  std::vector<Configuration> all;
+  const auto next = space->enumerate();
+  while (const auto point = next()) {
+    auto set = space->configuration(*point);
+    if (find_kernel(problem.kernel).defects(set).empty()) all.push_back(std::move(set));
+  }
+  return all;
 }
 
 Configuration spell_parameters(const std::string& kernel, const Configuration& given) {

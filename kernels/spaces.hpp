@@ -19,6 +19,9 @@ bool is_built_in_space(const std::string& choice);
 std::unique_ptr<ConstrainedSpace> load_space(const Problem& problem, const std::string& choice,
                                              const Device* device, const Configuration& fixed);
 
+// What the stock tuner times on every device, without the sets that are known to be wrong.
+std::vector<Configuration> upstream_configurations(const Problem& problem, const Device& device);
+
 // Gives the names the kernel's spelling. Throws InputError for a name that it does not have, or a
 // value that is not a whole number from 0 up.
 Configuration spell_parameters(const std::string& kernel, const Configuration& given);

@@ -1,4 +1,5 @@
 find_package(Catch2 REQUIRED)
+find_package(ZLIB REQUIRED)
 
 glob_sources(sources)
 add_executable(tuner-tests ${sources})

@@ -9,7 +9,8 @@ root=$(dirname "$(dirname "$(realpath "$0")")")
 
 program_packages=(g++ cmake ninja-build pkg-config ccache ocl-icd-opencl-dev opencl-clhpp-headers
   pocl-opencl-icd libclblast-dev libsqlitecpp-dev libsqlite3-dev uuid-dev nlohmann-json3-dev
-  libfmt-dev libcli11-dev libeigen3-dev libimath-dev zlib1g-dev)
+  libfmt-dev libcli11-dev libeigen3-dev libimath-dev libarchive-dev)
+test_packages=(catch2 zlib1g-dev python3-jsonschema zip)
 lint_packages=(git clang-format-19 clang-tidy-19 shellcheck mypy flake8)
 
 install() {
@@ -41,12 +42,12 @@ case ${1:-} in
     exec "$root/build/bin/tuner" --kernel xgemm --device 0 "${@:2}"
     ;;
   test)
-    install "${program_packages[@]}" catch2
+    install "${program_packages[@]}" "${test_packages[@]}"
     build all -DTUNER_TESTS=ON -DTUNER_WERROR="${TUNER_WERROR:-OFF}"
     exec ctest --test-dir "$root/build" --output-on-failure "${@:2}"
     ;;
   lint)
-    install "${program_packages[@]}" catch2 "${lint_packages[@]}"
+    install "${program_packages[@]}" "${test_packages[@]}" "${lint_packages[@]}"
     build tuner_configs -DTUNER_TESTS=ON
     exec "$root/tools/lint.sh"
     ;;

@@ -18,6 +18,12 @@ class JobError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// The job needs more time than it may take.
+class BudgetError : public JobError {
+ public:
+  using JobError::JobError;
+};
+
 // The user asked to stop: exit status 130.
 class Interrupted : public std::runtime_error {
  public:

@@ -1,5 +1,6 @@
 #include "tuner/files.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 #include <sstream>
 
 #include "tuner/error.hpp"
+#include "tuner/worker/descriptor.hpp"
 
 namespace tuner {
 
@@ -23,16 +25,34 @@ std::string read_file(const std::filesystem::path& path) {
 }
 
 void write_file(const std::filesystem::path& path, std::string_view content) {
+  write_file(path, [&](std::ostream& out) { out << content; });
+}
+
+void write_file(const std::filesystem::path& path,
+                const std::function<void(std::ostream&)>& write) {
   const auto draft = fmt::format("{}.{}.part", path.string(), getpid());
-  std::FILE* file = std::fopen(draft.c_str(), "wb");
-  bool written = file != nullptr &&
-                 std::fwrite(content.data(), 1, content.size(), file) == content.size() &&
-                 std::fflush(file) == 0 && fsync(fileno(file)) == 0;
-  written = file != nullptr && std::fclose(file) == 0 && written;
-  if (written && std::rename(draft.c_str(), path.c_str()) == 0) return;
-  const std::string cause = std::strerror(errno);
-  std::remove(draft.c_str());
-  throw JobError(fmt::format("cannot write {}: {}", path.string(), cause));
+  try {
+    std::ofstream out(draft, std::ios::binary);
+    if (out) write(out);
+    out.close();
+    const bool is_stored = out && fsync(Descriptor(open(draft.c_str(), O_RDONLY)).get()) == 0;
+    if (!is_stored || std::rename(draft.c_str(), path.c_str()) != 0) {
+      throw JobError(fmt::format("cannot write {}: {}", path.string(), std::strerror(errno)));
+    }
+  } catch (...) {
+    std::remove(draft.c_str());
+    throw;
+  }
+}
+
+TemporaryFile::TemporaryFile() : folder_(std::filesystem::temp_directory_path() / "tuner-XXXXXX") {
+  if (mkdtemp(folder_.data()) == nullptr)
+    throw JobError(fmt::format("cannot make {}: {}", folder_, std::strerror(errno)));
+}
+
+TemporaryFile::~TemporaryFile() {
+  std::error_code ignored;
+  std::filesystem::remove_all(folder_, ignored);
 }
 
 }  // namespace tuner

@@ -38,12 +38,16 @@ std::string dump(const Json& value, int indent) {
   return value.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
+std::string plain_reason(const std::exception& error) {
+  const std::string what = error.what();
+  return what.starts_with("[json.") ? what.substr(what.find(']') + 2) : what;
+}
+
 Json parse_json(std::string_view text, const std::string& source) {
   try {
     return Json::parse(text, nullptr, true, /*ignore_comments=*/true);
   } catch (const Json::exception& error) {
-    const std::string_view what = error.what();
-    throw InputError(source + " is not valid JSON:" + std::string(what.substr(what.find(']') + 1)));
+    throw InputError(source + " is not valid JSON: " + plain_reason(error));
   }
 }
 
@@ -61,8 +65,8 @@ TUNER_JSON_FIELDS(Device, index, platform_index, index_in_platform, name, vendor
 
 static void to_json(Json& out, const PathTiming& timing) {
   out = {{"shape", timing.shape},
-         {"direct_ms", timing.direct_ms ? Json(*timing.direct_ms) : Json()},
-         {"indirect_ms", timing.indirect_ms ? Json(*timing.indirect_ms) : Json()},
+         {"direct_ms", or_null(timing.direct_ms)},
+         {"indirect_ms", or_null(timing.indirect_ms)},
          {"scratch_bytes", timing.scratch_bytes},
          {"failure", timing.failure}};
 }
@@ -75,6 +79,7 @@ static void from_json(const Json& in, PathTiming& timing) {
   timing.failure = in.at("failure");
 }
 
-TUNER_JSON_FIELDS(Threshold, parameter, before, after, winner_is_used, tuned_size, moved_shapes)
+TUNER_JSON_FIELDS(Threshold, parameter, before, after, winner_is_used, tuned_size, moved_shapes,
+                  ladder)
 
 }  // namespace tuner

@@ -23,8 +23,16 @@ using Json = nlohmann::json;
 // Bytes that are not UTF-8, as in some drivers' messages, become U+FFFD.
 std::string dump(const Json& value, int indent = -1);
 
+// Without the JSON library's code for the error, if it is one of those.
+std::string plain_reason(const std::exception& error);
+
 // For text that a user wrote: comments are allowed, and an InputError names `source` and the place.
 Json parse_json(std::string_view text, const std::string& source);
+
+template <typename T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
 
 void to_json(Json& out, const Sample& sample);
 void from_json(const Json& in, Sample& sample);

@@ -24,8 +24,11 @@ Precision parse_precision(std::string_view text) {
 }
 
 std::string to_text(const Problem& problem) {
-  return fmt::format("{}, precision {}, {}", problem.kernel, number(problem.precision),
-                     describe_shape(problem.arguments));
+  auto text = problem.kernel;
+  if (problem.precision != Precision::unstated) {
+    text += fmt::format(", precision {}", number(problem.precision));
+  }
+  return problem.arguments.empty() ? text : text + ", " + describe_shape(problem.arguments);
 }
 
 std::string describe_shape(const Shape& shape) {

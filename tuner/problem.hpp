@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -9,8 +10,8 @@
 
 namespace tuner {
 
-// Numbered as on the command line.
-enum class Precision { f16 = 16, f32 = 32, f64 = 64, c32 = 3232, c64 = 6464 };
+// Numbered as on the command line. Other tuners' files do not state one.
+enum class Precision { unstated = 0, f16 = 16, f32 = 32, f64 = 64, c32 = 3232, c64 = 6464 };
 
 inline constexpr std::array all_precisions{Precision::f16, Precision::f32, Precision::f64,
                                            Precision::c32, Precision::c64};
@@ -38,6 +39,9 @@ struct Problem {
   std::string kernel;
   Precision precision = Precision::f32;
   Shape arguments;
+  // Parameters of other kernels that the same calls launch, by kernel. They are no part of the key:
+  // a final times its entrants afresh under today's.
+  std::map<std::string, Configuration> companions;
 
   bool operator==(const Problem&) const = default;
 };

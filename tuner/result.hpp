@@ -69,6 +69,7 @@ struct Threshold {
   bool winner_is_used = false;  // at the tuned size, under `after`
   PathTiming tuned_size;
   std::vector<PathTiming> moved_shapes;  // examples of other shapes that change path
+  std::vector<PathTiming> ladder;  // of a sweep over sizes, which has neither of the two above
 };
 
 // Whether the tuned size gets any faster for it.

@@ -1,6 +1,7 @@
 #include "tuner/search.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "tuner/measure/statistics.hpp"
@@ -87,6 +88,8 @@ std::optional<StopReason> Search::reason_to_stop(const Allowance& allowance) con
   if (again_.empty() && allowance.may_stop_early && proposer_.has_converged()) {
     return StopReason::converged;
   }
+  if (allowance.pause_s && bench_.runner.now() >= *allowance.pause_s && begun > 0)
+    return StopReason::budget;
   // A trial that is cancelled is wasted, and costs a worker with all that it has built.
   const double trial_s = (tally_.build_s + tally_.device_s) / std::max(tally_.evaluated, 1);
   if (bench_.runner.now() + trial_s >= allowance.deadline_s()) return StopReason::budget;
@@ -99,6 +102,12 @@ std::optional<double> Search::best_ms() const {
   if (leaderboard_.ranking().empty()) return best;
   const double leader_ms = leaderboard_.ranking().front().time_ms;
   return std::min(leader_ms, best.value_or(leader_ms));
+}
+
+double Search::recent_gain() const {
+  if (best_so_far_ms_.empty()) return 0;
+  const double then_ms = best_so_far_ms_[(best_so_far_ms_.size() - 1) / 2];
+  return std::max(0.0, std::log(then_ms / best_so_far_ms_.back()));
 }
 
 Request Search::request_for(const Configuration& configuration) const {
@@ -168,6 +177,7 @@ void Search::complete(const Completion& completion) {
     tally_.build_s += trial.build_s;
     tally_.device_s += trial.device_s;
     learn(candidates_.extract(completion.ticket).mapped(), trial);
+    if (const auto best = best_ms()) best_so_far_ms_.push_back(*best);
   }
 }
 

@@ -26,6 +26,7 @@ struct Workbench {
 struct Allowance {
   // On the runner's clock. It is asked again and again, as what must follow depends on the best.
   std::function<double()> deadline_s;
+  std::optional<double> pause_s;   // from then on, only the trials in flight are finished
   std::optional<int> evaluations;  // new trials over the search's whole life
   bool may_stop_early = false;
 };
@@ -41,6 +42,9 @@ class Search {
 
   [[nodiscard]] const Tally& tally() const { return tally_; }
   [[nodiscard]] const Leaderboard& leaderboard() const { return leaderboard_; }
+
+  // The logarithm of the speed-up over the later half of the new trials.
+  [[nodiscard]] double recent_gain() const;
 
  private:
   void resume(bool retry_failed);
@@ -60,6 +64,7 @@ class Search {
   Trial baseline_;
   Leaderboard leaderboard_;
   Tally tally_;
+  std::vector<double> best_so_far_ms_;  // after each new trial, once there is a best
 
   std::deque<Point> again_;  // these go first: stored failures, and what a deadline cut off
   std::map<Ticket, Point> candidates_;  // in flight

@@ -25,10 +25,16 @@ std::string lower_case(std::string_view text);
 // Without the white space and NULs at either end.
 std::string trimmed(std::string_view text);
 
+// "1 trial", "2 trials".
+std::string counted(std::int64_t count, std::string_view noun);
+
 // "1.5 GB".
 std::string format_bytes(double bytes);
 
-// Sixteen hexadecimal digits that depend on the text alone, on every machine and in every release.
+// Depends on the text alone, on every machine and in every release.
+std::uint64_t stable_hash(std::string_view text);
+
+// That hash, as sixteen hexadecimal digits.
 std::string fingerprint(std::string_view text);
 
 }  // namespace tuner

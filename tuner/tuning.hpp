@@ -1,4 +1,4 @@
-// One problem from start to end within a budget: baseline, search, final, verification.
+// One problem from start to end: baseline, search, final, verification.
 #pragma once
 
 #include <functional>
@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "tuner/final.hpp"
 #include "tuner/result.hpp"
 #include "tuner/search.hpp"
 #include "tuner/verification.hpp"
@@ -14,8 +15,9 @@ namespace tuner {
 
 // What a piece of work takes, in units that the job measures as it goes.
 struct Effort {
-  double builds = 0;  // of a reduced program
-  double turns = 0;   // of the baseline in a race
+  double builds = 0;         // of a reduced program
+  double turns = 0;          // of the baseline in a race
+  double builds_beside = 0;  // which other workers can take on meanwhile
 };
 
 struct Job {
@@ -25,18 +27,57 @@ struct Job {
   Effort verification;  // beyond building and running the winner itself
   Effort afterwards;    // what the caller will need of the budget, with the winner in hand
 
-  // Keeps a set that would fail its verification from taking a finalist's place. May be empty.
-  std::function<bool(const Configuration&)> is_known_to_fail;
+  // Keeps a set from taking a finalist's place, such as one that would fail its verification. It is
+  // not heeded if it holds for the baseline too. May be empty.
+  std::function<bool(const Configuration&)> may_not_win;
 
-  std::optional<double> budget_s;
+  std::optional<double> budget_s;  // or its share of one; sets the limits, and the final's length
   std::optional<int> evaluations;
+  std::optional<int> runs;  // per candidate, instead of as many as it takes to settle
   bool may_stop_early = false;
   bool retry_failed = false;
 };
 
-// Throws JobError if the budget cannot hold the checks, or if nothing passes them.
-TuningResult tune(Workbench bench, const Job& job, const Space& space,
-                  std::unique_ptr<Strategy> strategy);
+// Deadlines are on the runner's clock, and are those of the whole job, with its checks.
+class Tuning {
+ public:
+  // Times the baseline. Throws BudgetError if the checks could not end by the deadline.
+  Tuning(Workbench bench, Job job, const Space& space, std::unique_ptr<Strategy> strategy,
+         double deadline_s);
+
+  // Returns whether it stopped for lack of time. It can be called again.
+  bool search(double deadline_s, std::optional<double> pause_s = std::nullopt);
+
+  [[nodiscard]] double recent_gain() const { return search_->recent_gain(); }
+  [[nodiscard]] double trial_s() const;    // what one usually takes a worker
+  [[nodiscard]] double reserve_s() const;  // what must be left for conclude() and the afterwards
+
+  // Throws JobError if nothing passes the checks.
+  TuningResult conclude(double deadline_s);
+
+ private:
+  void time_baseline();
+  void require_time(double deadline_s) const;
+  [[nodiscard]] double usual_build_s() const;
+  [[nodiscard]] double turn_s(double call_ms) const;
+  [[nodiscard]] double seconds(const Effort& effort) const;
+  [[nodiscard]] std::optional<Contender> leader() const;
+  [[nodiscard]] double closing_s() const;
+  [[nodiscard]] double shortest_race_s() const;
+  [[nodiscard]] double race_s(double share) const;
+  [[nodiscard]] std::deque<Contender> eligible() const;
+  std::vector<Configuration> take_finalists(std::deque<Contender>& ranking, double time_s) const;
+  void take_note(const FinalOutcome& outcome);
+  [[nodiscard]] std::string why_nothing_won() const;
+
+  Workbench bench_;
+  Job job_;
+  const Space& space_;
+  Trial baseline_;
+  double baseline_call_ms_ = 0;
+  std::optional<Search> search_;
+  TuningResult result_;
+};
 
 // What a candidate is allowed, given how the baseline did.
 Limits limits_after(const Trial& baseline, std::optional<double> budget_s);

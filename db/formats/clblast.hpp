@@ -1,36 +1,41 @@
 // The result files of CLBlast's own tuners, which its database script and its clients read.
 //
 // The clients scan lines and do not parse JSON, so the layout is fixed down to the indentation. The
-// script takes a file's lowest time and ignores `best_parameters`, so no result that would outrank
-// the verified winner is written.
+// script takes a file's lowest time and ignores `best_parameters`, so every other result is written
+// as slower than the verified winner, if only by the last digit.
 #pragma once
 
 #include <string>
 #include <vector>
 
+#include "db/formats/clblast_families.hpp"
+#include "db/formats/document.hpp"
+#include "db/formats/sheet.hpp"
 #include "db/queries.hpp"
 
 namespace tuner::db {
-
-struct ClblastDeviceNames {
-  std::string vendor;
-  std::string architecture;
-  std::string name;
-};
-
-// As the library forms them to look a device up.
-ClblastDeviceNames clblast_names(const Device& device);
 
 struct ExportedFile {
   std::string name;
   std::string content;
 };
 
-// The kernel's file, and the threshold's if the winner has one. Of the trials, only those that were
-// right and fully timed are written.
-std::vector<ExportedFile> clblast_files(const Winner& winner, const std::vector<Trial>& trials);
+// `family` has its suffix.
+std::string clblast_file_name(const std::string& family, Precision precision);
 
-// Files of the stock tuner that CLBlast's script would pool with ours.
-std::vector<std::string> clblast_rival_files(const Problem& problem);
+// Whether it is a complete set for one of CLBlast's kernels.
+bool has_clblast_files(const Winner& winner);
+
+// Of the trials, only those that were right and fully timed are written. Where the stock tuner
+// writes several files that its script pools, one stands for all, unless `every_stock_file`.
+std::vector<ExportedFile> clblast_files(const Winner& winner, const std::vector<Trial>& trials,
+                                        bool every_stock_file = false);
+
+// For a winner that has a threshold.
+ExportedFile clblast_threshold_file(const Winner& winner);
+
+// A tuner's file, of today or of 2017; and database.json, in which the script collects them.
+std::shared_ptr<Reader> clblast_reader(SheetSink sink);
+std::shared_ptr<Reader> clblast_database_reader(SheetSink sink);
 
 }  // namespace tuner::db

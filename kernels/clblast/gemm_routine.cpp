@@ -1,81 +1,167 @@
-#include "kernels/clblast/gemm_routine.hpp"
+// The size at which Gemm switches from the direct to the indirect kernel. Both paths are timed on a
+// ladder of square sizes, with the winners of all kernels that they launch.
+#include <algorithm>
+#include <cmath>
 
-#include <clblast.h>
-
-#include <array>
-#include <bit>
-
-#include "kernels/numbers.hpp"
+#include "kernels/clblast/gemm_checks.hpp"
+#include "kernels/clblast/gemm_threshold.hpp"
+#include "kernels/clblast/path_timer.hpp"
+#include "tuner/error.hpp"
 
 namespace tuner::kernels::clblast {
 namespace {
 
-namespace api = ::clblast;
+using Size = std::int64_t;
 
-template <typename Action>
-auto with_element(Precision precision, const Action& action) {
-  switch (precision) {
-    case Precision::f16:
-      return action(cl_half{});
-    case Precision::f32:
-      return action(float{});
-    case Precision::f64:
-      return action(double{});
-    case Precision::c32:
-      return action(std::complex<float>{});
-    default:
-      return action(std::complex<double>{});
+constexpr Size step = 64;
+
+// A path that leads by this much at this many sizes in a row has won all larger ones.
+constexpr double plain_lead = 1.3;
+constexpr std::ptrdiff_t sizes_in_a_row = 4;
+
+// The current threshold stays unless another gains this much, over all sizes.
+constexpr double worthwhile = 1.01;
+
+// Of the time at hand. The rest is for the checks, and for the other shapes that move.
+constexpr double ladder_share = 0.65;
+
+// The stock tuner's call.
+Shape square(Size side) {
+  return overlay(parse_assignments("layout=row trans_a=N trans_b=N"),
+                 {{"m", side}, {"n", side}, {"k", side}});
+}
+
+Size side_of(const PathTiming& rung) { return integer(rung.shape, "m"); }
+
+bool is_decided(const std::vector<PathTiming>& ladder) {
+  return std::ssize(ladder) >= sizes_in_a_row &&
+         std::all_of(ladder.end() - sizes_in_a_row, ladder.end(), [](const PathTiming& rung) {
+           return *rung.direct_ms > plain_lead * *rung.indirect_ms;
+         });
+}
+
+// The geometric mean of the ladder's calls under this threshold.
+Standing standing(const std::vector<PathTiming>& ladder, Size threshold) {
+  double sum = 0;
+  for (const auto& rung : ladder)
+    sum += std::log(side_of(rung) < threshold ? *rung.direct_ms : *rung.indirect_ms);
+  const double mean_ms = std::exp(sum / static_cast<double>(ladder.size()));
+  return {.configuration = {{threshold_parameter, threshold}},
+          .clock = Clock::host,
+          .time_ms = mean_ms,
+          .samples = {{.host_ms = mean_ms}}};
+}
+
+TuningResult choose(const std::vector<PathTiming>& ladder, Size current) {
+  auto baseline = standing(ladder, current);
+  baseline.is_baseline = true;
+  // Above the ladder nothing is known, so the threshold falls no further than the current one.
+  auto best = standing(ladder, std::max(current, side_of(ladder.back()) + step));
+  for (const auto& rung : ladder) {
+    if (auto rival = standing(ladder, side_of(rung)); rival.time_ms < best.time_ms) best = rival;
   }
+  return {.best = worthwhile * best.time_ms < baseline.time_ms ? best : baseline,
+          .baseline = baseline};
 }
 
-template <typename Element>
-Element scalar(std::complex<double> value, Precision precision) {
-  const std::array parts{value.real(), value.imag()};
-  std::array<std::byte, sizeof(Element)> stored{};
-  encode(precision, std::span(parts).first(is_complex(precision) ? 2 : 1), stored.data());
-  return std::bit_cast<Element>(stored);
-}
+class GemmRoutine final : public LibraryKernel {
+ public:
+  GemmRoutine()
+      : LibraryKernel(
+            {.info = {.name = "gemm_routine",
+                      .summary =
+                          "The size at which Gemm switches from the direct to the indirect path",
+                      .table = threshold_table,
+                      .stock_program = "routine_xgemm",
+                      .default_arguments = parse_assignments("from=64 to=2048 step=64"),
+                      .method = Method::sweep,
+                      .weight = 2,
+                      .prerequisites = {"xgemm", "xgemm_direct", "copy", "pad", "transpose",
+                                        "padtranspose"}},
+             .call = "routine=gemm m=130 n=130 k=130 layout=row",
+             .volume =
+                 [](const Sizes& size) { return Volume{std::vector(3, size["to"] * size["to"])}; },
+             .shapes = awkward_gemm_shapes("path=indirect")}) {}
 
-api::Layout layout(const GemmCall& call) {
-  return call.row_major ? api::Layout::kRowMajor : api::Layout::kColMajor;
-}
+  // A size of the user's ends the ladder.
+  [[nodiscard]] Shape arguments(const Shape& sizes) const override {
+    auto all = info().default_arguments;
+    Size largest = 0;
+    for (const char* name : {"m", "n", "k"})
+      largest = std::max(largest, value_or<Size>(sizes, name, 0));
+    if (largest > 0) all["to"] = (largest + step - 1) / step * step + step;
+    return all;
+  }
 
-api::Transpose transpose(char letter) {
-  if (letter == 'N') return api::Transpose::kNo;
-  return letter == 'T' ? api::Transpose::kYes : api::Transpose::kConjugate;
-}
+  // The winners are checked together in the program that the ladder has built, and the threshold
+  // itself in a reduced one.
+  [[nodiscard]] Job plan(const Problem& problem, const Device& device,
+                         const Configuration& current) const override {
+    auto job = LibraryKernel::plan(problem, device, current);
+    job.checks.front().shapes.pop_back();
+    job.checks.push_back({.program = "threshold", .shapes = {{}}, .fidelity = Fidelity::reduced});
+    return job;
+  }
+
+  [[nodiscard]] Outcome sweep(const Workshop& with, std::optional<int> steps) const override {
+    const auto& current = with.installation.current;
+    const Size before = integer(current, threshold_parameter);
+    PathTimer timer(with, current);
+    Threshold threshold{.parameter = threshold_parameter, .before = before, .winner_is_used = true};
+    const auto stop_reason = climb(with, timer, steps, threshold.ladder);
+
+    auto result = choose(threshold.ladder, before);
+    result.stop_reason = stop_reason;
+    result.search_ended_s = with.bench.runner.now();
+    result.tally.evaluated = result.tally.statuses[Status::ok] =
+        static_cast<int>(threshold.ladder.size());
+    with.bench.record.add_final(result.best.is_baseline
+                                    ? std::vector{result.best}
+                                    : std::vector{result.best, *result.baseline});
+
+    with.bench.observer.stage("verifying");
+    const auto checks = plan(with.problem, with.device, current).checks;
+    const auto verdict =
+        verify(with.bench.runner, {with.problem, checks, current}, {result.best.configuration})
+            .front();
+    with.bench.record.add_trial(Purpose::verification, verdict, with.bench.runner.now());
+    if (is_failure(verdict.status))
+      throw JobError("Gemm fails with the tuned kernels together: " + verdict.cause);
+
+    threshold.after = integer(result.best.configuration, threshold_parameter);
+    if (threshold.after < before) {
+      threshold.moved_shapes =
+          timer.time_examples(shapes_that_move(before, threshold.after, with.problem.precision));
+    }
+    return {result, threshold};
+  }
+
+ private:
+  static StopReason climb(const Workshop& with, PathTimer& timer, std::optional<int> steps,
+                          std::vector<PathTiming>& ladder) {
+    with.bench.observer.stage("timing both paths");
+    const double kept_s = (1 - ladder_share) * timer.time_left_s();
+    const Size end = integer(with.problem.arguments, "to");
+    for (Size side = step; side < end; side += step) {
+      if (is_decided(ladder)) return StopReason::converged;
+      if (std::ssize(ladder) == steps) return StopReason::evaluations;
+      if (!ladder.empty() && timer.time_left_s() < kept_s) return StopReason::budget;
+      const double share = ladder_share * step / static_cast<double>(end - side) / 2;
+      ladder.push_back(timer.time(square(side), share, RaceRules{}.min_rounds));
+      if (!ladder.back().failure.empty()) {
+        throw JobError("Gemm fails at " + describe_shape(ladder.back().shape) + ": " +
+                       ladder.back().failure);
+      }
+    }
+    return StopReason::exhausted;
+  }
+};
 
 }  // namespace
 
-int enqueue_gemm(const GemmCall& call, Precision precision, const GemmBuffers& buffers,
-                 cl_command_queue queue) {
-  const auto a = call.a().storage;
-  const auto b = call.b().storage;
-  const auto c = call.c().storage;
-  return static_cast<int>(with_element(precision, [&]<typename Element>(Element) {
-    const auto alpha = scalar<Element>(gemm_alpha, precision);
-    const auto beta = scalar<Element>(call.beta, precision);
-    if (call.batch == 0) {
-      return api::Gemm(layout(call), transpose(call.trans_a), transpose(call.trans_b), call.m,
-                       call.n, call.k, alpha, buffers.a, a.offset, a.leading, buffers.b, b.offset,
-                       b.leading, beta, buffers.c, c.offset, c.leading, &queue);
-    }
-    return api::GemmStridedBatched(layout(call), transpose(call.trans_a), transpose(call.trans_b),
-                                   call.m, call.n, call.k, alpha, buffers.a, a.offset, a.leading,
-                                   a.stride(), buffers.b, b.offset, b.leading, b.stride(), beta,
-                                   buffers.c, c.offset, c.leading, c.stride(), call.batch, &queue);
-  }));
-}
-
-std::size_t gemm_scratch_bytes(const GemmCall& call, Precision precision, cl_command_queue queue) {
-  std::size_t bytes = 0;
-  with_element(precision, [&]<typename Element>(Element) {
-    return api::GemmTempBufferSize<Element>(
-        layout(call), transpose(call.trans_a), transpose(call.trans_b), call.m, call.n, call.k,
-        call.offset, call.a().storage.leading, call.offset, call.b().storage.leading, call.offset,
-        call.c().storage.leading, &queue, bytes);
-  });
-  return bytes;
+const Kernel& gemm_routine() {
+  static const GemmRoutine kernel;
+  return kernel;
 }
 
 }  // namespace tuner::kernels::clblast

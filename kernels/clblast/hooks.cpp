@@ -64,7 +64,8 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
     return next(queue, kernel, dimensions, offset, global, local, waits, wait_list, event);
   }
   const auto launching = active->settings.launching;
-  if (launching == Launching::first_group && local != nullptr) global = local;
+  // PoCL compiles anew for a grid over 65535 wide, as vectors have. Those kernels are brief anyway.
+  if (launching == Launching::first_group && local != nullptr && dimensions > 1) global = local;
   cl_event own = nullptr;
   const cl_int status =
       launching == Launching::not_at_all

@@ -62,24 +62,38 @@ Software identify_library() {
           .build_options = options != nullptr ? options : ""};
 }
 
-Configuration ParameterTable::retrieve() const {
-  std::unordered_map<std::string, std::size_t> parameters;
-  require(::clblast::RetrieveParameters(device, name, ::clblast::Precision{number(precision)},
-                                        parameters),
-          "reading the parameters of " + name);
-  Configuration configuration;
-  for (const auto& [key, value] : parameters) configuration[key] = static_cast<std::int64_t>(value);
-  return configuration;
+ParameterTables::~ParameterTables() {
+  try {
+    for (const auto& [table, configuration] : originals_) apply(table, configuration);
+    clear_programs();
+  } catch (const std::exception&) {
+    std::abort();  // the next workload of this process would not find the library as it was
+  }
 }
 
-void ParameterTable::apply(const Configuration& configuration) const {
+const Configuration& ParameterTables::original(const std::string& table) {
+  if (const auto known = originals_.find(table); known != originals_.end()) return known->second;
+  std::unordered_map<std::string, std::size_t> parameters;
+  require(::clblast::RetrieveParameters(device_, table, ::clblast::Precision{number(precision_)},
+                                        parameters),
+          "reading the parameters of " + table);
+  Configuration configuration;
+  for (const auto& [key, value] : parameters) configuration[key] = static_cast<std::int64_t>(value);
+  return originals_[table] = applied_[table] = configuration;
+}
+
+// The library copies its whole database for each override, so none is repeated.
+void ParameterTables::apply(const std::string& table, const Configuration& configuration) {
+  original(table);
+  if (applied_[table] == configuration) return;
   std::unordered_map<std::string, std::size_t> parameters;
   for (const auto& [key, value] : configuration) {
     parameters[key] = static_cast<std::size_t>(integer(configuration, key));
   }
-  require(::clblast::OverrideParameters(device, name, ::clblast::Precision{number(precision)},
+  require(::clblast::OverrideParameters(device_, table, ::clblast::Precision{number(precision_)},
                                         parameters),
-          "setting the parameters of " + name);
+          "setting the parameters of " + table);
+  applied_[table] = configuration;
 }
 
 void clear_programs() { require(::clblast::ClearCache(), "clearing the library's cache"); }

@@ -13,14 +13,24 @@ namespace tuner::kernels::clblast {
 // CLBlast has no version function, so the id is the loaded file's build ID.
 Software identify_library();
 
-// Parameters by the library's name for them, such as "Xgemm". They apply to the whole process.
-struct ParameterTable {
-  cl_device_id device = nullptr;
-  Precision precision = Precision::f32;
-  std::string name;
+// Parameters by the library's name for them, such as "Xgemm". They apply to the whole process, so
+// this object puts back what it has changed, and drops the programs that were built meanwhile.
+class ParameterTables {
+ public:
+  ParameterTables(cl_device_id device, Precision precision)
+      : device_(device), precision_(precision) {}
+  ParameterTables(const ParameterTables&) = delete;
+  ParameterTables& operator=(const ParameterTables&) = delete;
+  ~ParameterTables();
 
-  [[nodiscard]] Configuration retrieve() const;
-  void apply(const Configuration& configuration) const;
+  const Configuration& original(const std::string& table);
+  void apply(const std::string& table, const Configuration& configuration);
+
+ private:
+  cl_device_id device_;
+  Precision precision_;
+  std::map<std::string, Configuration> originals_;
+  std::map<std::string, Configuration> applied_;
 };
 
 void clear_programs();

@@ -42,7 +42,8 @@ void RoutineDriver::forget_programs() {
 int RoutineDriver::rehearse(const RoutineCall& call, const Kernels& keep) {
   const Hooks hooks({keep, queue_.is_cpu() ? Launching::first_group : Launching::not_at_all});
   const int status = call_and_finish(call, queue_);
-  if (status != CL_BUILD_PROGRAM_FAILURE) compiled_.emplace(call.program, keep);
+  if (status == CL_BUILD_PROGRAM_FAILURE && call.programs.size() == 1) return status;
+  for (const auto& program : call.programs) compiled_.emplace(program, keep);
   return status;
 }
 
@@ -55,10 +56,12 @@ void RoutineDriver::build(const RoutineCall& call, Fidelity fidelity) {
   }
   // The library caches a reduced program under the whole one's key.
   const Kernels keep = fidelity == Fidelity::reduced ? Kernels(call.kernels) : std::nullopt;
-  if (const auto cached = compiled_.find(call.program); cached != compiled_.end()) {
-    const auto& has = cached->second;
-    if (has && (!keep || !std::ranges::includes(*has, *keep))) forget_programs();
-  }
+  const auto falls_short = [&](const std::string& program) {
+    const auto cached = compiled_.find(program);
+    if (cached == compiled_.end() || !cached->second) return false;
+    return !keep || !std::ranges::includes(*cached->second, *keep);
+  };
+  if (std::ranges::any_of(call.programs, falls_short)) forget_programs();
   int status = rehearse(call, keep);
   if (keep && (status == CL_BUILD_PROGRAM_FAILURE || status == CL_INVALID_KERNEL_NAME)) {
     if (status == CL_INVALID_KERNEL_NAME) forget_programs();
@@ -79,16 +82,20 @@ Sample RoutineDriver::run(const RoutineCall& call, Fidelity fidelity) {
   require_success(status);
   if (!hooks) return sample;
 
-  bool ran_as_meant = false;
+  bool ran_as_meant = call.meant.empty();
   bool all_timed = true;
+  double others_ms = 0;
   for (const auto& launch : hooks->launches) {
     require_success(execution_status(launch));
-    ran_as_meant = ran_as_meant || call.meant.contains(launch.kernel);
+    const bool is_meant = call.meant.contains(launch.kernel);
+    ran_as_meant = ran_as_meant || is_meant;
     const double duration_ms = opencl::duration_ms(launch.event);
     all_timed = all_timed && duration_ms >= 0;
-    sample.device_ms += duration_ms;
+    (is_meant || call.timing != Timing::one_of_its_kernels ? sample.device_ms : others_ms) +=
+        duration_ms;
   }
-  if (!all_timed) sample.device_ms = 0;
+  if (all_timed && others_ms + sample.device_ms <= sample.host_ms) sample.host_ms -= others_ms;
+  if (!all_timed || call.timing == Timing::whole_call) sample.device_ms = 0;
   if (!ran_as_meant) {
     throw CandidateFailure(Status::launch_failed, "the library did not launch " +
                                                       join({call.meant.begin(), call.meant.end()}));

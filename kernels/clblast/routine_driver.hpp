@@ -7,17 +7,27 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "tuner/opencl/queue.hpp"
 #include "tuner/workload.hpp"
 
 namespace tuner::kernels::clblast {
 
+// What of a call counts as its time.
+enum class Timing {
+  all_kernels,
+  only_kernel,         // the same, but the one meant is all that need be compiled
+  one_of_its_kernels,  // the one meant; the others' time is taken off the host's clock too
+  whole_call,          // there is no time on the device's clock
+};
+
 struct RoutineCall {
-  std::function<int()> enqueue;   // returns the library's status
-  std::string program;            // differs where the library's own key for the program does
-  std::set<std::string> kernels;  // those that it may launch
-  std::set<std::string> meant;    // it must launch one of these
+  std::function<int()> enqueue;       // returns the library's status
+  std::vector<std::string> programs;  // each differs where the library's own key for it does
+  std::set<std::string> kernels;      // those that it may launch
+  std::set<std::string> meant;        // it must launch one of these, if there are any
+  Timing timing = Timing::all_kernels;
 };
 
 class RoutineDriver {

@@ -1,5 +1,5 @@
 // The check must pass every right product and catch every wrong one, in every precision.
-#include "kernels/clblast/gemm_reference.hpp"
+#include "kernels/clblast/routines/gemm_reference.hpp"
 
 #include "kernels/numbers.hpp"
 #include "tests/support/catch.hpp"

@@ -30,7 +30,11 @@ struct Bench {
   }
 
   TuningResult run() {
-    return tune({runner, record, observer}, job, space, find_strategy("exhaustive").make({space}));
+    const double deadline_s = job.budget_s.value_or(HUGE_VAL);
+    Tuning tuning({runner, record, observer}, job, space, find_strategy("exhaustive").make({space}),
+                  deadline_s);
+    tuning.search(deadline_s);
+    return tuning.conclude(deadline_s);
   }
   std::int64_t winner() { return integer(run().best.configuration, "ID"); }
 

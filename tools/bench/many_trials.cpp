@@ -67,7 +67,8 @@ int main(int count, char** words) try {
   if (count != 4) throw std::runtime_error("usage: many-trials TUNER DATABASE TRIALS");
   const WorkerCommand command{{words[1], cli::worker_flag}};
   const auto device = list_devices(command).devices.at(0);
-  const Problem problem{"xgemm", Precision::f32, kernels::find_kernel("xgemm").default_arguments()};
+  const Problem problem{"xgemm", Precision::f32,
+                        kernels::find_kernel("xgemm").info().default_arguments};
   Observer silent;
   const cli::Session session({device, problem, command, 1}, silent);
 

@@ -8,6 +8,7 @@
 #include <csignal>
 
 #include "kernels/clblast/library.hpp"
+#include "tools/cli/stock.hpp"
 #include "tuner/error.hpp"
 #include "tuner/text.hpp"
 
@@ -18,20 +19,21 @@ std::unique_ptr<Command> tune_command();
 std::unique_ptr<Command> best_command();
 std::unique_ptr<Command> verify_command();
 std::unique_ptr<Command> export_command();
+std::unique_ptr<Command> import_command();
+std::unique_ptr<Command> compare_command();
 std::unique_ptr<Command> sweep_command();
 std::unique_ptr<Command> replay_command();
 std::unique_ptr<Command> devices_command();
 std::unique_ptr<Command> kernels_command();
 std::unique_ptr<Command> space_command();
+std::unique_ptr<Command> stock_command(const std::string& kernels);  // in tune.cpp
 
 namespace {
 
-constexpr std::array command_makers{tune_command,    best_command,    verify_command,
-                                    export_command,  sweep_command,   replay_command,
-                                    devices_command, kernels_command, space_command};
+constexpr std::array command_makers{
+    tune_command,  best_command,   compare_command, verify_command,  export_command, import_command,
+    sweep_command, replay_command, devices_command, kernels_command, space_command};
 
-constexpr int job_failed = 1;
-constexpr int bad_usage = 2;
 constexpr int interrupted = 130;
 
 class Parser final : public Flags {
@@ -46,8 +48,9 @@ class Parser final : public Flags {
   void option(const std::string& name, const std::string& placeholder, Text& value,
               const std::string& help) override {
     const auto store = [&value](const std::string& given) { value = given; };
-    app_.add_option_function<std::string>(name, store, help)->type_name(placeholder);
-    names_.push_back(name);
+    auto* added = app_.add_option_function<std::string>(name, store, help)->type_name(placeholder);
+    if (help.empty()) added->group("");
+    (help.empty() ? unlisted_names_ : names_).push_back(name);
   }
 
   void toggle(const std::string& name, bool& value, const std::string& help) override {
@@ -60,8 +63,13 @@ class Parser final : public Flags {
     app_.add_option(placeholder, value, help)->type_name("")->required();
   }
 
-  // False if the user only asked for help.
-  bool parse(std::vector<std::string> arguments) {
+  void operands(const std::string& placeholder, std::vector<std::string>& values,
+                const std::string& help) override {
+    app_.add_option(placeholder, values, help)->type_name("")->take_all();
+  }
+
+  // False if the user only asked for help. CLBlast's programs pass over what they do not know.
+  bool parse(std::vector<std::string> arguments, bool as_clblast) {
     for (auto& argument : arguments) argument = with_proper_dashes(argument);
     std::ranges::reverse(arguments);
     try {
@@ -72,7 +80,9 @@ class Parser final : public Flags {
     } catch (const CLI::ParseError& error) {
       throw InputError(fmt::format("{}; see '{} --help'", error.what(), name_));
     }
-    if (const auto extras = app_.remaining(); !extras.empty()) {
+    if (const auto extras = app_.remaining(); !extras.empty() && as_clblast) {
+      fmt::print(stderr, "Note: ignoring '{}'.\n", join(extras, " "));
+    } else if (!extras.empty()) {
       throw InputError(fmt::format("'{}' does not take '{}'; its flags are {}", name_,
                                    extras.front(), join(names_)));
     }
@@ -83,9 +93,11 @@ class Parser final : public Flags {
   // CLBlast's tuners take every flag with one dash or two.
   [[nodiscard]] std::string with_proper_dashes(const std::string& argument) const {
     const auto flag = argument.substr(0, argument.find('='));
-    for (const auto& name : names_) {
-      if (flag.starts_with('-') && (name == "-" + flag || "-" + name == flag)) {
-        return name + argument.substr(flag.size());
+    for (const auto& names : {names_, unlisted_names_, {"--help"}}) {
+      for (const auto& name : names) {
+        if (flag.starts_with('-') && (name == "-" + flag || "-" + name == flag)) {
+          return name + argument.substr(flag.size());
+        }
       }
     }
     return argument;
@@ -94,6 +106,7 @@ class Parser final : public Flags {
   std::string name_;
   CLI::App app_;
   std::vector<std::string> names_;
+  std::vector<std::string> unlisted_names_;
 };
 
 void print_overview() {
@@ -131,7 +144,17 @@ std::unique_ptr<Command> take_command(std::vector<std::string>& arguments) {
   throw InputError(fmt::format("unknown command '{}'; choose from {}", *word, join(names)));
 }
 
-int dispatch(std::vector<std::string> arguments) {
+int run(Command& command, std::vector<std::string> arguments, bool as_clblast) {
+  Parser parser(command.help());
+  command.declare(parser);
+  // These come first, so that the command line overrules them.
+  if (command.help().name == "tune" && !parser.parse(stock_arguments(), true)) return 0;
+  return parser.parse(std::move(arguments), as_clblast) ? command.run() : 0;
+}
+
+int dispatch(const std::string& program, std::vector<std::string> arguments) {
+  if (const auto kernels = stock_kernels(program))
+    return run(*stock_command(*kernels), std::move(arguments), true);
   if (arguments.empty() || arguments[0] == "--help" || arguments[0] == "-h" ||
       arguments[0] == "help") {
     print_overview();
@@ -142,9 +165,7 @@ int dispatch(std::vector<std::string> arguments) {
     return 0;
   }
   const auto command = take_command(arguments);
-  Parser parser(command->help());
-  command->declare(parser);
-  return parser.parse(std::move(arguments)) ? command->run() : 0;
+  return run(*command, std::move(arguments), false);
 }
 
 int fail(const std::exception& error, int status) {
@@ -154,10 +175,10 @@ int fail(const std::exception& error, int status) {
 
 }  // namespace
 
-int run_command_line(std::vector<std::string> arguments) {
+int run_command_line(const std::string& program, std::vector<std::string> arguments) {
   std::signal(SIGXFSZ, SIG_IGN);  // a limit on file size is then an ordinary write error
   try {
-    const int status = dispatch(std::move(arguments));
+    const int status = dispatch(program, std::move(arguments));
     if (std::fflush(stdout) != 0) throw JobError("cannot write to standard output");
     return status;
   } catch (const Interrupted&) {

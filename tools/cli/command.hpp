@@ -9,8 +9,13 @@
 
 namespace tuner::cli {
 
+// Exit statuses.
+inline constexpr int job_failed = 1;
+inline constexpr int bad_usage = 2;
+
 using Text = std::optional<std::string>;
 
+// A flag without help is left out of --help.
 class Flags {
  public:
   virtual ~Flags() = default;
@@ -19,6 +24,8 @@ class Flags {
   virtual void toggle(const std::string& name, bool& value, const std::string& help) = 0;
   virtual void operand(const std::string& placeholder, std::string& value,
                        const std::string& help) = 0;
+  virtual void operands(const std::string& placeholder, std::vector<std::string>& values,
+                        const std::string& help) = 0;
 };
 
 struct CommandHelp {
@@ -37,7 +44,7 @@ class Command {
   virtual int run() = 0;
 };
 
-// Parses the arguments after the program's name, runs the command and reports its errors.
-int run_command_line(std::vector<std::string> arguments);
+// Parses the arguments, runs the command and reports its errors.
+int run_command_line(const std::string& program, std::vector<std::string> arguments);
 
 }  // namespace tuner::cli

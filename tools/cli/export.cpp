@@ -1,16 +1,15 @@
-#include "tools/cli/export.hpp"
-
 #include <fmt/core.h>
-#include <unistd.h>
 
-#include <algorithm>
-#include <map>
+#include <iostream>
 #include <set>
 
-#include "db/formats/clblast.hpp"
-#include "kernels/catalogue.hpp"
-#include "tools/cli/target.hpp"
-#include "tuner/error.hpp"
+#include "db/formats/csv.hpp"
+#include "db/formats/kernel_tuner.hpp"
+#include "db/formats/own.hpp"
+#include "db/formats/t4.hpp"
+#include "tools/cli/clblast_folder.hpp"
+#include "tools/cli/findings.hpp"
+#include "tools/cli/selection.hpp"
 #include "tuner/files.hpp"
 #include "tuner/json.hpp"
 #include "tuner/text.hpp"
@@ -19,99 +18,148 @@ namespace tuner::cli {
 namespace {
 
 namespace fs = std::filesystem;
+using Runs = std::vector<db::StoredRun>;
 
-void require_one_device(const std::vector<db::Winner>& winners) {
+// These formats hold one problem on one device. Of several drivers or libraries, the latest counts.
+template <typename Write>
+void write_one_problem(const db::Database& database, const Runs& runs, const Write& write) {
   std::set<std::string> choices;
-  std::set<std::string> ids;
-  for (const auto& winner : winners) {
-    const auto& device = winner.subject.device;
-    if (!ids.insert(device.hardware_id()).second) continue;
-    choices.insert(fmt::format("\n  {}: {} on {}", device.hardware_id(), device.name, device.host));
+  for (const auto& run : runs) {
+    const auto& device = run.subject.device;
+    choices.insert(fmt::format("\n  {} on {} ({})", to_text(run.subject.problem), device.name,
+                               device.hardware_id()));
   }
-  if (ids.size() > 1) {
-    throw InputError("a folder holds one device's results; give --device a name or an id:" +
-                     join({choices.begin(), choices.end()}, ""));
+  if (choices.size() > 1) {
+    throw InputError(
+        "this format holds one problem on one device; choose with --kernel, --precision, --device "
+        "and the sizes:" +
+        join({choices.begin(), choices.end()}, ""));
   }
-}
-
-// The latest for each kernel and precision. A size that gained nothing displaces none that did.
-std::vector<db::Winner> one_size_each(std::vector<db::Winner> winners) {
-  std::ranges::stable_partition(winners, [](const db::Winner& winner) {
-    return !winner.verified || is_worth_applying(winner.standing, winner.threshold);
-  });
-  std::vector<db::Winner> chosen;
-  std::vector<Problem> withdrawn;  // an older driver's or library's winner is no substitute
-  for (const auto& winner : winners) {
-    const auto& problem = winner.subject.problem;
-    const auto rival = std::ranges::find_if(chosen, [&](const db::Winner& other) {
-      return other.subject.problem.kernel == problem.kernel &&
-             other.subject.problem.precision == problem.precision;
+  for (const auto& run : runs) {
+    const auto trials = db::stored_trials(database, run.subject);
+    if (trials.empty()) continue;
+    const auto flagged = std::ranges::count_if(trials, [&](const Trial& trial) {
+      return !is_failure(trial.status) &&
+             !warnings(run.subject.problem, trial.configuration).empty();
     });
-    if (std::ranges::find(withdrawn, problem) != withdrawn.end()) continue;
-    if (!winner.verified) {
-      withdrawn.push_back(problem);
-      fmt::print(stderr, "Left out, since it failed a later check: {}\n", to_text(problem));
-    } else if (rival == chosen.end()) {
-      chosen.push_back(winner);
-    } else if (rival->subject.problem != problem) {
-      fmt::print(stderr, "Left out for another size (choose it with -m, -n and -k): {}\n",
-                 to_text(problem));
-    }
+    if (flagged > 0)
+      fmt::print(stderr,
+                 "Warning: {} of these sets are known to be wrong in some routine or release; "
+                 "--format csv names them.\n",
+                 flagged);
+    return write(run, trials);
   }
-  return chosen;
+  throw JobError("nothing to export: these runs have no trials");
 }
 
-// A set can be right here and still wrong in another routine or release, where the file may go.
-std::vector<Trial> sound_trials(const db::Database& database, const db::Winner& winner) {
-  const auto& kernel = kernels::find_kernel(winner.subject.problem.kernel);
-  for (const auto& defect : kernel.defects(winner.standing.configuration)) {
-    fmt::print(stderr, "Warning about the winner: {}.\n", defect.text);
-  }
-  auto trials = db::stored_trials(database, winner.subject);
-  std::map<std::string, int> counts;
-  std::erase_if(trials, [&](const Trial& trial) {
-    if (is_failure(trial.status)) return true;
-    if (trial.configuration == winner.standing.configuration) return false;
-    const auto defects = kernel.defects(trial.configuration);
-    if (!defects.empty()) ++counts[defects.front().text];
-    return !defects.empty();
-  });
-  for (const auto& [text, count] : counts) {
-    fmt::print(stderr, "Warning: {}; results left out for that: {}.\n", text, count);
-  }
-  return trials;
+using Writer = void (*)(std::ostream&, const db::Database&, const Runs&);
+
+const std::vector<std::pair<std::string, Writer>> file_formats{
+    {"json",
+     [](std::ostream& out, const db::Database& database, const Runs& runs) {
+       std::set<std::string> ids;
+       for (const auto& run : runs) ids.insert(run.id);
+       db::write_own(out, database, ids);
+     }},
+    {"csv",
+     [](std::ostream& out, const db::Database& database, const Runs& runs) {
+       db::write_csv(out, database, runs, [](const Problem& problem, const Configuration& set) {
+         return join(warnings(problem, set), "; ");
+       });
+     }},
+    {"t4",
+     [](std::ostream& out, const db::Database& database, const Runs& runs) {
+       write_one_problem(database, runs,
+                         [&](const db::StoredRun& run, const std::vector<Trial>& trials) {
+                           db::write_t4(out, run.subject, trials, run.started_at);
+                         });
+     }},
+    {"kernel-tuner", [](std::ostream& out, const db::Database& database, const Runs& runs) {
+       write_one_problem(database, runs,
+                         [&](const db::StoredRun& run, const std::vector<Trial>& trials) {
+                           db::write_kernel_tuner(out, run.subject, trials);
+                         });
+     }}};
+
+std::string format_names() {
+  std::string names = "clblast";
+  for (const auto& [name, writer] : file_formats) names += ", " + name;
+  return names;
 }
 
 class Export final : public Command {
  public:
   [[nodiscard]] CommandHelp help() const override {
-    return {"export", "Write a device's verified winners as CLBlast's result files",
-            "tuner export --format clblast --output results"};
+    return {"export", "Write stored results for CLBlast, for other tuners, or to keep and share",
+            "tuner export --format clblast --output results\n  tuner export --format json --output "
+            "results.json"};
   }
 
   void declare(Flags& flags) override {
-    flags.option("--format", "FORMAT", format_, "clblast");
-    flags.option("--output", "PATH", output_, "The folder to write to");
+    flags.option("--format", "FORMAT", format_, format_names());
+    flags.option("--output", "PATH", output_,
+                 "A folder for clblast; else a file, or - for standard output");
     problem_.declare_as_filter(flags);
     device_.declare(flags);
     common_.declare(flags);
   }
 
   int run() override {
-    if (!format_) throw InputError("--format is missing; choose from clblast");
-    if (lower_case(*format_) != "clblast") {
-      throw InputError(fmt::format("unknown format '{}'; choose from clblast", *format_));
+    if (!format_) throw InputError("--format is missing; choose from " + format_names());
+    const auto format = lower_case(*format_);
+    const auto file_format =
+        std::ranges::find(file_formats, format, &std::pair<std::string, Writer>::first);
+    const bool is_folder = format == "clblast";
+    if (!is_folder && file_format == file_formats.end()) {
+      throw InputError(
+          fmt::format("unknown format '{}'; choose from {}", *format_, format_names()));
     }
-    if (!output_) throw InputError("--output is missing; name a folder");
-    require_output_folder(*output_);
-    const db::Database database(common_.database_path(), db::Access::read);
-    const auto paths =
-        export_for_clblast(database, select_winners(database, problem_, device_), *output_);
-    fmt::print("{}\n", common_.json ? dump({{"files", paths}}, 2) : join(paths, "\n"));
+    if (!output_)
+      throw InputError(
+          fmt::format("--output is missing; name a {}", is_folder ? "folder" : "file"));
+    const auto paths = is_folder ? write_folder() : write_one_file(file_format->second);
+    if (!paths.empty())
+      fmt::print("{}\n", common_.json ? dump({{"files", paths}}, 2) : join(paths, "\n"));
     return 0;
   }
 
  private:
+  [[nodiscard]] std::vector<std::string> write_folder() const {
+    require_output_folder(*output_);
+    const db::Database database(common_.database_path(), db::Access::read);
+    return export_for_clblast(database, select_winners(database, problem_, device_), *output_);
+  }
+
+  [[nodiscard]] std::vector<std::string> write_one_file(Writer write) const {
+    const fs::path path = *output_;
+    const bool is_stream = path == "-" || path == "/dev/stdout";
+    if (!is_stream) require_output_file(path);
+    const db::Database database(common_.database_path(), db::Access::read);
+    const auto runs = select_runs(database, problem_, device_);
+    if (runs.empty())
+      throw JobError(
+          fmt::format("nothing to export: {} holds no such results", database.path().string()));
+    if (is_stream) {
+      write(std::cout, database, runs);
+      if (!std::cout.flush()) throw JobError("cannot write to standard output");
+      return {};
+    }
+    fs::create_directories(fs::absolute(path).parent_path());
+    write_file(path, [&](std::ostream& out) { write(out, database, runs); });
+    return {path};
+  }
+
+  void require_output_file(const fs::path& path) const {
+    if (!path.has_filename() || (fs::exists(path) && !fs::is_regular_file(path))) {
+      throw InputError(fmt::format("this format is one file, and '{}' cannot be that; name a file",
+                                   path.string()));
+    }
+    if (std::error_code absent; fs::equivalent(path, common_.database_path(), absent)) {
+      throw InputError(path.string() + " is the database itself; name another file");
+    }
+    require_output_folder(fs::absolute(path).parent_path());
+  }
+
   Text format_;
   Text output_;
   ProblemFlags problem_;
@@ -120,61 +168,6 @@ class Export final : public Command {
 };
 
 }  // namespace
-
-void require_output_folder(const fs::path& folder) {
-  if (folder.empty()) throw InputError("--output is empty; name a folder");
-  auto existing = fs::absolute(folder);
-  while (access(existing.c_str(), F_OK) != 0) existing = existing.parent_path();
-  if (!fs::is_directory(existing) || access(existing.c_str(), W_OK) != 0) {
-    throw InputError(fmt::format("cannot export to {}: {} is not a folder that you can write to",
-                                 folder.string(), existing.string()));
-  }
-}
-
-std::vector<std::string> export_for_clblast(const db::Database& database,
-                                            const std::vector<db::Winner>& winners,
-                                            const fs::path& folder) {
-  require_one_device(winners);
-  const auto chosen = one_size_each(winners);
-  if (chosen.empty()) {
-    throw JobError(fmt::format("nothing to export: {} holds no such verified winner; tune first",
-                               database.path().string()));
-  }
-  std::error_code error;
-  fs::create_directories(folder, error);
-  if (error) {
-    throw JobError(
-        fmt::format("cannot make the folder {}: {}; the result is stored, and 'tuner export' "
-                    "writes it elsewhere",
-                    folder.string(), error.message()));
-  }
-  std::vector<std::string> paths;
-  for (const auto& winner : chosen) {
-    for (const auto& file : db::clblast_files(winner, sound_trials(database, winner))) {
-      paths.push_back(folder / file.name);
-      if (fs::exists(paths.back())) fmt::print(stderr, "Replacing {}\n", paths.back());
-      write_file(paths.back(), file.content);
-    }
-    if (!winner.threshold) {
-      fmt::print(stderr,
-                 "Warning: the run for {} ended before it settled the threshold, so the library "
-                 "may bypass the winner; tune again.\n",
-                 to_text(winner.subject.problem));
-    }
-    if (winner.threshold && !winner.threshold->winner_is_used) {
-      fmt::print(stderr,
-                 "Warning: the winner for {} is not used at that size, and was not timed at those "
-                 "that use it.\n",
-                 to_text(winner.subject.problem));
-    }
-    for (const auto& name : db::clblast_rival_files(winner.subject.problem)) {
-      if (!fs::exists(folder / name)) continue;
-      fmt::print(stderr, "Warning: remove {}, or CLBlast's scripts may prefer a result in it.\n",
-                 (folder / name).string());
-    }
-  }
-  return paths;
-}
 
 std::unique_ptr<Command> export_command() { return std::make_unique<Export>(); }
 

@@ -18,16 +18,20 @@ class Kernels final : public Command {
 
   int run() override {
     auto list = Json::array();
-    Table table{{"kernel", "precisions", "default size", "what it is"}};
+    Table table{{"kernel", "precisions", "what it is", "default size"}};
     for (const auto* kernel : kernels::all_kernels()) {
       std::vector<int> precisions;
-      for (const auto precision : kernel->precisions()) precisions.push_back(number(precision));
+      for (const auto precision : kernel->info().precisions)
+        precisions.push_back(number(precision));
       list.push_back({{"name", kernel->name()},
                       {"precisions", precisions},
-                      {"problem", kernel->default_arguments()},
-                      {"summary", kernel->summary()}});
+                      {"problem", kernel->info().default_arguments},
+                      {"stock_program", "clblast_tuner_" + (kernel->info().stock_program.empty()
+                                                                ? kernel->name()
+                                                                : kernel->info().stock_program)},
+                      {"summary", kernel->info().summary}});
       table.push_back({kernel->name(), fmt::format("{}", fmt::join(precisions, " ")),
-                       describe_shape(kernel->default_arguments()), kernel->summary()});
+                       kernel->info().summary, describe_shape(kernel->info().default_arguments)});
     }
     common_.json ? fmt::print("{}\n", dump(list, 2)) : print_table(table);
     return 0;

@@ -7,5 +7,5 @@ int main(int count, char** words) {
   if (arguments == std::vector<std::string>{tuner::cli::worker_flag}) {
     tuner::serve(tuner::kernels::worker_services());
   }
-  return tuner::cli::run_command_line(std::move(arguments));
+  return tuner::cli::run_command_line(words[0], std::move(arguments));
 }

@@ -5,9 +5,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 
+#include "tools/cli/findings.hpp"
 #include "tools/cli/table.hpp"
+#include "tuner/text.hpp"
 
 namespace tuner::cli {
 namespace {
@@ -34,7 +37,10 @@ void write(const std::string& text) { std::fputs(text.c_str(), stderr); }
 
 }  // namespace
 
-void ProgressDisplay::show(const std::string& line) {
+void ProgressDisplay::show(const std::string& news) {
+  const auto line =
+      names_problem_ ? fmt::format("{} {}: {}", problem_.kernel, number(problem_.precision), news)
+                     : news;
   line_is_open_ = is_terminal();
   write(line_is_open_ ? erase_line + fitted(line) : line + "\n");
 }
@@ -58,12 +64,14 @@ void ProgressDisplay::progress(const Progress& progress) {
   shown_at_s_ = progress.elapsed_s;
   shown_best_ms_ = progress.best_ms;
 
-  auto line = fmt::format("{} trials, {} failed, ", progress.trials, progress.failed);
-  line += budget_s_ ? fmt::format("{:.0f} s left", std::max(0.0, *budget_s_ - progress.elapsed_s))
-                    : fmt::format("{:.0f} s so far", progress.elapsed_s);
+  auto line = fmt::format("{}, {} failed, ", counted(progress.trials, "trial"), progress.failed);
+  line += std::isinf(deadline_s_)
+              ? fmt::format("{:.0f} s so far", progress.elapsed_s)
+              : fmt::format("{:.0f} s left", std::max(0.0, deadline_s_ - progress.elapsed_s));
   if (progress.best_ms) {
-    line += fmt::format(", best {} ({:.1f} GFLOPS)", format_ms(*progress.best_ms),
-                        operations_ / *progress.best_ms / 1e6);
+    line += ", best " + format_ms(*progress.best_ms);
+    if (const auto rate = rates(problem_, *progress.best_ms).text(); !rate.empty())
+      line += " (" + rate + ")";
   }
   show(line);
 }

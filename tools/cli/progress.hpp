@@ -1,21 +1,24 @@
 // Progress on standard error: a line that rewrites itself on a terminal, plain lines elsewhere.
 #pragma once
 
+#include <limits>
 #include <optional>
 #include <string>
 
 #include "tuner/observer.hpp"
+#include "tuner/problem.hpp"
 
 namespace tuner::cli {
 
 class ProgressDisplay final : public Observer {
  public:
-  ProgressDisplay() = default;
-  ProgressDisplay(double operations, std::optional<double> budget_s)
-      : operations_(operations), budget_s_(budget_s) {}
+  explicit ProgressDisplay(bool names_problem = false) : names_problem_(names_problem) {}
   ProgressDisplay(const ProgressDisplay&) = delete;
   ProgressDisplay& operator=(const ProgressDisplay&) = delete;
   ~ProgressDisplay() override { clear(); }
+
+  void set_deadline(double deadline_s) { deadline_s_ = deadline_s; }
+  void turn_to(const Problem& problem) { problem_ = problem; }
 
   void stage(const std::string& name) override;
   void progress(const Progress& progress) override;
@@ -25,10 +28,11 @@ class ProgressDisplay final : public Observer {
   void clear();
 
  private:
-  void show(const std::string& line);
+  void show(const std::string& news);
 
-  double operations_ = 0;
-  std::optional<double> budget_s_;
+  bool names_problem_;
+  Problem problem_;
+  double deadline_s_ = std::numeric_limits<double>::infinity();
   double shown_at_s_ = 0;
   std::optional<double> shown_best_ms_;
   bool line_is_open_ = false;

@@ -13,6 +13,8 @@ namespace tuner::cli {
 namespace {
 
 constexpr double default_budget_s = 60;
+constexpr double default_budget_each_s = 20;  // in a list, if that is more
+constexpr std::int64_t most_runs = 10'000;
 constexpr std::int64_t most_jobs = 1024;
 constexpr unsigned random_seeds = 1'000'000;  // short enough to type again
 
@@ -42,10 +44,11 @@ std::uint64_t parse_seed(const std::string& text) {
 }
 
 void SearchFlags::declare(Flags& flags) {
-  flags.option("--budget", "TIME", budget_,
-               "Such as 90s or 5m, the final checks included (default: 60s)");
+  flags.option(
+      "--budget", "TIME", budget_,
+      "Such as 90s or 5m, for all, with the checks (default: 60s, or 20s for each of a list)");
   flags.option("--evaluations", "N", evaluations_,
-               "Stop after N new trials; lifts the default budget");
+               "Stop after N new trials of each kernel; lifts the default budget");
   flags.option("--fraction", "F", fraction_, "As --evaluations, for one in F of the space");
   flags.toggle("--no-early-stop", no_early_stop_,
                "Use the whole budget, even if it seems not to pay");
@@ -55,12 +58,15 @@ void SearchFlags::declare(Flags& flags) {
   flags.toggle("--cold", cold_, "Begin from neither starting points nor other stored winners");
   flags.option("--seed", "N", seed_, "Repeats a search's choices (default: random)");
   flags.option("--jobs", "N", jobs_, "Workers that compile side by side (default: one per core)");
+  flags.option("--threads", "N", jobs_, "");  // CLBlast's name for it
+  flags.option("--runs", "N", runs_,
+               "Time each candidate N times (default: until its times agree)");
   flags.toggle("--retry-failed", retry_failed_, "Try stored failures again");
 }
 
-SearchSettings SearchFlags::settings() const {
+SearchSettings SearchFlags::settings(std::size_t problems, bool as_stock) const {
   if (cold_ && starts_) throw InputError("give either --cold or --starts");
-  const bool is_counted = evaluations_ || fraction_;
+  const bool is_counted = evaluations_ || (fraction_ && !as_stock);
   SearchSettings settings{
       .strategy = &chosen_strategy(strategy_),
       .space = space_.value_or("wide"),
@@ -68,15 +74,18 @@ SearchSettings SearchFlags::settings() const {
       .seed = seed_ ? parse_seed(*seed_) : std::random_device()() % random_seeds,
       .cold = cold_,
       .may_stop_early = !no_early_stop_ && !is_counted,
-      .retry_failed = retry_failed_};
+      .retry_failed = retry_failed_,
+      .as_stock = as_stock};
   if (budget_) {
     settings.budget_s = parse_duration("--budget", *budget_);
   } else if (!is_counted) {
-    settings.budget_s = default_budget_s;
+    settings.budget_s =
+        std::max(default_budget_s, default_budget_each_s * static_cast<double>(problems));
   }
   if (evaluations_) settings.evaluations = parse_integer("--evaluations", *evaluations_, 1);
   if (fraction_) settings.fraction = parse_fraction(*fraction_);
   if (jobs_) settings.jobs = parse_integer("--jobs", *jobs_, 1, most_jobs);
+  if (runs_) settings.runs = parse_integer("--runs", *runs_, 1, most_runs);
   return settings;
 }
 

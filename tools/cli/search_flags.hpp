@@ -15,6 +15,7 @@ struct SearchSettings {
   std::optional<int> evaluations;
   std::optional<double> fraction;
   std::optional<int> jobs;
+  std::optional<int> runs;
   const StrategyEntry* strategy = nullptr;
   std::string space;
   Text starts_file;
@@ -22,6 +23,7 @@ struct SearchSettings {
   bool cold = false;
   bool may_stop_early = false;
   bool retry_failed = false;
+  bool as_stock = false;  // `fraction` is then of the stock space, and lifts no budget
 };
 
 class SearchFlags {
@@ -29,7 +31,7 @@ class SearchFlags {
   void declare(Flags& flags);
 
   // Throws InputError.
-  [[nodiscard]] SearchSettings settings() const;
+  [[nodiscard]] SearchSettings settings(std::size_t problems, bool as_stock) const;
 
  private:
   Text budget_;
@@ -40,6 +42,7 @@ class SearchFlags {
   Text starts_;
   Text seed_;
   Text jobs_;
+  Text runs_;
   bool cold_ = false;
   bool no_early_stop_ = false;
   bool retry_failed_ = false;

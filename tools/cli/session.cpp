@@ -12,8 +12,13 @@ PoolOptions pool_options(const SessionOptions& options, Observer& observer) {
   const auto& kernel = kernels::find_kernel(options.problem.kernel);
   kernels::require_fit(kernel, options.problem, options.device);
   const auto resources = available_resources();
-  const auto data_bytes = static_cast<std::int64_t>(kernel.footprint(options.problem).total_bytes);
-  const auto size = size_pool(resources, options.device, data_bytes, options.jobs);
+  double data_bytes = kernel.footprint(options.problem).total_bytes;
+  for (const auto& problem : options.all_problems) {
+    data_bytes =
+        std::max(data_bytes, kernels::find_kernel(problem.kernel).footprint(problem).total_bytes);
+  }
+  const auto size =
+      size_pool(resources, options.device, static_cast<std::int64_t>(data_bytes), options.jobs);
   if (size.workers < options.jobs.value_or(resources.cores)) {
     observer.note(fmt::format("There is memory for only {} of {} workers.", size.workers,
                               options.jobs.value_or(resources.cores)));
@@ -31,6 +36,12 @@ Session::Session(const SessionOptions& options, Observer& observer)
   if (!wanted.empty() && !std::filesystem::equivalent(wanted, installation_.software.path)) {
     throw InputError(fmt::format("{} is not a CLBlast library that this machine can load", wanted));
   }
+}
+
+void Session::turn_to(const Problem& problem) {
+  pool_.turn_to(problem);
+  installation_ = pool_.installation();
+  subject_.problem = problem;
 }
 
 }  // namespace tuner::cli

@@ -16,6 +16,7 @@ struct SessionOptions {
   WorkerCommand command;
   std::optional<int> jobs;
   double began_s = uptime_s();
+  std::vector<Problem> all_problems;  // that the session will turn to; the workers must fit each
 };
 
 class Session {
@@ -23,6 +24,9 @@ class Session {
   // Returns once a worker has the device open. Throws InputError if the problem does not fit the
   // device, or if the workers did not load the library that the command names.
   Session(const SessionOptions& options, Observer& observer);
+
+  // Returns once a worker is ready for this problem. Throws JobError if none can be.
+  void turn_to(const Problem& problem);
 
   WorkerPool& pool() { return pool_; }
   [[nodiscard]] const Installation& installation() const { return installation_; }

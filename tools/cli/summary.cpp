@@ -3,49 +3,30 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 
+#include "tools/cli/findings.hpp"
 #include "tools/cli/table.hpp"
-#include "tuner/json.hpp"
 #include "tuner/text.hpp"
 
 namespace tuner::cli {
 namespace {
 
-struct StopText {
-  const char* name;
-  const char* sentence;
-};
-
-StopText describe(StopReason reason) {
-  switch (reason) {
-    case StopReason::evaluations:
-      return {"evaluations", "The search ended at the number of evaluations asked for."};
-    case StopReason::exhausted:
-      return {"exhausted", "The search reached the end of the space."};
-    case StopReason::converged:
-      return {"converged",
-              "The search stopped early, since more is unlikely to pay; --no-early-stop goes on."};
-    default:
-      return {"budget", "The search used up its budget; the same command goes on from here."};
-  }
-}
-
-double gflops(const Summary& summary, const Standing& standing) {
-  return summary.operations / standing.time_ms / 1e6;
-}
-
 void print_comparison(const Summary& summary) {
   const auto& best = summary.result.best;
   const auto& baseline = summary.result.baseline;
   Table table{{"", "current", "best"}};
-  const auto add = [&](const char* name, const auto& cell) {
+  const auto add = [&](const std::string& name, const auto& cell) {
     table.push_back({name, baseline ? cell(*baseline) : "failed", cell(best)});
   };
   add("time", [](const Standing& s) { return format_ms(s.time_ms); });
-  add("GFLOPS", [&](const Standing& s) {
-    return fmt::format("{:.{}f}", gflops(summary, s), gflops(summary, s) < 1 ? 4 : 1);
-  });
-  add("spread", [](const Standing& s) { return fmt::format("±{:.1f}%", 100 * s.spread); });
+  const auto& problem = summary.subject.problem;
+  if (const auto unit = rates(problem, 1).unit(); !unit.empty()) {
+    add(unit, [&](const Standing& s) { return rates(problem, s.time_ms).figure(); });
+  }
+  if (!is_sweep(problem))
+    add("spread", [](const Standing& s) { return fmt::format("±{:.1f}%", 100 * s.spread); });
   for (const auto& [name, value] : best.configuration) {
     const auto& current = summary.current.at(name);
     table.push_back({name, to_text(current), to_text(value) + (value == current ? "" : " *")});
@@ -53,7 +34,8 @@ void print_comparison(const Summary& summary) {
   print_table(table, "  ");
 }
 
-void print_verdict(const TuningResult& result) {
+void print_verdict(const Summary& summary) {
+  const auto& result = summary.result;
   if (const auto& failure = result.baseline_failure) {
     fmt::print("The library's current parameters FAIL ({}): {}\n", to_text(failure->status),
                failure->cause);
@@ -67,9 +49,16 @@ void print_verdict(const TuningResult& result) {
     fmt::print("It is a tie with {} other set{}, within the noise of the final.\n",
                result.ties.size(), result.ties.size() == 1 ? "" : "s");
   }
-  if (result.best.clock == Clock::host) {
+  if (summary.ranks_whole_calls) {
+    fmt::print(
+        "These are whole calls, on the host's clock{}.\n",
+        is_sweep(summary.subject.problem) ? ", as a geometric mean over the sizes below" : "");
+  } else if (result.best.clock == Clock::host) {
     fmt::print("The device's events were implausible, so these times are from the host's clock.\n");
   }
+  if (!summary.remark.empty()) fmt::print("{}\n", summary.remark);
+  for (const auto& fault : warnings(summary.subject.problem, result.best.configuration))
+    fmt::print("Warning: {}.\n", fault);
   for (const auto& trial : result.rejected) {
     fmt::print("Rejected finalist: {}\n  {}: {}\n", to_text(trial.configuration),
                to_text(trial.status), trial.cause);
@@ -78,9 +67,13 @@ void print_verdict(const TuningResult& result) {
 
 void print_tally(const Summary& summary) {
   const auto& tally = summary.result.tally;
-  fmt::print("{} new trials ({} failed) and {} stored ones, in {:.1f} s on {} worker{}, seed {}.\n",
-             tally.evaluated, tally.failed(), tally.reused, summary.wall_s, summary.workers,
-             summary.workers == 1 ? "" : "s", summary.seed);
+  fmt::print("{} ({} failed) and {}, in {:.1f} s on {}, seed {}.\n",
+             counted(tally.evaluated, "new trial"), tally.failed(),
+             counted(tally.reused, "stored one"), summary.wall_s,
+             counted(summary.workers, "worker"), summary.seed);
+  if (summary.surveyed > 0)
+    fmt::print("Before that, {} of the stock tuner were timed.\n",
+               counted(summary.surveyed, "set"));
   Table table;
   for (const auto& [status, count] : tally.statuses) {
     std::string remark = status == Status::cut_short ? "right, but plainly slow" : "";
@@ -105,6 +98,27 @@ std::vector<std::string> path_row(const PathTiming& timing) {
           change, scratch_bytes > 0 ? format_bytes(static_cast<double>(scratch_bytes)) : ""};
 }
 
+void print_paths(const std::vector<PathTiming>& timings) {
+  Table table{{"whole calls", "direct", "tuned", "", "padding"}};
+  for (const auto& timing : timings) table.push_back(path_row(timing));
+  print_table(table, "  ");
+  const auto is_skipped = [](const PathTiming& timing) {
+    return !timing.indirect_ms && timing.failure.empty();
+  };
+  if (std::ranges::any_of(timings, is_skipped))
+    fmt::print("A larger budget would time all of these.\n");
+}
+
+void print_sweep(const Threshold& threshold, bool with_ladder) {
+  if (with_ladder) print_paths(threshold.ladder);
+  if (threshold.moved_shapes.empty()) return;
+  fmt::print(
+      "{} moves from {} to {}. Other shapes change path with it; check the ones that\nlose against "
+      "your program:\n",
+      threshold.parameter, threshold.before, threshold.after);
+  print_paths(threshold.moved_shapes);
+}
+
 void print_threshold(const Threshold& threshold) {
   if (threshold.after != threshold.before) {
     fmt::print(
@@ -120,94 +134,134 @@ void print_threshold(const Threshold& threshold) {
         "so the result will not be used at this size.\n",
         threshold.parameter, threshold.before);
   }
-  Table table{{"whole calls", "direct", "tuned", "", "padding"}, path_row(threshold.tuned_size)};
-  for (const auto& timing : threshold.moved_shapes) table.push_back(path_row(timing));
-  print_table(table, "  ");
-  const auto is_skipped = [](const PathTiming& timing) {
-    return !timing.indirect_ms && timing.failure.empty();
+  auto timings = threshold.moved_shapes;
+  timings.insert(timings.begin(), threshold.tuned_size);
+  print_paths(timings);
+}
+
+std::vector<std::string> overview_row(const Summary& summary) {
+  const auto& problem = summary.subject.problem;
+  std::vector<std::string> row{problem.kernel, std::to_string(number(problem.precision))};
+  if (summary.error) {
+    row.emplace_back("FAILED");
+    return row;
+  }
+  const auto& [best, baseline] = std::tie(summary.result.best, summary.result.baseline);
+  row.insert(row.end(),
+             {baseline ? fmt::format("{:.2f}×", baseline->time_ms / best.time_ms) : "",
+              baseline ? format_ms(baseline->time_ms) : "fails", format_ms(best.time_ms),
+              rates(problem, best.time_ms).text(), std::to_string(summary.result.tally.evaluated),
+              fmt::format("{:.0f} s", summary.wall_s), describe(summary.result.stop_reason).name});
+  return row;
+}
+
+// What a row of the table does not show.
+void print_footnotes(const Summary& summary) {
+  const auto& problem = summary.subject.problem;
+  const auto note = [&](const std::string& text) {
+    fmt::print("{} {}: {}\n", problem.kernel, number(problem.precision), text);
   };
-  if (std::ranges::any_of(threshold.moved_shapes, is_skipped))
-    fmt::print("A larger budget would time all of these.\n");
+  if (summary.lacked_time)
+    return note(
+        "the budget ran out before its turn; tune it on its own, or give a larger --budget");
+  if (summary.error) return note(*summary.error);
+  if (!summary.remark.empty()) note(summary.remark);
+  if (const auto& failure = summary.result.baseline_failure)
+    note("the library's current parameters FAIL: " + failure->cause);
+  if (summary.result.best.clock == Clock::host && !summary.ranks_whole_calls)
+    note("the device's events were implausible, so its times are from the host's clock");
+  for (const auto& fault : warnings(problem, summary.result.best.configuration)) note(fault);
+  for (const auto& trial : summary.result.rejected) note("a finalist was rejected: " + trial.cause);
 }
 
-Json to_json(const Summary& summary, const Standing& standing) {
-  return {{"parameters", standing.configuration},
-          {"time_ms", standing.time_ms},
-          {"gflops", gflops(summary, standing)},
-          {"spread", standing.spread}};
-}
-
-Json to_json(const Trial& failure) {
-  return {{"parameters", failure.configuration},
-          {"time_ms", nullptr},
-          {"status", to_text(failure.status)},
-          {"cause", failure.cause}};
+void print_closing(const std::vector<std::string>& exported, bool pays,
+                   const std::string& export_command) {
+  if (exported.empty()) {
+    fmt::print("\n{}, write CLBlast's files:\n  {}\n",
+               pays ? "To put the result to use"
+                    : "This size gains nothing. To keep the result all the same",
+               export_command);
+  } else {
+    fmt::print("\nWritten for CLBlast:\n  {}\n", join(exported, "\n  "));
+  }
 }
 
 }  // namespace
 
-void print_summary(const Summary& summary) {
+StopText describe(StopReason reason) {
+  switch (reason) {
+    case StopReason::evaluations:
+      return {"evaluations", "The search ended at the number of evaluations asked for."};
+    case StopReason::exhausted:
+      return {"exhausted", "The search reached the end of the space."};
+    case StopReason::converged:
+      return {"converged",
+              "The search stopped early, since more is unlikely to pay; --no-early-stop goes on."};
+    default:
+      return {"budget", "The search used up its budget; the same command goes on from here."};
+  }
+}
+
+void print_summary(const Summary& summary, const std::string& export_command) {
   fmt::print("\n{} on {}\nwith {}\n\n", to_text(summary.subject.problem),
              summary.subject.device.name, summary.subject.software.path);
   print_comparison(summary);
   fmt::print("\n");
-  print_verdict(summary.result);
+  print_verdict(summary);
   fmt::print("\n");
-  print_tally(summary);
-  if (summary.threshold) {
-    fmt::print("\n");
-    print_threshold(*summary.threshold);
-  }
-  if (summary.exported.empty()) {
-    const bool pays = is_worth_applying(summary.result.best, summary.threshold);
-    fmt::print("\n{}, write CLBlast's files:\n  {}\n",
-               pays ? "To put the result to use"
-                    : "This size gains nothing. To keep the result all the same",
-               summary.export_command);
+  const auto& threshold = summary.threshold;
+  if (is_sweep(summary.subject.problem)) {
+    print_sweep(threshold.value(), true);
   } else {
-    fmt::print("\nWritten for CLBlast:\n  {}\n", join(summary.exported, "\n  "));
+    print_tally(summary);
+    if (threshold) {
+      fmt::print("\n");
+      print_threshold(*threshold);
+    }
   }
+  print_closing(summary.exported, is_worth_applying(summary.result.best, threshold),
+                export_command);
 }
 
-void print_summary_json(const Summary& summary) {
-  const auto& result = summary.result;
-  const auto& tally = result.tally;
-  Json out{{"kernel", summary.subject.problem.kernel},
-           {"precision", number(summary.subject.problem.precision)},
-           {"problem", summary.subject.problem.arguments},
-           {"device", summary.subject.device.name},
-           {"library", summary.subject.software.path},
-           {"run", summary.run_id},
-           {"seed", summary.seed},
-           {"workers", summary.workers},
-           {"evaluated", tally.evaluated},
-           {"reused", tally.reused},
-           {"failed", tally.failed()},
-           {"statuses", Json::object()},
-           {"stopped", describe(result.stop_reason).name},
-           {"wall_s", summary.wall_s},
-           {"profile",
-            {{"search_ended_s", result.search_ended_s},
-             {"build_s", tally.build_s},
-             {"device_s", tally.device_s},
-             {"starved_s", tally.starved_s}}},
-           {"clock", result.best.clock == Clock::host ? "host" : "device"},
-           {"best", to_json(summary, result.best)},
-           {"speedup", nullptr},
-           {"ties", Json::array()},
-           {"rejected", Json::array()},
-           {"threshold", summary.threshold ? Json(*summary.threshold) : Json()},
-           {"files", summary.exported}};
-  if (result.baseline_failure) {
-    out["baseline"] = to_json(*result.baseline_failure);
-  } else if (result.baseline) {
-    out["baseline"] = to_json(summary, *result.baseline);
-    out["speedup"] = result.baseline->time_ms / result.best.time_ms;
+void print_overview(const std::vector<Summary>& summaries, double wall_s,
+                    const std::string& export_command) {
+  const auto& subject = summaries.front().subject;
+  fmt::print("\n{}\nwith {}\n\n", subject.device.name, subject.software.path);
+  Table table{
+      {"kernel", "precision", "speed-up", "current", "best", "", "trials", "took", "stopped"}};
+  std::vector<double> logs;
+  std::vector<std::string> exported;
+  for (const auto& summary : summaries) {
+    table.push_back(overview_row(summary));
+    const auto& result = summary.result;
+    if (result.baseline) logs.push_back(std::log(result.baseline->time_ms / result.best.time_ms));
+    for (const auto& path : summary.exported) {
+      if (std::ranges::find(exported, path) == exported.end()) exported.push_back(path);
+    }
   }
-  for (const auto& [status, count] : tally.statuses) out["statuses"][to_text(status)] = count;
-  for (const auto& tie : result.ties) out["ties"].push_back(to_json(summary, tie));
-  for (const auto& trial : result.rejected) out["rejected"].push_back(to_json(trial));
-  fmt::print("{}\n", dump(out, 2));
+  print_table(table, "  ");
+  fmt::print("\n");
+  if (!logs.empty()) {
+    fmt::print(
+        "The geometric mean of the speed-ups is {:.2f}×, after {:.0f} s. Every winner is "
+        "verified.\n",
+        std::exp(std::accumulate(logs.begin(), logs.end(), 0.0) / static_cast<double>(logs.size())),
+        wall_s);
+  }
+  for (const auto& summary : summaries) print_footnotes(summary);
+  for (const auto& summary : summaries) {
+    if (!summary.threshold) continue;
+    fmt::print("\nIn precision {}: ", number(summary.subject.problem.precision));
+    if (!is_sweep(summary.subject.problem)) {
+      print_threshold(*summary.threshold);
+    } else if (summary.threshold->moved_shapes.empty()) {
+      fmt::print("{} is {}.\n", summary.threshold->parameter, summary.threshold->after);
+    } else {
+      print_sweep(*summary.threshold, false);
+    }
+  }
+  if (std::ranges::any_of(summaries, [](const Summary& summary) { return !summary.error; }))
+    print_closing(exported, true, export_command);
 }
 
 }  // namespace tuner::cli

@@ -11,19 +11,33 @@ namespace tuner::cli {
 
 struct Summary {
   db::Subject subject;
+  std::optional<std::string> error;  // there is then no result
+  bool lacked_time = false;
+  std::string remark;
+  bool ranks_whole_calls = false;
   std::string run_id;
   Configuration current;
   TuningResult result;
   std::optional<Threshold> threshold;
-  double operations = 0;
+  int surveyed = 0;  // sets of the stock tuner
   double wall_s = 0;
   int workers = 0;
   std::uint64_t seed = 0;
   std::vector<std::string> exported;
-  std::string export_command;
 };
 
-void print_summary(const Summary& summary);
+struct StopText {
+  const char* name;
+  const char* sentence;
+};
+
+StopText describe(StopReason reason);
+
+void print_summary(const Summary& summary, const std::string& export_command);
+void print_overview(const std::vector<Summary>& summaries, double wall_s,
+                    const std::string& export_command);
+
 void print_summary_json(const Summary& summary);
+void print_summaries_json(const std::vector<Summary>& summaries);
 
 }  // namespace tuner::cli

@@ -25,6 +25,37 @@ void print_table(const Table& rows, const std::string& indent) {
   }
 }
 
+std::string markdown_text(const std::string& text) {
+  constexpr std::string_view special = "\\`*[]<>|&~#";
+  std::string escaped;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const auto is_word = [&](std::size_t at) {
+      return at < text.size() && std::isalnum(static_cast<unsigned char>(text[at])) != 0;
+    };
+    const bool may_emphasise = text[i] == '_' && !(is_word(i - 1) && is_word(i + 1));
+    if (may_emphasise || special.find(text[i]) != std::string_view::npos) escaped += '\\';
+    escaped += text[i] == '\n' || text[i] == '\r' ? ' ' : text[i];
+  }
+  return escaped;
+}
+
+void print_markdown_table(const Table& rows) {
+  for (const auto& row : rows) {
+    for (const auto& cell : row) fmt::print("| {} ", markdown_text(cell));
+    fmt::print("|\n");
+    if (&row == &rows.front())
+      fmt::print("|{}|\n", fmt::join(std::vector<std::string>(row.size(), "---"), "|"));
+  }
+}
+
+Table transposed(const Table& rows) {
+  Table turned(rows.front().size());
+  for (const auto& row : rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) turned[i].push_back(row[i]);
+  }
+  return turned;
+}
+
 std::string format_ms(double milliseconds) {
   return milliseconds < 1000 ? fmt::format("{:#.4g} ms", milliseconds)
                              : fmt::format("{:.0f} ms", milliseconds);

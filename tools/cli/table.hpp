@@ -10,6 +10,15 @@ using Table = std::vector<std::vector<std::string>>;
 // In aligned columns, to standard output.
 void print_table(const Table& rows, const std::string& indent = "");
 
+// The first row is the header.
+void print_markdown_table(const Table& rows);
+
+// So that it shows as it is.
+std::string markdown_text(const std::string& text);
+
+// Its rows must be of one length.
+Table transposed(const Table& rows);
+
 // With four significant digits and its unit.
 std::string format_ms(double milliseconds);
 

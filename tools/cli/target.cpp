@@ -16,11 +16,6 @@ namespace {
 
 bool is_number(const std::string& text) { return parse_number<std::int64_t>(text).has_value(); }
 
-bool is_named(const Device& device, const std::string& part) {
-  return lower_case(device.name + "\n" + device.board_name).find(lower_case(part)) !=
-         std::string::npos;
-}
-
 std::string list_choices(const std::vector<Device>& devices, int Device::* number) {
   std::string text;
   for (const auto& device : devices) {
@@ -44,35 +39,53 @@ std::vector<Device> on_platform(const std::vector<Device>& devices, const std::s
   return chosen;
 }
 
-void declare_problem(ProblemFlags& problem, Flags& flags, const std::string& precision_note,
-                     const std::string& size_note) {
-  flags.option("--kernel", "NAME", problem.kernel_name, "The kernel; 'tuner kernels' lists them");
+struct SizeFlag {
+  const char* flag;  // the stock tuners'
+  const char* argument;
+  const char* help;
+};
+
+constexpr std::array<SizeFlag, 10> size_flag_list{
+    {{"-m", "m", "Rows"},
+     {"-n", "n", "Columns, or a vector's length"},
+     {"-k", "k", "Terms of each of a product's sums"},
+     {"--channels", "channels", "Of xconvgemm's images"},
+     {"--height", "height", "Of its images"},
+     {"--width", "width", "Of its images"},
+     {"--kernelh", "kernel_h", "The height of its filters"},
+     {"--kernelw", "kernel_w", "The width of its filters"},
+     {"--num_kernels", "num_kernels", "The number of its filters"},
+     {"--batch_num", "batch_count", "The number of its images"}}};
+
+void declare_problem(ProblemFlags& problem, Flags& flags, bool takes_lists, bool has_defaults) {
+  const std::string lists = takes_lists ? "; or a list such as a,b; or all" : "";
+  flags.option("--kernel", "NAME", problem.kernel_name, "One of 'tuner kernels'" + lists);
   flags.option("--precision", "P", problem.precision,
-               "16, 32, 64, 3232 or 6464, or h, s, d, c or z" + precision_note);
-  flags.option("-m", "N", problem.m, "Rows of the result" + size_note);
-  flags.option("-n", "N", problem.n, "Columns of the result" + size_note);
-  flags.option("-k", "N", problem.k, "Terms of each sum" + size_note);
+               "16, 32, 64, 3232 or 6464, or h, s, d, c or z" + lists +
+                   (has_defaults ? " (default: 32)" : ""));
+  for (const auto& [flag, argument, help] : size_flag_list) {
+    const bool has_note = has_defaults && std::string_view(flag) == "-m";
+    flags.option(
+        flag, "N", problem.sizes[argument],
+        help + std::string(has_note ? " (default of each size: see 'tuner kernels')" : ""));
+  }
 }
 
-// Keeps the winners of the device that the flags name.
-void filter_by_device(std::vector<db::Winner>& winners, const DeviceFlags& flags) {
-  if (flags.platform || is_number(flags.device.value_or(""))) {
-    const auto hardware = flags.resolve().hardware_id();
-    std::erase_if(winners, [&](const db::Winner& winner) {
-      return winner.subject.device.hardware_id() != hardware;
-    });
-  } else if (flags.device && !winners.empty()) {
-    std::set<std::string> stored;
-    for (const auto& winner : winners) stored.insert(winner.subject.device.name);
-    std::erase_if(winners, [&](const db::Winner& winner) {
-      const auto& device = winner.subject.device;
-      return !is_named(device, *flags.device) && device.hardware_id() != *flags.device;
-    });
-    if (winners.empty()) {
-      throw InputError(fmt::format("no results are stored for a device '{}'; there are some for {}",
-                                   *flags.device, join({stored.begin(), stored.end()})));
-    }
+std::vector<const kernels::Kernel*> listed_kernels(const Text& list) {
+  if (!list) throw InputError("--kernel is missing; choose from " + kernels::kernel_names());
+  std::set<const kernels::Kernel*> wanted;
+  for (const auto& name : split_list(*list)) {
+    if (name == "all") return kernels::all_kernels();
+    wanted.insert(&kernels::find_kernel(name));
   }
+  auto ordered = kernels::all_kernels();
+  std::erase_if(ordered, [&](const kernels::Kernel* kernel) { return !wanted.contains(kernel); });
+  return ordered;
+}
+
+Text variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr && *value != 0 ? Text(value) : std::nullopt;
 }
 
 }  // namespace
@@ -87,31 +100,90 @@ std::filesystem::path CommonFlags::database_path() const {
   return db ? std::filesystem::path(*db) : db::default_path();
 }
 
-void ProblemFlags::declare(Flags& flags) {
-  declare_problem(*this, flags, " (default: 32)", " (default: see 'tuner kernels')");
+bool is_named(const Device& device, const std::string& part) {
+  return lower_case(device.name + "\n" + device.board_name).find(lower_case(part)) !=
+         std::string::npos;
 }
 
-void ProblemFlags::declare_as_filter(Flags& flags) { declare_problem(*this, flags, "", ""); }
-
-const kernels::Kernel& ProblemFlags::kernel() const {
-  if (kernel_name) return kernels::find_kernel(*kernel_name);
-  std::vector<std::string> names;
-  for (const auto* known : kernels::all_kernels()) names.push_back(known->name());
-  throw InputError("--kernel is missing; choose from " + join(names));
+bool names_a_present_device(const std::string& word) {
+  constexpr std::size_t shortest_model_number = 3;
+  return is_number(word) && word.size() < shortest_model_number;
 }
+
+void ProblemFlags::declare(Flags& flags) { declare_problem(*this, flags, false, true); }
+void ProblemFlags::declare_lists(Flags& flags) { declare_problem(*this, flags, true, true); }
+void ProblemFlags::declare_as_filter(Flags& flags) { declare_problem(*this, flags, true, false); }
 
 Shape ProblemFlags::given_sizes() const {
-  Shape sizes;
-  for (const auto& [name, text] : {std::pair("m", m), std::pair("n", n), std::pair("k", k)}) {
-    if (text) sizes[name] = parse_integer(std::string("-") + name, *text, 1);
+  Shape given;
+  for (const auto& [flag, argument, help] : size_flag_list) {
+    const auto text = sizes.find(argument);
+    if (text != sizes.end() && text->second)
+      given[argument] = parse_integer(flag, *text->second, 1);
   }
-  return sizes;
+  return given;
+}
+
+std::string ProblemFlags::size_flags() const {
+  const auto given = given_sizes();
+  std::vector<std::string> words;
+  for (const auto& [flag, argument, help] : size_flag_list) {
+    if (given.contains(argument))
+      words.push_back(fmt::format("{} {}", flag, to_text(given.at(argument))));
+  }
+  return join(words, " ");
+}
+
+std::vector<Precision> ProblemFlags::precisions() const {
+  std::vector<Precision> list;
+  for (const auto& word : split_list(precision.value_or("32"))) {
+    if (word == "all") return {all_precisions.begin(), all_precisions.end()};
+    if (std::ranges::find(list, parse_precision(word)) == list.end())
+      list.push_back(parse_precision(word));
+  }
+  return list;
+}
+
+bool ProblemFlags::is_list() const {
+  const auto is_several = [](const Text& text) {
+    const auto items = split_list(text.value_or(""));
+    return items.size() > 1 || items.front() == "all";
+  };
+  return is_several(kernel_name) || is_several(precision);
+}
+
+std::vector<Problem> ProblemFlags::problems() const {
+  const auto given = given_sizes();
+  auto unused = given;
+  std::vector<Problem> list;
+  std::vector<std::string> lacking;
+  for (const auto* kernel : listed_kernels(kernel_name)) {
+    const auto arguments = kernel->arguments(given);
+    std::erase_if(unused, [&](const auto& size) {
+      return arguments.contains(size.first) || kernel->info().method == kernels::Method::sweep;
+    });
+    for (const auto wanted : precisions()) {
+      const auto& has = kernel->info().precisions;
+      if (std::ranges::find(has, wanted) != has.end()) {
+        list.push_back({kernel->name(), wanted, arguments});
+      } else {
+        lacking.push_back(fmt::format("{} in precision {}", kernel->name(), number(wanted)));
+      }
+    }
+  }
+  if (list.empty())
+    throw InputError(fmt::format("CLBlast has no {}; 'tuner kernels' lists the precisions",
+                                 join(lacking, ", and no ")));
+  if (!lacking.empty())
+    fmt::print(stderr, "Note: CLBlast has no {}.\n", join(lacking, ", and no "));
+  for (const auto& [name, size] : unused)
+    fmt::print(stderr, "Note: {} has no size {}, so that is ignored.\n", *kernel_name, name);
+  return list;
 }
 
 Problem ProblemFlags::problem() const {
-  return {.kernel = kernel().name(),
-          .precision = parse_precision(precision.value_or("32")),
-          .arguments = overlay(kernel().default_arguments(), given_sizes())};
+  if (is_list()) throw InputError("this takes one kernel in one precision, and no list");
+  return problems().front();
 }
 
 void DeviceFlags::declare(Flags& flags) {
@@ -141,14 +213,15 @@ Device DeviceFlags::resolve() const {
 
 Device DeviceFlags::choose(const Inventory& inventory) const {
   if (inventory.devices.empty()) throw JobError("there is no OpenCL device");
-  const auto choices = platform ? on_platform(inventory.devices, *platform) : inventory.devices;
-  const auto number = platform ? &Device::index_in_platform : &Device::index;
-  const auto wanted = device.value_or("0");
+  auto within = platform ? platform : variable("CLBLAST_PLATFORM");
+  if (!within && (counts_within_platform || (!device && variable("CLBLAST_DEVICE")))) within = "0";
+  const auto choices = within ? on_platform(inventory.devices, *within) : inventory.devices;
+  const auto number = within ? &Device::index_in_platform : &Device::index;
+  const auto wanted = device.value_or(variable("CLBLAST_DEVICE").value_or("0"));
 
   auto matches = choices;
   std::erase_if(matches, [&](const Device& d) { return std::to_string(d.*number) != wanted; });
-  constexpr std::size_t shortest_model_number = 3;  // "4090" is a part of a name, "7" is not
-  if (matches.empty() && (!is_number(wanted) || wanted.size() >= shortest_model_number)) {
+  if (matches.empty() && !names_a_present_device(wanted)) {
     std::ranges::copy_if(choices, std::back_inserter(matches),
                          [&](const Device& d) { return is_named(d, wanted); });
   }
@@ -156,22 +229,6 @@ Device DeviceFlags::choose(const Inventory& inventory) const {
   throw InputError(fmt::format("{} '{}'; choose from:{}",
                                matches.empty() ? "there is no device" : "several devices match",
                                wanted, list_choices(matches.empty() ? choices : matches, number)));
-}
-
-std::vector<db::Winner> select_winners(const db::Database& database, const ProblemFlags& problem,
-                                       const DeviceFlags& device) {
-  const auto kernel = problem.kernel_name ? problem.kernel().name() : "";
-  const int precision = problem.precision ? number(parse_precision(*problem.precision)) : 0;
-  const auto sizes = problem.given_sizes();
-  auto winners = db::winners(database);
-  filter_by_device(winners, device);
-  std::erase_if(winners, [&](const db::Winner& winner) {
-    const auto& stored = winner.subject.problem;
-    return (!kernel.empty() && stored.kernel != kernel) ||
-           (precision != 0 && number(stored.precision) != precision) ||
-           overlay(stored.arguments, sizes) != stored.arguments;
-  });
-  return winners;
 }
 
 }  // namespace tuner::cli

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <vector>
 
 #include "db/queries.hpp"
@@ -25,36 +26,44 @@ struct CommonFlags {
 struct ProblemFlags {
   Text kernel_name;
   Text precision;
-  Text m;
-  Text n;
-  Text k;
+  std::map<std::string, Text> sizes;  // by argument
 
   void declare(Flags& flags);
+  void declare_lists(Flags& flags);
   void declare_as_filter(Flags& flags);
 
-  [[nodiscard]] const kernels::Kernel& kernel() const;
-  [[nodiscard]] Problem problem() const;  // with the kernel's defaults
+  // With the kernel's defaults.
+  [[nodiscard]] Problem problem() const;
+
+  // Each kernel in each precision that the library has for it, in the catalogue's order.
+  [[nodiscard]] std::vector<Problem> problems() const;
+  [[nodiscard]] bool is_list() const;
+  [[nodiscard]] std::vector<Precision> precisions() const;
+
   [[nodiscard]] Shape given_sizes() const;
+  [[nodiscard]] std::string size_flags() const;  // as they would be typed
 };
 
 struct DeviceFlags {
   Text device;
   Text platform;
   Text library;
+  bool counts_within_platform = false;  // the first, if none is named, as CLBlast does
 
   void declare(Flags& flags);
   void declare_library(Flags& flags);
 
   [[nodiscard]] WorkerCommand worker_command() const;
 
-  // Lists the devices, tells the user of any that is missing, and picks one.
+  // Lists the devices, tells the user of any that is missing, and picks one. CLBLAST_PLATFORM and
+  // CLBLAST_DEVICE stand in for flags that are not given.
   [[nodiscard]] Device resolve() const;
   [[nodiscard]] Device choose(const Inventory& inventory) const;
 };
 
-// The stored winners that the given flags ask for, the latest first. A device's name is looked up
-// in the database, so it need not be present; its number is this machine's.
-std::vector<db::Winner> select_winners(const db::Database& database, const ProblemFlags& problem,
-                                       const DeviceFlags& device);
+bool is_named(const Device& device, const std::string& part);
+
+// True for a small number; "4090" is a part of a name.
+bool names_a_present_device(const std::string& word);
 
 }  // namespace tuner::cli

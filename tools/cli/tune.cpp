@@ -1,195 +1,192 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
+#include <list>
 
-#include "db/warm_start.hpp"
 #include "kernels/catalogue.hpp"
 #include "kernels/spaces.hpp"
-#include "tools/cli/export.hpp"
-#include "tools/cli/progress.hpp"
-#include "tools/cli/search_flags.hpp"
-#include "tools/cli/session.hpp"
-#include "tools/cli/summary.hpp"
+#include "tools/cli/clblast_folder.hpp"
+#include "tools/cli/run.hpp"
+#include "tools/cli/stock.hpp"
 #include "tools/cli/values.hpp"
-#include "tuner/error.hpp"
 #include "tuner/text.hpp"
 
 namespace tuner::cli {
 namespace {
 
-constexpr std::size_t most_related_winners = 4;
-constexpr double wind_down_s = 1;  // for a last timing to end, and the workers to exit
-constexpr double unbudgeted_follow_up_s = 20;
-
-// One problem on one device. Making it reads all input, so that nothing is stored for a bad one.
-class Run {
- public:
-  Run(const SessionOptions& options, SearchSettings settings, std::filesystem::path database)
-      : kernel_(kernels::find_kernel(options.problem.kernel)),
-        settings_(std::move(settings)),
-        display_(kernel_.operations(options.problem), settings_.budget_s),
-        session_(options, display_),
-        space_(kernels::load_space(options.problem, settings_.space, &options.device,
-                                   session_.installation().current)),
-        starts_(kernels::starting_points(options.problem, options.device, settings_.starts_file)),
-        database_(std::move(database), db::Access::write) {}
-
-  Summary tune() {
-    require_candidates();
-    const auto& subject = session_.subject();
-    auto strategy = settings_.strategy->make({*space_, settings_.seed, warm_start()});
-    db::RunRecord record(database_, {"tune", subject, stored_settings()});
-    display_.note(fmt::format("Tuning {} on {}", to_text(subject.problem), subject.device.name));
-
-    auto& pool = session_.pool();
-    Summary summary{
-        .subject = subject,
-        .run_id = record.id(),
-        .current = session_.installation().current,
-        .result = tuner::tune({pool, record, display_}, job(), *space_, std::move(strategy)),
-        .operations = kernel_.operations(subject.problem),
-        .workers = pool.capacity(),
-        .seed = settings_.seed};
-    display_.stage("timing whole calls");
-    summary.threshold = kernel_.settle_threshold(
-        {pool, record, subject.device, subject.problem, session_.installation(), summary.result,
-         settings_.budget_s.value_or(pool.now() + unbudgeted_follow_up_s) - wind_down_s});
-    if (summary.threshold) record.add_threshold(*summary.threshold);
-    display_.clear();
-    return summary;
-  }
-
-  std::vector<std::string> export_to(const std::string& folder) const {
-    auto winners = db::winners(database_);
-    std::erase_if(winners, [&](const db::Winner& winner) {
-      return !winner.subject.is_same_as(session_.subject());
-    });
-    return export_for_clblast(database_, winners, folder);
-  }
-
- private:
-  void require_candidates() const {
-    if (space_->enumerate()()) return;
-    const auto& [device, software, problem] = session_.subject();
-    const auto& current = session_.installation().current;
-    if (!kernels::is_built_in_space(settings_.space) &&
-        !kernels::load_space(problem, settings_.space, nullptr, current)->enumerate()()) {
-      throw InputError(
-          fmt::format("no configuration of {} meets its constraints and the kernel's rules; 'tuner "
-                      "verify --set' names the rule that one breaks",
-                      settings_.space));
-    }
-    throw JobError(
-        fmt::format("no configuration of the space '{}' meets the device's limits (work-groups of "
-                    "{}, {} of local memory)",
-                    settings_.space, device.max_work_group_size,
-                    format_bytes(static_cast<double>(device.local_memory))));
-  }
-
-  [[nodiscard]] std::vector<Point> warm_start() const {
-    if (settings_.cold) return {};
-    auto sets =
-        db::related_winners(db::winners(database_), session_.subject(), most_related_winners);
-    sets.insert(sets.end(), starts_.begin(), starts_.end());
-    std::vector<Point> points;
-    for (const auto& set : sets) {
-      auto point = space_->nearest(overlay(session_.installation().current, set));
-      if (point) points.push_back(std::move(*point));
-    }
-    return points;
-  }
-
-  [[nodiscard]] Job job() const {
-    auto job = kernel_.plan(session_.subject().problem, session_.subject().device);
-    job.baseline = session_.installation().current;
-    job.budget_s = settings_.budget_s;
-    job.evaluations = settings_.evaluations;
-    if (settings_.fraction) {
-      const double share = std::ceil(space_->sizes().distinct.count / *settings_.fraction);
-      job.evaluations =
-          static_cast<int>(std::min<double>(share, job.evaluations.value_or(largest_count)));
-    }
-    job.may_stop_early = settings_.may_stop_early;
-    job.retry_failed = settings_.retry_failed;
-    return job;
-  }
-
-  [[nodiscard]] NamedValues stored_settings() const {
-    NamedValues stored{{"space", settings_.space},
-                       {"strategy", settings_.strategy->name},
-                       {"seed", static_cast<std::int64_t>(settings_.seed)},
-                       {"cold", settings_.cold}};
-    if (settings_.budget_s) stored["budget_s"] = *settings_.budget_s;
-    return stored;
-  }
-
-  const kernels::Kernel& kernel_;
-  SearchSettings settings_;
-  ProgressDisplay display_;
-  Session session_;
-  std::unique_ptr<ConstrainedSpace> space_;
-  std::vector<Configuration> starts_;
-  db::Database database_;
-};
+bool has_threshold_sweep(const std::vector<Problem>& problems, Precision precision) {
+  return std::ranges::any_of(problems, [&](const Problem& problem) {
+    return problem.precision == precision &&
+           kernels::find_kernel(problem.kernel).info().method == kernels::Method::sweep;
+  });
+}
 
 class Tune final : public Command {
  public:
+  // With kernels, it stands in for the stock program that tunes those.
+  explicit Tune(const Text& stock_kernels) : as_stock_(stock_kernels.has_value()) {
+    if (!as_stock_) return;
+    problem_.kernel_name = stock_kernels;
+    device_.counts_within_platform = true;
+    output_ = ".";
+  }
+
   [[nodiscard]] CommandHelp help() const override {
-    return {"tune", "Search for a kernel's fastest correct parameters, and store them",
-            "tuner --kernel xgemm --device 0 --precision 64 -m 2048 -n 2048 -k 512 --budget 2m"};
+    return {"tune", "Search for kernels' fastest correct parameters, and store them",
+            "tuner --kernel xgemm --device 0 --precision 64 -m 2048 -n 2048 -k 512 --budget 2m\n"
+            "  tuner --kernel all --precision 32,64 --budget 10m"};
   }
 
   void declare(Flags& flags) override {
-    problem_.declare(flags);
+    problem_.declare_lists(flags);
     device_.declare(flags);
     search_.declare(flags);
     device_.declare_library(flags);
-    flags.option("--output", "DIR", output_, "Also export the winner there, as CLBlast's files");
+    flags.option("--output", "DIR", output_, "Also export the winners there, as CLBlast's files");
+    flags.toggle("--for-upstream", for_upstream_,
+                 "Also time the stock tuners' sets, outside the budget, for CLBlast's database");
     common_.declare(flags);
+    idle_.declare(flags);
   }
 
   int run() override {
     const double began_s = uptime_s();
-    auto summary = tune(began_s);
-    summary.wall_s = uptime_s() - began_s;
-    summary.export_command = fmt::format(
-        "tuner export --format clblast --output results --device {}", summary.subject.device.index);
-    if (problem_.precision) summary.export_command += " --precision " + *problem_.precision;
-    for (const auto& [name, size] : problem_.given_sizes()) {
-      summary.export_command += fmt::format(" -{} {}", name, to_text(size));
+    auto problems = problem_.problems();
+    const auto settings = search_.settings(problems.size(), as_stock_);
+    require_sense(problems, settings);
+    idle_.report();
+    const auto device = device_.resolve();
+    auto summaries = drop_unfit(problems, device);
+    if (problems.empty()) return 0;
+
+    ProgressDisplay display(problem_.is_list());
+    try {
+      Session session(
+          {device, problems.front(), device_.worker_command(), settings.jobs, began_s, problems},
+          display);
+      Shared shared{settings, session, display, common_.database_path()};
+      auto tuned = tune(shared, problems);
+      display.clear();
+      if (!problem_.is_list() && tuned.front().error) throw JobError(*tuned.front().error);
+      if (output_) export_winners(shared, tuned);
+      summaries.insert(summaries.begin(), tuned.begin(), tuned.end());
+    } catch (const JobError& error) {
+      throw JobError(
+          fmt::format("cannot tune {} on {}: {}",
+                      problem_.is_list() ? *problem_.kernel_name : problems.front().kernel,
+                      device.name, error.what()));
     }
-    if (common_.db) summary.export_command += " --db " + shell_quoted(*common_.db);
-    common_.json ? print_summary_json(summary) : print_summary(summary);
-    return 0;
+    print(summaries, uptime_s() - began_s);
+    return std::ranges::any_of(summaries,
+                               [](const Summary& summary) { return summary.error.has_value(); })
+               ? 1
+               : 0;
   }
 
  private:
-  [[nodiscard]] Summary tune(double began_s) const {
-    const auto problem = problem_.problem();
-    const auto settings = search_.settings();
+  void require_sense(const std::vector<Problem>& problems, const SearchSettings& settings) const {
+    const bool has_one_kernel = problems.front().kernel == problems.back().kernel;
+    if (!has_one_kernel && (settings.starts_file || !kernels::is_built_in_space(settings.space))) {
+      throw InputError("a file for --space or --starts is for one kernel, not for a list of them");
+    }
+    if (for_upstream_ && !problem_.given_sizes().empty()) {
+      throw InputError(
+          "--for-upstream uses the stock sizes, as CLBlast's database takes no others; leave the "
+          "sizes out");
+    }
     if (output_) require_output_folder(*output_);
-    const auto device = device_.resolve();
-    try {
-      Run run({device, problem, device_.worker_command(), settings.jobs, began_s}, settings,
-              common_.database_path());
-      auto summary = run.tune();
-      if (output_) summary.exported = run.export_to(*output_);
-      return summary;
-    } catch (const JobError& error) {
-      throw JobError(
-          fmt::format("cannot tune {} on {}: {}", problem.kernel, device.name, error.what()));
+  }
+
+  // A list goes on without what the device cannot take. As a stock program would, and for
+  // '--precision all', a precision that it lacks is skipped; anything else has failed.
+  std::vector<Summary> drop_unfit(std::vector<Problem>& problems, const Device& device) const {
+    std::vector<Summary> failures;
+    std::erase_if(problems, [&](const Problem& problem) {
+      try {
+        kernels::require_fit(kernels::find_kernel(problem.kernel), problem, device);
+        return false;
+      } catch (const InputError& error) {
+        const bool may_skip = as_stock_ || lower_case(problem_.precision.value_or("")) == "all";
+        if (may_skip && !device.missing_extension(problem.precision).empty()) {
+          fmt::print(stderr, "Skipped: {}\n", error.what());
+        } else {
+          failures.push_back(
+              {.subject = {.device = device, .problem = problem}, .error = error.what()});
+        }
+        return true;
+      }
+    });
+    if (problems.empty() && !failures.empty()) throw InputError(*failures.front().error);
+    return failures;
+  }
+
+  std::vector<Summary> tune(Shared& shared, const std::vector<Problem>& problems) const {
+    std::list<Run> runs;
+    for (const auto& problem : problems) {
+      runs.emplace_back(shared, problem,
+                        !as_stock_ && !has_threshold_sweep(problems, problem.precision));
+    }
+    const auto& pool = shared.session.pool();
+    const double before_s = pool.now();
+    std::vector<Errand*> errands;
+    for (auto& run : runs) {
+      try {
+        if (for_upstream_) run.survey_stock_space();
+        errands.push_back(&run);
+      } catch (const JobError& error) {
+        run.give_up(error);
+      }
+    }
+    const double deadline_s =
+        shared.settings.budget_s.value_or(HUGE_VAL) + (for_upstream_ ? pool.now() - before_s : 0);
+    shared.display.set_deadline(deadline_s);
+    run_campaign(pool, errands, deadline_s);
+
+    std::vector<Summary> summaries;
+    for (const auto& run : runs) summaries.push_back(run.summary());
+    return summaries;
+  }
+
+  void export_winners(Shared& shared, std::vector<Summary>& summaries) const {
+    const auto winners = db::winners(shared.database());
+    for (auto& summary : summaries) {
+      const auto winner = std::ranges::find(winners, summary.run_id, &db::Winner::run_id);
+      if (summary.error || winner == winners.end()) continue;
+      summary.exported = export_for_clblast(shared.database(), {*winner}, *output_, as_stock_);
     }
   }
 
+  void print(std::vector<Summary>& summaries, double wall_s) const {
+    auto command = fmt::format("tuner export --format clblast --output results --device {}",
+                               summaries.front().subject.device.index);
+    if (problem_.precision) command += " --precision " + shell_quoted(*problem_.precision);
+    if (const auto sizes = problem_.size_flags(); !sizes.empty()) command += " " + sizes;
+    if (common_.db) command += " --db " + shell_quoted(*common_.db);
+    if (problem_.is_list()) {
+      common_.json ? print_summaries_json(summaries) : print_overview(summaries, wall_s, command);
+    } else {
+      summaries.front().wall_s = wall_s;
+      common_.json ? print_summary_json(summaries.front())
+                   : print_summary(summaries.front(), command);
+    }
+  }
+
+  bool as_stock_;
   ProblemFlags problem_;
   DeviceFlags device_;
   SearchFlags search_;
   CommonFlags common_;
+  IdleFlags idle_;
   Text output_;
+  bool for_upstream_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Command> tune_command() { return std::make_unique<Tune>(); }
+std::unique_ptr<Command> tune_command() { return std::make_unique<Tune>(std::nullopt); }
+std::unique_ptr<Command> stock_command(const std::string& kernels) {
+  return std::make_unique<Tune>(kernels);
+}
 
 }  // namespace tuner::cli

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <map>
+#include <sstream>
 
 #include "tuner/error.hpp"
 #include "tuner/text.hpp"
@@ -32,6 +34,15 @@ double parse_duration(const std::string& flag, const std::string& text) {
         "{} must be a time greater than 0, such as 60s, 5m or 1.5h, not '{}'", flag, text));
   }
   return *amount * unit->second;
+}
+
+std::vector<std::string> split_list(const std::string& text) {
+  auto spaced = lower_case(text);
+  std::ranges::replace_if(spaced, [](char c) { return c == ',' || c == ';'; }, ' ');
+  std::istringstream words(spaced);
+  std::vector<std::string> items{std::istream_iterator<std::string>(words), {}};
+  if (items.empty()) items.emplace_back();
+  return items;
 }
 
 std::string shell_quoted(const std::string& word) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 #include <string>
+#include <vector>
 
 namespace tuner::cli {
 
@@ -14,6 +15,9 @@ std::int64_t parse_integer(const std::string& flag, const std::string& text, std
 
 // "90", "90s", "1.5m" or "2h", in seconds.
 double parse_duration(const std::string& flag, const std::string& text);
+
+// "a,b" or "a b", in lower case. Never empty: a list of nothing gives one empty item.
+std::vector<std::string> split_list(const std::string& text);
 
 // As it must be typed in a shell.
 std::string shell_quoted(const std::string& word);

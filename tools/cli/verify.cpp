@@ -4,7 +4,9 @@
 
 #include "kernels/catalogue.hpp"
 #include "kernels/spaces.hpp"
+#include "tools/cli/findings.hpp"
 #include "tools/cli/progress.hpp"
+#include "tools/cli/selection.hpp"
 #include "tools/cli/session.hpp"
 #include "tuner/error.hpp"
 #include "tuner/json.hpp"
@@ -57,7 +59,8 @@ class Verify final : public Command {
                       {"parameters", verdict.configuration},
                       {"verified", passed},
                       {"status", to_text(verdict.status)},
-                      {"cause", verdict.cause}});
+                      {"cause", verdict.cause},
+                      {"warnings", warnings(claim.problem, verdict.configuration)}});
       if (common_.json) continue;
       fmt::print("{} on {}\n  {}\n  {}{}\n", to_text(claim.problem), claim.device.name,
                  to_text(verdict.configuration), to_text(verdict.status),
@@ -85,7 +88,9 @@ class Verify final : public Command {
   }
 
   std::vector<Claim> stored_claims() const {
-    if (!all_) static_cast<void>(problem_.kernel());  // which is then required
+    if (!all_ && !problem_.kernel_name)
+      throw InputError("--kernel is missing; give --all, or choose from " +
+                       kernels::kernel_names());
     const db::Database database(common_.database_path(), db::Access::read);
     const auto winners = select_winners(database, problem_, {});
     const bool everywhere = all_ && !device_.device && !device_.platform;
@@ -93,10 +98,12 @@ class Verify final : public Command {
                                     : std::vector{device_.resolve()};
     std::vector<Claim> claims;
     for (const auto& winner : winners) {
-      const auto device =
-          std::ranges::find(present, winner.subject.device.hardware_id(), &Device::hardware_id);
-      if (device == present.end()) continue;
-      Claim claim{*device, winner.subject.problem, winner.standing.configuration};
+      const auto device = std::ranges::find_if(
+          present, [&](const Device& here) { return belongs_to(winner, here); });
+      const auto& problem = winner.subject.problem;
+      if (device == present.end() || kernels::kernel_of(problem) == nullptr) continue;
+      Claim claim{*device, problem,
+                  kernels::spell_parameters(problem.kernel, winner.standing.configuration)};
       if (std::ranges::find(claims, claim) == claims.end()) claims.push_back(std::move(claim));
     }
     if (claims.empty()) {
@@ -108,13 +115,13 @@ class Verify final : public Command {
   }
 
   Trial check(const Claim& claim, db::Database& database) const {
-    const auto& kernel = kernels::find_kernel(claim.problem.kernel);
-    auto checks = kernel.plan(claim.problem, claim.device).checks;
+    const auto problem = with_companions(claim.problem, claim.device, database);
+    auto checks = kernels::find_kernel(problem.kernel).plan(problem, claim.device, {}).checks;
     for (auto& item : checks) item.fidelity = Fidelity::untouched;
 
     ProgressDisplay display;
     const int jobs = std::min(static_cast<int>(checks.size()), available_resources().cores);
-    Session session({claim.device, claim.problem, device_.worker_command(), jobs}, display);
+    Session session({claim.device, problem, device_.worker_command(), jobs}, display);
     const auto& current = session.installation().current;
     const auto parameters = overlay(current, claim.parameters);
     db::RunRecord record(database, {.command = "verify", .subject = session.subject()});
@@ -122,11 +129,10 @@ class Verify final : public Command {
     display.stage("compiling whole programs to verify " + to_text(claim.problem));
     auto verdict = kernels::refusal(claim.problem, claim.device, parameters);
     if (!verdict) {
-      verdict = verify(session.pool(), {claim.problem, checks, current}, {parameters}).front();
+      verdict = verify(session.pool(), {problem, checks, current}, {parameters}).front();
     }
     record.add_trial(Purpose::verification, *verdict, session.pool().now());
-    for (const auto& defect : kernel.defects(parameters))
-      display.note("Warning: " + defect.text + ".");
+    for (const auto& fault : warnings(problem, parameters)) display.note("Warning: " + fault + ".");
     return *verdict;
   }
 

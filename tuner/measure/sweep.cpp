@@ -48,11 +48,22 @@ SweepRange parse_sweep_range(const std::string& text) {
 
 std::vector<Trial> sweep(Runner& runner, Record& record, const Request& base,
                          const SweepRange& range, const Refusal& refuse) {
-  std::vector<Trial> trials(static_cast<std::size_t>(count_values(range)));
+  std::vector<Configuration> configurations;
+  for (std::int64_t i = 0, count = count_values(range); i < count; ++i) {
+    configurations.push_back(
+        overlay(base.configuration, {{range.parameter, range.from + i * range.step}}));
+  }
+  return try_each(runner, record, base, configurations, refuse);
+}
+
+std::vector<Trial> try_each(Runner& runner, Record& record, const Request& base,
+                            const std::vector<Configuration>& configurations,
+                            const Refusal& refuse) {
+  std::vector<Trial> trials(configurations.size());
   std::map<Ticket, std::size_t> pending;
   for (std::size_t i = 0; i < trials.size(); ++i) {
     Request request = base;
-    request.configuration[range.parameter] = range.from + static_cast<std::int64_t>(i) * range.step;
+    request.configuration = configurations[i];
     if (auto refused = refuse(request.configuration)) {
       record.add_trial(Purpose::search, *refused, runner.now());
       trials[i] = std::move(*refused);

@@ -23,6 +23,12 @@ SweepRange parse_sweep_range(const std::string& text);
 // Gives the failed trial of a configuration that must not be run.
 using Refusal = std::function<std::optional<Trial>(const Configuration&)>;
 
+// Tries each configuration as `base` describes, and records the trials as they end. Returns them in
+// the same order.
+std::vector<Trial> try_each(Runner& runner, Record& record, const Request& base,
+                            const std::vector<Configuration>& configurations,
+                            const Refusal& refuse);
+
 // One trial per value, in the range's order. A value that fails is recorded and the sweep goes on.
 std::vector<Trial> sweep(Runner& runner, Record& record, const Request& base,
                          const SweepRange& range, const Refusal& refuse);

@@ -64,7 +64,7 @@ WorkerPool::WorkerPool(PoolOptions options, Problem problem, Observer& observer)
       observer_(observer),
       lock_(options_.device) {
   catch_interrupts();
-  for (int i = 0; i < options_.size.workers; ++i) slots_.push_back({.worker = spawn()});
+  fill();
 }
 
 WorkerPool::~WorkerPool() {
@@ -76,6 +76,19 @@ Worker WorkerPool::spawn() const { return {options_.command, open_, options_.siz
 void WorkerPool::replace_worker(Slot& slot) {
   dying_.push_back(std::exchange(slot.worker, spawn()).give_up_process());
   dying_.back()->kill();
+}
+
+void WorkerPool::turn_to(const Problem& problem) {
+  if (problem != open_.problem) installation_.reset();
+  open_.problem = problem;
+  slots_.remove_if([](const Slot& slot) { return slot.failed_starts >= most_failed_starts; });
+  if (slots_.empty()) fill();
+  cancel();
+  dispatch();
+}
+
+void WorkerPool::fill() {
+  for (int i = 0; i < options_.size.workers; ++i) slots_.push_back({.worker = spawn()});
 }
 
 const Installation& WorkerPool::installation() {
@@ -145,7 +158,7 @@ void WorkerPool::tick() {
       on_finished(slot, std::move(*finished));
     } else if (const auto* fault = std::get_if<report::Fault>(&*event)) {
       on_fault(slot, fault->cause);
-    } else {
+    } else if (slot.worker.problem() == open_.problem) {
       slot.failed_starts = 0;
       if (!installation_) installation_ = std::get<Installation>(std::move(*event));
     }
@@ -195,6 +208,11 @@ void WorkerPool::announce_launch(Task& task) {
 }
 
 void WorkerPool::dispatch() {
+  for (auto& slot : slots_) {
+    if (slot.worker.phase() == Phase::idle && slot.worker.problem() != open_.problem) {
+      slot.worker.open(open_);
+    }
+  }
   const auto start = [&](Task& task, bool where_built) {
     if (has_built(task.request) != where_built) return false;
     const auto slot = std::ranges::find_if(slots_, [&](const Slot& candidate) {

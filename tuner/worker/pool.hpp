@@ -35,7 +35,11 @@ class WorkerPool final : public Runner {
   WorkerPool(PoolOptions options, Problem problem, Observer& observer);
   ~WorkerPool() override;
 
-  // Waits for the first worker.
+  // Drops all that is unfinished, and makes the workers ready for another problem. If none could
+  // start for the last one, new ones are tried.
+  void turn_to(const Problem& problem);
+
+  // Of the present problem. Waits for the first worker.
   const Installation& installation();
 
   [[nodiscard]] double now() const override;
@@ -62,6 +66,7 @@ class WorkerPool final : public Runner {
   };
 
   [[nodiscard]] Worker spawn() const;
+  void fill();
   void replace_worker(Slot& slot);
   void tick();
   double sleep();

@@ -47,6 +47,13 @@ PhaseLimit limit_of(Phase phase, const Limits& limits) {
 
 Worker::Worker(const WorkerCommand& command, const order::Open& open, std::int64_t memory_limit)
     : process_(std::make_unique<Process>(command)), memory_limit_(memory_limit) {
+  this->open(open);
+}
+
+void Worker::open(const order::Open& open) {
+  problem_ = open.problem;
+  built_.clear();
+  enter(Phase::starting);
   process_->channel().send(Order(open));
 }
 

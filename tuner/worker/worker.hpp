@@ -34,6 +34,10 @@ class Worker {
   [[nodiscard]] bool was_disturbed() const { return disturbed_; }
   void disturb() { disturbed_ = true; }
 
+  // Has an idle worker make ready for another problem. It forgets what it has built.
+  void open(const order::Open& open);
+  [[nodiscard]] const Problem& problem() const { return problem_; }
+
   void start(const Request& request);
   void grant_device();
 
@@ -50,6 +54,7 @@ class Worker {
 
   std::unique_ptr<Process> process_;
   std::int64_t memory_limit_;
+  Problem problem_;
   std::set<std::string> built_;
   Request request_;
   Phase phase_ = Phase::starting;

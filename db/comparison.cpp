@@ -1,0 +1,141 @@
+#include "db/comparison.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "db/digest.hpp"
+#include "tuner/json.hpp"
+
+namespace tuner::db {
+namespace {
+
+// All that is known of one column's configurations.
+class Evidence {
+ public:
+  Evidence(const Database& database, const Winner& winner, bool by_run)
+      : winner_key_(configuration_key(winner.standing.configuration)),
+        winner_ms_(winner.standing.time_ms) {
+    std::vector<std::string> runs;
+    if (by_run) {
+      runs.push_back(winner.run_id);
+    } else {
+      database.query(runs_of_subject + " ORDER BY started_at DESC",
+                     subject_bindings(winner.subject),
+                     [&](const Row& row) { runs.push_back(row.text("id")); });
+    }
+    for (const auto& id : runs) digests_.push_back(load_digest(database, id));
+  }
+
+  [[nodiscard]] const std::vector<Digest>& digests() const { return digests_; }
+  [[nodiscard]] std::uint64_t winner_key() const { return winner_key_; }
+
+  [[nodiscard]] std::int64_t results() const {
+    std::int64_t sum = 0;
+    for (const auto& digest : digests_) sum += digest.results;
+    return sum;
+  }
+
+  // The latest run that has the set decides, against the winner's time in that run if it has one.
+  [[nodiscard]] Slowdown slowdown(std::uint64_t key) const {
+    if (key == winner_key_) return 1;
+    for (const auto& digest : digests_) {
+      if (const auto time_ms = digest.time_ms(key)) return *time_ms / yardstick_ms(digest);
+    }
+    return std::nullopt;
+  }
+
+  // The same for every set, ordered by key.
+  [[nodiscard]] std::vector<DigestEntry> slowdowns() const {
+    std::vector<DigestEntry> all;
+    for (const auto& digest : digests_) {
+      const auto known = std::ssize(all);
+      const auto yardstick = static_cast<float>(yardstick_ms(digest));
+      for (const auto& entry : digest.entries)
+        all.push_back({entry.key, entry.time_ms / yardstick});
+      std::ranges::inplace_merge(all, all.begin() + known, {}, &DigestEntry::key);
+      all.erase(std::ranges::unique(all, {}, &DigestEntry::key).begin(), all.end());
+    }
+    return all;
+  }
+
+  [[nodiscard]] Configuration configuration(const Database& database, std::uint64_t key) const {
+    Configuration found;
+    for (const auto& digest : digests_) {
+      const auto entry = std::ranges::lower_bound(digest.entries, key, {}, &DigestEntry::key);
+      if (entry == digest.entries.end() || entry->key != key) continue;
+      database.query("SELECT configuration FROM trials WHERE run_id = ? AND sequence = ?",
+                     {digest.run_id, std::int64_t{entry->sequence}},
+                     [&](const Row& row) { found = Json::parse(row.text("configuration")); });
+      break;
+    }
+    return found;
+  }
+
+ private:
+  [[nodiscard]] double yardstick_ms(const Digest& digest) const {
+    const auto time_ms = digest.time_ms(winner_key_);
+    return time_ms && std::isfinite(*time_ms) ? *time_ms : winner_ms_;
+  }
+
+  std::uint64_t winner_key_;
+  double winner_ms_;
+  std::vector<Digest> digests_;
+};
+
+// The keys of the sets that were right everywhere, each with the sum of its slowdowns' logarithms.
+std::vector<std::pair<float, std::uint64_t>> shared_sets(const std::vector<Evidence>& columns) {
+  std::vector<std::pair<float, std::uint64_t>> shared;
+  for (const auto& entry : columns.front().slowdowns())
+    shared.emplace_back(std::log(entry.time_ms), entry.key);
+  for (const auto& column : std::span(columns).subspan(1)) {
+    if (shared.empty()) break;
+    const auto others = column.slowdowns();
+    auto other = others.begin();
+    for (auto& [score, key] : shared) {
+      while (other != others.end() && other->key < key) ++other;
+      score += other != others.end() && other->key == key ? std::log(other->time_ms) : HUGE_VALF;
+    }
+    std::erase_if(shared, [](const auto& set) { return !std::isfinite(set.first); });
+  }
+  return shared;
+}
+
+std::optional<Configuration> best_common_set(const Database& database,
+                                             const std::vector<Evidence>& columns,
+                                             const ComparisonRules& rules) {
+  auto shared = shared_sets(columns);
+  std::ranges::make_heap(shared, std::greater{});
+  for (; !shared.empty(); shared.pop_back()) {
+    std::ranges::pop_heap(shared, std::greater{});
+    auto set = columns.front().configuration(database, shared.back().second);
+    if (!rules.may_be_common || rules.may_be_common(set)) return set;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Comparison compare(const Database& database, std::vector<Winner> winners,
+                   const ComparisonRules& rules) {
+  Comparison comparison{.problem = winners.at(0).subject.problem};
+  std::vector<Evidence> evidence;
+  for (const auto& winner : winners) evidence.emplace_back(database, winner, rules.by_run);
+  if (winners.size() > 1) comparison.common = best_common_set(database, evidence, rules);
+  const auto common_key = configuration_key(comparison.common.value_or(Configuration{}));
+
+  for (std::size_t i = 0; i < winners.size(); ++i) {
+    const auto& own = evidence[i];
+    ComparedColumn column{.winner = std::move(winners[i]), .results = own.results()};
+    if (!own.digests().empty())
+      column.effects = std::ranges::max_element(own.digests(), {}, &Digest::results)->effects;
+    if (comparison.common) column.of_common = own.slowdown(common_key);
+    if (evidence.size() <= most_crossed_columns) {
+      for (const auto& other : evidence)
+        column.of_winners.push_back(own.slowdown(other.winner_key()));
+    }
+    comparison.columns.push_back(std::move(column));
+  }
+  return comparison;
+}
+
+}  // namespace tuner::db

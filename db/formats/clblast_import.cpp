@@ -1,0 +1,169 @@
+#include <fmt/core.h>
+
+#include "db/formats/clblast.hpp"
+#include "tuner/json.hpp"
+#include "tuner/text.hpp"
+
+namespace tuner::db {
+namespace {
+
+// All but the results are strings, unless another program has saved the file.
+std::string field(const Json& head, const std::string& key) {
+  const auto found = head.find(key);
+  if (found == head.end()) return {};
+  return trimmed(found->is_string() ? found->get<std::string>() : dump(*found));
+}
+
+std::string either(const Json& head, const std::string& key, const std::string& other) {
+  return head.contains(key) ? field(head, key) : field(head, other);
+}
+
+Device read_device(const Json& head) {
+  const auto count = [&](const char* key) {
+    return parse_number<std::int64_t>(field(head, key)).value_or(0);
+  };
+  const ClblastDeviceNames names{either(head, "clblast_device_vendor", "device_vendor"),
+                                 field(head, "clblast_device_architecture"),
+                                 either(head, "clblast_device_name", "device")};
+  if (names.name.empty()) throw InputError("it names no device");
+  return with_clblast_names({.name = field(head, "device"),
+                             .vendor = field(head, "device_vendor"),
+                             .type = either(head, "clblast_device_type", "device_type"),
+                             .platform_vendor = field(head, "platform_vendor"),
+                             .platform_version = field(head, "platform_version"),
+                             .driver = field(head, "platform_version"),
+                             .compute_units = count("device_compute_units"),
+                             .clock_mhz = count("device_core_clock")},
+                            names);
+}
+
+// The scalars never select a kernel, so they are no part of a problem.
+Problem read_problem(const Json& head) {
+  auto family = field(head, "kernel_family");
+  const auto last = family.find_last_not_of("0123456789");
+  if (last != std::string::npos && family[last] == '_') family.erase(last);
+  if (family.empty()) throw InputError("kernel_family is empty");
+  Problem problem{family, parse_precision(field(head, "precision"))};
+  for (const auto& [key, value] : head.items()) {
+    if (!key.starts_with("arg_") || key == "arg_alpha" || key == "arg_beta") continue;
+    const auto size = parse_number<std::int64_t>(field(head, key));
+    if (!size) throw InputError(fmt::format("{} must be a whole number, not {}", key, dump(value)));
+    problem.arguments[key.substr(4)] = *size;
+  }
+  return problem;
+}
+
+void add_result(ResultTable& results, Configuration parameters, const Json& time) {
+  if (!time.is_number()) throw InputError("the time must be a number, not " + dump(time));
+  parameters.erase("PRECISION");
+  if (parameters.empty()) throw InputError("it has no parameters");
+  for (const auto& [name, value] : parameters) integer(parameters, name);
+  results.add(parameters, time > 0 ? Status::ok : Status::launch_failed, time);  // -1 is an error
+}
+
+void deliver(const Json& head, ResultTable results, const SheetSink& sink) {
+  Sheet sheet{.format = "clblast",
+              .device = read_device(head),
+              .problem = read_problem(head),
+              .clock = Clock::host,
+              .results = std::move(results)};
+  sheet.identity = sheet.device.id() + to_text(sheet.problem);
+  sheet.named_winner = parse_assignments(field(head, "best_parameters"));
+  sheet.named_winner.erase("PRECISION");
+  if (const auto* family = clblast_family(sheet.problem.kernel))
+    sheet.is_one_stage = family->parts.size() > 1;
+  if (sheet.problem.kernel == "xgemm") {  // from before the kernel had variants
+    for (const auto& [name, value] : parse_assignments("GEMMK=0 KREG=1")) {
+      sheet.results.fill(name, value);
+      if (!sheet.named_winner.empty()) sheet.named_winner.emplace(name, value);
+    }
+  }
+  sink(sheet);
+}
+
+class ResultFile final : public Reader {
+ public:
+  explicit ResultFile(SheetSink sink) : sink_(std::move(sink)) {}
+
+  [[nodiscard]] std::string format() const override { return "CLBlast"; }
+  [[nodiscard]] bool has_list(const std::string& key) const override { return key == "results"; }
+  [[nodiscard]] bool recognises(const Json& head) const override {
+    return head.contains("kernel_family");
+  }
+
+  void take(const std::string& /*list*/, const Json& item) override {
+    add_result(results_, item.at("parameters"), item.at("time"));
+  }
+
+  void finish(const Json& head) override {
+    if (results_.size() == 0) throw NoResults("it holds no results");
+    deliver(head, std::move(results_), sink_);
+  }
+
+ private:
+  SheetSink sink_;
+  ResultTable results_;
+};
+
+class DatabaseFile final : public Reader {
+ public:
+  explicit DatabaseFile(SheetSink sink) : sink_(std::move(sink)) {}
+
+  [[nodiscard]] std::string format() const override { return "CLBlast's database"; }
+  [[nodiscard]] bool has_list(const std::string& key) const override { return key == "sections"; }
+  [[nodiscard]] bool recognises(const Json& head) const override {
+    return head.contains("sections") && (is_ours_ || is_empty_);
+  }
+
+  void take(const std::string& /*list*/, const Json& section) override {
+    is_empty_ = false;
+    is_ours_ = is_ours_ || section.contains("kernel_family");
+    ResultTable results;
+    for (const auto& result : section.at("results")) {
+      if (result.is_object()) {  // as the script holds it in memory, and once saved it
+        add_result(results, result.at("parameters"), result.at("time"));
+      } else {
+        add_result(results, zip(section.at("parameter_names"), result.at(0)), result.at(1));
+      }
+    }
+    if (results.size() == 0) return;
+    has_results_ = true;
+    deliver(section, std::move(results), sink_);
+  }
+
+  void finish(const Json& /*head*/) override {
+    if (!has_results_) throw NoResults("it holds no results");
+  }
+
+ private:
+  static Configuration zip(const Json& names, const std::string& values) {
+    Configuration parameters;
+    std::string_view rest = values;
+    for (const auto& name : names) {
+      const auto text = rest.substr(0, rest.find(','));
+      const auto value = parse_number<std::int64_t>(text);
+      if (!value)
+        throw InputError(fmt::format("'{}' has no whole number for {}", values, dump(name)));
+      parameters[name] = *value;
+      rest.remove_prefix(std::min(text.size() + 1, rest.size()));
+    }
+    return parameters;
+  }
+
+  SheetSink sink_;
+  bool is_empty_ = true;
+  bool is_ours_ = false;
+  bool has_results_ = false;
+};
+
+}  // namespace
+
+std::shared_ptr<Reader> clblast_reader(SheetSink sink) {
+  return std::make_shared<ResultFile>(std::move(sink));
+}
+
+std::shared_ptr<Reader> clblast_database_reader(SheetSink sink) {
+  return std::make_shared<DatabaseFile>(std::move(sink));
+}
+
+}  // namespace tuner::db

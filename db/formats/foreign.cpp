@@ -1,0 +1,36 @@
+#include "db/formats/foreign.hpp"
+
+#include "tuner/json.hpp"
+
+namespace tuner::db {
+
+Value foreign_value(const Json& value) {
+  return value.is_primitive() && !value.is_null() ? value.get<Value>() : Value(dump(value));
+}
+
+Json subject_note(const Subject& subject) {
+  const auto& problem = subject.problem;
+  return {{"device", subject.device},
+          {"kernel", problem.kernel},
+          {"precision", number(problem.precision)},
+          {"problem", problem.arguments}};
+}
+
+void apply_subject_note(const Json& holder, Sheet& sheet) {
+  const auto note = holder.find(subject_note_key);
+  if (note == holder.end() || !note->is_object()) return;
+  const auto& precision = note->at("precision");
+  sheet.device = note->at("device");
+  sheet.problem = {note->at("kernel"),
+                   precision == 0 ? Precision::unstated : parse_precision(dump(precision)),
+                   note->at("problem")};
+  sheet.identity = sheet.device.id() + to_text(sheet.problem);
+}
+
+std::vector<double> run_times_ms(const Trial& trial) {
+  if (is_failure(trial.status)) return {};
+  const auto& samples = trial.measurements.front().samples;
+  return times_ms(samples, trusted_clock(samples));
+}
+
+}  // namespace tuner::db

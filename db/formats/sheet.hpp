@@ -1,0 +1,32 @@
+// What another tuner's file says: the results of one problem on one device.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "db/result_table.hpp"
+#include "tuner/device.hpp"
+#include "tuner/measure/statistics.hpp"
+
+namespace tuner::db {
+
+struct Sheet {
+  std::string format;
+  std::string identity;  // all but the results that tells this content from another
+  Device device;
+  Problem problem;
+  Clock clock = Clock::device;
+  ResultTable results;
+  Configuration named_winner;  // empty if the file names none
+  bool is_one_stage = false;   // of a kernel's two, each with one parameter and a file of its own
+};
+
+using SheetSink = std::function<void(const Sheet&)>;
+
+// From the user, for a file that has none.
+struct SheetNames {
+  std::optional<std::string> kernel;
+  std::optional<std::string> device;
+};
+
+}  // namespace tuner::db

@@ -1,0 +1,133 @@
+#include "db/formats/t4.hpp"
+
+#include <algorithm>
+#include <ostream>
+
+#include "db/formats/foreign.hpp"
+#include "tuner/json.hpp"
+#include "tuner/text.hpp"
+
+namespace tuner::db {
+namespace {
+
+// The first match counts, in either direction.
+const std::vector<std::pair<std::string, Status>> invalidities{
+    {"correct", Status::ok},
+    {"correct", Status::cut_short},
+    {"timeout", Status::timed_out},
+    {"compile", Status::build_failed},
+    {"constraints", Status::build_failed},
+    {"runtime", Status::launch_failed},
+    {"runtime", Status::crashed},
+    {"correctness", Status::wrong_result}};
+
+// Published files spell "miliseconds".
+double milliseconds_in(const std::string& unit) {
+  static const std::map<std::string, double> units{{"", 1},
+                                                   {"ms", 1},
+                                                   {"milliseconds", 1},
+                                                   {"miliseconds", 1},
+                                                   {"s", 1e3},
+                                                   {"seconds", 1e3},
+                                                   {"us", 1e-3},
+                                                   {"microseconds", 1e-3},
+                                                   {"ns", 1e-6},
+                                                   {"nanoseconds", 1e-6}};
+  const auto found = units.find(lower_case(unit));
+  if (found == units.end()) throw InputError("'" + unit + "' is no unit of time");
+  return found->second;
+}
+
+class T4File final : public Reader {
+ public:
+  T4File(SheetSink sink, SheetNames names, std::string stem)
+      : sink_(std::move(sink)), names_(std::move(names)), stem_(std::move(stem)) {}
+
+  [[nodiscard]] std::string format() const override { return "T4"; }
+  [[nodiscard]] bool has_list(const std::string& key) const override { return key == "results"; }
+  [[nodiscard]] bool recognises(const Json& head) const override {
+    return head.contains("results") && (head.contains("schema_version") || has_configurations_);
+  }
+
+  void take(const std::string& /*list*/, const Json& result) override {
+    Configuration configuration;
+    for (const auto& [name, value] : result.at("configuration").items())
+      configuration[name] = foreign_value(value);
+    has_configurations_ = true;
+    const auto known = std::ranges::find(invalidities, result.at("invalidity").get<std::string>(),
+                                         &std::pair<std::string, Status>::first);
+    auto status = known == invalidities.end() ? Status::launch_failed : known->second;
+    const double time = status == Status::ok ? read_time(result) : 0;
+    if (status == Status::ok && !(time > 0)) status = Status::launch_failed;
+    sheet_.results.add(configuration, status, time);
+  }
+
+  void finish(const Json& head) override {
+    if (sheet_.results.size() == 0) throw NoResults("it holds no results");
+    const auto metadata = head.value("metadata", Json::object());
+    sheet_.results.scale_times(
+        milliseconds_in(unit_.empty() ? metadata.value("timeunit", "") : unit_));
+    sheet_.device.name = names_.device.value_or("unknown device");
+    sheet_.problem = {names_.kernel.value_or(stem_), Precision::unstated};
+    sheet_.identity = names_.device.value_or("") + "\n" + names_.kernel.value_or("");
+    apply_subject_note(metadata, sheet_);
+    sink_(sheet_);
+  }
+
+ private:
+  // Under Kernel Tuner's name for it or KTT's, or else from the single runs.
+  double read_time(const Json& result) {
+    for (const auto& measurement : result.value("measurements", Json::array())) {
+      if (measurement.at("name") != "time" && measurement.at("name") != "TotalDuration") continue;
+      unit_ = measurement.value("unit", "");
+      return measurement.at("value").is_number() ? measurement["value"].get<double>() : 0;
+    }
+    const std::vector<double> runs = result.value("/times/runtimes"_json_pointer, Json::array());
+    if (runs.empty()) throw InputError("it has no time");
+    return median(runs);
+  }
+
+  SheetSink sink_;
+  SheetNames names_;
+  std::string stem_;
+  Sheet sheet_{.format = "t4"};
+  std::string unit_;
+  bool has_configurations_ = false;
+};
+
+Json result_of(const Trial& trial, const std::string& timestamp) {
+  const auto times = run_times_ms(trial);
+  auto measurements = Json::array();
+  if (!times.empty())
+    measurements.push_back({{"name", "time"}, {"value", median(times)}, {"unit", "ms"}});
+  return {{"timestamp", timestamp},
+          {"configuration", trial.configuration},
+          {"times", {{"compilation_time", 1000 * trial.build_s}, {"runtimes", times}}},
+          {"invalidity",
+           std::ranges::find(invalidities, trial.status, &std::pair<std::string, Status>::second)
+               ->first},
+          {"correctness", times.empty() ? 0 : 1},
+          {"objectives", Json::array({"time"})},
+          {"measurements", measurements}};
+}
+
+}  // namespace
+
+std::shared_ptr<Reader> t4_reader(SheetSink sink, SheetNames names, const std::string& file_name) {
+  const std::string name = std::filesystem::path(file_name).filename();
+  return std::make_shared<T4File>(std::move(sink), std::move(names),
+                                  name.substr(0, name.find('.', 1)));
+}
+
+void write_t4(std::ostream& out, const Subject& subject, const std::vector<Trial>& trials,
+              const std::string& timestamp) {
+  const Json metadata{{"timeunit", "milliseconds"}, {subject_note_key, subject_note(subject)}};
+  out << "{\n\"schema_version\": \"1.0.0\",\n\"metadata\": " << dump(metadata)
+      << ",\n\"results\": [";
+  const char* separator = "\n";
+  for (const auto& trial : trials)
+    out << std::exchange(separator, ",\n") << dump(result_of(trial, timestamp));
+  out << "\n]\n}\n";
+}
+
+}  // namespace tuner::db

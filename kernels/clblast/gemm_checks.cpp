@@ -1,0 +1,51 @@
+#include "kernels/clblast/gemm_checks.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+namespace tuner::kernels::clblast {
+
+Volume gemm_volume(const Sizes& size) {
+  const double m = size["m"];
+  const double n = size["n"];
+  const double k = size["k"];
+  return {{m * k, k * n, m * n}, 2 * m * n * k};
+}
+
+std::vector<std::string> awkward_gemm_shapes(const std::string& prefix) {
+  // The larger ones span several tiles, and differ in m and n both ways.
+  constexpr std::array cycle{"m=130 n=293 k=37", "m=7 n=13 k=5", "m=259 n=67 k=131"};
+  std::vector<std::string> shapes{prefix + " m=1 n=1 k=1", prefix + " m=512 n=256 k=128 beta=1.5"};
+  for (const char* layout : {"col", "row"}) {
+    for (const char* trans_a : {"N", "C"}) {  // for real numbers, C is a plain transpose
+      for (const char* trans_b : {"N", "T"}) {
+        for (const char* loose : {"", "offset=3 pad=5 beta=-0.5"}) {
+          shapes.push_back(fmt::format("{} {} layout={} trans_a={} trans_b={} {}", prefix,
+                                       cycle.at(shapes.size() % cycle.size()), layout, trans_a,
+                                       trans_b, loose));
+        }
+      }
+    }
+  }
+  return shapes;
+}
+
+std::vector<Sibling> gemm_siblings(const std::string& path) {
+  constexpr double builds = 1.5;  // the kernel once more, and the helpers
+  const auto shape = "m=70 n=33 offset=3 pad=5 beta=-1 path=" + path;
+  // Rounded up to 1, 2, 4 or 8, k = 17 is a multiple of no larger power of two.
+  const std::string batch = " batch=2 beta=-0.5 path=" + path;
+  std::vector<Sibling> siblings{{"", {"m=70 n=33 k=17" + batch, "m=33 n=70 k=24" + batch}, builds},
+                                {"symm", {shape}, builds},
+                                {"hemm", {shape + " triangle=upper"}, builds, is_complex},
+                                {"trmm", {shape}, builds},
+                                {"trsm", {shape}, builds, is_not_half}};
+  if (path == "direct") return siblings;
+  // These pad to both tile sizes in turn, which goes wrong where n is below the larger.
+  siblings.push_back({"syrk", {"n=50 k=17 beta=-1", "n=150 k=40 offset=3 pad=5 beta=-1"}, builds});
+  siblings.push_back({"herk", {"n=50 k=17 beta=-1 triangle=upper"}, builds, is_complex});
+  return siblings;
+}
+
+}  // namespace tuner::kernels::clblast

@@ -1,0 +1,17 @@
+// What the kernels of the Gemm family have in common.
+#pragma once
+
+#include "kernels/clblast/library_kernel.hpp"
+
+namespace tuner::kernels::clblast {
+
+Volume gemm_volume(const Sizes& size);
+
+// Every layout and transpose meets a size that no tile divides, with and without offsets, gaps and
+// beta. Each shape begins with `prefix`.
+std::vector<std::string> awkward_gemm_shapes(const std::string& prefix = "");
+
+// The level-3 routines that go through Gemm's kernels on this path, "direct" or "indirect".
+std::vector<Sibling> gemm_siblings(const std::string& path);
+
+}  // namespace tuner::kernels::clblast

@@ -1,0 +1,78 @@
+#include "kernels/clblast/library_kernel.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+namespace tuner::kernels::clblast {
+
+Shape LibraryKernel::arguments(const Shape& sizes) const {
+  auto all = info().default_arguments;
+  for (auto& [name, value] : all) {
+    if (sizes.contains(name)) value = sizes.at(name);
+  }
+  return all;
+}
+
+std::string LibraryKernel::remark(const Problem& problem) const {
+  const auto timed = timed_size(problem);
+  if (timed == problem.arguments) return {};
+  return fmt::format("The library never launches {} at {}, so it is timed at {}.",
+                     description_.kernel, describe_shape(problem.arguments), describe_shape(timed));
+}
+
+Footprint LibraryKernel::footprint(const Problem& problem) const {
+  const auto buffers = description_.volume({timed_size(problem)}).buffers;
+  const auto bytes = static_cast<double>(element_bytes(problem.precision));
+  const double largest = std::ranges::max(buffers);
+  return {.largest_bytes = largest * bytes,
+          .total_bytes = std::accumulate(buffers.begin(), buffers.end(), 0.0) * bytes,
+          .is_addressable = largest <= std::numeric_limits<int>::max()};
+}
+
+Work LibraryKernel::work(const Problem& problem) const {
+  const auto volume = description_.volume({timed_size(problem)});
+  return {.operations = volume.operations * (is_complex(problem.precision) ? 4 : 1),
+          .bytes = volume.moved * static_cast<double>(element_bytes(problem.precision))};
+}
+
+Job LibraryKernel::plan(const Problem& problem, const Device& /*device*/,
+                        const Configuration& current) const {
+  Job job{.problem = problem,
+          .baseline = current,
+          .checks = {{}},
+          .verification = {.builds = description_.whole_builds}};
+  for (const auto& text : description_.shapes)
+    job.checks[0].shapes.push_back(parse_assignments(text));
+  job.checks[0].shapes.emplace_back();  // the tuned size
+
+  for (const auto& sibling : description_.siblings) {
+    if (!sibling.exists(problem.precision)) continue;
+    Check check{.program = sibling.routine.empty() ? "batched" : sibling.routine,
+                .fidelity = Fidelity::reduced,
+                .is_sibling = true};
+    for (const auto& text : sibling.shapes) {
+      check.shapes.push_back(parse_assignments(text));
+      if (!sibling.routine.empty()) check.shapes.back()["routine"] = sibling.routine;
+    }
+    job.checks.push_back(std::move(check));
+    job.verification.builds_beside += sibling.builds;
+  }
+  job.may_not_win = [this](const Configuration& configuration) {
+    return std::ranges::any_of(defects(configuration), &Defect::in_every_release);
+  };
+  return job;
+}
+
+std::unique_ptr<Workload> LibraryKernel::make_workload(const Problem& problem,
+                                                       const opencl::Queue& queue) const {
+  auto accompanied = problem;
+  accompanied.companions.insert(description_.companions.begin(), description_.companions.end());
+  const auto shape = overlay(timed_size(problem), parse_assignments(description_.call));
+  return make_routine_workload(accompanied, info().table,
+                               {shape, description_.kernel, description_.timing}, queue);
+}
+
+}  // namespace tuner::kernels::clblast

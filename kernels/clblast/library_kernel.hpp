@@ -1,0 +1,68 @@
+// A kernel of the installed CLBlast, from a description.
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "kernels/clblast/workload.hpp"
+#include "kernels/kernel.hpp"
+
+namespace tuner::kernels::clblast {
+
+// One call, counted in elements and in operations on real numbers.
+struct Volume {
+  std::vector<double> buffers;
+  double operations = 0;
+  double moved = 0;  // only where memory holds the kernel back
+};
+
+// A problem's sizes, as numbers whose products cannot overflow.
+struct Sizes {
+  const Shape& shape;
+  double operator[](const char* name) const { return static_cast<double>(integer(shape, name)); }
+};
+
+// A routine that shares the kernel's parameters.
+struct Sibling {
+  std::string routine;  // empty for a change of the timed call
+  std::vector<std::string> shapes;
+  double builds = 1;  // its cost, in builds of the kernel itself
+  bool (*exists)(Precision) = [](Precision) { return true; };
+};
+
+constexpr bool is_not_half(Precision precision) { return precision != Precision::f16; }
+
+struct Description {
+  KernelInfo info;
+  std::string call;    // all of the timed call but its sizes
+  std::string kernel;  // see TimedCall
+  Timing timing = Timing::all_kernels;
+  std::function<Volume(const Sizes&)> volume;
+
+  // Changes of the timed call, at which a winner is checked with the library's unchanged source.
+  std::vector<std::string> shapes;
+  double whole_builds = 2;  // the cost of that
+  std::vector<Sibling> siblings;
+
+  std::map<std::string, Configuration> companions;
+};
+
+class LibraryKernel : public Kernel {
+ public:
+  explicit LibraryKernel(Description description) : description_(std::move(description)) {}
+
+  [[nodiscard]] const KernelInfo& info() const override { return description_.info; }
+  [[nodiscard]] Shape arguments(const Shape& sizes) const override;
+  [[nodiscard]] std::string remark(const Problem& problem) const override;
+  [[nodiscard]] Footprint footprint(const Problem& problem) const override;
+  [[nodiscard]] Work work(const Problem& problem) const override;
+  [[nodiscard]] Job plan(const Problem& problem, const Device& device,
+                         const Configuration& current) const override;
+  [[nodiscard]] std::unique_ptr<Workload> make_workload(const Problem& problem,
+                                                        const opencl::Queue& queue) const override;
+
+ private:
+  Description description_;
+};
+
+}  // namespace tuner::kernels::clblast

@@ -1,0 +1,66 @@
+// One call of a CLBlast routine, with its data on the device and the host's verdict on its output.
+//
+// A Shape names the `routine`, without the precision's letter, and has its sizes. These are
+// optional: layout ("col" or "row"); trans_a and trans_b ("N", "T" or "C"); triangle ("lower" or
+// "upper"); offset (elements before each operand); pad (after each line of a matrix); inc; beta.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "tuner/opencl/guarded_buffer.hpp"
+#include "tuner/problem.hpp"
+
+namespace tuner::kernels::clblast {
+
+using KernelNames = std::set<std::string>;
+
+// What Gemm, and each routine that is built on it, launches.
+enum class Path { direct, indirect, by_threshold };
+
+struct Launches {
+  std::vector<std::string> routines;  // itself and those that it calls; each has its own program
+  KernelNames kernels;                // all that it may launch
+  KernelNames meant;                  // it must launch one of these, if there are any
+};
+
+struct Operand {
+  std::string name;
+  opencl::GuardedBuffer buffer;
+  bool is_output = false;
+};
+
+class Call {
+ public:
+  virtual ~Call() = default;
+
+  // Host work that depends on the candidate.
+  virtual void adapt(const Configuration& /*candidate*/) {}
+
+  // Whether a second run leaves the output as the first did.
+  [[nodiscard]] virtual bool is_repeatable() const = 0;
+
+  // These three go by the parameters that are set in the library.
+  [[nodiscard]] virtual Launches launches(Path path) const = 0;
+  [[nodiscard]] virtual std::int64_t scratch_bytes() const { return 0; }
+  [[nodiscard]] virtual int enqueue() const = 0;  // returns the library's status
+
+  // What is wrong with the collected outputs of one run, if anything.
+  [[nodiscard]] virtual std::optional<std::string> judge() const = 0;
+
+  std::vector<Operand> operands;
+};
+
+std::unique_ptr<Call> make_call(const Shape& shape, Precision precision,
+                                const opencl::Queue& queue);
+
+// The kernels that pad and transpose for the level-3 routines.
+inline const KernelNames copy_kernels{"CopyPadMatrix",   "CopyMatrix",
+                                      "CopyMatrixFast",  "TransposePadMatrix",
+                                      "TransposeMatrix", "TransposeMatrixFast"};
+
+}  // namespace tuner::kernels::clblast

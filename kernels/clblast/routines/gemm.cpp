@@ -1,0 +1,112 @@
+// Gemm and its strided batched form, at any size: gemm_reference.hpp has a check that is far
+// cheaper than the product.
+#include <fmt/core.h>
+
+#include <map>
+
+#include "kernels/clblast/routines/dispatch.hpp"
+#include "kernels/clblast/routines/gemm_reference.hpp"
+
+namespace tuner::kernels::clblast {
+namespace {
+
+std::string direct_form(const GemmCall& call) {
+  return fmt::format("{}{}", call.a().lines_are_rows ? 'T' : 'N',
+                     call.b().lines_are_rows ? 'N' : 'T');
+}
+
+// A shape without a layout has no gaps, so its buffers serve both variants of Xgemm.
+class Gemm final : public Call {
+ public:
+  Gemm(Shape shape, Precision precision, const opencl::Queue& queue)
+      : shape_(std::move(shape)),
+        precision_(precision),
+        queue_(queue),
+        call_(gemm_call(shape_, {})) {
+    const auto inputs = make_gemm_inputs(call_, precision);
+    operands.push_back({"A", {queue, inputs.a, opencl::nan_byte}});
+    operands.push_back({"B", {queue, inputs.b, opencl::nan_byte}});
+    operands.push_back({"C", {queue, inputs.c, opencl::output_guard_byte}, true});
+  }
+
+  void adapt(const Configuration& candidate) override {
+    call_ = gemm_call(shape_, candidate);
+    references_.try_emplace(call_, call_, precision_, operands[0].buffer.original(),
+                            operands[1].buffer.original(), operands[2].buffer.original());
+  }
+
+  [[nodiscard]] bool is_repeatable() const override { return call_.beta == 0; }
+
+  [[nodiscard]] Launches launches(Path path) const override {
+    const std::string suffix = call_.batch > 0 ? "StridedBatched" : "";
+    Launches all{.routines = {"gemm" + suffix}};
+    if (path != Path::indirect) {
+      all.meant.insert("XgemmDirect" + suffix + direct_form(call_));
+      // The plain call's too, which later requests will want.
+      if (call_.batch == 0) all.kernels.insert("XgemmDirect" + direct_form({}));
+    }
+    if (path != Path::direct) {
+      all.meant.insert("Xgemm" + suffix);
+      if (call_.batch > 0 || scratch_bytes() > 0) {
+        for (const auto& kernel : copy_kernels) all.kernels.insert(kernel + suffix);
+      }
+    }
+    all.kernels.merge(KernelNames(all.meant));
+    return all;
+  }
+
+  // What a plain Gemm call allocates for padded and transposed copies.
+  [[nodiscard]] std::int64_t scratch_bytes() const override {
+    std::size_t bytes = 0;
+    auto* queue = queue_.handle();
+    with_element(precision_, [&]<typename Element>(Element) {
+      return api::GemmTempBufferSize<Element>(
+          layout(call_.row_major), transpose(call_.trans_a), transpose(call_.trans_b), call_.m,
+          call_.n, call_.k, call_.offset, call_.a().storage.leading, call_.offset,
+          call_.b().storage.leading, call_.offset, call_.c().storage.leading, &queue, bytes);
+    });
+    return static_cast<std::int64_t>(bytes);
+  }
+
+  [[nodiscard]] int enqueue() const override {
+    const auto a = call_.a().storage;
+    const auto b = call_.b().storage;
+    const auto c = call_.c().storage;
+    const auto buffer = [&](std::size_t i) { return operands[i].buffer.handle(); };
+    auto* queue = queue_.handle();
+    return static_cast<int>(with_element(precision_, [&]<typename Element>(Element) {
+      const auto alpha = scalar<Element>(gemm_alpha, precision_);
+      const auto beta = scalar<Element>(call_.beta, precision_);
+      if (call_.batch == 0) {
+        return api::Gemm(layout(call_.row_major), transpose(call_.trans_a),
+                         transpose(call_.trans_b), call_.m, call_.n, call_.k, alpha, buffer(0),
+                         a.offset, a.leading, buffer(1), b.offset, b.leading, beta, buffer(2),
+                         c.offset, c.leading, &queue);
+      }
+      return api::GemmStridedBatched(layout(call_.row_major), transpose(call_.trans_a),
+                                     transpose(call_.trans_b), call_.m, call_.n, call_.k, alpha,
+                                     buffer(0), a.offset, a.leading, a.stride(), buffer(1),
+                                     b.offset, b.leading, b.stride(), beta, buffer(2), c.offset,
+                                     c.leading, c.stride(), call_.batch, &queue);
+    }));
+  }
+
+  [[nodiscard]] std::optional<std::string> judge() const override {
+    return references_.at(call_).judge(operands[2].buffer.collected());
+  }
+
+ private:
+  Shape shape_;
+  Precision precision_;
+  const opencl::Queue& queue_;
+  GemmCall call_;
+  std::map<GemmCall, GemmReference> references_;
+};
+
+}  // namespace
+
+std::unique_ptr<Call> gemm(const Shape& shape, Precision precision, const opencl::Queue& queue) {
+  return std::make_unique<Gemm>(shape, precision, queue);
+}
+
+}  // namespace tuner::kernels::clblast

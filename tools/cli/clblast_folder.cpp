@@ -1,0 +1,201 @@
+#include "tools/cli/clblast_folder.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "db/formats/clblast.hpp"
+#include "kernels/catalogue.hpp"
+#include "tools/cli/findings.hpp"
+#include "tools/cli/selection.hpp"
+#include "tuner/error.hpp"
+#include "tuner/files.hpp"
+#include "tuner/text.hpp"
+
+namespace tuner::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+// `winners` has the imported ones last.
+void require_one_device(const std::vector<db::Winner>& winners) {
+  std::vector<Device> devices;
+  std::string choices;
+  for (const auto& winner : winners) {
+    if (std::ranges::any_of(devices,
+                            [&](const Device& device) { return belongs_to(winner, device); }))
+      continue;
+    const auto& device = devices.emplace_back(winner.subject.device);
+    choices += fmt::format("\n  {}: {} {}", device.hardware_id(), device.name,
+                           winner.source ? "(imported)" : "on " + device.host);
+  }
+  if (devices.size() > 1)
+    throw InputError("a folder holds one device's results; give --device a name or an id:" +
+                     choices);
+}
+
+// Why a winner may not be written; empty if it may.
+std::string objection(const db::Winner& winner) {
+  const auto& problem = winner.subject.problem;
+  if (winner.has_failed) return "it failed a later check";
+  if (kernels::kernel_of(problem) == nullptr || !db::has_clblast_files(winner))
+    return "it is no complete set for a kernel of CLBlast's";
+  const auto faults = warnings(problem, winner.standing.configuration);
+  return !winner.verified && !faults.empty() ? "it is imported, and " + faults.front() : "";
+}
+
+// The first for each kernel and precision.
+std::vector<db::Winner> one_size_each(const std::vector<db::Winner>& winners) {
+  std::vector<db::Winner> chosen;
+  std::vector<Problem> withdrawn;  // an older driver's or library's winner is no substitute
+  for (const auto& winner : winners) {
+    const auto& problem = winner.subject.problem;
+    const auto rival = std::ranges::find_if(chosen, [&](const db::Winner& other) {
+      return other.subject.problem.kernel == problem.kernel &&
+             other.subject.problem.precision == problem.precision;
+    });
+    if (std::ranges::find(withdrawn, problem) != withdrawn.end()) continue;
+    if (const auto reason = objection(winner); !reason.empty()) {
+      withdrawn.push_back(problem);
+      fmt::print(stderr, "Left out, since {}: {}\n", reason, to_text(problem));
+    } else if (rival == chosen.end()) {
+      chosen.push_back(winner);
+    } else if (rival->subject.problem != problem) {
+      fmt::print(stderr, "Left out for another size (choose it with -m, -n and -k): {}\n",
+                 to_text(problem));
+    }
+  }
+  return chosen;
+}
+
+// A set can be right here and still wrong in another routine or release, where the file may go.
+std::vector<Trial> sound_trials(const db::Database& database, const db::Winner& winner) {
+  const auto& problem = winner.subject.problem;
+  for (const auto& fault : warnings(problem, winner.standing.configuration)) {
+    fmt::print(stderr, "Warning about the winner: {}.\n", fault);
+  }
+  auto trials = db::stored_trials(database, winner.subject);
+  std::map<std::string, int> counts;
+  std::erase_if(trials, [&](const Trial& trial) {
+    if (is_failure(trial.status)) return true;
+    if (trial.configuration == winner.standing.configuration) return false;
+    const auto faults = warnings(problem, trial.configuration);
+    if (!faults.empty()) ++counts[faults.front()];
+    return !faults.empty();
+  });
+  for (const auto& [text, count] : counts)
+    fmt::print(stderr, "Warning: {}; results left out for that: {}.\n", text, count);
+  return trials;
+}
+
+class Folder {
+ public:
+  Folder(const db::Database& database, fs::path path, bool as_stock)
+      : database_(database), path_(std::move(path)), as_stock_(as_stock) {
+    std::error_code error;
+    fs::create_directories(path_, error);
+    if (!error) return;
+    throw JobError(
+        fmt::format("cannot make the folder {}: {}; the result is stored, and 'tuner export' "
+                    "writes it elsewhere",
+                    path_.string(), error.message()));
+  }
+
+  void add(const db::Winner& winner) {
+    const auto& problem = winner.subject.problem;
+    if (!winner.verified)
+      fmt::print(stderr, "Warning: the winner for {} is imported, and not verified here.\n",
+                 to_text(problem));
+    for (const auto& file : db::clblast_files(winner, sound_trials(database_, winner), as_stock_))
+      write(file);
+    if (as_stock_) return;
+    if (problem.kernel == "xgemm" && !winner.source) add_threshold(winner);
+    for (const auto& suffix : db::clblast_family(problem.kernel)->other_suffixes) {
+      const auto rival = path_ / db::clblast_file_name(problem.kernel + suffix, problem.precision);
+      if (fs::exists(rival))
+        fmt::print(stderr, "Warning: remove {}, or CLBlast's scripts may prefer a result in it.\n",
+                   rival.string());
+    }
+  }
+
+  std::vector<std::string> paths;
+
+ private:
+  void write(const db::ExportedFile& file) {
+    const auto path = path_ / file.name;
+    if (std::ranges::find(paths, path.string()) != paths.end()) return;
+    if (fs::exists(path) && read_file(path) != file.content)
+      fmt::print(stderr, "Replacing {}\n", path.string());
+    write_file(path, file.content);
+    paths.push_back(path);
+  }
+
+  // Xgemm's winner is of no use without one. A sweep's replaces that from the winner's one size.
+  void add_threshold(const db::Winner& xgemm) {
+    const auto problem = to_text(xgemm.subject.problem);
+    const auto sweeps = db::winners(database_, "gemm_routine");
+    const auto sweep = std::ranges::find_if(sweeps, [&](const db::Winner& winner) {
+      return winner.verified && winner.threshold && belongs_to(winner, xgemm.subject.device) &&
+             winner.subject.problem.precision == xgemm.subject.problem.precision;
+    });
+    if (sweep != sweeps.end()) {
+      if (sweep->tuned_at < xgemm.tuned_at)
+        fmt::print(
+            stderr,
+            "Warning: the threshold was swept before {} was tuned; tune gemm_routine again.\n",
+            problem);
+      write(db::clblast_threshold_file(*sweep));
+    } else if (!xgemm.threshold) {
+      fmt::print(stderr,
+                 "Warning: no threshold was settled for {}, so the library may bypass the winner; "
+                 "tune gemm_routine.\n",
+                 problem);
+    } else {
+      write(db::clblast_threshold_file(xgemm));
+      if (xgemm.threshold->winner_is_used) return;
+      fmt::print(stderr,
+                 "Warning: the winner for {} is not used at that size, and was not timed at those "
+                 "that use it.\n",
+                 problem);
+    }
+  }
+
+  const db::Database& database_;
+  fs::path path_;
+  bool as_stock_;
+};
+
+}  // namespace
+
+void require_output_folder(const fs::path& folder) {
+  if (folder.empty()) throw InputError("--output is empty; name a folder");
+  auto existing = fs::absolute(folder);
+  while (access(existing.c_str(), F_OK) != 0) existing = existing.parent_path();
+  if (!fs::is_directory(existing) || access(existing.c_str(), W_OK) != 0) {
+    throw InputError(fmt::format("cannot export to {}: {} is not a folder that you can write to",
+                                 folder.string(), existing.string()));
+  }
+}
+
+std::vector<std::string> export_for_clblast(const db::Database& database,
+                                            std::vector<db::Winner> winners, const fs::path& folder,
+                                            bool as_stock) {
+  std::erase_if(winners, [](const db::Winner& winner) {
+    return winner.subject.problem.precision == Precision::unstated;
+  });
+  order_by_merit(winners);
+  require_one_device(winners);
+  const auto chosen = one_size_each(winners);
+  if (chosen.empty()) {
+    throw JobError(fmt::format("nothing to export: {} holds no such verified winner; tune first",
+                               database.path().string()));
+  }
+  Folder files(database, folder, as_stock);
+  for (const auto& winner : chosen) files.add(winner);
+  return files.paths;
+}
+
+}  // namespace tuner::cli

@@ -1,0 +1,23 @@
+// Which winners go into a folder of CLBlast's files, and what the user is told about it.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "db/queries.hpp"
+
+namespace tuner::cli {
+
+// Throws InputError if the folder cannot be made or written.
+void require_output_folder(const std::filesystem::path& folder);
+
+// Writes the files of one device's winners, of one size per kernel and precision, and tells the
+// user what it leaves out. `as_stock` writes just the files that the stock tuners would. Returns
+// the files' paths.
+std::vector<std::string> export_for_clblast(const db::Database& database,
+                                            std::vector<db::Winner> winners,
+                                            const std::filesystem::path& folder,
+                                            bool as_stock = false);
+
+}  // namespace tuner::cli

@@ -1,0 +1,208 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "kernels/catalogue.hpp"
+#include "tools/cli/compare_view.hpp"
+#include "tools/cli/findings.hpp"
+#include "tools/cli/progress.hpp"
+#include "tools/cli/selection.hpp"
+#include "tuner/error.hpp"
+#include "tuner/text.hpp"
+
+namespace tuner::cli {
+namespace {
+
+using Winners = std::vector<db::Winner>;
+
+constexpr std::size_t shortest_id = 8;
+
+bool is_start_of(const std::string& word, const std::string& id) {
+  return word.size() >= shortest_id && id.starts_with(word);
+}
+
+// By its driver, its library or its host.
+bool has_trait(const db::Winner& winner, const std::string& word) {
+  const auto& [device, software, problem] = winner.subject;
+  return device.driver.find(word) != std::string::npos ||
+         software.path.find(word) != std::string::npos || is_start_of(word, software.id) ||
+         device.host == word;
+}
+
+Winners those_that(Winners winners, const auto& test) {
+  std::erase_if(winners, [&](const db::Winner& winner) { return !test(winner); });
+  return winners;
+}
+
+class Compare final : public Command {
+ public:
+  [[nodiscard]] CommandHelp help() const override {
+    return {"compare", "Set the winners of devices, drivers, libraries or runs side by side",
+            "tuner compare H200 0 --kernel xgemm --measure"};
+  }
+
+  void declare(Flags& flags) override {
+    flags.operands(
+        "DEVICE", words_,
+        "A number or a part of a name; or a driver, a library or a run's id (default: all)");
+    problem_.declare_as_filter(flags);
+    flags.toggle("--runs", by_run_, "Give each run a column, and not only the latest");
+    flags.toggle("--measure", measure_,
+                 "Also time all these winners on a device of this machine (--device)");
+    flags.option("--format", "FORMAT", format_, "text (default), markdown, csv or json");
+    device_.declare(flags);
+    device_.declare_library(flags);
+    common_.declare(flags);
+  }
+
+  int run() override {
+    auto format = common_.json ? "json" : lower_case(format_.value_or("text"));
+    if (format == "md") format = "markdown";
+    if (format != "text" && format != "markdown" && format != "csv" && format != "json") {
+      throw InputError(
+          fmt::format("unknown format '{}'; choose from text, markdown, csv, json", format));
+    }
+    if (device_.device && !measure_) words_.push_back(*device_.device);
+    db::Database database(common_.database_path(), measure_ ? db::Access::write : db::Access::read);
+    const auto groups = by_problem(chosen_winners(database));
+    const auto races =
+        measure_ ? measure(groups, database) : std::vector<std::optional<GuestRace>>(groups.size());
+
+    std::vector<ComparedProblem> problems;
+    for (std::size_t i = 0; i < groups.size(); ++i) {
+      const auto is_sound = [&](const Configuration& set) {
+        return warnings(groups[i].front().subject.problem, set).empty();
+      };
+      problems.push_back({db::compare(database, groups[i], {by_run_, is_sound}), races[i]});
+    }
+    explain_gaps(groups, database);
+    if (format == "json") {
+      print_comparisons_json(problems);
+    } else if (format == "csv") {
+      print_comparisons_csv(problems);
+    } else {
+      print_comparisons(problems, format == "markdown");
+    }
+    return 0;
+  }
+
+ private:
+  // In the order of the words.
+  Winners chosen_winners(const db::Database& database) {
+    const auto all = by_run_ ? db::run_winners(database) : db::winners(database);
+    Winners chosen;
+    std::set<std::string> runs;
+    for (const auto& word : words_) {
+      for (auto& winner : meant_by(word, all, database)) {
+        if (runs.insert(winner.run_id).second) chosen.push_back(std::move(winner));
+      }
+    }
+    if (words_.empty()) {
+      chosen = all;
+      std::ranges::stable_sort(chosen, {}, [](const db::Winner& winner) -> const std::string& {
+        return winner.subject.device.name;
+      });
+    }
+    narrow(chosen, problem_, {});
+    return chosen;
+  }
+
+  Winners meant_by(const std::string& word, const Winners& all, const db::Database& database) {
+    if (names_a_present_device(word)) {
+      const auto device = DeviceFlags{.device = word, .platform = device_.platform}.resolve();
+      return those_that(all, [&](const db::Winner& winner) { return belongs_to(winner, device); });
+    }
+    auto found = those_that(all, [&](const db::Winner& winner) {
+      return is_named(winner.subject.device, word) || winner.subject.device.hardware_id() == word;
+    });
+    if (found.empty())
+      found = those_that(all, [&](const db::Winner& winner) { return has_trait(winner, word); });
+    if (found.empty()) {
+      found = those_that(db::run_winners(database), [&](const db::Winner& winner) {
+        return is_start_of(word, winner.run_id);
+      });
+      by_run_ = true;
+    }
+    if (!found.empty()) return found;
+    std::set<std::string> names;
+    for (const auto& winner : all) names.insert(winner.subject.device.name);
+    throw InputError(fmt::format(
+        "no winner is stored for a device, driver, library or run '{}'{}", word,
+        names.empty() ? "" : "; there are some for " + join({names.begin(), names.end()})));
+  }
+
+  // Only equal problems meet. Those with something to compare come first.
+  static std::vector<Winners> by_problem(Winners winners) {
+    std::map<std::tuple<std::string, Precision, Shape>, Winners> groups;
+    for (auto& winner : winners) {
+      const auto& problem = winner.subject.problem;
+      groups[{problem.kernel, problem.precision, problem.arguments}].push_back(std::move(winner));
+    }
+    std::vector<Winners> ordered;
+    for (auto& [problem, group] : groups) ordered.push_back(std::move(group));
+    std::ranges::stable_partition(ordered, [](const Winners& group) { return group.size() > 1; });
+    return ordered;
+  }
+
+  std::vector<std::optional<GuestRace>> measure(const std::vector<Winners>& groups,
+                                                db::Database& database) const {
+    const auto device = device_.resolve();
+    ProgressDisplay display(true);
+    std::vector<std::optional<GuestRace>> races(groups.size());
+    std::map<std::size_t, Problem> fit;
+    std::vector<Problem> problems;
+    for (std::size_t i = 0; i < groups.size(); ++i) {
+      const auto& problem = groups[i].front().subject.problem;
+      try {
+        const auto* kernel = kernels::kernel_of(problem);
+        if (kernel == nullptr || is_sweep(problem))
+          throw InputError("it is no kernel that can be timed here");
+        kernels::require_fit(*kernel, problem, device);
+        problems.push_back(fit[i] = with_companions(problem, device, database));
+      } catch (const InputError& error) {
+        display.note(fmt::format("Not measured: {}: {}", to_text(problem), error.what()));
+      }
+    }
+    if (problems.empty()) return races;
+    Session session({.device = device,
+                     .problem = problems.front(),
+                     .command = device_.worker_command(),
+                     .all_problems = problems},
+                    display);
+    for (const auto& [i, problem] : fit) {
+      display.turn_to(problem);
+      display.stage("timing the winners");
+      session.turn_to(problem);
+      std::vector<Configuration> guests;
+      for (const auto& winner : groups[i]) guests.push_back(winner.standing.configuration);
+      races[i] = race_guests(session, database, guests);
+    }
+    return races;
+  }
+
+  static void explain_gaps(const std::vector<Winners>& groups, const db::Database& database) {
+    if (groups.empty()) {
+      fmt::print(stderr, "{} holds no such winner; 'tuner tune' and 'tuner import' store some.\n",
+                 database.path().string());
+    } else if (groups.front().size() < 2) {
+      fmt::print(stderr,
+                 "No problem has two winners, so there are no ratios: kernel, precision and size "
+                 "must all be equal.\n");
+    }
+  }
+
+  std::vector<std::string> words_;
+  ProblemFlags problem_;
+  bool by_run_ = false;
+  bool measure_ = false;
+  Text format_;
+  DeviceFlags device_;
+  CommonFlags common_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> compare_command() { return std::make_unique<Compare>(); }
+
+}  // namespace tuner::cli

@@ -1,0 +1,67 @@
+// One problem of a `tune` command, from its baseline to its stored winner.
+#pragma once
+
+#include <filesystem>
+
+#include "tools/cli/progress.hpp"
+#include "tools/cli/search_flags.hpp"
+#include "tools/cli/session.hpp"
+#include "tools/cli/summary.hpp"
+#include "tuner/campaign.hpp"
+#include "tuner/space/constrained_space.hpp"
+
+namespace tuner::cli {
+
+// What the runs of one command share.
+struct Shared {
+  const SearchSettings& settings;
+  Session& session;
+  ProgressDisplay& display;
+  std::filesystem::path database_path;
+  std::unique_ptr<db::Database> opened;
+
+  // Opened only once the input has been read, so that nothing is stored for a bad one.
+  db::Database& database();
+};
+
+class Run final : public Errand {
+ public:
+  // `settles_threshold` is false where a sweep will do that better.
+  Run(Shared& shared, Problem problem, bool settles_threshold);
+
+  // Times all that the stock tuner times on every device, and has no right time stored.
+  void survey_stock_space();
+
+  [[nodiscard]] double weight() const override { return kernel_.info().weight; }
+  [[nodiscard]] bool needs_the_others() const override {
+    return !kernel_.info().prerequisites.empty();
+  }
+  void begin(double share_s, double deadline_s) override;
+  bool search(double deadline_s, std::optional<double> pause_s) override;
+  [[nodiscard]] Outlook outlook() const override;
+  void conclude(double deadline_s) override;
+  void give_up(const JobError& error) override;
+
+  [[nodiscard]] const Summary& summary() const { return summary_; }
+
+ private:
+  class Turn;
+
+  void require_candidates() const;
+  [[nodiscard]] std::vector<Point> warm_start(std::vector<Configuration> starts);
+  [[nodiscard]] Job job(double share_s) const;
+  [[nodiscard]] NamedValues stored_settings() const;
+
+  Shared& shared_;
+  const SearchSettings& settings_;
+  const kernels::Kernel& kernel_;
+  bool settles_threshold_;
+  double share_s_ = 0;  // of a sweep
+  Summary summary_;
+  Installation installation_;
+  std::unique_ptr<ConstrainedSpace> space_;
+  std::optional<db::RunRecord> record_;
+  std::optional<Tuning> tuning_;
+};
+
+}  // namespace tuner::cli

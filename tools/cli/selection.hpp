@@ -1,0 +1,28 @@
+// Which of the stored results the flags ask for. A device's name is looked up in the database, so
+// it need not be present; its number is this machine's.
+#pragma once
+
+#include "db/queries.hpp"
+#include "tools/cli/target.hpp"
+
+namespace tuner::cli {
+
+// Both put the latest first, and throw InputError for a name that is not known or stored.
+std::vector<db::Winner> select_winners(const db::Database& database, const ProblemFlags& problem,
+                                       const DeviceFlags& device);
+std::vector<db::StoredRun> select_runs(const db::Database& database, const ProblemFlags& problem,
+                                       const DeviceFlags& device);
+void narrow(std::vector<db::Winner>& winners, const ProblemFlags& problem,
+            const DeviceFlags& device);
+
+// Results from a file belong to every device of their model.
+bool belongs_to(const db::Winner& winner, const Device& device);
+
+// The problem with the best sets that are stored for its kernel's prerequisites on this device.
+Problem with_companions(Problem problem, const Device& device, const db::Database& database);
+
+// Of several winners for a kernel, that which users are best served by comes first: a verified one,
+// then one that gained something, then the latest.
+void order_by_merit(std::vector<db::Winner>& winners);
+
+}  // namespace tuner::cli

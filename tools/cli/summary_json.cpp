@@ -1,0 +1,83 @@
+#include <fmt/core.h>
+
+#include "tools/cli/findings.hpp"
+#include "tools/cli/summary.hpp"
+#include "tuner/json.hpp"
+
+namespace tuner::cli {
+namespace {
+
+Json to_json(const Summary& summary, const Standing& standing) {
+  const auto& problem = summary.subject.problem;
+  const auto rate = rates(problem, standing.time_ms);
+  return {{"parameters", standing.configuration},
+          {"time_ms", standing.time_ms},
+          {"gflops", or_null(rate.gflops)},
+          {"gb_per_s", or_null(rate.gb_per_s)},
+          {"warnings", warnings(problem, standing.configuration)},
+          {"spread", standing.spread}};
+}
+
+Json to_json(const Trial& failure) {
+  return {{"parameters", failure.configuration},
+          {"time_ms", nullptr},
+          {"status", to_text(failure.status)},
+          {"cause", failure.cause}};
+}
+
+Json to_json(const Summary& summary) {
+  const auto& result = summary.result;
+  const auto& tally = result.tally;
+  Json out{{"kernel", summary.subject.problem.kernel},
+           {"precision", number(summary.subject.problem.precision)},
+           {"problem", summary.subject.problem.arguments},
+           {"device", summary.subject.device.name},
+           {"library", summary.subject.software.path},
+           {"run", summary.run_id},
+           {"seed", summary.seed},
+           {"workers", summary.workers},
+           {"evaluated", tally.evaluated},
+           {"reused", tally.reused},
+           {"failed", tally.failed()},
+           {"statuses", Json::object()},
+           {"stopped", describe(result.stop_reason).name},
+           {"wall_s", summary.wall_s},
+           {"profile",
+            {{"search_ended_s", result.search_ended_s},
+             {"build_s", tally.build_s},
+             {"device_s", tally.device_s},
+             {"starved_s", tally.starved_s}}},
+           {"clock", result.best.clock == Clock::host ? "host" : "device"},
+           {"baseline", nullptr},
+           {"best", summary.error ? Json() : to_json(summary, result.best)},
+           {"error", or_null(summary.error)},
+           {"remark", summary.remark},
+           {"surveyed", summary.surveyed},
+           {"speedup", nullptr},
+           {"ties", Json::array()},
+           {"rejected", Json::array()},
+           {"threshold", or_null(summary.threshold)},
+           {"files", summary.exported}};
+  if (result.baseline_failure) {
+    out["baseline"] = to_json(*result.baseline_failure);
+  } else if (result.baseline) {
+    out["baseline"] = to_json(summary, *result.baseline);
+    out["speedup"] = result.baseline->time_ms / result.best.time_ms;
+  }
+  for (const auto& [status, count] : tally.statuses) out["statuses"][to_text(status)] = count;
+  for (const auto& tie : result.ties) out["ties"].push_back(to_json(summary, tie));
+  for (const auto& trial : result.rejected) out["rejected"].push_back(to_json(trial));
+  return out;
+}
+
+}  // namespace
+
+void print_summary_json(const Summary& summary) { fmt::print("{}\n", dump(to_json(summary), 2)); }
+
+void print_summaries_json(const std::vector<Summary>& summaries) {
+  auto list = Json::array();
+  for (const auto& summary : summaries) list.push_back(to_json(summary));
+  fmt::print("{}\n", dump(list, 2));
+}
+
+}  // namespace tuner::cli

@@ -1,0 +1,15 @@
+// A winner, as `best` and `compare` print it.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "db/queries.hpp"
+
+namespace tuner::cli {
+
+nlohmann::json winner_json(const db::Winner& winner);
+
+// Null if it is not stated.
+nlohmann::json precision_json(Precision precision);
+
+}  // namespace tuner::cli
