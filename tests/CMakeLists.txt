@@ -8,6 +8,7 @@ target_compile_options(tuner-tests PRIVATE -O0)  # halves the time to compile
 target_compile_definitions(tuner-tests PRIVATE
   TUNER_PROGRAM="$<TARGET_FILE:tuner>"
   SIDE_BY_SIDE_PROGRAM="$<TARGET_FILE:side-by-side>"
+  SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
   CATCH_MAJOR=${Catch2_VERSION_MAJOR})
 add_dependencies(tuner-tests tuner side-by-side)
 

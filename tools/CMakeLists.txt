@@ -11,5 +11,9 @@ add_executable(side-by-side bench/side_by_side.cpp)
 target_link_libraries(side-by-side
   PRIVATE tuner_options PkgConfig::CLBlast OpenCL::OpenCL ${CMAKE_DL_LIBS})
 
+add_executable(race-kernel bench/race_kernel.cpp)
+target_link_libraries(race-kernel
+  PRIVATE tuner_options PkgConfig::CLBlast OpenCL::OpenCL ${CMAKE_DL_LIBS})
+
 add_executable(many-trials bench/many_trials.cpp)
 target_link_libraries(many-trials PRIVATE tuner_cli)

@@ -27,7 +27,7 @@ struct Request {
   // Tells apart programs that one configuration can have. A request goes to the worker that has
   // already built its program, if there is one.
   std::string program;
-  SamplingPlan plan;
+  SamplingPlan plan;  // its cut-off is for the first shape, and ends the trial
   Limits limits;
 };
 

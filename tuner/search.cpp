@@ -11,6 +11,7 @@ namespace {
 
 // No noise makes the best look this much slower, so one run is enough to know.
 constexpr double plainly_slow = 1.5;
+constexpr double guard_tolerance = 1.05;
 
 // Following the drift takes about this share of the time.
 constexpr double drift_share = 0.02;
@@ -44,7 +45,9 @@ void Search::resume(bool retry_failed) {
   for (const auto& trial : bench_.record.earlier_trials()) {
     const auto point = space_.find(trial.configuration);
     if (!point || trial.configuration == baseline_.configuration) continue;
-    if (deserves_more_time(trial, prototype_.limits)) continue;
+    const bool lacks_guards =
+        trial.status == Status::ok && trial.measurements.size() < prototype_.shapes.size();
+    if (lacks_guards || deserves_more_time(trial, prototype_.limits)) continue;
     learn(*point, trial);
     if (retry_failed && is_failure(trial.status)) {
       again_.push_back(*point);
@@ -108,6 +111,18 @@ double Search::recent_gain() const {
   if (best_so_far_ms_.empty()) return 0;
   const double then_ms = best_so_far_ms_[(best_so_far_ms_.size() - 1) / 2];
   return std::max(0.0, std::log(then_ms / best_so_far_ms_.back()));
+}
+
+// 1 if there is none to speak of.
+double Search::loss_at_guards(const Trial& trial) const {
+  double loss = 1;
+  const auto shapes = std::min(trial.measurements.size(), baseline_.measurements.size());
+  for (std::size_t i = 1; i < shapes; ++i) {
+    const double allowed_ms =
+        guard_tolerance * leaderboard_.slowdown() * median_ms(baseline_.measurements[i].samples);
+    loss = std::max(loss, median_ms(trial.measurements[i].samples) / allowed_ms);
+  }
+  return loss;
 }
 
 Request Search::request_for(const Configuration& configuration) const {
@@ -184,7 +199,11 @@ void Search::complete(const Completion& completion) {
 void Search::learn(const Point& point, const Trial& trial) {
   // Compiles run side by side, but the device serves one worker while all others may wait.
   Observation observation{.cost = trial.build_s / bench_.runner.capacity() + trial.device_s};
-  if (!is_failure(trial.status)) observation.time = leaderboard_.enter(point, trial);
+  if (!is_failure(trial.status)) {
+    const double loss = loss_at_guards(trial);
+    observation.time = loss * leaderboard_.enter(point, trial);
+    if (loss > 1) leaderboard_.remove(point);
+  }
   proposer_.tell(point, observation);
 }
 

@@ -34,7 +34,7 @@ struct Allowance {
 class Search {
  public:
   // Candidates are tried as `prototype` describes. The baseline is timed again now and then, to
-  // follow the device's drift.
+  // follow the device's drift. The first shape ranks; any others are guards (see Job::guards).
   Search(Workbench bench, const Space& space, std::unique_ptr<Strategy> strategy, Request prototype,
          const Trial& baseline, bool retry_failed);
 
@@ -50,6 +50,7 @@ class Search {
   void resume(bool retry_failed);
   [[nodiscard]] std::optional<StopReason> reason_to_stop(const Allowance& allowance) const;
   [[nodiscard]] std::optional<double> best_ms() const;
+  [[nodiscard]] double loss_at_guards(const Trial& trial) const;
   [[nodiscard]] Request request_for(const Configuration& configuration) const;
   bool submit_candidate();
   void read_drift(bool at_once);

@@ -42,6 +42,7 @@ Tuning::Tuning(Workbench bench, Job job, const Space& space, std::unique_ptr<Str
   time_baseline();
   require_time(deadline_s);
   Request prototype{.problem = job_.problem,
+                    .shapes = timed_shapes(),
                     .plan = search_plan,
                     .limits = limits_after(baseline_, job_.budget_s)};
   if (job_.runs) prototype.plan = {.min_runs = *job_.runs, .max_runs = *job_.runs};
@@ -58,6 +59,12 @@ bool Tuning::search(double deadline_s, std::optional<double> pause_s) {
   return result_.stop_reason == StopReason::budget;
 }
 
+std::vector<Shape> Tuning::timed_shapes() const {
+  auto shapes = job_.guards;
+  shapes.insert(shapes.begin(), Shape{});
+  return shapes;
+}
+
 void Tuning::time_baseline() {
   bench_.observer.stage("timing the current parameters");
   // A baseline that takes longer could not be timed in a final, whether it is slow or hangs.
@@ -65,6 +72,7 @@ void Tuning::time_baseline() {
   const Limits limits{.build_s = 2 * limit_s, .run_s = limit_s};
   const Request request{.problem = job_.problem,
                         .configuration = job_.baseline,
+                        .shapes = timed_shapes(),
                         .plan = baseline_plan,
                         .limits = limits};
   baseline_ = run_all(bench_.runner, {request}).front();

@@ -23,6 +23,9 @@ struct Effort {
 struct Job {
   Problem problem;
   Configuration baseline;
+  // Shapes at which a winner may not be clearly slower than the baseline. Each trial times them
+  // too.
+  std::vector<Shape> guards;
   std::vector<Check> checks;
   Effort verification;  // beyond building and running the winner itself
   Effort afterwards;    // what the caller will need of the budget, with the winner in hand
@@ -56,6 +59,7 @@ class Tuning {
   TuningResult conclude(double deadline_s);
 
  private:
+  [[nodiscard]] std::vector<Shape> timed_shapes() const;
   void time_baseline();
   void require_time(double deadline_s) const;
   [[nodiscard]] double usual_build_s() const;

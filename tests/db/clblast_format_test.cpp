@@ -23,23 +23,37 @@ std::vector<std::string> skeleton(const std::string& text, std::size_t lines) {
 
 }  // namespace
 
-TEST_CASE("Only right results that do not outrank the winner are exported") {
+TEST_CASE("Only right results are exported, and none outranks the winner") {
   auto slow = timed(5, 9);
   slow.status = Status::cut_short;
   const Winner winner{
       .subject = subject(), .standing = standing(1, 2), .threshold = Threshold{"LIMIT", 896, 256}};
   const auto files = clblast_files(
       winner, {timed(1, 7), timed(2, 1), timed(3, 2.0001), timed(4, 3), slow, failed(6)});
-  REQUIRE(files.size() == 2);
+  REQUIRE(files.size() == 1);
   CHECK(files[0].name == "clblast_xgemm_1_32.json");
   CHECK_THAT(files[0].content, has("\n  \"best_time\": \"3.00\",\n  \"best_parameters\": \"ID=1 "
                                    "PRECISION=32\",\n  \"arg_m\": \"64\""));
-  const auto results = Json::parse(files[0].content).at("results");
-  CHECK(results ==
-        Json::parse(R"([{"kernel": "Xgemm", "time": 3.0, "parameters": {"ID": 1, "PRECISION": 32}},
-                                   {"kernel": "Xgemm", "time": 4.0, "parameters": {"ID": 4, "PRECISION": 32}}])"));
-  CHECK(files[1].name == "clblast_gemm_routine_32.json");
-  CHECK(Json::parse(files[1].content).at("best_parameters") == "LIMIT=256");
+  std::map<int, double> times;
+  const auto file = Json::parse(files[0].content);
+  for (const auto& result : file.at("results"))
+    times[result.at("parameters").at("ID")] = result.at("time");
+  CHECK(times == std::map<int, double>{{1, 3.0}, {2, 3.001}, {3, 3.001}, {4, 4.0}});
+  const auto threshold = clblast_threshold_file(winner);
+  CHECK(threshold.name == "clblast_gemm_routine_32.json");
+  CHECK(Json::parse(threshold.content).at("best_parameters") == "LIMIT=256");
+}
+
+TEST_CASE("Both files of xdot name the whole winner") {
+  Winner winner{.subject = subject(), .standing = standing(1, 2)};
+  winner.subject.problem = {"xdot", Precision::f64, parse_assignments("n=64")};
+  winner.standing.configuration = parse_assignments("WGS1=64 WGS2=32");
+  const auto files = clblast_files(winner, {});
+  REQUIRE(files.size() == 2);
+  for (const auto& file : files)
+    CHECK(Json::parse(file.content).at("best_parameters") == "PRECISION=64 WGS1=64 WGS2=32");
+  CHECK(Json::parse(files[1].content).at("results").at(0).at("parameters") ==
+        Json{{"PRECISION", 64}, {"WGS2", 32}});
 }
 
 TEST_CASE("No time of zero is exported") {

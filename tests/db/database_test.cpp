@@ -144,6 +144,19 @@ TEST_CASE_METHOD(Stored,
   CHECK(read_file(path) == newer);
 }
 
+TEST_CASE_METHOD(Stored, "A database of version 1 keeps its trials and its winner") {
+  {
+    Database old(path, Access::write, migrations().first(1));
+    RunRecord record(old, {"tune", subject()});
+    record.add_trial(Purpose::search, timed(1, 2), 0);
+    record.add_final({standing(1, 2)});
+    record.add_trial(Purpose::verification, {set(1)}, 0);
+  }
+  const Database database(path, GENERATE(Access::read, Access::write));
+  CHECK(stored_trials(database, subject()).size() == 1);
+  CHECK(winners(database).at(0).verified);
+}
+
 TEST_CASE_METHOD(Stored, "Other files are refused and left whole") {
   Database(path, Access::write).execute("PRAGMA application_id = 0");
   CHECK_THROWS_WITH(Database(path, Access::write), has("another program's database"));

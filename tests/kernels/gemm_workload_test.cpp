@@ -31,7 +31,7 @@ struct Library {
   }
 
   Trial verify(const std::string& changes) {
-    const auto checks = kernels::find_kernel("xgemm").plan(problem, device).checks;
+    const auto checks = kernels::find_kernel("xgemm").plan(problem, device, {}).checks;
     return tuner::verify(session.pool(), {problem, checks, set("")}, {set(changes)}).front();
   }
 

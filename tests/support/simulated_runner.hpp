@@ -22,6 +22,7 @@ class SimulatedRunner final : public tuner::Runner {
   double build_s = 0.2;
 
   void restart_clock() { now_s_ = 0; }
+  void pass(double seconds) { now_s_ += seconds; }
 
   [[nodiscard]] double now() const override { return now_s_; }
   [[nodiscard]] int capacity() const override { return 1; }
@@ -47,7 +48,9 @@ class SimulatedRunner final : public tuner::Runner {
       busy_ms_ = 0;
     }
     try {
-      for (const auto& shape : request.shapes) measure(request, shape, trial);
+      for (const auto& shape : request.shapes) {
+        if (trial.status == tuner::Status::ok) measure(request, shape, trial);
+      }
     } catch (const tuner::CandidateFailure& failure) {
       trial = {request.configuration, failure.status(), failure.what(), trial.build_s};
     }
@@ -56,7 +59,9 @@ class SimulatedRunner final : public tuner::Runner {
 
  private:
   void measure(const tuner::Request& request, const tuner::Shape& shape, tuner::Trial& trial) {
-    tuner::StoppingRule rule(request.plan);
+    auto plan = request.plan;
+    if (!trial.measurements.empty()) plan.cutoff_ms = 0;
+    tuner::StoppingRule rule(plan);
     while (!rule.done()) {
       const auto sample = device({request, shape, now_s_, busy_ms_});
       rule.add(sample);

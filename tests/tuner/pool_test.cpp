@@ -10,6 +10,7 @@
 #include "tests/support/memory_record.hpp"
 #include "tests/support/program.hpp"
 #include "tests/support/scripted_workload.hpp"
+#include "tests/support/whole_job.hpp"
 #include "tuner/error.hpp"
 #include "tuner/files.hpp"
 #include "tuner/space/space_file.hpp"
@@ -26,8 +27,8 @@ TuningResult tune_over(ScriptedPool& scripted, tests::MemoryRecord& record,
   const Job job{.problem = scripted.problem,
                 .baseline = scripted.request("work", 8).configuration,
                 .checks = {{.shapes = {{}}}}};
-  return tune({scripted.pool, record, scripted.notes}, job, space,
-              find_strategy("exhaustive").make({space}));
+  return tests::tune({scripted.pool, record, scripted.notes}, job, space,
+                     find_strategy("exhaustive").make({space}));
 }
 
 // The events that came between a run's beginning and its end.

@@ -7,6 +7,7 @@
 #include "tests/support/catch.hpp"
 #include "tests/support/memory_record.hpp"
 #include "tests/support/simulated_runner.hpp"
+#include "tests/support/whole_job.hpp"
 #include "tuner/error.hpp"
 #include "tuner/space/constrained_space.hpp"
 
@@ -30,11 +31,8 @@ struct Bench {
   }
 
   TuningResult run() {
-    const double deadline_s = job.budget_s.value_or(HUGE_VAL);
-    Tuning tuning({runner, record, observer}, job, space, find_strategy("exhaustive").make({space}),
-                  deadline_s);
-    tuning.search(deadline_s);
-    return tuning.conclude(deadline_s);
+    return tests::tune({runner, record, observer}, job, space,
+                       find_strategy("exhaustive").make({space}));
   }
   std::int64_t winner() { return integer(run().best.configuration, "ID"); }
 
@@ -226,7 +224,7 @@ TEST_CASE_METHOD(Bench, "A search stops early only if it may") {
   job.budget_s = 1000;
   job.may_stop_early = GENERATE(true, false);
   const auto result =
-      tune({runner, record, observer}, job, large, strategies().front().make({large}));
+      tests::tune({runner, record, observer}, job, large, strategies().front().make({large}));
   CHECK(result.stop_reason == (job.may_stop_early ? StopReason::converged : StopReason::exhausted));
   CHECK(integer(result.best.configuration, "ID") == 40);
 }
@@ -236,4 +234,13 @@ TEST_CASE_METHOD(Bench, "A compile that timed out gets another chance under a mu
   record.searched.push_back({{{"ID", 40}}, Status::timed_out, "compiling took more than 5 s", 5});
   job.budget_s = GENERATE(60, 3600);
   CHECK((winner() == 40) == (job.budget_s > 60));
+}
+
+TEST_CASE_METHOD(Bench, "A set that loses at a guard does not win") {
+  job.guards = {{{"large", true}}};
+  runner.device = [](const SimulatedRun& run) {
+    if (!run.shape.contains("large")) return took(true_ms(run));
+    return took(id_of(run) > 35 ? 20 : 10);
+  };
+  CHECK(winner() == 35);
 }

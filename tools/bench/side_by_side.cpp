@@ -5,52 +5,25 @@
 //   side-by-side time DEVICE SIZE ENTRY...   times the entries in turns and prints JSON
 //
 // An entry is a file, "default" for the library's own parameters, or "cublas".
-#define CL_HPP_ENABLE_EXCEPTIONS
-#define CL_HPP_MINIMUM_OPENCL_VERSION 110
-#define CL_HPP_TARGET_OPENCL_VERSION 120
-#include <clblast.h>
-
-#include <CL/opencl.hpp>
 #include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <fstream>
 #include <iostream>
 #include <nlohmann/json.hpp>
-#include <random>
 #include <sstream>
 
 #include "tools/bench/cublas.hpp"
+#include "tools/bench/outside.hpp"
 
 namespace {
 
-using Parameters = std::unordered_map<std::string, std::size_t>;
+using namespace bench;
 using clblast::Layout;
 using clblast::Transpose;
 
 constexpr int rounds = 15;
 constexpr double turn_ms = 40;
-
-void require(clblast::StatusCode status) {
-  if (status == clblast::StatusCode::kSuccess) return;
-  throw std::runtime_error("CLBlast returned " + std::to_string(static_cast<int>(status)));
-}
-
-// Numbered as by `tuner devices`.
-cl::Device find_device(std::size_t index) {
-  std::vector<cl::Platform> platforms;
-  cl::Platform::get(&platforms);
-  std::vector<cl::Device> all;
-  for (const auto& platform : platforms) {
-    std::vector<cl::Device> devices;
-    platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
-    all.insert(all.end(), devices.begin(), devices.end());
-  }
-  std::ranges::stable_partition(all, [](const cl::Device& device) {
-    return (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_GPU) != 0;
-  });
-  return all.at(index);
-}
 
 // The library's name for a file's kernel, and the file's winner.
 std::pair<std::string, Parameters> read_winner(const std::string& path) {
@@ -61,18 +34,6 @@ std::pair<std::string, Parameters> read_winner(const std::string& path) {
     parameters[word.substr(0, word.find('='))] = std::stoul(word.substr(word.find('=') + 1));
   }
   return {file.at("kernel_family") == "gemm_routine" ? "GemmRoutine" : "Xgemm", parameters};
-}
-
-std::vector<float> random_matrix(std::size_t elements) {
-  static std::mt19937 random(1);  // NOLINT(cert-*): repeatable on purpose
-  std::vector<float> values(elements);
-  std::ranges::generate(values, [] { return std::uniform_real_distribution(-1.0F, 1.0F)(random); });
-  return values;
-}
-
-double median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return values[values.size() / 2];
 }
 
 class Product {

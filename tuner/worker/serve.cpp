@@ -24,7 +24,9 @@ class Attempt {
       enter(Phase::building);
       workload_.build(request_.fidelity);
       acquire_device();
-      for (std::size_t shape = 0; shape < request_.shapes.size(); ++shape) measure(shape);
+      for (std::size_t shape = 0; shape < request_.shapes.size() && trial_.status == Status::ok;
+           ++shape)
+        measure(shape);
       return {.trial = std::move(trial_)};
     } catch (const CandidateFailure& failure) {
       return failed(failure);
@@ -45,7 +47,9 @@ class Attempt {
   }
 
   void measure(std::size_t shape) {
-    StoppingRule rule(request_.plan);
+    auto plan = request_.plan;
+    if (shape > 0) plan.cutoff_ms = 0;
+    StoppingRule rule(plan);
     for (bool fresh = true; !rule.done(); fresh = request_.plan.check_each_run) {
       if (fresh) {
         workload_.reset(shape);
@@ -55,7 +59,7 @@ class Attempt {
       }
       rule.add(workload_.run(shape));
       if (rule.done() || request_.plan.check_each_run) {
-        check(shape, rule.done() && shape + 1 == request_.shapes.size());
+        check(shape, rule.done() && (rule.cut_short() || shape + 1 == request_.shapes.size()));
       }
     }
     if (rule.cut_short()) trial_.status = Status::cut_short;

@@ -1,0 +1,99 @@
+// Every kernel's calls and host references, against the installed CLBlast on the first device.
+#include "kernels/catalogue.hpp"
+#include "kernels/spaces.hpp"
+#include "tests/support/catch.hpp"
+#include "tools/cli/session.hpp"
+
+using namespace tuner;
+
+namespace {
+
+struct Library {
+  explicit Library(const std::string& name, const char* sizes, Precision precision = Precision::f32)
+      : kernel(kernels::find_kernel(name)),
+        command{{TUNER_PROGRAM, cli::worker_flag}},
+        device(list_devices(command).devices.at(0)),
+        problem{kernel.name(), precision, kernel.arguments(parse_assignments(sizes))},
+        session({device, problem, command, 2}, silent) {}
+
+  Request request(const char* changes = "") const {
+    return {.problem = problem,
+            .configuration = overlay(session.installation().current, parse_assignments(changes)),
+            .plan = {.min_runs = 2, .max_runs = 2}};
+  }
+
+  Trial run(const char* changes) { return run_all(session.pool(), {request(changes)}).front(); }
+
+  const kernels::Kernel& kernel;
+  Observer silent;
+  WorkerCommand command;
+  Device device;
+  Problem problem;
+  cli::Session session;
+};
+
+}  // namespace
+
+// A sibling's check counts only if the current set passes it, so a wrong reference would go unseen.
+TEST_CASE("The library's own parameters pass every check, siblings included") {
+  const auto* kernel = GENERATE(from_range(kernels::all_kernels()));
+  const auto precision = GENERATE(Precision::f32, Precision::c64);
+  if (std::ranges::count(kernel->info().precisions, precision) == 0) return;
+  if (kernel->info().method == kernels::Method::sweep) return;
+  Library library(kernel->name(), "m=256 n=256 k=16 height=10 width=10 batch_count=2", precision);
+  std::vector<Request> requests;
+  for (const auto& check : kernel->plan(library.problem, library.device, {}).checks) {
+    auto& request = requests.emplace_back(library.request());
+    request.shapes = check.shapes;
+    request.program = check.program;
+  }
+  const auto trials = run_all(library.session.pool(), requests);
+  for (std::size_t i = 0; i < trials.size(); ++i) {
+    INFO(to_text(library.problem) << " " << requests[i].program << ": " << trials[i].cause);
+    CHECK(trials[i].status == Status::ok);
+  }
+}
+
+TEST_CASE("A set for which the library launches another kernel fails, and is not in the space") {
+  Library library("copy", "m=64 n=64");
+  const char* too_wide = "COPY_DIMX=32 COPY_VW=4 COPY_DIMY=1 COPY_WPT=1";
+  CHECK_THAT(library.run(too_wide).cause, has("did not launch CopyMatrixFast"));
+  CHECK(library.run("COPY_DIMX=16 COPY_VW=4 COPY_DIMY=1 COPY_WPT=1").status == Status::ok);
+  CHECK_FALSE(kernels::load_space(library.problem, "wide", &library.device, {})
+                  ->find(parse_assignments(too_wide)));
+}
+
+TEST_CASE("A reduction that drops terms is found wrong") {
+  Library library("xdot", "n=100000");
+  CHECK(library.run("WGS1=48 WGS2=32").status == Status::wrong_result);
+  CHECK(library.run("WGS1=64 WGS2=32").status == Status::ok);
+}
+
+TEST_CASE("The direct kernel is right, and stays in its buffers, at awkward sizes") {
+  Library library("xgemm_direct",
+                  GENERATE("m=10 n=500 k=64", "m=130 n=293 k=237", "m=100 n=500 k=800"));
+  CHECK(library.run("WGD=32 MDIMCD=8 NDIMCD=8 MDIMAD=8 NDIMBD=8 VWMD=4 VWND=2 KWID=2").status ==
+        Status::ok);
+}
+
+TEST_CASE("A set that breaks only Syrk fails its verification") {
+  Library library("xgemm", "m=96 n=64 k=32");
+  const auto request = library.request(
+      "GEMMK=0 KREG=1 KWG=16 KWI=1 MDIMA=8 MDIMC=8 MWG=96 NDIMB=8 NDIMC=8 NWG=64 SA=0 SB=0 VWM=1 "
+      "VWN=1");
+  CHECK(run_all(library.session.pool(), {request}).front().status == Status::ok);
+  const auto checks = library.kernel.plan(library.problem, library.device, {}).checks;
+  const VerificationRules rules{library.problem, checks, library.request().configuration};
+  CHECK(is_failure(verify(library.session.pool(), rules, {request.configuration}).front().status));
+}
+
+TEST_CASE("The stock spaces have the stock tuners' sizes") {
+  const auto [name, size] = GENERATE(table<std::string, double>({{"copy", 144},
+                                                                 {"pad", 81},
+                                                                 {"xgemm_direct", 8420},
+                                                                 {"xconvgemm", 193},
+                                                                 {"xgemv_fast", 30},
+                                                                 {"xger", 216}}));
+  const Problem problem{name, Precision::f32, kernels::find_kernel(name).info().default_arguments};
+  CHECK(kernels::load_space(problem, "stock", nullptr, {})->sizes().distinct.count == size);
+}
