@@ -31,16 +31,19 @@ pkg_check_modules(CLBlast REQUIRED IMPORTED_TARGET clblast)
 pkg_check_modules(SQLite3 REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(uuid REQUIRED IMPORTED_TARGET uuid)
 pkg_check_modules(libarchive REQUIRED IMPORTED_TARGET libarchive)
+find_library(CSV_LIBRARY csv REQUIRED)
 find_library(SQLITECPP_LIBRARY SQLiteCpp REQUIRED)
 
-add_library(tuner_options INTERFACE)
-target_include_directories(tuner_options INTERFACE ${PROJECT_SOURCE_DIR})
-target_compile_definitions(tuner_options INTERFACE CL_TARGET_OPENCL_VERSION=120)
+add_library(tuner_flags INTERFACE)
+target_include_directories(tuner_flags INTERFACE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(tuner_flags INTERFACE CL_TARGET_OPENCL_VERSION=120)
 # Aggregates with defaults are initialised in part on purpose.
-target_compile_options(tuner_options INTERFACE
+target_compile_options(tuner_flags INTERFACE
   -Wall -Wextra -Wpedantic -Wconversion -Wno-missing-field-initializers
   $<$<BOOL:${TUNER_WERROR}>:-Werror>)
-target_link_libraries(tuner_options INTERFACE fmt::fmt nlohmann_json::nlohmann_json)
+
+add_library(tuner_options INTERFACE)
+target_link_libraries(tuner_options INTERFACE tuner_flags fmt::fmt nlohmann_json::nlohmann_json)
 
 # All sources below the current folder.
 macro(glob_sources variable)

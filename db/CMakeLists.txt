@@ -3,4 +3,4 @@ add_library(tuner_db STATIC ${sources})
 target_compile_definitions(tuner_db PRIVATE TUNER_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tuner_db
   PUBLIC tuner_engine ${SQLITECPP_LIBRARY} PkgConfig::SQLite3
-  PRIVATE PkgConfig::uuid PkgConfig::libarchive)
+  PRIVATE PkgConfig::uuid PkgConfig::libarchive ${CSV_LIBRARY})

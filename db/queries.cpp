@@ -108,6 +108,35 @@ std::vector<StoredRun> stored_runs(const Database& database) {
   return runs;
 }
 
+std::vector<StoredLineup> lineups(const Database& database) {
+  std::vector<StoredLineup> found;
+  SubjectReader read_subject(database);
+  database.query(R"sql(
+      SELECT *, max(started_at), id IN (SELECT run_id FROM imports) AS imported
+      FROM lineups JOIN runs ON id = run_id
+      GROUP BY precision, arguments, device_id, software_id, build_options, imported
+      ORDER BY started_at DESC)sql",
+                 {}, [&](const Row& row) {
+                   found.push_back({{row.text("id"), row.text("started_at"), read_subject(row),
+                                     row.integer("imported") != 0},
+                                    json(row, "lineup")});
+                 });
+  return found;
+}
+
+std::vector<Verdict> local_verdicts(const Database& database) {
+  std::vector<Verdict> found;
+  SubjectReader read_subject(database);
+  database.query(R"sql(
+      SELECT *, max(started_at || (NOT passed)) FROM verdicts WHERE NOT imported
+      GROUP BY kernel, precision, arguments, device_id, software_id, build_options, configuration)sql",
+                 {}, [&](const Row& row) {
+                   found.push_back(
+                       {read_subject(row), json(row, "configuration"), row.integer("passed") != 0});
+                 });
+  return found;
+}
+
 std::vector<Trial> stored_trials(const Database& database, const Subject& subject) {
   std::vector<Trial> trials;
   std::map<std::string, std::size_t> places;

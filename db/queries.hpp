@@ -7,6 +7,7 @@
 
 #include "db/database.hpp"
 #include "tuner/device.hpp"
+#include "tuner/lineup.hpp"
 #include "tuner/result.hpp"
 #include "tuner/workload.hpp"
 
@@ -55,6 +56,22 @@ struct StoredRun {
 
 // The latest first.
 std::vector<StoredRun> stored_runs(const Database& database);
+
+struct StoredLineup : StoredRun {
+  Lineup lineup;
+};
+
+// The latest first; one for each subject, and beside it one that was imported.
+std::vector<StoredLineup> lineups(const Database& database);
+
+struct Verdict {
+  Subject subject;
+  Configuration configuration;
+  bool passed = false;
+};
+
+// The last word on each set that was verified with this database, for each subject.
+std::vector<Verdict> local_verdicts(const Database& database);
 
 // The last word on each configuration, in the order in which they were first tried. A wrong
 // result stands until the user has it retried.

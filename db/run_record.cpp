@@ -127,4 +127,8 @@ void RunRecord::add_threshold(const Threshold& threshold) {
   database_.execute("INSERT INTO thresholds VALUES (?, ?)", {id_, dump(threshold)});
 }
 
+void RunRecord::add_lineup(const Lineup& lineup) {
+  database_.execute("INSERT INTO lineups VALUES (?, ?)", {id_, dump(lineup)});
+}
+
 }  // namespace tuner::db

@@ -39,6 +39,7 @@ class RunRecord final : public Record {
   void add_trial(Purpose purpose, const Trial& trial, double at_s) override;
   void add_final(const std::vector<Standing>& standings) override;
   void add_threshold(const Threshold& threshold);
+  void add_lineup(const Lineup& lineup);
 
  private:
   void blame_what_was_in_flight();

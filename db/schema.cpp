@@ -131,6 +131,12 @@ CREATE TABLE digests (
   times   BLOB NOT NULL
 );
 
+-- What a run on a workload's calls found; see tuner/lineup.hpp.
+CREATE TABLE lineups (
+  run_id TEXT PRIMARY KEY REFERENCES runs,
+  lineup TEXT NOT NULL     -- JSON
+);
+
 DROP VIEW winners;
 DROP VIEW verdicts;
 

@@ -3,8 +3,8 @@ add_library(tuner_kernels STATIC ${sources})
 target_include_directories(tuner_kernels SYSTEM PRIVATE ${Imath_INCLUDE_DIRS})
 target_link_libraries(tuner_kernels PUBLIC tuner_engine tuner_configs PkgConfig::CLBlast)
 # CLBlast must find the hooks in the program, ahead of the OpenCL loader's functions.
-foreach(hook clCreateProgramWithSource clGetProgramInfo clEnqueueNDRangeKernel)
+foreach(hook clCreateProgramWithSource clGetProgramInfo clEnqueueNDRangeKernel clCreateBuffer)
   target_link_options(tuner_kernels INTERFACE "LINKER:--export-dynamic-symbol=${hook}")
 endforeach()
 # Every trial converts and multiplies its output on the host.
-set_source_files_properties(numbers.cpp clblast/routines/gemm_reference.cpp clblast/routines/convolution.cpp PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(numbers.cpp clblast/routines/matrix.cpp clblast/routines/gemm_reference.cpp clblast/routines/convolution.cpp PROPERTIES COMPILE_OPTIONS -O3)

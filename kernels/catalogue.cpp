@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "kernels/calls/forms.hpp"
+#include "kernels/clblast/workload.hpp"
 #include "tuner/error.hpp"
 #include "tuner/opencl/devices.hpp"
 #include "tuner/opencl/queue.hpp"
@@ -111,6 +113,10 @@ WorkerServices worker_services() {
           .make_workload = [](int device, const Problem& problem) {
             // A second context would load the stand-in binaries that the library has cached.
             static const opencl::Queue queue(device);
+            if (problem.kernel == calls::problem_name) {
+              return clblast::make_calls_workload(problem.precision,
+                                                  calls::family_of(problem).tables(), queue);
+            }
             return find_kernel(problem.kernel).make_workload(problem, queue);
           }};
 }

@@ -82,4 +82,27 @@ static void from_json(const Json& in, PathTiming& timing) {
 TUNER_JSON_FIELDS(Threshold, parameter, before, after, winner_is_used, tuned_size, moved_shapes,
                   ladder)
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Assignment, shape, count, set, own_ms, times_ms, plain_ms)
+
+void to_json(Json& out, const Lineup& lineup) {
+  out = {{"own", lineup.own},
+         {"sets", lineup.sets},
+         {"single_serves", lineup.single_serves},
+         {"calls", lineup.calls},
+         {"compile_s", lineup.compile_s},
+         {"switch_ms", lineup.switch_ms}};
+}
+
+void from_json(const Json& in, Lineup& lineup) {
+  lineup = {in.at("own"),   in.at("sets"),      in.at("single_serves"),
+            in.at("calls"), in.at("compile_s"), in.at("switch_ms")};
+  const auto sets = std::ssize(lineup.sets);
+  const auto fits = [&](const Assignment& call) {
+    return call.set >= own_path && call.set < sets && std::ssize(call.times_ms) == sets &&
+           std::ssize(call.plain_ms) == sets;
+  };
+  if (!std::ranges::all_of(lineup.calls, fits) || (sets == 0 && !lineup.single_serves.empty()))
+    throw InputError("its calls do not match its sets");
+}
+
 }  // namespace tuner

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "tuner/device.hpp"
+#include "tuner/lineup.hpp"
 #include "tuner/result.hpp"
 #include "tuner/trial.hpp"
 
@@ -42,5 +43,7 @@ void to_json(Json& out, const Device& device);
 void from_json(const Json& in, Device& device);
 void to_json(Json& out, const Threshold& threshold);
 void from_json(const Json& in, Threshold& threshold);
+void to_json(Json& out, const Lineup& lineup);
+void from_json(const Json& in, Lineup& lineup);  // throws InputError if it does not hold together
 
 }  // namespace tuner

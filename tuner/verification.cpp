@@ -4,7 +4,6 @@
 #include <map>
 
 namespace tuner {
-namespace {
 
 Request request_for(const VerificationRules& rules, const Check& check,
                     const Configuration& configuration) {
@@ -18,8 +17,6 @@ Request request_for(const VerificationRules& rules, const Check& check,
                    .check_each_run = true},
           .limits = rules.limits};
 }
-
-}  // namespace
 
 std::vector<Trial> verify(Runner& runner, const VerificationRules& rules,
                           const std::vector<Configuration>& configurations) {

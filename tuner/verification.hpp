@@ -24,6 +24,9 @@ struct VerificationRules {
   Limits limits;
 };
 
+Request request_for(const VerificationRules& rules, const Check& check,
+                    const Configuration& configuration);
+
 // Checks the configurations side by side, each run on its own, and returns a trial for each: ok,
 // or its first failure.
 std::vector<Trial> verify(Runner& runner, const VerificationRules& rules,

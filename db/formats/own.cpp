@@ -109,7 +109,8 @@ const std::vector<Table>& tables() {
         {"time_ms", real, positive},
         {"spread", real},
         {"samples", json, check_samples}}},
-      {"thresholds", "run_id", {run, {"threshold", json, is<Threshold>}}}};
+      {"thresholds", "run_id", {run, {"threshold", json, is<Threshold>}}},
+      {"lineups", "run_id", {run, {"lineup", json, is<Lineup>}}}};
   return all;
 }
 

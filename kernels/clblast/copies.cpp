@@ -60,23 +60,24 @@ const Kernel& copy() {
 
 const Kernel& pad() {
   const std::string loose = " offset=3 pad=5 beta=-1 path=indirect";
-  static const LibraryKernel kernel(copying(
-      {.name = "pad",
-       .summary = "Copies a matrix of any size, and pads it with zeros",
-       .table = "Pad",
-       .stock_program = "copy_pad"},
-      {.call = "routine=padding_gemm path=indirect",
-       .kernel = "CopyPadMatrix",
-       .timing = Timing::one_of_its_kernels,
-       .shapes = {"m=130 n=293", "m=7 n=13"},
-       .whole_builds = 3,
-       .siblings = {
-           {"omatcopy", {"m=259 n=67 offset=3 pad=5", "m=1 n=1"}},
-           {"gemm", {"m=70 n=33 k=17 batch=2 offset=3 beta=-0.5 path=indirect"}, level_3_builds},
-           {"symm", {"m=70 n=33" + loose}, level_3_builds},
-           {"hemm", {"m=70 n=33" + loose}, level_3_builds, is_complex},
-           {"trmm", {"m=70 n=33" + loose}, level_3_builds},
-           {"syrk", {"n=70 k=17" + loose}, level_3_builds}}}));
+  static const LibraryKernel kernel(
+      copying({.name = "pad",
+               .summary = "Copies a matrix of any size, and pads it with zeros",
+               .table = "Pad",
+               .stock_program = "copy_pad"},
+              {.call = "routine=padding_gemm path=indirect",
+               .kernel = "CopyPadMatrix",
+               .timing = Timing::one_of_its_kernels,
+               .shapes = {"m=130 n=293", "m=7 n=13"},
+               .whole_builds = 3,
+               .siblings = {{"omatcopy", {"m=259 n=67 offset=3 pad=5", "m=1 n=1"}},
+                            {"gemm",
+                             {"m=70 n=33 k=17 batch=2 offset=3 pad=5 beta=-0.5 path=indirect"},
+                             level_3_builds},
+                            {"symm", {"m=70 n=33" + loose}, level_3_builds},
+                            {"hemm", {"m=70 n=33" + loose}, level_3_builds, is_complex},
+                            {"trmm", {"m=70 n=33" + loose}, level_3_builds},
+                            {"syrk", {"n=70 k=17" + loose}, level_3_builds}}}));
   return kernel;
 }
 

@@ -25,6 +25,12 @@ std::string name_of(cl_kernel kernel) {
 
 }  // namespace
 
+const MemoryApi& memory_api() {
+  static const MemoryApi api{next_definition<decltype(::clCreateBuffer)>("clCreateBuffer"),
+                             clRetainMemObject, clReleaseMemObject, clGetCommandQueueInfo};
+  return api;
+}
+
 Hooks::Hooks(HookSettings settings) : settings(std::move(settings)) { active = this; }
 Hooks::~Hooks() { active = nullptr; }
 
@@ -42,6 +48,11 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
       {strings[0], has_length ? lengths[0] : std::strlen(strings[0])}, *active->settings.keep);
   const char* text = reduced.c_str();
   return next(context, 1, &text, nullptr, status);
+}
+
+cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host,
+                      cl_int* status) {
+  return Loan::create_buffer(memory_api(), context, flags, size, host, status);
 }
 
 cl_int clGetProgramInfo(cl_program program, cl_program_info query, size_t size, void* value,

@@ -1,5 +1,5 @@
-// The program defines three OpenCL functions itself, so that CLBlast's calls come here first. While
-// no Hooks object exists, they go on to the loader unchanged.
+// The program defines four OpenCL functions itself, so that CLBlast's calls come here first. While
+// no Hooks or Loan object exists, they go on to the loader unchanged.
 #pragma once
 
 #include <optional>
@@ -7,9 +7,13 @@
 #include <string>
 #include <vector>
 
+#include "kernels/clblast/scratch.hpp"
 #include "tuner/opencl/queue.hpp"
 
 namespace tuner::kernels::clblast {
+
+// For a Loan in this program.
+const MemoryApi& memory_api();
 
 enum class Launching {
   as_asked,

@@ -2,44 +2,16 @@
 
 #include <clblast.h>
 #include <dlfcn.h>
-#include <fmt/format.h>
-#include <link.h>
 
+#include <chrono>
 #include <cstdlib>
-#include <filesystem>
-#include <span>
+#include <utility>
 
-#include "tuner/files.hpp"
+#include "kernels/clblast/loaded_file.hpp"
 #include "tuner/opencl/queue.hpp"
-#include "tuner/text.hpp"
 
 namespace tuner::kernels::clblast {
 namespace {
-
-struct BuildIdSearch {
-  std::string path;
-  std::string id;
-};
-
-int find_build_id(dl_phdr_info* object, std::size_t /*size*/, void* data) {
-  auto& search = *static_cast<BuildIdSearch*>(data);
-  if (search.path != object->dlpi_name) return 0;
-  const auto padded = [](std::size_t size) { return (size + 3) / 4 * 4; };
-  for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
-    if (segment.p_type != PT_NOTE) continue;
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers
-    const auto* at = reinterpret_cast<const unsigned char*>(object->dlpi_addr + segment.p_vaddr);
-    for (const auto* end = at + segment.p_memsz; at + sizeof(ElfW(Nhdr)) <= end;) {
-      const auto* note = reinterpret_cast<const ElfW(Nhdr)*>(at);
-      const auto* content = at + sizeof *note + padded(note->n_namesz);
-      if (note->n_type == NT_GNU_BUILD_ID) {
-        search.id = fmt::format("{:02x}", fmt::join(content, content + note->n_descsz, ""));
-      }
-      at = content + padded(note->n_descsz);
-    }
-  }
-  return 1;
-}
 
 void require(::clblast::StatusCode status, const std::string& action) {
   if (status != ::clblast::StatusCode::kSuccess) {
@@ -50,16 +22,7 @@ void require(::clblast::StatusCode status, const std::string& action) {
 }  // namespace
 
 Software identify_library() {
-  Dl_info where{};
-  if (dladdr(dlsym(RTLD_DEFAULT, "CLBlastClearCache"), &where) == 0) {
-    throw std::runtime_error("no shared CLBlast library is loaded");
-  }
-  BuildIdSearch search{.path = where.dli_fname};
-  dl_iterate_phdr(find_build_id, &search);
-  const char* options = std::getenv("CLBLAST_BUILD_OPTIONS");
-  return {.id = search.id.empty() ? fingerprint(read_file(search.path)) : search.id,
-          .path = std::filesystem::canonical(search.path),
-          .build_options = options != nullptr ? options : ""};
+  return identify(file_holding(dlsym(RTLD_DEFAULT, "CLBlastClearCache")));
 }
 
 ParameterTables::~ParameterTables() {
@@ -94,6 +57,15 @@ void ParameterTables::apply(const std::string& table, const Configuration& confi
                                         parameters),
           "setting the parameters of " + table);
   applied_[table] = configuration;
+}
+
+double ParameterTables::override_ms(const std::string& table) {
+  original(table);
+  const auto set = std::exchange(applied_[table], {});
+  const auto began = std::chrono::steady_clock::now();
+  apply(table, set);
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - began)
+      .count();
 }
 
 void clear_programs() { require(::clblast::ClearCache(), "clearing the library's cache"); }

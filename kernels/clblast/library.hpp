@@ -10,7 +10,6 @@
 
 namespace tuner::kernels::clblast {
 
-// CLBlast has no version function, so the id is the loaded file's build ID.
 Software identify_library();
 
 // Parameters by the library's name for them, such as "Xgemm". They apply to the whole process, so
@@ -25,6 +24,9 @@ class ParameterTables {
 
   const Configuration& original(const std::string& table);
   void apply(const std::string& table, const Configuration& configuration);
+
+  // How long it takes to set a table, which is left as it is.
+  double override_ms(const std::string& table);
 
  private:
   cl_device_id device_;

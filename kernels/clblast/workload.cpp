@@ -5,18 +5,17 @@
 #include <map>
 #include <utility>
 
+#include "kernels/clblast/hooks.hpp"
 #include "kernels/clblast/library.hpp"
 #include "kernels/clblast/routines/call.hpp"
 
 namespace tuner::kernels::clblast {
 namespace {
 
-// Its cube is past any size, and still within the 64 bits in which the library compares it.
-constexpr std::int64_t always_direct = 2'000'000;
-
 struct Case {
   Shape shape;  // as requested
   Path path = Path::by_threshold;
+  bool keeps_scratch = false;
   std::shared_ptr<Call> call;
   RoutineCall routine;
   std::int64_t scratch_bytes = 0;
@@ -52,9 +51,11 @@ class RoutineWorkload final : public Workload {
         queue_(queue),
         driver_(queue),
         tables_(queue.device(), precision_),
-        installation_{identify_library(), tables_.original(table_),
-                      tables_.original(threshold_table)},
-        own_call_(case_for({}).call) {
+        installation_{.software = identify_library(), .facts = tables_.original(threshold_table)} {
+    if (!table_.empty()) {
+      installation_.current = tables_.original(table_);
+      kept_calls_.insert(case_for({}).call);  // made while the worker starts
+    }
     for (const auto& [name, set] : problem.companions) tables_.apply(name, set);
   }
 
@@ -67,12 +68,21 @@ class RoutineWorkload final : public Workload {
     for (const auto& shape : shapes) {
       cases_.push_back(case_for(shape));
       cases_.back().call->adapt(configuration);
+      if (table_.empty())
+        kept_calls_.insert(cases_.back().call);  // requests differ in their shapes
     }
   }
 
   void build(Fidelity fidelity) override {
     fidelity_ = fidelity;
-    tables_.apply(table_, configuration_);
+    threshold_ = tables_.original(threshold_table);
+    for (const auto& [table, set] : by_table(configuration_, table_)) {
+      if (table == threshold_table) {
+        threshold_ = set;
+      } else {
+        tables_.apply(table, set);
+      }
+    }
     for (auto& item : cases_) {
       select(item.path);
       item.scratch_bytes = item.call->scratch_bytes();
@@ -132,10 +142,17 @@ class RoutineWorkload final : public Workload {
     return cases_[shape].scratch_bytes;
   }
 
+  void widen(const std::vector<std::string>& tables) {
+    for (const auto& table : tables)
+      installation_.current = with_table(installation_.current, table, tables_.original(table));
+    installation_.facts = {{switch_fact, tables_.override_ms(tables.front())}};
+  }
+
  private:
   Case case_for(const Shape& shape) {
     auto whole = shape.contains("routine") ? shape : overlay(timed_.shape, shape);
-    Case item{.shape = shape, .path = take_path(whole)};
+    Case item{
+        .shape = shape, .path = take_path(whole), .keeps_scratch = whole.erase("scratch") > 0};
     item.call = calls_[whole].lock();
     if (!item.call) item.call = make_call(whole, precision_, queue_);
     calls_[whole] = item.call;
@@ -144,8 +161,7 @@ class RoutineWorkload final : public Workload {
 
   void select(Path path) {
     if (path == Path::by_threshold) {
-      tables_.apply(threshold_table,
-                    table_ == threshold_table ? configuration_ : installation_.facts);
+      tables_.apply(threshold_table, threshold_);
     } else {
       tables_.apply(threshold_table,
                     {{threshold_parameter, path == Path::direct ? always_direct : 0}});
@@ -154,14 +170,20 @@ class RoutineWorkload final : public Workload {
 
   [[nodiscard]] RoutineCall routine_for(const Case& item) const {
     auto [routines, kernels, meant] = item.call->launches(item.path);
-    RoutineCall routine{.enqueue = [call = item.call.get()] { return call->enqueue(); },
-                        .kernels = std::move(kernels),
-                        .meant = std::move(meant)};
+    const auto enqueue = [call = item.call.get(), queue = queue_.handle(),
+                          lends = item.keeps_scratch] {
+      std::optional<Loan> loan;
+      if (lends) loan.emplace(memory_api(), queue);
+      return call->enqueue();
+    };
+    RoutineCall routine{
+        .enqueue = enqueue, .kernels = std::move(kernels), .meant = std::move(meant)};
     const bool is_overruled = table_ == threshold_table && item.path != Path::by_threshold;
     for (const auto& name : routines) {
       routine.programs.push_back(fmt::format("{} {} {}", name, static_cast<int>(item.path),
                                              is_overruled ? "" : to_text(configuration_)));
     }
+    if (table_.empty()) routine.timing = Timing::whole_call;
     if (!item.shape.empty()) return routine;
 
     routine.timing = timed_.timing;
@@ -175,16 +197,17 @@ class RoutineWorkload final : public Workload {
   }
 
   Precision precision_;
-  std::string table_;
+  std::string table_;  // empty where a set names its tables itself
   TimedCall timed_;
   const opencl::Queue& queue_;
   RoutineDriver driver_;
   ParameterTables tables_;
   Installation installation_;
   Configuration configuration_;
+  Configuration threshold_;
   Fidelity fidelity_ = Fidelity::reduced;
   std::map<Shape, std::weak_ptr<Call>> calls_;
-  std::shared_ptr<Call> own_call_;  // made while the worker starts, and kept
+  std::set<std::shared_ptr<Call>> kept_calls_;
   std::vector<Case> cases_;
 };
 
@@ -193,6 +216,15 @@ class RoutineWorkload final : public Workload {
 std::unique_ptr<Workload> make_routine_workload(const Problem& problem, const std::string& table,
                                                 TimedCall timed, const opencl::Queue& queue) {
   return std::make_unique<RoutineWorkload>(problem, table, std::move(timed), queue);
+}
+
+std::unique_ptr<Workload> make_calls_workload(Precision precision,
+                                              const std::vector<std::string>& tables,
+                                              const opencl::Queue& queue) {
+  auto workload =
+      std::make_unique<RoutineWorkload>(Problem{.precision = precision}, "", TimedCall{}, queue);
+  workload->widen(tables);
+  return workload;
 }
 
 }  // namespace tuner::kernels::clblast

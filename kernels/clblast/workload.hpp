@@ -1,20 +1,17 @@
-// Calls of CLBlast's routines with a candidate's parameters in one of the library's tables.
+// Calls of CLBlast's routines with a candidate's parameters in the library's tables.
 //
 // A request's shape changes the timed call, unless it names a routine: then it stands alone.
 // routines/call.hpp has the keys. Besides those, `path` ("direct" or "indirect") overrules Gemm's
-// threshold.
+// threshold, and `scratch` ("kept") lends the library its memory as `run` does.
 #pragma once
 
 #include <memory>
 
 #include "kernels/clblast/routine_driver.hpp"
+#include "kernels/clblast/tables.hpp"
 #include "tuner/problem.hpp"
 
 namespace tuner::kernels::clblast {
-
-// The fact, among the installation's, that holds the size below which Gemm takes the direct path.
-inline constexpr const char* threshold_parameter = "XGEMM_MIN_INDIRECT_SIZE";
-inline constexpr const char* threshold_table = "GemmRoutine";
 
 struct TimedCall {
   Shape shape;
@@ -22,7 +19,17 @@ struct TimedCall {
   Timing timing = Timing::all_kernels;
 };
 
+// The installation's facts are Gemm's threshold.
 std::unique_ptr<Workload> make_routine_workload(const Problem& problem, const std::string& table,
                                                 TimedCall timed, const opencl::Queue& queue);
+
+// Times whole calls, each named by its shape, under sets that span these tables. The installation's
+// one fact is `switch_fact`.
+std::unique_ptr<Workload> make_calls_workload(Precision precision,
+                                              const std::vector<std::string>& tables,
+                                              const opencl::Queue& queue);
+
+// The milliseconds that one call of OverrideParameters takes.
+inline constexpr const char* switch_fact = "switch_ms";
 
 }  // namespace tuner::kernels::clblast

@@ -7,7 +7,7 @@ using namespace tuner;
 using namespace tuner::db;
 using namespace tests;
 
-TEST_CASE("A search begins at the verified winners of the most similar problems") {
+TEST_CASE("A search begins at the standing winners of the most similar problems") {
   std::vector<Winner> stored;
   const auto add = [&](std::int64_t id) -> Winner& {
     return stored.emplace_back(
@@ -22,7 +22,7 @@ TEST_CASE("A search begins at the verified winners of the most similar problems"
   add(6).subject.device = {.name = "Test CPU", .type = "CPU"};
   add(7).subject.problem.kernel = "xdot";
   add(8).subject.device.driver = "0.8";
-  stored.back().verified = false;
+  stored.back().has_failed = true;
 
   CHECK(related_winners(stored, subject(), 10) == std::vector{set(5), set(4), set(3), set(2)});
   CHECK(related_winners(stored, subject(), 1) == std::vector{set(5)});

@@ -48,8 +48,8 @@ TEST_CASE_METHOD(Results, "Two runs of one device, and two libraries, each get a
   const Words runs{json(tune).at("run"), json(tune).at("run")};
   CHECK(json("compare", runs).at(0).at("devices").size() == 2);
   CHECK(json("compare").at(0).at("devices").size() == 1);
-  REQUIRE(run_tuner(tune, {"--db", database}, {"CLBLAST_BUILD_OPTIONS=-w"}).status == 0);
-  CHECK_THAT(run("compare").out, has(", -w"));
+  REQUIRE(run_tuner(tune, {"--db", database}, {"CLBLAST_BUILD_OPTIONS=-DA=1"}).status == 0);
+  CHECK_THAT(run("compare").out, has(", -DA=1"));
 }
 
 TEST_CASE_METHOD(Results, "The parameter that explains the times is named first") {

@@ -99,15 +99,15 @@ TEST_CASE_METHOD(Replaying,
   gzclose(zipped);
   const auto bytes = tuner::read_file(folder / "cache.gz");
   CHECK(json(bytes, flags) == clean);
-  CHECK_THAT(run(bytes.substr(0, bytes.size() / 2), flags).err, has("unexpected end of file"));
+  CHECK_THAT(run(bytes.substr(0, bytes.size() / 2), flags).err, has("truncated"));
 }
 
 TEST_CASE_METHOD(Replaying, "A file that cannot be replayed is named with the cause") {
   for (const auto& [text, cause] : std::vector<std::pair<std::string, std::string>>{
-           {"", "not valid JSON"},
-           {"[1]", "not a Kernel Tuner cache file"},
-           {R"({"tune_params_keys": ["x"], "cache": {}})", "no configurations"},
-           {R"({"tune_params_keys": ["x"], "cache": {"1": {"time": 1}}})", "'1' lacks x"},
+           {"", "it is empty"},
+           {"[1]", "not a JSON object"},
+           {R"({"tune_params_keys": ["x"], "cache": {}})", "no results"},
+           {R"({"tune_params_keys": ["x"], "cache": {"1": {"time": 1}}})", "an entry lacks x"},
            {R"({"tune_params_keys": ["x"], "cache": {"1": {"x": 1, "time": "failed"}}})",
             "no optimum"}}) {
     const auto outcome = run(text, "");

@@ -136,7 +136,7 @@ TEST_CASE_METHOD(
     REQUIRE(got > 0);
     screen.append(chunk.data(), static_cast<std::size_t>(got));
   }
-  CHECK_THAT(screen, has("\r\033[K1 trials, 0 failed, ") && has(" s left, best "));
+  CHECK_THAT(screen, has("\r\033[K1 trial, 0 failed, ") && has(" s left, best "));
   CHECK(eventually([&] { return count("DISTINCT run_id") == 2; }));
   for (auto* program : {&watched, &other}) {
     kill(program->pid(), SIGINT);

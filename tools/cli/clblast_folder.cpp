@@ -1,7 +1,6 @@
 #include "tools/cli/clblast_folder.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <map>
@@ -169,16 +168,6 @@ class Folder {
 };
 
 }  // namespace
-
-void require_output_folder(const fs::path& folder) {
-  if (folder.empty()) throw InputError("--output is empty; name a folder");
-  auto existing = fs::absolute(folder);
-  while (access(existing.c_str(), F_OK) != 0) existing = existing.parent_path();
-  if (!fs::is_directory(existing) || access(existing.c_str(), W_OK) != 0) {
-    throw InputError(fmt::format("cannot export to {}: {} is not a folder that you can write to",
-                                 folder.string(), existing.string()));
-  }
-}
 
 std::vector<std::string> export_for_clblast(const db::Database& database,
                                             std::vector<db::Winner> winners, const fs::path& folder,

@@ -9,9 +9,6 @@
 
 namespace tuner::cli {
 
-// Throws InputError if the folder cannot be made or written.
-void require_output_folder(const std::filesystem::path& folder);
-
 // Writes the files of one device's winners, of one size per kernel and precision, and tells the
 // user what it leaves out. `as_stock` writes just the files that the stock tuners would. Returns
 // the files' paths.

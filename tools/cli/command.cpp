@@ -16,6 +16,8 @@ namespace tuner::cli {
 
 // Each is defined in the file of its name.
 std::unique_ptr<Command> tune_command();
+std::unique_ptr<Command> trace_command();
+std::unique_ptr<Command> run_command();
 std::unique_ptr<Command> best_command();
 std::unique_ptr<Command> verify_command();
 std::unique_ptr<Command> export_command();
@@ -31,8 +33,9 @@ std::unique_ptr<Command> stock_command(const std::string& kernels);  // in tune.
 namespace {
 
 constexpr std::array command_makers{
-    tune_command,  best_command,   compare_command, verify_command,  export_command, import_command,
-    sweep_command, replay_command, devices_command, kernels_command, space_command};
+    tune_command,    trace_command,   run_command,    best_command,  compare_command,
+    verify_command,  export_command,  import_command, sweep_command, replay_command,
+    devices_command, kernels_command, space_command};
 
 constexpr int interrupted = 130;
 
@@ -68,8 +71,14 @@ class Parser final : public Flags {
     app_.add_option(placeholder, values, help)->type_name("")->take_all();
   }
 
+  void program(std::vector<std::string>& words) override {
+    program_ = &words;
+    app_.add_option("PROGRAM", "The program and its arguments, after --")->type_name("");
+  }
+
   // False if the user only asked for help. CLBlast's programs pass over what they do not know.
   bool parse(std::vector<std::string> arguments, bool as_clblast) {
+    if (program_ != nullptr) take_program(arguments);
     for (auto& argument : arguments) argument = with_proper_dashes(argument);
     std::ranges::reverse(arguments);
     try {
@@ -86,10 +95,22 @@ class Parser final : public Flags {
       throw InputError(fmt::format("'{}' does not take '{}'; its flags are {}", name_,
                                    extras.front(), join(names_)));
     }
+    if (program_ != nullptr && program_->empty())
+      throw InputError(fmt::format("the program is missing; write '{} … -- ./my_program'", name_));
     return true;
   }
 
  private:
+  void take_program(std::vector<std::string>& arguments) const {
+    auto word = arguments.begin();
+    for (; word != arguments.end() && word->starts_with('-') && *word != "--"; ++word) {
+      const auto* flag = app_.get_option_no_throw(with_proper_dashes(*word));
+      if (flag != nullptr && flag->get_items_expected() > 0 && word + 1 != arguments.end()) ++word;
+    }
+    program_->assign(word + (word != arguments.end() && *word == "--" ? 1 : 0), arguments.end());
+    arguments.erase(word, arguments.end());
+  }
+
   // CLBlast's tuners take every flag with one dash or two.
   [[nodiscard]] std::string with_proper_dashes(const std::string& argument) const {
     const auto flag = argument.substr(0, argument.find('='));
@@ -100,13 +121,18 @@ class Parser final : public Flags {
         }
       }
     }
-    return argument;
+    // "-novel" is an unknown flag, not a value for -n.
+    const auto is_letter = [&](std::size_t i) {
+      return i < flag.size() && std::isalpha(static_cast<unsigned char>(flag[i])) != 0;
+    };
+    return flag.starts_with('-') && is_letter(1) && is_letter(2) ? "-" + argument : argument;
   }
 
   std::string name_;
   CLI::App app_;
   std::vector<std::string> names_;
   std::vector<std::string> unlisted_names_;
+  std::vector<std::string>* program_ = nullptr;
 };
 
 void print_overview() {

@@ -26,6 +26,9 @@ class Flags {
                        const std::string& help) = 0;
   virtual void operands(const std::string& placeholder, std::vector<std::string>& values,
                         const std::string& help) = 0;
+
+  // A program and its arguments: all after "--", or from the first word that is no flag's.
+  virtual void program(std::vector<std::string>& words) = 0;
 };
 
 struct CommandHelp {

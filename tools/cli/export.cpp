@@ -9,6 +9,7 @@
 #include "db/formats/t4.hpp"
 #include "tools/cli/clblast_folder.hpp"
 #include "tools/cli/findings.hpp"
+#include "tools/cli/output_path.hpp"
 #include "tools/cli/selection.hpp"
 #include "tuner/files.hpp"
 #include "tuner/json.hpp"
@@ -134,6 +135,7 @@ class Export final : public Command {
     const fs::path path = *output_;
     const bool is_stream = path == "-" || path == "/dev/stdout";
     if (!is_stream) require_output_file(path);
+    require_other_than_database(path);
     const db::Database database(common_.database_path(), db::Access::read);
     const auto runs = select_runs(database, problem_, device_);
     if (runs.empty())
@@ -149,15 +151,10 @@ class Export final : public Command {
     return {path};
   }
 
-  void require_output_file(const fs::path& path) const {
-    if (!path.has_filename() || (fs::exists(path) && !fs::is_regular_file(path))) {
-      throw InputError(fmt::format("this format is one file, and '{}' cannot be that; name a file",
-                                   path.string()));
-    }
+  void require_other_than_database(const fs::path& path) const {
     if (std::error_code absent; fs::equivalent(path, common_.database_path(), absent)) {
       throw InputError(path.string() + " is the database itself; name another file");
     }
-    require_output_folder(fs::absolute(path).parent_path());
   }
 
   Text format_;

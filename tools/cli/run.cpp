@@ -1,228 +1,58 @@
-#include "tools/cli/run.hpp"
-
 #include <fmt/core.h>
 
-#include <cmath>
-
-#include "db/warm_start.hpp"
-#include "kernels/catalogue.hpp"
-#include "kernels/spaces.hpp"
-#include "tools/cli/selection.hpp"
-#include "tools/cli/values.hpp"
-#include "tuner/measure/sweep.hpp"
-#include "tuner/text.hpp"
+#include "tools/cli/launch.hpp"
+#include "tools/cli/run_plan.hpp"
+#include "tools/cli/target.hpp"
+#include "tuner/error.hpp"
 
 namespace tuner::cli {
 namespace {
 
-constexpr std::size_t most_related_winners = 4;
-constexpr double wind_down_s = 1;  // for a last timing to end, and the workers to exit
-constexpr double unbudgeted_follow_up_s = 20;
-constexpr double unbudgeted_sweep_s = 120;
+class RunProgram final : public Command {
+ public:
+  [[nodiscard]] CommandHelp help() const override {
+    return {"run", "Start a program with the tuned parameters applied to its CLBlast",
+            "tuner run -- ./my_program its arguments"};
+  }
 
-// A slow stock set is wanted too, so a survey waits this much longer than a search.
-constexpr double survey_patience = 8;
-constexpr SamplingPlan survey_plan{.min_runs = 2, .settled_runs = 4, .max_runs = 10, .time_ms = 60};
+  void declare(Flags& flags) override {
+    flags.toggle("--verbose", verbose_,
+                 "Say of each result whether it is applied or the library's set kept");
+    common_.declare_database(flags);
+    flags.program(program_);
+  }
+
+  int run() override {
+    try {
+      prepare();
+    } catch (const std::exception& error) {
+      const std::string cause = error.what();
+      fmt::print(stderr, "tuner: {}; the program runs untuned\n",
+                 cause.substr(0, cause.find('\n')));
+      preload::remove_plan_from_environment();
+    }
+    become(program_);
+  }
+
+ private:
+  void prepare() const {
+    const auto path = common_.database_path();
+    if (!std::filesystem::exists(path)) throw JobError("there is no database at " + path.string());
+    const preload::Plan plan{verbose_,
+                             targets_on_this_machine(db::Database(path, db::Access::read))};
+    if (plan.targets.empty())
+      throw JobError(path.string() + " holds no result that is verified on this machine");
+    preload::put_in_environment(plan);
+    arrange_preload();
+  }
+
+  bool verbose_ = false;
+  CommonFlags common_;
+  std::vector<std::string> program_;
+};
 
 }  // namespace
 
-db::Database& Shared::database() {
-  if (!opened) opened = std::make_unique<db::Database>(database_path, db::Access::write);
-  return *opened;
-}
-
-// While it exists, the workers and the display are this run's, and the time counts as its own.
-class Run::Turn {
- public:
-  explicit Turn(Run& run) : run_(run) {
-    const auto& problem = run.summary_.subject.problem;
-    run.shared_.display.turn_to(problem);
-    run.shared_.session.turn_to(problem);
-    run.installation_ = run.shared_.session.installation();
-    run.summary_.subject.software = run.installation_.software;
-    run.summary_.current = run.installation_.current;
-  }
-  Turn(const Turn&) = delete;
-  Turn& operator=(const Turn&) = delete;
-  ~Turn() { run_.summary_.wall_s += uptime_s() - began_s_; }
-
- private:
-  Run& run_;
-  double began_s_ = uptime_s();
-};
-
-Run::Run(Shared& shared, Problem problem, bool settles_threshold)
-    : shared_(shared),
-      settings_(shared.settings),
-      kernel_(kernels::find_kernel(problem.kernel)),
-      settles_threshold_(settles_threshold),
-      summary_{
-          .subject = {.device = shared.session.subject().device, .problem = std::move(problem)},
-          .remark = kernel_.remark(summary_.subject.problem),
-          .ranks_whole_calls = kernel_.info().method != kernels::Method::search,
-          .seed = settings_.seed} {}
-
-void Run::survey_stock_space() {
-  if (kernel_.info().method == kernels::Method::sweep) return;
-  auto& subject = summary_.subject;
-  if (needs_the_others())
-    subject.problem = with_companions(subject.problem, subject.device, shared_.database());
-  const Turn turn(*this);
-  auto wanted = kernels::upstream_configurations(subject.problem, subject.device);
-  for (const auto& trial : db::stored_trials(shared_.database(), subject)) {
-    const bool is_open = trial.status == Status::cut_short || trial.status == Status::timed_out;
-    if (!is_open) std::erase(wanted, trial.configuration);
-  }
-  if (wanted.empty()) return;
-
-  shared_.display.stage(
-      fmt::format("timing {} of the stock tuner", counted(std::ssize(wanted), "set")));
-  auto& pool = shared_.session.pool();
-  Request request{
-      .problem = subject.problem, .configuration = installation_.current, .plan = survey_plan};
-  request.limits = limits_after(run_all(pool, {request}).front(), std::nullopt);
-  request.limits.run_s *= survey_patience;
-  db::RunRecord record(shared_.database(), {.command = "survey", .subject = subject});
-  try_each(pool, record, request, wanted, [](const Configuration&) { return std::nullopt; });
-  summary_.surveyed = static_cast<int>(wanted.size());
-}
-
-void Run::begin(double share_s, double deadline_s) {
-  auto& subject = summary_.subject;
-  if (needs_the_others())
-    subject.problem = with_companions(
-        {subject.problem.kernel, subject.problem.precision, subject.problem.arguments},
-        subject.device, shared_.database());
-  const Turn turn(*this);
-  space_ =
-      kernels::load_space(subject.problem, settings_.space, &subject.device, installation_.current);
-  auto starts = kernels::starting_points(subject.problem, subject.device, settings_.starts_file);
-  shared_.database();
-  require_candidates();
-  auto strategy =
-      settings_.strategy->make({*space_, settings_.seed, warm_start(std::move(starts))});
-
-  record_.emplace(shared_.database(), db::RunInfo{"tune", subject, stored_settings()});
-  summary_.run_id = record_->id();
-  shared_.display.note(
-      fmt::format("Tuning {} on {}", to_text(subject.problem), subject.device.name));
-  if (!summary_.remark.empty()) shared_.display.note(summary_.remark);
-  if (kernel_.info().method == kernels::Method::sweep) {
-    if (shared_.session.pool().now() >= deadline_s)
-      throw BudgetError("the budget is too short here; give a larger --budget");
-    share_s_ = share_s;
-    return;
-  }
-  tuning_.emplace(Workbench{shared_.session.pool(), *record_, shared_.display}, job(share_s),
-                  *space_, std::move(strategy), deadline_s);
-}
-
-bool Run::search(double deadline_s, std::optional<double> pause_s) {
-  if (!tuning_) return false;
-  const Turn turn(*this);
-  return tuning_->search(deadline_s, pause_s);
-}
-
-Outlook Run::outlook() const {
-  if (!tuning_) return {};
-  return {tuning_->recent_gain(), tuning_->trial_s(), tuning_->reserve_s()};
-}
-
-void Run::conclude(double deadline_s) {
-  const Turn turn(*this);
-  auto& pool = shared_.session.pool();
-  const auto workshop = [&](double end_s, double unbudgeted_s) {
-    return kernels::Workshop{{pool, *record_, shared_.display},
-                             summary_.subject.device,
-                             summary_.subject.problem,
-                             installation_,
-                             (std::isinf(end_s) ? pool.now() + unbudgeted_s : end_s) - wind_down_s};
-  };
-  if (!tuning_) {
-    const double end_s = std::min(deadline_s, pool.now() + share_s_);
-    auto outcome = kernel_.sweep(workshop(end_s, unbudgeted_sweep_s), settings_.evaluations);
-    summary_.result = std::move(outcome.result);
-    summary_.threshold = std::move(outcome.threshold);
-  } else {
-    summary_.result = tuning_->conclude(deadline_s);
-    if (settles_threshold_) {
-      summary_.threshold = kernel_.settle_threshold(workshop(deadline_s, unbudgeted_follow_up_s),
-                                                    summary_.result.best.configuration);
-    }
-  }
-  if (summary_.threshold) record_->add_threshold(*summary_.threshold);
-  summary_.workers = pool.capacity();
-  tuning_.reset();
-  record_.reset();
-}
-
-void Run::give_up(const JobError& error) {
-  summary_.error = error.what();
-  summary_.lacked_time = dynamic_cast<const BudgetError*>(&error) != nullptr;
-  tuning_.reset();
-  record_.reset();
-}
-
-void Run::require_candidates() const {
-  if (space_->enumerate()()) return;
-  const auto& [device, software, problem] = summary_.subject;
-  const auto& current = installation_.current;
-  if (!kernels::is_built_in_space(settings_.space) &&
-      !kernels::load_space(problem, settings_.space, nullptr, current)->enumerate()()) {
-    throw InputError(
-        fmt::format("no configuration of {} meets its constraints and the kernel's rules; 'tuner "
-                    "verify --set' names the rule that one breaks",
-                    settings_.space));
-  }
-  throw JobError(
-      fmt::format("no configuration of the space '{}' meets the device's limits (work-groups of "
-                  "{}, {} of local memory)",
-                  settings_.space, device.max_work_group_size,
-                  format_bytes(static_cast<double>(device.local_memory))));
-}
-
-std::vector<Point> Run::warm_start(std::vector<Configuration> starts) {
-  if (settings_.cold) return {};
-  const auto related = db::related_winners(db::winners(shared_.database(), kernel_.name()),
-                                           summary_.subject, most_related_winners);
-  starts.insert(starts.begin(), related.begin(), related.end());
-  std::vector<Point> points;
-  for (const auto& set : starts) {
-    if (auto point = space_->nearest(overlay(installation_.current, set)))
-      points.push_back(std::move(*point));
-  }
-  return points;
-}
-
-Job Run::job(double share_s) const {
-  const auto& [device, software, problem] = summary_.subject;
-  auto job = kernel_.plan(problem, device, installation_.current);
-  if (!settles_threshold_) job.afterwards = {};
-  if (std::isfinite(share_s)) job.budget_s = share_s;
-  job.evaluations = settings_.evaluations;
-  if (settings_.fraction) {
-    const auto sizes = settings_.as_stock
-                           ? kernels::load_space(problem, "stock", &device, {})->sizes()
-                           : space_->sizes();
-    const double share = std::max(1.0, std::ceil(sizes.distinct.count / *settings_.fraction));
-    job.evaluations =
-        static_cast<int>(std::min<double>(share, job.evaluations.value_or(largest_count)));
-  }
-  job.runs = settings_.runs;
-  job.may_stop_early = settings_.may_stop_early;
-  job.retry_failed = settings_.retry_failed;
-  return job;
-}
-
-NamedValues Run::stored_settings() const {
-  NamedValues stored{{"space", settings_.space},
-                     {"strategy", settings_.strategy->name},
-                     {"seed", static_cast<std::int64_t>(settings_.seed)},
-                     {"cold", settings_.cold}};
-  if (settings_.budget_s) stored["budget_s"] = *settings_.budget_s;
-  for (const auto& [table, set] : summary_.subject.problem.companions)
-    stored["with " + table] = to_text(set);
-  return stored;
-}
+std::unique_ptr<Command> run_command() { return std::make_unique<RunProgram>(); }
 
 }  // namespace tuner::cli

@@ -43,6 +43,15 @@ std::uint64_t parse_seed(const std::string& text) {
       parse_integer("--seed", text, 0, std::numeric_limits<std::int64_t>::max()));
 }
 
+NamedValues SearchSettings::stored() const {
+  NamedValues values{{"space", space},
+                     {"strategy", strategy->name},
+                     {"seed", static_cast<std::int64_t>(seed)},
+                     {"cold", cold}};
+  if (budget_s) values["budget_s"] = *budget_s;
+  return values;
+}
+
 void SearchFlags::declare(Flags& flags) {
   flags.option(
       "--budget", "TIME", budget_,

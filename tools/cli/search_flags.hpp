@@ -24,6 +24,8 @@ struct SearchSettings {
   bool may_stop_early = false;
   bool retry_failed = false;
   bool as_stock = false;  // `fraction` is then of the stock space, and lifts no budget
+
+  [[nodiscard]] NamedValues stored() const;  // with a run
 };
 
 class SearchFlags {

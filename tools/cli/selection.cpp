@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "kernels/calls/forms.hpp"
 #include "kernels/catalogue.hpp"
 #include "tools/cli/values.hpp"
 #include "tuner/error.hpp"
@@ -47,10 +48,11 @@ std::set<std::string> wanted_kernels(const std::vector<Item>& items, const Probl
   std::set<std::string> names;
   for (const auto& name : split_list(flags.kernel_name.value_or("all"))) {
     if (name == "all") return {};
-    const bool is_stored =
-        kernels::known_kernel(name) == nullptr && std::ranges::any_of(items, [&](const Item& item) {
-          return lower_case(item.subject.problem.kernel) == name;
-        });
+    const bool is_stored = name == kernels::calls::problem_name ||
+                           (kernels::known_kernel(name) == nullptr &&
+                            std::ranges::any_of(items, [&](const Item& item) {
+                              return lower_case(item.subject.problem.kernel) == name;
+                            }));
     names.insert(is_stored ? name : kernels::find_kernel(name).name());
   }
   return names;
@@ -89,12 +91,26 @@ std::vector<db::StoredRun> select_runs(const db::Database& database, const Probl
   return filtered(db::stored_runs(database), problem, device);
 }
 
+std::vector<db::StoredLineup> select_lineups(const db::Database& database,
+                                             const ProblemFlags& problem,
+                                             const DeviceFlags& device) {
+  auto all = db::lineups(database);
+  std::set<std::string> chosen;
+  if (!all.empty()) {
+    for (const auto& run : select_runs(database, problem, device)) chosen.insert(run.id);
+  }
+  std::erase_if(all, [&](const db::StoredLineup& stored) { return !chosen.contains(stored.id); });
+  return all;
+}
+
 void narrow(std::vector<db::Winner>& winners, const ProblemFlags& problem,
             const DeviceFlags& device) {
   winners = filtered(std::move(winners), problem, device);
 }
 
 bool belongs_to(const db::Winner& winner, const Device& device) { return is_of(winner, device); }
+
+bool belongs_to(const db::StoredRun& run, const Device& device) { return is_of(run, device); }
 
 void order_by_merit(std::vector<db::Winner>& winners) {
   // One that has failed keeps its place, so that whoever picks can see that it has.

@@ -12,11 +12,16 @@ std::vector<db::Winner> select_winners(const db::Database& database, const Probl
                                        const DeviceFlags& device);
 std::vector<db::StoredRun> select_runs(const db::Database& database, const ProblemFlags& problem,
                                        const DeviceFlags& device);
+// By precision and device; none if kernels other than "workload" are named.
+std::vector<db::StoredLineup> select_lineups(const db::Database& database,
+                                             const ProblemFlags& problem,
+                                             const DeviceFlags& device);
 void narrow(std::vector<db::Winner>& winners, const ProblemFlags& problem,
             const DeviceFlags& device);
 
 // Results from a file belong to every device of their model.
 bool belongs_to(const db::Winner& winner, const Device& device);
+bool belongs_to(const db::StoredRun& run, const Device& device);
 
 // The problem with the best sets that are stored for its kernel's prerequisites on this device.
 Problem with_companions(Problem problem, const Device& device, const db::Database& database);

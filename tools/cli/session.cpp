@@ -8,17 +8,21 @@
 namespace tuner::cli {
 namespace {
 
-PoolOptions pool_options(const SessionOptions& options, Observer& observer) {
+double data_bytes(const SessionOptions& options) {
+  if (options.calls_bytes) return *options.calls_bytes;
   const auto& kernel = kernels::find_kernel(options.problem.kernel);
   kernels::require_fit(kernel, options.problem, options.device);
-  const auto resources = available_resources();
-  double data_bytes = kernel.footprint(options.problem).total_bytes;
+  double most = kernel.footprint(options.problem).total_bytes;
   for (const auto& problem : options.all_problems) {
-    data_bytes =
-        std::max(data_bytes, kernels::find_kernel(problem.kernel).footprint(problem).total_bytes);
+    most = std::max(most, kernels::find_kernel(problem.kernel).footprint(problem).total_bytes);
   }
-  const auto size =
-      size_pool(resources, options.device, static_cast<std::int64_t>(data_bytes), options.jobs);
+  return most;
+}
+
+PoolOptions pool_options(const SessionOptions& options, Observer& observer) {
+  const auto resources = available_resources();
+  const auto size = size_pool(resources, options.device,
+                              static_cast<std::int64_t>(data_bytes(options)), options.jobs);
   if (size.workers < options.jobs.value_or(resources.cores)) {
     observer.note(fmt::format("There is memory for only {} of {} workers.", size.workers,
                               options.jobs.value_or(resources.cores)));

@@ -17,6 +17,8 @@ struct SessionOptions {
   std::optional<int> jobs;
   double began_s = uptime_s();
   std::vector<Problem> all_problems;  // that the session will turn to; the workers must fit each
+  std::optional<double>
+      calls_bytes;  // for the problems of a workload, whose calls they do not name
 };
 
 class Session {

@@ -90,9 +90,13 @@ Text variable(const char* name) {
 
 }  // namespace
 
-void CommonFlags::declare(Flags& flags) {
+void CommonFlags::declare_database(Flags& flags) {
   flags.option("--db", "FILE", db,
                "The database (default: TUNER_DB, else ~/.local/share/tuner/results.db)");
+}
+
+void CommonFlags::declare(Flags& flags) {
+  declare_database(flags);
   flags.toggle("--json", json, "Print one JSON value");
 }
 

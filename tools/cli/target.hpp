@@ -20,6 +20,7 @@ struct CommonFlags {
   bool json = false;
 
   void declare(Flags& flags);
+  void declare_database(Flags& flags);
   [[nodiscard]] std::filesystem::path database_path() const;
 };
 

@@ -7,8 +7,10 @@
 #include "kernels/catalogue.hpp"
 #include "kernels/spaces.hpp"
 #include "tools/cli/clblast_folder.hpp"
-#include "tools/cli/run.hpp"
+#include "tools/cli/kernel_run.hpp"
+#include "tools/cli/output_path.hpp"
 #include "tools/cli/stock.hpp"
+#include "tools/cli/tune_workload.hpp"
 #include "tools/cli/values.hpp"
 #include "tuner/text.hpp"
 
@@ -35,11 +37,13 @@ class Tune final : public Command {
   [[nodiscard]] CommandHelp help() const override {
     return {"tune", "Search for kernels' fastest correct parameters, and store them",
             "tuner --kernel xgemm --device 0 --precision 64 -m 2048 -n 2048 -k 512 --budget 2m\n"
-            "  tuner --kernel all --precision 32,64 --budget 10m"};
+            "  tuner --kernel all --precision 32,64 --budget 10m\n"
+            "  tuner tune --workload calls.csv --budget 3m"};
   }
 
   void declare(Flags& flags) override {
     problem_.declare_lists(flags);
+    workload_.declare(flags);
     device_.declare(flags);
     search_.declare(flags);
     device_.declare_library(flags);
@@ -51,6 +55,14 @@ class Tune final : public Command {
   }
 
   int run() override {
+    if (workload_.file) {
+      if (output_ || for_upstream_)
+        throw InputError(
+            "CLBlast's files cannot hold a workload's sets; use 'tuner run', or 'tuner export "
+            "--format header'");
+      return tune_workload(workload_, problem_, device_, search_, common_);
+    }
+    if (workload_.most_sets) throw InputError("--max-sets goes with --workload");
     const double began_s = uptime_s();
     auto problems = problem_.problems();
     const auto settings = search_.settings(problems.size(), as_stock_);
@@ -174,6 +186,7 @@ class Tune final : public Command {
 
   bool as_stock_;
   ProblemFlags problem_;
+  WorkloadFlags workload_;
   DeviceFlags device_;
   SearchFlags search_;
   CommonFlags common_;

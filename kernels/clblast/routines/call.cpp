@@ -19,7 +19,7 @@ std::unique_ptr<Call> make_call(const Shape& shape, Precision precision,
     return all;
   }();
   const auto name = std::get<std::string>(shape.at("routine"));
-  if (name == "gemm") return gemm(shape, precision, queue);
+  if (name.starts_with("gemm")) return gemm(shape, precision, queue);
   Script script(shape, precision);
   routines.at(name)(script);
   return std::move(script).finish(queue);

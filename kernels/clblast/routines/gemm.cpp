@@ -1,4 +1,4 @@
-// Gemm and its strided batched form, at any size: gemm_reference.hpp has a check that is far
+// Gemm and its batched forms, at any size: gemm_reference.hpp has a check that is far
 // cheaper than the product.
 #include <fmt/core.h>
 
@@ -13,6 +13,13 @@ namespace {
 std::string direct_form(const GemmCall& call) {
   return fmt::format("{}{}", call.a().lines_are_rows ? 'T' : 'N',
                      call.b().lines_are_rows ? 'N' : 'T');
+}
+
+std::vector<std::size_t> starts(const Storage& storage) {
+  std::vector<std::size_t> all;
+  for (std::size_t batch = 0; batch < storage.batches; ++batch)
+    all.push_back(storage.line_start(batch, 0));
+  return all;
 }
 
 // A shape without a layout has no gaps, so its buffers serve both variants of Xgemm.
@@ -38,12 +45,14 @@ class Gemm final : public Call {
   [[nodiscard]] bool is_repeatable() const override { return call_.beta == 0; }
 
   [[nodiscard]] Launches launches(Path path) const override {
-    const std::string suffix = call_.batch > 0 ? "StridedBatched" : "";
+    std::string suffix = call_.batch > 0 ? "StridedBatched" : "";
+    if (has_lists()) suffix = "Batched";
     Launches all{.routines = {"gemm" + suffix}};
     if (path != Path::indirect) {
       all.meant.insert("XgemmDirect" + suffix + direct_form(call_));
-      // The plain call's too, which later requests will want.
-      if (call_.batch == 0) all.kernels.insert("XgemmDirect" + direct_form({}));
+      // The timed call's too, which later requests will want, unless this is a workload's.
+      if (call_.batch == 0 && !shape_.contains("lda"))
+        all.kernels.insert("XgemmDirect" + direct_form({}));
     }
     if (path != Path::direct) {
       all.meant.insert("Xgemm" + suffix);
@@ -57,13 +66,16 @@ class Gemm final : public Call {
 
   // What a plain Gemm call allocates for padded and transposed copies.
   [[nodiscard]] std::int64_t scratch_bytes() const override {
+    const auto a = call_.a().storage;
+    const auto b = call_.b().storage;
+    const auto c = call_.c().storage;
     std::size_t bytes = 0;
     auto* queue = queue_.handle();
     with_element(precision_, [&]<typename Element>(Element) {
-      return api::GemmTempBufferSize<Element>(
-          layout(call_.row_major), transpose(call_.trans_a), transpose(call_.trans_b), call_.m,
-          call_.n, call_.k, call_.offset, call_.a().storage.leading, call_.offset,
-          call_.b().storage.leading, call_.offset, call_.c().storage.leading, &queue, bytes);
+      return api::GemmTempBufferSize<Element>(layout(call_.row_major), transpose(call_.trans_a),
+                                              transpose(call_.trans_b), call_.m, call_.n, call_.k,
+                                              a.offset, a.leading, b.offset, b.leading, c.offset,
+                                              c.leading, &queue, bytes);
     });
     return static_cast<std::int64_t>(bytes);
   }
@@ -83,6 +95,14 @@ class Gemm final : public Call {
                          a.offset, a.leading, buffer(1), b.offset, b.leading, beta, buffer(2),
                          c.offset, c.leading, &queue);
       }
+      if (has_lists()) {
+        return api::GemmBatched(layout(call_.row_major), transpose(call_.trans_a),
+                                transpose(call_.trans_b), call_.m, call_.n, call_.k,
+                                std::vector(call_.batch, alpha).data(), buffer(0), starts(a).data(),
+                                a.leading, buffer(1), starts(b).data(), b.leading,
+                                std::vector(call_.batch, beta).data(), buffer(2), starts(c).data(),
+                                c.leading, call_.batch, &queue);
+      }
       return api::GemmStridedBatched(layout(call_.row_major), transpose(call_.trans_a),
                                      transpose(call_.trans_b), call_.m, call_.n, call_.k, alpha,
                                      buffer(0), a.offset, a.leading, a.stride(), buffer(1),
@@ -96,6 +116,8 @@ class Gemm final : public Call {
   }
 
  private:
+  [[nodiscard]] bool has_lists() const { return shape_.at("routine") == Value("gemmbatched"); }
+
   Shape shape_;
   Precision precision_;
   const opencl::Queue& queue_;

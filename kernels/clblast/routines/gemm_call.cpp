@@ -6,13 +6,14 @@
 namespace tuner::kernels::clblast {
 namespace {
 
-MatrixView view(const GemmCall& call, std::size_t rows, std::size_t columns, char transpose) {
+MatrixView view(const GemmCall& call, std::size_t operand, std::size_t rows, std::size_t columns,
+                char transpose) {
   const bool lines_are_rows = call.row_major == (transpose == 'N');
   const auto length = lines_are_rows ? columns : rows;
-  return {.storage = {.offset = call.offset,
+  return {.storage = {.offset = call.offset + call.offsets.at(operand),
                       .length = length,
                       .lines = lines_are_rows ? rows : columns,
-                      .leading = length + call.pad,
+                      .leading = std::max(length + call.pad, call.leadings.at(operand)),
                       .batches = std::max<std::size_t>(call.batch, 1)},
           .lines_are_rows = lines_are_rows,
           .conjugated = transpose == 'C'};
@@ -20,9 +21,9 @@ MatrixView view(const GemmCall& call, std::size_t rows, std::size_t columns, cha
 
 }  // namespace
 
-MatrixView GemmCall::a() const { return view(*this, m, k, trans_a); }
-MatrixView GemmCall::b() const { return view(*this, k, n, trans_b); }
-MatrixView GemmCall::c() const { return view(*this, m, n, 'N'); }
+MatrixView GemmCall::a() const { return view(*this, 0, m, k, trans_a); }
+MatrixView GemmCall::b() const { return view(*this, 1, k, n, trans_b); }
+MatrixView GemmCall::c() const { return view(*this, 2, m, n, 'N'); }
 
 GemmCall gemm_call(const Shape& shape, const Configuration& configuration) {
   const auto count = [&](const char* name) {
@@ -42,7 +43,10 @@ GemmCall gemm_call(const Shape& shape, const Configuration& configuration) {
           .offset = count("offset"),
           .pad = count("pad"),
           .batch = count("batch"),
-          .beta = value_or(shape, "beta", 0.0)};
+          .beta = value_or(shape, "beta",
+                           shape.contains("beta_zero") && count("beta_zero") == 0 ? -1.0 : 0.0),
+          .offsets = {count("offset_a"), count("offset_b"), count("offset_c")},
+          .leadings = {count("lda"), count("ldb"), count("ldc")}};
 }
 
 }  // namespace tuner::kernels::clblast

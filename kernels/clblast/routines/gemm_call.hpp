@@ -1,10 +1,8 @@
 // The arguments of C = alpha op(A) op(B) + beta C, and where each element lies in memory.
-//
-// As a Shape: m, n, k; layout ("col" or "row"); trans_a and trans_b ("N", "T" or "C"); offset and
-// pad (elements before each matrix, and after each of its lines); beta; batch (for the strided
-// batched routine).
+// call.hpp has the keys of its Shape; one with a `batch` is for a batched routine.
 #pragma once
 
+#include <array>
 #include <compare>
 #include <complex>
 #include <cstddef>
@@ -46,6 +44,8 @@ struct GemmCall {
   std::size_t pad = 0;
   std::size_t batch = 0;  // 0 for plain Gemm
   double beta = 0;
+  std::array<std::size_t, 3> offsets{};   // of A, B and C, on top of `offset`
+  std::array<std::size_t, 3> leadings{};  // 0 for what `pad` gives
 
   auto operator<=>(const GemmCall&) const = default;
 

@@ -175,7 +175,8 @@ bool GemmReference::gaps_are_intact(std::span<const std::byte> c) const {
                                [](std::byte byte) { return byte == opencl::output_guard_byte; });
   };
   for (std::size_t line = 0; line < storage.batches * storage.lines; ++line) {
-    if (!is_intact(storage.line_start(0, line) + storage.length, call_.pad)) return false;
+    if (!is_intact(storage.line_start(0, line) + storage.length, storage.leading - storage.length))
+      return false;
   }
   return is_intact(0, storage.offset);
 }

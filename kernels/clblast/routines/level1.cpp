@@ -92,6 +92,16 @@ Matrix add_up(Script& s, const std::string& kernel, auto routine, float (*term)(
   return result;
 }
 
+void sum(Script& s) {
+  const auto n = s.size("n");
+  s.expect_sums_of(n);
+  const auto x = s.vector("x", n);
+  const auto result = s.vector("result", 1, Use::written);
+  call(s, launching(s, {"Xasum", "XasumEpilogue"}), TUNER_ROUTINE(Sum), n, Start{result}, x);
+  result.at(0) = 0;
+  for (std::size_t i = 0; i < n; ++i) result.at(0) += x.at(i);
+}
+
 void nrm2(Script& s) {
   auto& result = add_up(s, "Xnrm2", TUNER_ROUTINE(Nrm2), [](float x) { return x * x; }).at(0);
   result.real(std::sqrt(result.real()));
@@ -103,7 +113,7 @@ void find(Script& s, float extreme, auto routine) {
   const auto n = s.size("n");
   const auto x = s.vector("x", n);
   const auto position = s.vector("the position", 1, Use::position);
-  const auto place = s.size("at");
+  const auto place = s.count("at", n / 3);
   x.at(place) = extreme;
   call(s, launching(s, {"Xamax", "XamaxEpilogue"}), routine, n, Start{position}, x);
   position.at(0) = static_cast<float>(place);
@@ -113,25 +123,25 @@ void find(Script& s, float extreme, auto routine) {
 
 Routines level1() {
   constexpr float far = 100;
-  return {
-      {"axpy", axpy},
-      {"axpy_batched", axpy_batched},
-      {"copy", copy},
-      {"scal", scal},
-      {"swap", swap},
-      {"had", had},
-      {"dot", [](Script& s) { dot(s, false, TUNER_REAL_OR_COMPLEX(Dot<T>, Dotu<T>)); }},
-      {"dotc", [](Script& s) { dot(s, true, TUNER_REAL_OR_COMPLEX(Dot<T>, Dotc<T>)); }},
-      {"nrm2", nrm2},
-      {"asum",
-       [](Script& s) {
-         add_up(s, "Xasum", TUNER_ROUTINE(Asum), [](float x) { return std::abs(x); });
-       }},
-      {"sum", [](Script& s) { add_up(s, "Xasum", TUNER_ROUTINE(Sum), [](float x) { return x; }); }},
-      {"amax", [](Script& s) { find(s, -far, TUNER_ROUTINE(Amax)); }},
-      {"amin", [](Script& s) { find(s, 0, TUNER_ROUTINE(Amin)); }},
-      {"max", [](Script& s) { find(s, far, TUNER_ROUTINE(Max)); }},
-      {"min", [](Script& s) { find(s, -far, TUNER_ROUTINE(Min)); }}};
+  return {{"axpy", axpy},
+          {"axpy_batched", axpy_batched},
+          {"copy", copy},
+          {"scal", scal},
+          {"swap", swap},
+          {"had", had},
+          {"dot", [](Script& s) { dot(s, false, TUNER_REAL_OR_COMPLEX(Dot<T>, Dotu<T>)); }},
+          {"dotu", [](Script& s) { dot(s, false, TUNER_REAL_OR_COMPLEX(Dot<T>, Dotu<T>)); }},
+          {"dotc", [](Script& s) { dot(s, true, TUNER_REAL_OR_COMPLEX(Dot<T>, Dotc<T>)); }},
+          {"nrm2", nrm2},
+          {"asum",
+           [](Script& s) {
+             add_up(s, "Xasum", TUNER_ROUTINE(Asum), [](float x) { return std::abs(x); });
+           }},
+          {"sum", sum},
+          {"amax", [](Script& s) { find(s, -far, TUNER_ROUTINE(Amax)); }},
+          {"amin", [](Script& s) { find(s, 0, TUNER_ROUTINE(Amin)); }},
+          {"max", [](Script& s) { find(s, far, TUNER_ROUTINE(Max)); }},
+          {"min", [](Script& s) { find(s, -far, TUNER_ROUTINE(Min)); }}};
 }
 
 }  // namespace tuner::kernels::clblast

@@ -128,6 +128,7 @@ Routines level2() {
       {"tpmv", [](Script& s) { triangular_product<packed>(s, TUNER_ROUTINE(Tpmv)); }},
       {"trsv", trsv},
       {"ger", [](Script& s) { ger(s, false, TUNER_REAL_OR_COMPLEX(Ger<T>, Geru<T>)); }},
+      {"geru", [](Script& s) { ger(s, false, TUNER_REAL_OR_COMPLEX(Ger<T>, Geru<T>)); }},
       {"gerc", [](Script& s) { ger(s, true, TUNER_REAL_OR_COMPLEX(Ger<T>, Gerc<T>)); }},
       {"syr",
        [](Script& s) {

@@ -1,9 +1,38 @@
 #include "kernels/clblast/routines/matrix.hpp"
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
 namespace tuner::kernels::clblast {
+namespace {
+
+// A copy by columns, on which a product of a workload's size takes a second instead of a minute.
+struct Dense {
+  explicit Dense(const Matrix& matrix) {
+    real.reserve(matrix.rows * matrix.columns);
+    imaginary.reserve(real.capacity());
+    for (std::size_t j = 0; j < matrix.columns; ++j) {
+      for (std::size_t i = 0; i < matrix.rows; ++i) {
+        const auto value = matrix.value(i, j);
+        real.push_back(value.real());
+        imaginary.push_back(value.imag());
+        is_complex = is_complex || value.imag() != 0;
+      }
+    }
+  }
+
+  std::vector<float> real;
+  std::vector<float> imaginary;
+  bool is_complex = false;
+};
+
+void add_multiple(std::vector<float>& sum, float factor, const float* terms) {
+  if (factor == 0) return;
+  for (std::size_t i = 0; i < sum.size(); ++i) sum[i] += factor * terms[i];
+}
+
+}  // namespace
 
 std::size_t Matrix::least_leading() const {
   if (packing == Packing::banded) return below + above + 1;
@@ -49,14 +78,28 @@ Matrix Matrix::adjoint() const {
 }
 
 void multiply(Number alpha, const Matrix& a, const Matrix& b, Number beta, const Matrix& c) {
-  std::vector<Number> results;
-  c.for_each([&](std::size_t i, std::size_t j) {
-    Number sum = 0;
-    for (std::size_t l = 0; l < a.columns; ++l) sum += a.value(i, l) * b.value(l, j);
-    results.push_back(alpha * sum + (beta == Number(0) ? 0 : beta * c.at(i, j)));  // may be NaN
-  });
-  auto result = results.begin();
-  c.for_each([&](std::size_t i, std::size_t j) { c.at(i, j) = *result++; });
+  const auto rows = c.rows;
+  const Dense left(a);
+  const Dense right(b);
+  std::vector<float> real(rows);
+  std::vector<float> imaginary(rows);
+  for (std::size_t j = 0; j < c.columns; ++j) {
+    std::ranges::fill(real, 0);
+    std::ranges::fill(imaginary, 0);
+    for (std::size_t l = 0; l < a.columns; ++l) {
+      const auto place = j * a.columns + l;
+      add_multiple(real, right.real[place], &left.real[l * rows]);
+      if (!left.is_complex && !right.is_complex) continue;
+      add_multiple(real, -right.imaginary[place], &left.imaginary[l * rows]);
+      add_multiple(imaginary, right.real[place], &left.imaginary[l * rows]);
+      add_multiple(imaginary, right.imaginary[place], &left.real[l * rows]);
+    }
+    for (std::size_t i = 0; i < rows; ++i) {
+      if (!c.stores(i, j)) continue;
+      const Number before = beta == Number(0) ? 0 : beta * c.at(i, j);  // C may hold NaN
+      c.at(i, j) = alpha * Number(real[i], imaginary[i]) + before;
+    }
+  }
 }
 
 }  // namespace tuner::kernels::clblast

@@ -91,11 +91,11 @@ class ScriptedCall final : public Call {
 Script::Script(Shape shape, Precision precision)
     : shape_(std::move(shape)), precision_(precision), random_(stable_hash(to_text(shape_))) {}
 
-std::size_t Script::size(const char* name) const {
+std::size_t Script::size(const std::string& name) const {
   return static_cast<std::size_t>(integer(shape_, name));
 }
 
-std::size_t Script::count(const char* name, std::size_t fallback) const {
+std::size_t Script::count(const std::string& name, std::size_t fallback) const {
   return shape_.contains(name) ? size(name) : fallback;
 }
 
@@ -106,13 +106,19 @@ std::string Script::word(const char* name, const char* fallback) const {
 Number Script::alpha() const { return {2, is_complex(precision_) ? 0.5F : 0}; }
 
 Number Script::beta() const {
-  return static_cast<float>(value_or<std::int64_t>(shape_, "beta", 0));
+  return static_cast<float>(
+      value_or<std::int64_t>(shape_, "beta", count("beta_zero", 1) == 0 ? -1 : 0));
 }
 
 Matrix Script::op(const Matrix& matrix) const {
   const auto letter = word("trans_a", "N");
   if (letter == "N") return matrix;
   return letter == "T" ? matrix.transposed() : matrix.adjoint();
+}
+
+void Script::multiply_from_side(Number alpha, const Matrix& a, const Matrix& b, Number beta,
+                                const Matrix& c) const {
+  multiply(alpha, is_right() ? b : a, is_right() ? a : b, beta, c);
 }
 
 Matrix Script::triangle(std::size_t n, Mirror mirror, Packing packing) const {
@@ -140,8 +146,8 @@ float Script::draw() {
 
 Matrix Script::matrix(const std::string& name, Matrix form, Use use) {
   form.row_major = word("layout", "col") == "row";
-  form.leading = form.least_leading() + count("pad", 0);
-  form.offset += count("offset", 0);
+  form.leading = count("ld" + lower_case(name), form.least_leading() + count("pad", 0));
+  form.offset += count("offset_" + lower_case(name), count("offset", 0));
   return add(name, form, use);
 }
 
@@ -150,8 +156,8 @@ Matrix Script::vector(const std::string& name, std::size_t n, Use use) {
              {.rows = n,
               .columns = 1,
               .row_major = true,
-              .offset = count("offset", 0),
-              .leading = count("inc", 1)},
+              .offset = count("offset_" + name, count("offset", 0)),
+              .leading = count("inc_" + name, count("inc", 1))},
              use);
 }
 
@@ -215,7 +221,7 @@ std::function<void()> pose_system(Script& script, const Matrix& a, Number alpha,
   const auto scale = 1.0F / static_cast<float>(std::bit_ceil(largest_input * a.rows));
   a.for_each([&](std::size_t i, std::size_t j) { a.at(i, j) = i == j ? 1 : scale * a.at(i, j); });
   std::vector<Number> solution(b.data, b.data + b.elements());
-  multiply(Number(1) / alpha, script.op(a), b, 0, b);
+  script.multiply_from_side(Number(1) / alpha, script.op(a), b, 0, b);
   script.expect_rounding();
   return [solution = std::move(solution), data = b.data] { std::ranges::copy(solution, data); };
 }

@@ -33,12 +33,17 @@ class Script {
   Script(Shape shape, Precision precision);
 
   [[nodiscard]] Precision precision() const { return precision_; }
-  [[nodiscard]] std::size_t size(const char* name) const;
-  [[nodiscard]] std::size_t count(const char* name, std::size_t fallback) const;
+  [[nodiscard]] std::size_t size(const std::string& name) const;
+  [[nodiscard]] std::size_t count(const std::string& name, std::size_t fallback) const;
   [[nodiscard]] std::string word(const char* name, const char* fallback) const;
   [[nodiscard]] Number alpha() const;
   [[nodiscard]] Number beta() const;
   [[nodiscard]] bool is_upper() const { return word("triangle", "lower") == "upper"; }
+  [[nodiscard]] bool is_right() const { return word("side", "left") == "right"; }
+
+  // As multiply(), with A on the shape's side of B.
+  void multiply_from_side(Number alpha, const Matrix& a, const Matrix& b, Number beta,
+                          const Matrix& c) const;
 
   // The shape's `trans_a`, applied.
   [[nodiscard]] Matrix op(const Matrix& matrix) const;
@@ -85,8 +90,8 @@ class Script {
 
 using Routines = std::map<std::string, std::function<void(Script&)>>;
 
-// Makes the triangle A well-conditioned, and B such that op(A) X = alpha B has a whole X. Returns
-// the step that puts X in B's place.
+// Makes the triangle A well-conditioned, and B such that op(A) X = alpha B, or X op(A) on the
+// right, has a whole X. Returns the step that puts X in B's place.
 std::function<void()> pose_system(Script& script, const Matrix& a, Number alpha, const Matrix& b);
 
 }  // namespace tuner::kernels::clblast

@@ -1,0 +1,271 @@
+#include "kernels/calls/tuning.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "kernels/calls/checks.hpp"
+#include "kernels/calls/final.hpp"
+#include "kernels/catalogue.hpp"
+#include "kernels/clblast/tables.hpp"
+
+namespace tuner::kernels::calls {
+namespace {
+
+constexpr std::size_t most_sampled = 24;
+
+// Shares of what is left of the search, in the order of the rounds.
+constexpr double first_look = 0.12;
+constexpr double second_look = 0.16;
+constexpr double helper_share = 0.08;
+constexpr double first_refinement = 0.5;
+
+// A path or a set that is not within this factor of the best, at any call, gets no more time.
+constexpr double within_reach = 1.5;
+
+constexpr int most_confirmations = 3;
+constexpr int most_attempts = 3;
+
+// What the checks and the final take.
+constexpr double awkward_builds = 7;
+constexpr double own_passes = 4;
+constexpr double set_passes = 14;
+constexpr double most_reserved_share = 0.5;
+constexpr double wind_down_s = 1;
+
+// The calls that weigh most, without any that would take far more of each trial than it weighs.
+Indices sample_of(const Field& field, double budget_s) {
+  constexpr double long_call_share = 0.01;
+  constexpr double out_of_proportion = 4;
+  const auto weight = [&](std::size_t i) { return field.calls[i].weight * field.calls[i].own_ms; };
+  double all_weight = 0;
+  double all_ms = 0;
+  for (const auto i : field.all()) {
+    all_weight += weight(i);
+    all_ms += field.calls[i].own_ms;
+  }
+  auto sample = field.all();
+  std::erase_if(sample, [&](std::size_t i) {
+    const double ms = field.calls[i].own_ms;
+    return ms / 1000 > long_call_share * budget_s &&
+           ms / all_ms > out_of_proportion * weight(i) / all_weight;
+  });
+  std::ranges::stable_sort(sample, std::greater(),
+                           [&](std::size_t i) { return static_cast<float>(weight(i)); });
+  sample.resize(std::min(sample.size(), most_sampled));
+  return sample;
+}
+
+class FieldTuning {
+ public:
+  FieldTuning(Workbench bench, const Field& field, const FieldJob& job)
+      : bench_(bench),
+        field_(field),
+        job_(job),
+        budget_s_(job.deadline_s - bench.runner.now()),
+        sample_(sample_of(field, budget_s_)),
+        explorer_(bench, field, sample_, job.how),
+        base_(job.base) {}
+
+  FieldResult run() && {
+    field_.family().has_paths() ? survey_paths() : survey_kernels();
+    refine(first_refinement);
+    refine(1);
+    explorer_.finish(search_deadline_s() + explorer_.usual_build_s());
+    confirm();
+    FieldResult result;
+    const auto finalists = checked_finalists(result.rejected);
+    result.lineup =
+        hold_final(bench_, field_, finalists, compile_s(), job_.deadline_s - wind_down_s);
+    result.tally = explorer_.tally();
+    return result;
+  }
+
+ private:
+  // A CPU driver compiles each kernel at its first launch; a GPU's compiles them all at once.
+  [[nodiscard]] double compile_s() const {
+    const double more = field_.device.is_cpu() || !field_.family().has_paths() ? 1.5 : 4;
+    return std::max(field_.own_build_s, more * explorer_.usual_build_s());
+  }
+
+  [[nodiscard]] double reserve_s() const {
+    const double workers = bench_.runner.capacity();
+    const double sets = std::min<double>(job_.most_sets, static_cast<double>(field_.calls.size()));
+    const double awkward_s = static_cast<double>(routines_of(field_).size()) *
+                             (field_.family().has_paths() ? awkward_builds : 2) *
+                             explorer_.usual_build_s();
+    const double builds_s = std::max(compile_s(), ((sets + 1) * compile_s() + awkward_s) / workers);
+    const double unsampled =
+        static_cast<double>(field_.calls.size()) / static_cast<double>(sample_.size());
+    const double passes_s =
+        own_passes * field_.own_pass_s + set_passes * unsampled * explorer_.least_pass_s();
+    return std::min(builds_s + passes_s, most_reserved_share * budget_s_);
+  }
+
+  [[nodiscard]] double search_deadline_s() const {
+    return job_.deadline_s - wind_down_s - reserve_s();
+  }
+
+  [[nodiscard]] std::vector<Pick> picks() const {
+    return pick_sets(field_, explorer_.candidates(), sample_, job_.most_sets, compile_s());
+  }
+
+  void search(const std::string& kernel, const Configuration& base, Indices calls, double share) {
+    std::erase_if(calls, [&](std::size_t i) { return !may_launch(field_.calls[i].shape, kernel); });
+    if (calls.empty()) return;
+    const double now_s = bench_.runner.now();
+    const double trials = job_.evaluations
+                              ? std::ceil(share * (*job_.evaluations - explorer_.begun()))
+                              : std::numeric_limits<int>::max();
+    explorer_.search({kernel, base, std::move(calls), now_s + share * (search_deadline_s() - now_s),
+                      static_cast<int>(trials)});
+  }
+
+  // The best set that is known for these calls on this path, with the best helpers.
+  [[nodiscard]] Configuration best_set(Path path, const Indices& calls) const {
+    const auto* leader = explorer_.leader(path, calls);
+    if (leader == nullptr) return on_path(base_, path);
+    if (path != Path::indirect) return leader->set;
+    return on_path(clblast::with_table(base_, "Xgemm", clblast::by_table(leader->set).at("Xgemm")),
+                   path);
+  }
+
+  // The calls at which this path is within reach of the other.
+  [[nodiscard]] Indices hopes_of(Path path) const {
+    auto calls = sample_;
+    std::erase_if(calls, [&](std::size_t i) {
+      const auto* own = explorer_.leader(path, {i});
+      const auto* other =
+          explorer_.leader(path == Path::direct ? Path::indirect : Path::direct, {i});
+      return own != nullptr && other != nullptr && own->ms[i] > within_reach * other->ms[i];
+    });
+    return calls;
+  }
+
+  void survey_paths() {
+    explorer_.time_sets({on_path(base_, Path::indirect), on_path(base_, Path::direct)});
+    search("xgemm", on_path(base_, Path::indirect), sample_, first_look);
+    search("xgemm_direct", on_path(base_, Path::direct), sample_, first_look);
+    for (const char* helper : {"padtranspose", "pad"}) {
+      const auto calls = hopes_of(Path::indirect);
+      search(helper, best_set(Path::indirect, calls), calls, helper_share);
+      const auto* leader = explorer_.leader(Path::indirect, calls);
+      if (leader != nullptr && !calls.empty()) base_ = leader->set;
+    }
+    search("xgemm", on_path(base_, Path::indirect), hopes_of(Path::indirect), second_look);
+    search("xgemm_direct", on_path(job_.base, Path::direct), hopes_of(Path::direct), second_look);
+  }
+
+  void survey_kernels() {
+    explorer_.time_sets({base_});
+    const auto& kernels = field_.family().kernels;
+    for (const auto& kernel : kernels) {
+      search(kernel, best_set(Path::by_threshold, sample_), sample_,
+             first_refinement / static_cast<double>(kernels.size()));
+    }
+  }
+
+  // Each part of each set gets a search for its own calls, as long as they weigh.
+  void refine(double share) {
+    struct Task {
+      std::string kernel;
+      Path path;
+      Indices calls;
+      double weight;
+    };
+    std::vector<Task> tasks;
+    double weight_left = 0;
+    for (const auto& pick : picks()) {
+      for (const auto& [candidate, calls] : pick.parts) {
+        const auto path = explorer_.candidates()[candidate].path;
+        for (const auto& kernel : field_.family().kernels) {
+          const bool is_off_path =
+              path != Path::by_threshold && (path == Path::direct) != (kernel == "xgemm_direct");
+          if (is_off_path || calls.empty()) continue;
+          weight_left +=
+              tasks.emplace_back(Task{kernel, path, calls, total(field_, pick.ms, calls)}).weight;
+        }
+      }
+    }
+    weight_left /= share;
+    for (const auto& [kernel, path, calls, weight] : tasks) {
+      const auto base = best_set(path, calls);
+      if (std::ranges::count(explorer_.candidates(), base, &Candidate::set) == 0)
+        explorer_.time_sets({base});
+      search(kernel, base, calls, std::min(1.0, weight / weight_left));
+      weight_left -= weight;
+    }
+  }
+
+  // The best of many timings is often a lucky one.
+  void confirm() {
+    const double deadline_s = search_deadline_s() + reserve_s() / 4;
+    for (int i = 0; i < most_confirmations && bench_.runner.now() < deadline_s; ++i) {
+      std::vector<Configuration> sets;
+      for (const auto& pick : picks()) {
+        for (const auto& part : pick.parts) {
+          const auto& candidate = explorer_.candidates()[part.candidate];
+          if (candidate.timings == 1 && !part.calls.empty() &&
+              std::ranges::count(sets, candidate.set) == 0)
+            sets.push_back(candidate.set);
+        }
+      }
+      explorer_.time_sets(sets);
+      explorer_.finish(job_.deadline_s);
+    }
+  }
+
+  // The single set is timed at all calls; another only where it may be the best.
+  [[nodiscard]] Indices calls_for(const Pick& pick, const std::vector<Pick>& all) const {
+    constexpr double may_be_best = 1.1;
+    auto calls = field_.all();
+    std::erase_if(calls, [&](std::size_t i) {
+      if (field_.is_hopeless(pick.set, i)) return true;
+      if (&pick == all.data() || std::ranges::count(sample_, i) == 0) return false;
+      return std::ranges::any_of(
+          all, [&](const Pick& other) { return pick.ms[i] > may_be_best * other.ms[i]; });
+    });
+    return calls;
+  }
+
+  std::vector<Finalist> checked_finalists(std::vector<Trial>& rejected) {
+    bench_.observer.stage("checking the sets in the unchanged library");
+    for (int attempt = 0; attempt < most_attempts; ++attempt) {
+      const auto all = picks();
+      std::vector<Finalist> finalists;
+      std::vector<Claim> claims;
+      for (const auto& pick : all) {
+        finalists.push_back({pick.set, calls_for(pick, all)});
+        claims.push_back({pick.set, field_.own_request(finalists.back().calls).shapes});
+      }
+      if (!claims.empty()) claims.front().serves = routines_of(field_);
+      const auto before = rejected.size();
+      const auto verdicts = check_claims(bench_.runner, field_.problem, claims,
+                                         Fidelity::whole_source, {.run_s = field_.limits.run_s});
+      for (std::size_t i = 0; i < verdicts.size(); ++i) {
+        bench_.record.add_trial(Purpose::verification, verdicts[i], bench_.runner.now());
+        if (!is_failure(verdicts[i].status)) continue;
+        rejected.push_back(verdicts[i]);
+        for (const auto& part : all[i].parts) explorer_.ban(part.candidate);
+      }
+      if (rejected.size() == before) return finalists;
+    }
+    return {};
+  }
+
+  Workbench bench_;
+  const Field& field_;
+  const FieldJob& job_;
+  double budget_s_;
+  Indices sample_;
+  Explorer explorer_;
+  Configuration base_;
+};
+
+}  // namespace
+
+FieldResult tune_field(Workbench bench, const Field& field, const FieldJob& job) {
+  return FieldTuning(bench, field, job).run();
+}
+
+}  // namespace tuner::kernels::calls

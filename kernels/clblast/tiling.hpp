@@ -1,0 +1,55 @@
+// Which path Gemm takes under a set of parameters, and what it pads there.
+#pragma once
+
+#include <cmath>
+
+namespace tuner::kernels::clblast {
+
+struct Product {
+  double m = 0;
+  double n = 0;
+  double k = 0;
+
+  [[nodiscard]] double volume() const { return m * n * k; }
+  [[nodiscard]] bool is_below(double threshold) const {
+    return volume() < threshold * threshold * threshold;
+  }
+};
+
+// On its indirect path, GemmStridedBatched ignores the offset and the stride of each matrix that it
+// need not pad. So only batches without gaps may be sent there.
+struct Strides {
+  double a = 0;
+  double b = 0;
+  double c = 0;
+  bool has_offsets = false;
+
+  [[nodiscard]] bool are_dense(const Product& p) const {
+    return !has_offsets && a == p.m * p.k && b == p.k * p.n && c == p.m * p.n;
+  }
+};
+
+struct GemmTiling {
+  // A product that was never timed is not given to a set that pads it by more.
+  static constexpr double most_unseen_inflation = 1.5;
+
+  Product tile{1, 1, 1};
+  double threshold = 0;
+
+  // Of the work, on the indirect path.
+  [[nodiscard]] double inflation(const Product& product) const {
+    const auto up = [](double size, double step) { return std::ceil(size / step) * step; };
+    return up(product.m, tile.m) * up(product.n, tile.n) * up(product.k, tile.k) / product.volume();
+  }
+
+  // A threshold holds for cubes. A product that passes it by a long k alone has too few tiles to
+  // repay the copies, so it stays direct if the library would have it so.
+  [[nodiscard]] bool is_unfit_for(const Product& product, double own_threshold) const {
+    if (product.is_below(threshold)) return false;
+    const bool is_narrow = 2 * product.m * product.n < threshold * threshold;
+    return inflation(product) > most_unseen_inflation ||
+           (is_narrow && product.is_below(own_threshold));
+  }
+};
+
+}  // namespace tuner::kernels::clblast

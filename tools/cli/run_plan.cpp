@@ -1,0 +1,132 @@
+#include "tools/cli/run_plan.hpp"
+
+#include <sys/utsname.h>
+
+#include <algorithm>
+
+#include "kernels/calls/forms.hpp"
+#include "kernels/catalogue.hpp"
+#include "kernels/clblast/tables.hpp"
+#include "tools/cli/call_columns.hpp"
+#include "tools/cli/kernel_sets.hpp"
+#include "tools/cli/selection.hpp"
+
+namespace tuner::cli {
+namespace {
+
+using Verdicts = std::vector<db::Verdict>;  // of one target
+
+static_assert(own_path == preload::LineupPlan::own);
+
+preload::Identity identity_of(const db::Subject& subject) {
+  const auto& device = subject.device;
+  return {device.name,
+          device.platform,
+          device.platform_version,
+          device.driver,
+          device.uuid.empty() ? std::to_string(device.index_in_platform) : device.uuid,
+          subject.software.id,
+          subject.software.build_options};
+}
+
+preload::Parameters parameters_of(const Configuration& set) {
+  preload::Parameters parameters;
+  for (const auto& [name, value] : set)
+    parameters[name] = static_cast<std::size_t>(integer(set, name));
+  return parameters;
+}
+
+// A set from a file can lack parameters, which its check has filled in.
+const db::Verdict* pass_for(const Verdicts& verdicts, const Problem& problem,
+                            const Configuration& set) {
+  const auto found = std::ranges::find_if(verdicts, [&](const db::Verdict& verdict) {
+    return verdict.subject.problem == problem &&
+           overlay(verdict.configuration, set) == verdict.configuration;
+  });
+  return found != verdicts.end() && found->passed ? &*found : nullptr;
+}
+
+std::vector<preload::KernelPlan> kernel_plans(const std::vector<db::Winner>& all,
+                                              const Verdicts& verdicts) {
+  const auto& here = verdicts.front().subject;
+  std::vector<db::Winner> winners;
+  std::map<std::string, std::string> refused;
+  for (const auto& winner : all) {
+    const auto& problem = winner.subject.problem;
+    if (problem.precision != here.problem.precision || !belongs_to(winner, here.device) ||
+        kernels::kernel_of(problem) == nullptr)
+      continue;
+    const auto* pass = pass_for(verdicts, problem, winner.standing.configuration);
+    if (pass == nullptr || winner.has_failed) {
+      refused.emplace(problem.kernel,
+                      winner.has_failed ? "it failed a later check" : "it is not verified here");
+      continue;
+    }
+    auto& usable = winners.emplace_back(winner);
+    usable.standing.configuration = pass->configuration;
+    usable.standing.is_baseline &= winner.subject.software.id == here.software.id;
+  }
+  std::vector<preload::KernelPlan> plans;
+  for (const auto& [kernel, table, parameters, why_kept] : kernel_sets(winners)) {
+    plans.push_back({kernel, table, parameters_of(parameters), why_kept});
+    refused.erase(kernel);
+  }
+  for (const auto& [kernel, why] : refused) plans.push_back({.name = kernel, .why_kept = why});
+  return plans;
+}
+
+preload::LineupPlan lineup_plan(const db::StoredLineup& stored, const Verdicts& verdicts) {
+  const auto& problem = stored.subject.problem;
+  const auto& lineup = stored.lineup;
+  preload::LineupPlan plan{.name = "x" + kernels::calls::family_of(problem).name +
+                                   " for the workload " + to_text(problem.arguments.at("calls"))};
+  const auto has_passed = [&](const Configuration& set) {
+    return pass_for(verdicts, problem, set) != nullptr;
+  };
+  if (!std::ranges::all_of(lineup.sets, has_passed)) {
+    plan.why_kept = "it is not verified here";
+    return plan;
+  }
+  for (const auto& set : lineup.sets) {
+    auto& tables = plan.sets.emplace_back();
+    for (const auto& [table, values] : kernels::clblast::by_table(set))
+      tables[table] = parameters_of(values);
+  }
+  for (const auto& call : lineup.calls)
+    plan.calls.emplace_back(call_of(call.shape, number(problem.precision)).key(), call.set);
+  plan.single_serves = lineup.single_serves;
+  return plan;
+}
+
+}  // namespace
+
+std::vector<preload::Target> targets_on_this_machine(const db::Database& database) {
+  utsname machine{};
+  uname(&machine);
+  std::vector<preload::Target> targets;
+  database.snapshot([&] {
+    std::map<std::pair<preload::Identity, int>, Verdicts> by_target;
+    for (auto& verdict : db::local_verdicts(database)) {
+      const auto& subject = verdict.subject;
+      if (subject.device.host == machine.nodename)
+        by_target[{identity_of(subject), number(subject.problem.precision)}].push_back(
+            std::move(verdict));
+    }
+    auto winners = db::winners(database);
+    order_by_merit(winners);
+    const auto lineups = db::lineups(database);
+    for (const auto& [key, verdicts] : by_target) {
+      preload::Target target{key.first, key.second, kernel_plans(winners, verdicts)};
+      const auto& here = verdicts.front().subject;
+      for (const auto& stored : lineups) {
+        if (stored.subject.problem.precision == here.problem.precision &&
+            belongs_to(stored, here.device))
+          target.lineups.push_back(lineup_plan(stored, verdicts));
+      }
+      if (!target.kernels.empty() || !target.lineups.empty()) targets.push_back(std::move(target));
+    }
+  });
+  return targets;
+}
+
+}  // namespace tuner::cli

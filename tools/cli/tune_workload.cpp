@@ -1,0 +1,267 @@
+#include "tools/cli/tune_workload.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <list>
+
+#include "db/warm_start.hpp"
+#include "kernels/catalogue.hpp"
+#include "kernels/clblast/workload.hpp"
+#include "kernels/spaces.hpp"
+#include "tools/cli/progress.hpp"
+#include "tools/cli/selection.hpp"
+#include "tools/cli/session.hpp"
+#include "tools/cli/values.hpp"
+#include "tools/cli/workload_groups.hpp"
+#include "tools/cli/workload_summary.hpp"
+#include "tuner/error.hpp"
+#include "tuner/text.hpp"
+
+namespace tuner::cli {
+namespace {
+
+namespace calls = kernels::calls;
+
+constexpr int default_most_sets = 4;
+constexpr int most_sets_allowed = 64;
+constexpr std::size_t most_related_winners = 4;
+
+// Of the budget, this much is shared by the size of the families' spaces, and the rest by the time
+// that their calls take.
+constexpr double even_share = 0.4;
+constexpr double gemm_spaces = 5;  // as those of any other family
+
+// Unless the user names a device, it is the one on which the trace has most work.
+Device choose_device(const DeviceFlags& flags, const WorkloadFile& file) {
+  const auto inventory = list_devices(flags.worker_command());
+  for (const auto& hint : inventory.hints) fmt::print(stderr, "Note: {}\n", hint);
+  const auto usual = flags.choose(inventory);
+  if (flags.device || flags.platform) return usual;
+  std::map<std::string, double> counts;
+  for (const auto& call : file.calls) counts[call.device] += call.count;
+  const auto busiest = std::ranges::max(inventory.devices, {},
+                                        [&](const Device& device) { return counts[device.name]; });
+  return counts[busiest.name] > counts[usual.name] ? busiest : usual;
+}
+
+class WorkloadRun {
+ public:
+  WorkloadRun(Session& session, db::Database& database, ProgressDisplay& display,
+              const SearchSettings& settings, int most_sets)
+      : session_(session),
+        database_(database),
+        display_(display),
+        settings_(settings),
+        most_sets_(most_sets),
+        deadline_s_(settings.budget_s.value_or(HUGE_VAL)) {}
+
+  void tune(std::vector<calls::Field> fields, WorkloadSummary& summary) {
+    for (auto& field : fields)
+      jobs_.push_back({.summary = {field.problem}, .field = std::move(field)});
+    for (auto& job : jobs_) attempt(job, [&] { time_baseline(job, summary.left_alone); });
+    for (auto& job : jobs_) attempt(job, [&] { search(job); });
+    for (auto& job : jobs_) summary.fields.push_back(std::move(job.summary));
+  }
+
+ private:
+  struct Job {
+    FieldSummary summary;
+    calls::Field field;
+    std::unique_ptr<db::RunRecord> record;  // while it is open
+    double switch_ms = 0;
+  };
+
+  void attempt(Job& job, const std::function<void()>& step) {
+    if (job.summary.error) return;
+    try {
+      session_.turn_to(job.field.problem);
+      step();
+    } catch (const JobError& error) {
+      job.summary.error = error.what();
+      job.record.reset();
+    }
+  }
+
+  static double spaces(const Job& job) { return job.field.family().has_paths() ? gemm_spaces : 1; }
+
+  // Among the jobs that are not done.
+  [[nodiscard]] double share(const Job& job, double (*measure)(const Job&)) const {
+    double sum = 0;
+    for (const auto& other : jobs_)
+      sum += other.summary.error || !other.summary.run_id.empty() ? 0 : measure(other);
+    return measure(job) / sum;
+  }
+
+  void time_baseline(Job& job, std::vector<ListedCall>& left_alone) {
+    auto& field = job.field;
+    field.own = session_.installation().current;
+    job.switch_ms = value_or(session_.installation().facts, kernels::clblast::switch_fact, 0.0);
+    job.record = std::make_unique<db::RunRecord>(
+        database_, db::RunInfo{"tune", session_.subject(), settings_.stored()});
+    for (auto& call : time_own_path({session_.pool(), *job.record, display_}, field,
+                                    deadline_s_ * share(job, spaces))) {
+      left_alone.push_back({.shape = call.shape,
+                            .precision = field.problem.precision,
+                            .count = call.count,
+                            .obstacle = "the budget has no time for it; give a larger --budget"});
+    }
+  }
+
+  void search(Job& job) {
+    const auto& field = job.field;
+    const auto weight = [](const Job& each) {
+      double sum = 0;
+      for (const auto& call : each.field.calls) sum += call.weight * call.own_ms;
+      return sum;
+    };
+    auto& pool = session_.pool();
+    const double time_s =
+        (deadline_s_ - pool.now()) * std::lerp(share(job, weight), share(job, spaces), even_share);
+    calls::FieldJob plan{.how = {settings_.strategy,
+                                 settings_.seed,
+                                 settings_.space,
+                                 {},
+                                 settings_.may_stop_early,
+                                 settings_.retry_failed},
+                         .base = field.own,
+                         .most_sets = most_sets_,
+                         .deadline_s = pool.now() + time_s,
+                         .evaluations = settings_.evaluations};
+    if (!settings_.cold) add_starts(field, plan);
+    display_.note(fmt::format("Tuning {} of the {} family, precision {}, on {}",
+                              counted(std::ssize(field.calls), "shape"), field.family().name,
+                              number(field.problem.precision), field.device.name));
+    job.summary.result = tune_field({pool, *job.record, display_}, field, plan);
+    job.summary.result.lineup.switch_ms = job.switch_ms;
+    job.record->add_lineup(job.summary.result.lineup);
+    job.summary.run_id = job.record->id();
+    job.record.reset();
+  }
+
+  // The sets of other workloads, the kernels' own winners, and the built-in starting points.
+  void add_starts(const calls::Field& field, calls::FieldJob& plan) const {
+    auto winners = db::winners(database_);
+    order_by_merit(winners);
+    const auto lineups = db::lineups(database_);
+    for (const auto& names : {field.family().kernels, field.family().helpers}) {
+      for (const auto& name : names) {
+        const auto& info = kernels::find_kernel(name).info();
+        const Problem problem{name, field.problem.precision, info.default_arguments};
+        auto& starts = plan.how.starts[name] =
+            db::related_winners(winners, {field.device, {}, problem}, most_related_winners);
+        const auto latest = std::ranges::find_if(lineups, [&](const db::StoredLineup& stored) {
+          return belongs_to(stored, field.device) &&
+                 stored.subject.problem.arguments.at("family") == Value(field.family().name);
+        });
+        for (const auto& set :
+             latest == lineups.end() ? std::vector<Configuration>() : latest->lineup.sets)
+          starts.push_back(kernels::clblast::by_table(set)[info.table]);
+        std::ranges::copy(kernels::starting_points(problem, field.device, std::nullopt),
+                          std::back_inserter(starts));
+
+        const auto own = std::ranges::find_if(winners, [&](const db::Winner& winner) {
+          return winner.verified &&
+                 winner.subject.is_same_as({field.device, session_.subject().software, problem});
+        });
+        if (own != winners.end())
+          plan.base =
+              kernels::clblast::with_table(plan.base, info.table, own->standing.configuration);
+      }
+    }
+  }
+
+  Session& session_;
+  db::Database& database_;
+  ProgressDisplay& display_;
+  const SearchSettings& settings_;
+  int most_sets_;
+  double deadline_s_;
+  std::list<Job> jobs_;
+};
+
+void warn_of_other_library(const WorkloadFile& file, const Software& software) {
+  const auto other = std::ranges::find_if(file.calls, [&](const ListedCall& call) {
+    std::error_code absent;
+    return !call.library.empty() &&
+           !std::filesystem::equivalent(call.library, software.path, absent);
+  });
+  if (other == file.calls.end()) return;
+  fmt::print(stderr,
+             "Warning: the program used {}, but this tunes {}. 'run' applies results only to the "
+             "library that they are from; name it with --clblast.\n",
+             other->library, software.path);
+}
+
+}  // namespace
+
+void WorkloadFlags::declare(Flags& flags) {
+  flags.option("--workload", "FILE", file,
+               "Instead of a kernel: the whole calls that a CSV file lists");
+  flags.option("--max-sets", "N", most_sets,
+               "Of a workload, for each family of routines and precision (default: 4)");
+}
+
+int tune_workload(const WorkloadFlags& workload, const ProblemFlags& problem,
+                  const DeviceFlags& device_flags, const SearchFlags& search,
+                  const CommonFlags& common) {
+  const double began_s = uptime_s();
+  if (problem.kernel_name || !problem.given_sizes().empty() || problem.is_list())
+    throw InputError(
+        "a workload names its own routines and sizes; with it, --precision is for the rows that "
+        "name none");
+  const auto most_sets = static_cast<int>(
+      workload.most_sets ? parse_integer("--max-sets", *workload.most_sets, 1, most_sets_allowed)
+                         : default_most_sets);
+  const auto file = read_workload(*workload.file, problem.precisions().front());
+  auto settings = search.settings(1, false);
+  if (settings.starts_file || settings.fraction || settings.runs ||
+      !kernels::is_built_in_space(settings.space))
+    throw InputError(
+        "--starts, --fraction, --runs and a file for --space are for one kernel, not for a "
+        "workload");
+
+  WorkloadSummary summary{*workload.file, choose_device(device_flags, file)};
+  const bool is_of_device =
+      std::ranges::count(file.calls, summary.device.name, &ListedCall::device) > 0;
+  auto [fields, left_alone] = group_calls(file, summary.device, !is_of_device);
+  summary.left_alone = std::move(left_alone);
+  if (!fields.empty()) {
+    settings =
+        search.settings(fields.size() + 2, false);  // a minute, and 20 s for each further family
+    double bytes = 0;
+    for (const auto& field : fields) {
+      double sum = 0;
+      for (const auto& call : field.calls) sum += bytes_of(call.shape, field.problem.precision);
+      bytes = std::max(bytes, sum);
+    }
+    ProgressDisplay display;
+    display.set_deadline(settings.budget_s.value_or(HUGE_VAL));
+    Session session({summary.device,
+                     fields.front().problem,
+                     device_flags.worker_command(),
+                     settings.jobs,
+                     began_s,
+                     {},
+                     bytes},
+                    display);
+    warn_of_other_library(file, session.subject().software);
+    db::Database database(common.database_path(), db::Access::write);
+    WorkloadRun(session, database, display, settings, most_sets).tune(std::move(fields), summary);
+  }
+  summary.wall_s = uptime_s() - began_s;
+  const auto command =
+      "tuner run" + (common.db ? " --db " + shell_quoted(*common.db) : "") + " -- ./my_program";
+  common.json ? print_workload_json(summary) : print_workload_summary(summary, command);
+  if (summary.fields.empty()) throw JobError("none of these calls can be tuned as a workload");
+  for (const auto& field : summary.fields) {
+    if (field.error)
+      throw JobError(fmt::format("cannot tune the {} family on {}: {}",
+                                 calls::family_of(field.problem).name, summary.device.name,
+                                 *field.error));
+  }
+  return 0;
+}
+
+}  // namespace tuner::cli

@@ -1,0 +1,186 @@
+#include "tools/cli/workload_file.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+
+#include "db/formats/table_file.hpp"
+#include "kernels/calls/forms.hpp"
+#include "tools/cli/call_columns.hpp"
+#include "tools/cli/values.hpp"
+#include "tuner/error.hpp"
+#include "tuner/text.hpp"
+
+namespace tuner::cli {
+namespace {
+
+namespace calls = kernels::calls;
+using Cells = std::map<std::string, std::string>;
+
+// The rest of CLBlast's routines, which a trace can name.
+constexpr std::array untuned_routines{
+    "gbmv", "hemv", "hbmv",     "hpmv",   "symv",   "sbmv",     "spmv",       "trmv", "tbmv",
+    "tpmv", "trsv", "her",      "hpr",    "her2",   "hpr2",     "syr",        "spr",  "syr2",
+    "spr2", "had",  "omatcopy", "im2col", "col2im", "convgemm", "axpybatched"};
+
+// A far offset would only make the buffers large. Its alignment is kept.
+constexpr std::int64_t offset_grain = 64;
+
+std::string plain(const std::string& text) {
+  auto letters = lower_case(text);
+  std::erase_if(letters, [](unsigned char c) { return std::isalnum(c) == 0; });
+  return letters;
+}
+
+std::optional<std::string> find_column(const std::string& heading) {
+  static const auto columns = [] {
+    Cells all{{"calls", "count"},        {"batchcount", "batch"},   {"atranspose", "trans_a"},
+              {"btranspose", "trans_b"}, {"transposea", "trans_a"}, {"transposeb", "trans_b"},
+              {"uplo", "triangle"}};
+    for (const char* name : {"routine", "precision", "count", "device", "library"})
+      all[name] = name;
+    for (const auto name : preload::field_names) all[plain(std::string(name))] = name;
+    return all;
+  }();
+  const auto found = columns.find(plain(heading));
+  return found == columns.end() ? std::nullopt : std::optional(found->second);
+}
+
+// A spreadsheet may show 64 as "64.0" or "64,00". With three digits, that could be thousands.
+std::string without_zero_fraction(const std::string& text) {
+  const auto mark = text.find_first_of(".,");
+  const bool is_zero = mark != std::string::npos && text.size() - mark != 4 &&
+                       text.find_first_not_of('0', mark + 1) == std::string::npos;
+  return is_zero ? text.substr(0, mark) : text;
+}
+
+Value read_field(const std::string& column, const std::string& text, std::int64_t least) {
+  const auto word = plain(text);
+  if (column == "beta_zero") {
+    if (word == "true" || word == "yes") return std::int64_t{1};
+    if (word == "false" || word == "no") return std::int64_t{0};
+    return parse_integer(column, without_zero_fraction(text), 0, 1);
+  }
+  std::vector<std::string> choices;
+  for (const auto& [number, ours, others] : spellings(column)) {
+    if (word == plain(ours) || word == std::to_string(number) ||
+        std::ranges::count(others, word) > 0)
+      return ours;
+    choices.push_back(ours);
+  }
+  if (!choices.empty())
+    throw InputError(fmt::format("{} must be one of {}, not '{}'", column, join(choices), text));
+  const auto number = parse_integer(column, without_zero_fraction(text), least);
+  return column.starts_with("offset") ? std::min(number, offset_grain + number % offset_grain)
+                                      : number;
+}
+
+double read_count(const std::string& text) {
+  const auto mark = text.find_first_of(".,");
+  const bool may_be_thousands =
+      mark != std::string::npos && text.size() - mark == 4 && text[0] != '0';
+  auto with_point = text;
+  std::ranges::replace(with_point, ',', '.');
+  const auto count = parse_number<double>(with_point);
+  if (count && *count >= 0 && std::isfinite(*count) && !may_be_thousands) return *count;
+  throw InputError(fmt::format(
+      "count must be a number from 0 up, without a mark for thousands, not '{}'", text));
+}
+
+bool is_routine(const std::string& name) {
+  return calls::find_form(name) != nullptr || std::ranges::count(untuned_routines, name) > 0;
+}
+
+// "sgemm" also gives the precision.
+std::pair<std::string, std::optional<Precision>> read_routine(const std::string& text) {
+  const auto name = plain(text);
+  if (is_routine(name)) return {name, std::nullopt};
+  if (name.find_first_of("xhsdcz") != 0 || !is_routine(name.substr(1)))
+    throw InputError(
+        fmt::format("'{}' is no routine of CLBlast's, such as gemm, gemv or axpy", text));
+  return {name.substr(1),
+          name[0] == 'x' ? std::nullopt : std::optional(parse_precision(name.substr(0, 1)))};
+}
+
+Precision read_precision(const std::string& text) {
+  static const Cells words{{"half", "16"}, {"single", "32"}, {"float", "32"}, {"double", "64"},
+                           {"fp16", "16"}, {"fp32", "32"},   {"fp64", "64"}};
+  const auto word = words.find(plain(text));
+  return parse_precision(word != words.end() ? word->second : without_zero_fraction(text));
+}
+
+ListedCall read_call(Cells cells, Precision usual) {
+  const auto take = [&](const char* column, const std::string& otherwise) {
+    const auto cell = cells.extract(column);
+    return cell ? cell.mapped() : otherwise;
+  };
+  const auto [routine, by_letter] = read_routine(take("routine", "gemm"));
+  ListedCall call{.shape = {{"routine", routine}},
+                  .precision = read_precision(
+                      take("precision", std::to_string(number(by_letter.value_or(usual))))),
+                  .count = read_count(take("count", "1")),
+                  .device = take("device", ""),
+                  .library = take("library", "")};
+  if (by_letter && by_letter != call.precision)
+    throw InputError("the routine's letter contradicts the precision");
+  const auto* form = calls::find_form(routine);
+  const auto sizes = form != nullptr ? form->sizes : "";
+  for (const auto& [column, text] : cells) {
+    // A program may really have asked for a size of 0.
+    const bool needs_one = sizes.find(column) != std::string::npos && call.library.empty();
+    call.shape[column] = read_field(column, text, needs_one ? 1 : 0);
+  }
+  if (form == nullptr) {
+    call.obstacle = "a workload does not tune this routine; 'tuner --kernel all' does";
+    return call;
+  }
+  for (const char size : sizes) {
+    if (!cells.contains({size}))
+      throw InputError(fmt::format("{} needs a value for {}", routine, size));
+  }
+  if (routine == "gemm" && value_or<std::int64_t>(call.shape, "batch", 1) > 1)
+    call.shape["routine"] = std::string("gemmstridedbatched");
+  call.shape = calls::completed(call.shape);
+  call.obstacle = calls::obstacle(call.shape, call.precision);
+  return call;
+}
+
+}  // namespace
+
+WorkloadFile read_workload(const std::filesystem::path& path, Precision usual) {
+  const auto table = db::read_table_file(path, find_column);
+  if (std::ranges::count(table.columns, "n") == 0) {
+    throw InputError(path.string() + " has no header line that names the columns m, n and k");
+  }
+  if (!table.unknown_columns.empty())
+    fmt::print(stderr, "Note: ignoring these columns of {}: {}.\n", path.string(),
+               join(table.unknown_columns));
+
+  WorkloadFile file{.has_counts = std::ranges::count(table.columns, "count") > 0};
+  std::map<std::pair<std::string, preload::Call>, std::size_t> places;
+  for (const auto& [line, cells] : table.rows) {
+    ListedCall call;
+    try {
+      call = read_call(cells, usual);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}, line {}: {}", path.string(), line, error.what()));
+    }
+    if (call.count == 0) continue;
+    const auto [place, is_new] =
+        places.emplace(std::pair(call.device, call_of(call.shape, number(call.precision)).key()),
+                       file.calls.size());
+    if (is_new) {
+      file.calls.push_back(std::move(call));
+      continue;
+    }
+    auto& first = file.calls[place->second];
+    if (call.count > first.count) first.shape = call.shape;
+    first.count += call.count;
+  }
+  if (file.calls.empty()) throw InputError(path.string() + " lists no calls");
+  return file;
+}
+
+}  // namespace tuner::cli

@@ -1,0 +1,30 @@
+// Picks the compartment of each call, as the plan of `run` has it.
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "tools/preload/inside/site.hpp"
+
+namespace tuner::preload {
+
+class Applier {
+ public:
+  explicit Applier(Plan plan) : plan_(std::move(plan)) {}
+
+  // Null for the library's own path. A call without a routine gets the kernels' winners.
+  const Compartment* choose(const Library& library, cl_device_id device, const Call& call);
+
+  // The program has overridden a table.
+  void yield(const Library& library, cl_device_id device, int precision, const std::string& table);
+
+ private:
+  Site& site(const Library& library, cl_device_id device, int precision);
+  void report_stranger(const Identity& identity, int precision) const;
+
+  Plan plan_;
+  std::mutex mutex_;
+  std::map<std::pair<cl_device_id, int>, Site> sites_;
+};
+
+}  // namespace tuner::preload

@@ -1,0 +1,84 @@
+#include "tools/preload/inside/compartment.hpp"
+
+#include <cstring>
+#include <utility>
+
+namespace tuner::preload {
+namespace {
+
+const Library* prepared = nullptr;
+thread_local const Compartment* entered = nullptr;
+
+cl_int get_device_info(cl_device_id device, cl_device_info query, std::size_t size, void* value,
+                       std::size_t* size_returned) {
+  const cl_int status = prepared->device_info(device, query, size, value, size_returned);
+  if (entered != nullptr && query == CL_DEVICE_PLATFORM && status == CL_SUCCESS &&
+      value != nullptr) {
+    std::memcpy(value, &entered, sizeof(cl_platform_id));
+  }
+  return status;
+}
+
+cl_mem create_buffer(cl_context context, cl_mem_flags flags, std::size_t size, void* host,
+                     cl_int* status) {
+  return kernels::clblast::Loan::create_buffer(prepared->memory, context, flags, size, host,
+                                               status);
+}
+
+}  // namespace
+
+void Compartment::prepare(const Library& library) {
+  if (prepared != nullptr) return;
+  prepared = &library;
+  library.divert("clGetDeviceInfo", reinterpret_cast<void*>(get_device_info));
+  library.divert("clCreateBuffer", reinterpret_cast<void*>(create_buffer));
+}
+
+Compartment::Compartment(const Library& library, cl_device_id device, int precision,
+                         const Tables& tables)
+    : library_(library), device_(device), precision_(precision) {
+  const Visit visit(this);
+  for (const auto& [table, parameters] : tables)
+    library.override_table(device, precision, table, parameters);
+  if (tables.contains("Xgemm") || tables.contains("GemmRoutine")) read_gemm_tables();
+}
+
+void Compartment::set(const std::string& table, const Parameters& parameters) {
+  const Visit visit(this);
+  library_.override_table(device_, precision_, table, parameters);
+  if (table == "Xgemm" || table == "GemmRoutine") tiling_ = {};  // the program knows best
+}
+
+bool Compartment::is_unfit_for(const Call& call) const {
+  if (!call.name().starts_with("gemm")) return false;
+  using enum Field;
+  const auto size = [&](Field field) { return static_cast<double>(call[field]); };
+  const kernels::clblast::Product product{size(m), size(n), size(k)};
+  const kernels::clblast::Strides strides{size(stride_a), size(stride_b), size(stride_c),
+                                          size(offset_a) + size(offset_b) + size(offset_c) > 0};
+  if (call[stride_a] != Call::absent && !strides.are_dense(product))
+    return !product.is_below(tiling_.threshold);
+  return tiling_.is_unfit_for(product, own_threshold_);
+}
+
+Parameters Compartment::read(const Compartment* where, const std::string& table) const {
+  const Visit visit(where);
+  return library_.retrieve_table(device_, precision_, table);
+}
+
+void Compartment::read_gemm_tables() {
+  const auto threshold = [&](const Compartment* where) {
+    return static_cast<double>(read(where, "GemmRoutine").at("XGEMM_MIN_INDIRECT_SIZE"));
+  };
+  const auto xgemm = read(this, "Xgemm");
+  const auto size = [&](const char* name) { return static_cast<double>(xgemm.at(name)); };
+  tiling_ = {{size("MWG"), size("NWG"), size("KWG") * size("KREG")}, threshold(this)};
+  own_threshold_ = threshold(nullptr);
+}
+
+Compartment::Visit::Visit(const Compartment* compartment)
+    : before_(std::exchange(entered, compartment)) {}
+
+Compartment::Visit::~Visit() { entered = before_; }
+
+}  // namespace tuner::preload

@@ -1,0 +1,52 @@
+// Several sets of parameters in one CLBlast at once.
+//
+// The library keeps one table for each platform, device, precision and kernel. It learns the
+// platform from the device, and uses it for nothing but that key. So while a thread is inside a
+// compartment, the library is told that the platform is the compartment's address. Each set is
+// overridden once, in its own compartment. A change of set then costs nothing, no other thread or
+// routine sees it, and the program's own overrides stay where they are.
+#pragma once
+
+#include "kernels/clblast/tiling.hpp"
+#include "tools/preload/inside/library.hpp"
+
+namespace tuner::preload {
+
+class Compartment {
+ public:
+  // Needed once, before any is entered. It also routes the library's scratch memory through
+  // scratch.hpp. Throws std::runtime_error.
+  static void prepare(const Library& library);
+
+  Compartment(const Library& library, cl_device_id device, int precision, const Tables& tables);
+  Compartment(const Compartment&) = delete;
+  Compartment& operator=(const Compartment&) = delete;
+
+  void set(const std::string& table, const Parameters& parameters);
+
+  // Whether this set should stay away from a product that it was not tuned for.
+  [[nodiscard]] bool is_unfit_for(const Call& call) const;
+
+  class Visit {
+   public:
+    explicit Visit(const Compartment* compartment);  // null for the program's own tables
+    Visit(const Visit&) = delete;
+    Visit& operator=(const Visit&) = delete;
+    ~Visit();
+
+   private:
+    const Compartment* before_;
+  };
+
+ private:
+  [[nodiscard]] Parameters read(const Compartment* where, const std::string& table) const;
+  void read_gemm_tables();
+
+  const Library& library_;
+  cl_device_id device_;
+  int precision_;
+  kernels::clblast::GemmTiling tiling_;
+  double own_threshold_ = 0;
+};
+
+}  // namespace tuner::preload

@@ -1,0 +1,45 @@
+// What happens around a call that one of the wrappers has caught.
+#pragma once
+
+#include <CL/cl.h>
+
+#include "tools/preload/call.hpp"
+
+namespace tuner::preload {
+
+// The call of the hidden function, with the wrapper's arguments. It returns the library's status.
+class Forward {
+ public:
+  template <typename Action>
+  Forward(const void* hidden, const Action& action)
+      : hidden(hidden), action_(&action), invoke_([](const void* held) {
+          return static_cast<int>((*static_cast<const Action*>(held))());
+        }) {}
+
+  int operator()() const { return invoke_(action_); }
+
+  const void* hidden;
+
+ private:
+  const void* action_;
+  int (*invoke_)(const void*);
+};
+
+enum class Kind {
+  routine,
+  question,  // about the parameters: it is answered as a routine would be run, and not counted
+  override,
+};
+
+struct Caught {
+  Kind kind = Kind::routine;
+  Call call;
+  cl_command_queue* queue = nullptr;
+  cl_device_id device = nullptr;  // of those that take no queue
+  const char* table = nullptr;    // of an override
+  cl_mem* temporary = nullptr;    // the argument in which the program lends Gemm a buffer
+};
+
+int intercept(const Caught& caught, const Forward& forward);
+
+}  // namespace tuner::preload

@@ -1,0 +1,49 @@
+// The program's CLBlast and the OpenCL below it, neither of which this library links.
+#pragma once
+
+#include <CL/cl.h>
+
+#include <string>
+
+#include "kernels/clblast/loaded_file.hpp"
+#include "kernels/clblast/scratch.hpp"
+#include "tools/preload/plan.hpp"
+
+namespace tuner::preload {
+
+// The function that one of our wrappers hides; null if there is none. RTLD_NEXT would miss a
+// library that was loaded privately, as Python does.
+void* hidden_by(const void* wrapper);
+
+class Library {
+ public:
+  // That which holds this function. Throws std::runtime_error.
+  explicit Library(const void* function);
+
+  [[nodiscard]] const Software& software() const { return software_; }
+  [[nodiscard]] cl_device_id device_of(cl_command_queue queue) const;  // null for a bad queue
+  [[nodiscard]] Identity identify(cl_device_id device) const;
+
+  // Sends the library's own calls of an OpenCL function to `replacement`, and no one else's. Throws
+  // std::runtime_error.
+  void divert(const char* name, void* replacement) const;
+
+  // Both throw std::runtime_error.
+  void override_table(cl_device_id device, int precision, const std::string& table,
+                      const Parameters& parameters) const;
+  [[nodiscard]] Parameters retrieve_table(cl_device_id device, int precision,
+                                          const std::string& table) const;
+
+  kernels::clblast::MemoryApi memory;
+  decltype(&clGetDeviceInfo) device_info = nullptr;
+
+ private:
+  template <typename Function>
+  Function* find(const char* name) const;
+
+  kernels::clblast::LoadedFile file_;
+  Software software_;
+  void* handle_;
+};
+
+}  // namespace tuner::preload

@@ -1,0 +1,92 @@
+#include "tools/preload/inside/site.hpp"
+
+#include <algorithm>
+
+#include "tools/preload/inside/messages.hpp"
+
+namespace tuner::preload {
+namespace {
+
+constexpr const char* threshold_table = "GemmRoutine";
+
+}  // namespace
+
+Site::Site(const Library& library, cl_device_id device, Target target, bool verbose)
+    : library_(library), device_(device), target_(std::move(target)), verbose_(verbose) {}
+
+const Compartment* Site::choose(const Call& call) {
+  if (!has_begun_) begin();
+  if (const auto tuned = tuned_calls_.find(call.key()); tuned != tuned_calls_.end())
+    return open(tuned->second);
+  const auto* usual = winners_ ? &*winners_ : nullptr;
+  if (const auto single = singles_.find(call.routine); single != singles_.end())
+    usual = open(single->second);
+  return usual != nullptr && usual->is_unfit_for(call) ? nullptr : usual;
+}
+
+// Our threshold was found between our two kernels, so it goes with either.
+void Site::yield(const std::string& table) {
+  std::vector tables{table};
+  if (table.starts_with("Xgemm") && !overridden_.contains(threshold_table))
+    tables.emplace_back(threshold_table);
+  for (const auto& name : tables) {
+    if (winners_) winners_->set(name, library_.retrieve_table(device_, target_.precision, name));
+    if (!overridden_.insert(name).second) continue;
+    for (auto& kernel : target_.kernels) {
+      if (kernel.table == name) keep(kernel.name, kernel.why_kept);
+    }
+    for (auto& lineup : target_.lineups) {
+      const auto has_table = [&](const Tables& set) { return set.contains(name); };
+      if (std::ranges::any_of(lineup.sets, has_table)) keep(lineup.name, lineup.why_kept);
+    }
+    if (has_begun_) index_lineups();
+  }
+}
+
+void Site::keep(const std::string& name, std::string& why_kept) const {
+  if (!why_kept.empty()) return;
+  why_kept = "the program sets its own parameters";
+  if (verbose_ && has_begun_) tell_of(name, target_.identity.name, target_.precision, why_kept);
+}
+
+void Site::begin() {
+  has_begun_ = true;
+  Tables tables;
+  for (const auto& kernel : target_.kernels) {
+    if (kernel.why_kept.empty()) tables[kernel.table] = kernel.parameters;
+  }
+  if (!tables.empty() || !target_.lineups.empty()) Compartment::prepare(library_);
+  if (!tables.empty()) {
+    winners_.emplace(library_, device_, target_.precision, tables);
+    for (const auto& name : overridden_)
+      winners_->set(name, library_.retrieve_table(device_, target_.precision, name));
+  }
+  index_lineups();
+  if (!verbose_) return;
+  for (const auto& kernel : target_.kernels)
+    tell_of(kernel.name, target_.identity.name, target_.precision, kernel.why_kept);
+  for (const auto& lineup : target_.lineups) {
+    const bool is_idle = lineup.why_kept.empty() && lineup.sets.empty();
+    tell_of(lineup.name, target_.identity.name, target_.precision,
+            is_idle ? "the library's set is as fast" : lineup.why_kept);
+  }
+}
+
+void Site::index_lineups() {
+  tuned_calls_.clear();
+  singles_.clear();
+  for (const auto& lineup : target_.lineups) {
+    if (!lineup.why_kept.empty()) continue;
+    for (const auto& [call, set] : lineup.calls) tuned_calls_.emplace(call, Choice{&lineup, set});
+    for (const auto& routine : lineup.single_serves)
+      singles_.emplace(routine_name(routine), Choice{&lineup, 0});
+  }
+}
+
+const Compartment* Site::open(const Choice& choice) {
+  if (choice.set == LineupPlan::own) return nullptr;
+  const auto& tables = choice.lineup->sets.at(static_cast<std::size_t>(choice.set));
+  return &sets_.try_emplace(&tables, library_, device_, target_.precision, tables).first->second;
+}
+
+}  // namespace tuner::preload

@@ -1,0 +1,43 @@
+// The compartments of one device in one precision. Each is filled when a call first needs it.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+
+#include "tools/preload/inside/compartment.hpp"
+
+namespace tuner::preload {
+
+class Site {
+ public:
+  Site(const Library& library, cl_device_id device, Target target, bool verbose);
+
+  const Compartment* choose(const Call& call);
+  void yield(const std::string& table);
+
+ private:
+  struct Choice {
+    const LineupPlan* lineup = nullptr;
+    int set = LineupPlan::own;
+  };
+
+  void begin();
+  void index_lineups();
+  void keep(const std::string& name, std::string& why_kept) const;
+  const Compartment* open(const Choice& choice);
+
+  const Library& library_;
+  cl_device_id device_;
+  Target target_;
+  bool verbose_;
+  bool has_begun_ = false;
+  std::set<std::string> overridden_;  // by the program
+
+  std::optional<Compartment> winners_;
+  std::map<Call, Choice> tuned_calls_;
+  std::map<RoutineName, Choice> singles_;
+  std::map<const Tables*, Compartment> sets_;
+};
+
+}  // namespace tuner::preload

@@ -1,0 +1,66 @@
+// What `run` has resolved from the database. It travels in the environment, so it reaches child
+// processes and leaves nothing to clean up.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tools/preload/call.hpp"
+
+namespace tuner::preload {
+
+using Parameters = std::map<std::string, std::size_t>;
+using Tables = std::map<std::string, Parameters>;  // by the library's name for each
+
+struct KernelPlan {
+  std::string name;
+  std::string table;
+  Parameters parameters;
+  std::string why_kept;  // empty if it is to be applied
+};
+
+// The sets of one tuned workload's calls of one family.
+struct LineupPlan {
+  static constexpr int own = -1;  // in the place of an index into `sets`
+
+  std::string name;
+  std::vector<Tables> sets;
+  std::vector<std::pair<Call, int>> calls;  // by their keys
+  std::vector<std::string> single_serves;   // routines whose other calls get the first set
+  std::string why_kept;
+};
+
+// Results hold for one device under one driver, in one build of the library.
+struct Identity {
+  std::string name;
+  std::string platform;
+  std::string platform_version;
+  std::string driver;
+  std::string place;  // the device's UUID, or else its number in the platform
+  std::string library;
+  std::string build_options;
+
+  auto operator<=>(const Identity&) const = default;
+};
+
+struct Target {
+  Identity identity;
+  int precision = 0;
+  std::vector<KernelPlan> kernels;
+  std::vector<LineupPlan> lineups;  // the latest first
+};
+
+struct Plan {
+  bool verbose = false;
+  std::vector<Target> targets;
+};
+
+// Replaces any that this process has inherited. Throws if a program could not be started with it.
+void put_in_environment(const Plan& plan);
+void remove_plan_from_environment();
+std::optional<Plan> plan_from_environment();
+
+}  // namespace tuner::preload
