@@ -10,13 +10,13 @@ add_executable(tuner cli/main.cpp)
 target_link_libraries(tuner PRIVATE tuner_cli)
 add_dependencies(tuner tuner-preload)
 
-add_executable(side-by-side bench/side_by_side.cpp)
-target_link_libraries(side-by-side
-  PRIVATE tuner_options PkgConfig::CLBlast OpenCL::OpenCL ${CMAKE_DL_LIBS})
-
-add_executable(race-kernel bench/race_kernel.cpp)
-target_link_libraries(race-kernel
-  PRIVATE tuner_options PkgConfig::CLBlast OpenCL::OpenCL ${CMAKE_DL_LIBS})
+# These use CLBlast as any program would, without the tuner's code.
+foreach(program side-by-side race-kernel gemm-calls)
+  string(REPLACE - _ source ${program})
+  add_executable(${program} bench/${source}.cpp)
+  target_link_libraries(${program}
+    PRIVATE tuner_options PkgConfig::CLBlast OpenCL::OpenCL ${CMAKE_DL_LIBS})
+endforeach()
 
 add_executable(many-trials bench/many_trials.cpp)
 target_link_libraries(many-trials PRIVATE tuner_cli)
