@@ -50,7 +50,9 @@ struct Work {
 // A fault of the library that some parameters bring out.
 struct Defect {
   std::string text;
-  bool in_every_release = false;
+  std::vector<int> mended_in;  // the release's numbers; empty if none has
+
+  [[nodiscard]] bool in_every_release() const { return mended_in.empty(); }
 };
 
 // What a kernel's own measurements have to work with.

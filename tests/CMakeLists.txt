@@ -2,15 +2,26 @@ find_package(Catch2 REQUIRED)
 find_package(ZLIB REQUIRED)
 
 glob_sources(sources)
+list(FILTER sources EXCLUDE REGEX "/programs/")
+add_executable(blas-user programs/blas_user.cpp)
+target_link_libraries(blas-user PRIVATE tuner_flags PkgConfig::CLBlast OpenCL::OpenCL Threads::Threads ${CMAKE_DL_LIBS})
+set_target_properties(blas-user PROPERTIES ENABLE_EXPORTS ON)
+
+# The same as a library, to be loaded privately.
+add_library(blas-plugin MODULE programs/blas_user.cpp)
+target_link_libraries(blas-plugin PRIVATE tuner_flags PkgConfig::CLBlast OpenCL::OpenCL)
+
 add_executable(tuner-tests ${sources})
 target_link_libraries(tuner-tests PRIVATE tuner_cli Catch2::Catch2 ZLIB::ZLIB)
 target_compile_options(tuner-tests PRIVATE -O0)  # halves the time to compile
 target_compile_definitions(tuner-tests PRIVATE
   TUNER_PROGRAM="$<TARGET_FILE:tuner>"
   SIDE_BY_SIDE_PROGRAM="$<TARGET_FILE:side-by-side>"
+  BLAS_USER_PROGRAM="$<TARGET_FILE:blas-user>"
+  BLAS_PLUGIN="$<TARGET_FILE:blas-plugin>"
   SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
   CATCH_MAJOR=${Catch2_VERSION_MAJOR})
-add_dependencies(tuner-tests tuner side-by-side)
+add_dependencies(tuner-tests tuner side-by-side blas-user blas-plugin)
 
 # A process per source file. Catch2 tags each test with its file's name.
 list(FILTER sources INCLUDE REGEX "_test.cpp$")

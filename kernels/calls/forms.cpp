@@ -128,16 +128,29 @@ std::vector<std::string> Family::tables() const {
   return all;
 }
 
+std::vector<std::string> Family::routines() const {
+  Texts all;
+  for (const auto& form : all_forms()) {
+    if (form.family == name) all.push_back(form.routine);
+  }
+  all.insert(all.end(), untuned.begin(), untuned.end());
+  return all;
+}
+
 // Those with small spaces come first, so that what they leave of a budget goes to the others.
 const std::vector<Family>& families() {
   static const std::vector<Family> all{
       {"dot", {"xdot"}},
-      {"axpy", {"xaxpy"}},
-      {"ger", {"xger"}},
-      {"gemv", {"xgemv_fast", "xgemv_fast_rot", "xgemv"}},
+      {"axpy", {"xaxpy"}, {}, {"had", "axpybatched"}},
+      {"ger", {"xger"}, {}, {"her", "hpr", "her2", "hpr2", "syr", "spr", "syr2", "spr2"}},
+      {"gemv",
+       {"xgemv_fast", "xgemv_fast_rot", "xgemv"},
+       {},
+       {"gbmv", "hemv", "hbmv", "hpmv", "symv", "sbmv", "spmv", "trmv", "tbmv", "tpmv", "trsv"}},
       {"gemm",
        {"xgemm", "xgemm_direct"},
-       {"pad", "padtranspose", "transpose", "copy", "gemm_routine"}}};
+       {"pad", "padtranspose", "transpose", "copy", "gemm_routine"},
+       {"omatcopy", "im2col", "col2im", "convgemm"}}};
   return all;
 }
 

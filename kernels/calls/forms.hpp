@@ -16,9 +16,11 @@ struct Family {
   std::string name;
   std::vector<std::string> kernels;  // that do the work
   std::vector<std::string> helpers;  // the other kernels whose tables its programs have
+  std::vector<std::string> untuned;  // the routines that share its tables and have no Form
 
   [[nodiscard]] bool has_paths() const { return name == "gemm"; }
   [[nodiscard]] std::vector<std::string> tables() const;
+  [[nodiscard]] std::vector<std::string> routines() const;  // with the untuned ones
 };
 
 const std::vector<Family>& families();

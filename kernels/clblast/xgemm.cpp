@@ -41,10 +41,11 @@ class Xgemm final : public LibraryKernel {
     const bool is_oblong = value("GEMMK") == 1 && value("MWG") != value("NWG");
     if (is_oblong) {
       found.push_back(
-          {"GEMMK=1 with MWG different from NWG gives wrong results in CLBlast before 1.6.3"});
+          {"GEMMK=1 with MWG different from NWG gives wrong results in CLBlast before 1.6.3",
+           {1, 6, 3}});
     }
     if (is_oblong || !divides_kwg("VWM") || !divides_kwg("KREG")) {
-      found.push_back({"batched Gemm gives wrong results with this set at some sizes", true});
+      found.push_back({"batched Gemm gives wrong results with this set at some sizes"});
     }
     return found;
   }

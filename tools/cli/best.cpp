@@ -4,7 +4,9 @@
 #include "tools/cli/selection.hpp"
 #include "tools/cli/table.hpp"
 #include "tools/cli/winner_json.hpp"
+#include "tools/cli/workload_summary.hpp"
 #include "tuner/json.hpp"
+#include "tuner/text.hpp"
 
 namespace tuner::cli {
 namespace {
@@ -42,6 +44,31 @@ void print_text(const db::Winner& winner) {
   print_table(table, "  ");
 }
 
+bool is_verified(const db::StoredLineup& stored, const std::vector<db::Verdict>& verdicts) {
+  return std::ranges::all_of(stored.lineup.sets, [&](const Configuration& set) {
+    return std::ranges::any_of(verdicts, [&](const db::Verdict& verdict) {
+      return verdict.passed && verdict.configuration == set &&
+             verdict.subject.problem == stored.subject.problem &&
+             belongs_to(stored, verdict.subject.device);
+    });
+  });
+}
+
+Json lineup_json(const db::StoredLineup& stored, bool verified) {
+  const auto& [device, software, problem] = stored.subject;
+  const auto& lineup = stored.lineup;
+  double time_ms = 0;
+  for (const auto& call : lineup.calls) time_ms += call.count * call.ms_under(call.set);
+  return {{"device", device.name},
+          {"kernel", problem.kernel},
+          {"precision", number(problem.precision)},
+          {"problem", problem.arguments},
+          {"parameters", lineup.sets.empty() ? lineup.own : lineup.sets.front()},
+          {"time_ms", time_ms},
+          {"verified", verified},
+          {"lineup", lineup}};
+}
+
 class Best final : public Command {
  public:
   [[nodiscard]] CommandHelp help() const override {
@@ -58,7 +85,14 @@ class Best final : public Command {
   int run() override {
     const db::Database database(common_.database_path(), db::Access::read);
     const auto winners = select_winners(database, problem_, device_);
-    if (winners.empty()) {
+    // A script that reads the kernels' winners gets no other entries unless it asks.
+    const bool shows_lineups = !common_.json || lower_case(problem_.kernel_name.value_or("")) ==
+                                                    kernels::calls::problem_name;
+    const auto lineups = shows_lineups ? select_lineups(database, problem_, device_)
+                                       : std::vector<db::StoredLineup>();
+    const auto verdicts =
+        lineups.empty() ? std::vector<db::Verdict>() : db::local_verdicts(database);
+    if (winners.empty() && lineups.empty()) {
       fmt::print(
           stderr, "{} {}; 'tuner tune' stores winners.\n", database.path().string(),
           std::filesystem::exists(database.path()) ? "holds no such winner" : "does not exist");
@@ -66,12 +100,20 @@ class Best final : public Command {
     if (common_.json) {
       auto list = Json::array();
       for (const auto& winner : winners) list.push_back(winner_json(winner));
+      for (const auto& stored : lineups)
+        list.push_back(lineup_json(stored, is_verified(stored, verdicts)));
       fmt::print("{}\n", dump(list, 2));
       return 0;
     }
     for (const auto& winner : winners) {
       if (&winner != &winners.front()) fmt::print("\n");
       print_text(winner);
+    }
+    for (const auto& stored : lineups) {
+      if (!winners.empty() || &stored != &lineups.front()) fmt::print("\n");
+      fmt::print("{} on {}{}\n", to_text(stored.subject.problem), stored.subject.device.name,
+                 is_verified(stored, verdicts) ? "" : "; NOT verified here");
+      print_lineup(stored.lineup);
     }
     return 0;
   }

@@ -9,7 +9,9 @@
 #include "db/formats/t4.hpp"
 #include "tools/cli/clblast_folder.hpp"
 #include "tools/cli/findings.hpp"
+#include "tools/cli/header.hpp"
 #include "tools/cli/output_path.hpp"
+#include "tools/cli/patch.hpp"
 #include "tools/cli/selection.hpp"
 #include "tuner/files.hpp"
 #include "tuner/json.hpp"
@@ -85,7 +87,7 @@ const std::vector<std::pair<std::string, Writer>> file_formats{
 std::string format_names() {
   std::string names = "clblast";
   for (const auto& [name, writer] : file_formats) names += ", " + name;
-  return names;
+  return names + ", header, patch";
 }
 
 class Export final : public Command {
@@ -100,6 +102,9 @@ class Export final : public Command {
     flags.option("--format", "FORMAT", format_, format_names());
     flags.option("--output", "PATH", output_,
                  "A folder for clblast; else a file, or - for standard output");
+    flags.option("--source", "DIR", source_, "For patch: the folder of CLBlast's source");
+    flags.option("--min-clblast", "X.Y.Z", oldest_,
+                 "For header: the oldest CLBlast that it will meet (default: any)");
     problem_.declare_as_filter(flags);
     device_.declare(flags);
     common_.declare(flags);
@@ -111,14 +116,23 @@ class Export final : public Command {
     const auto file_format =
         std::ranges::find(file_formats, format, &std::pair<std::string, Writer>::first);
     const bool is_folder = format == "clblast";
-    if (!is_folder && file_format == file_formats.end()) {
+    const bool is_code = format == "header" || format == "patch";
+    if (!is_folder && !is_code && file_format == file_formats.end()) {
       throw InputError(
           fmt::format("unknown format '{}'; choose from {}", *format_, format_names()));
     }
     if (!output_)
       throw InputError(
           fmt::format("--output is missing; name a {}", is_folder ? "folder" : "file"));
-    const auto paths = is_folder ? write_folder() : write_one_file(file_format->second);
+    if (source_.has_value() != (format == "patch"))
+      throw InputError("--format patch and --source, the folder of CLBlast's source, go together");
+    if (oldest_ && format != "header") throw InputError("--min-clblast goes with --format header");
+    const auto paths = is_folder
+                           ? write_folder()
+                           : write_one_file([&](std::ostream& out, const db::Database& database) {
+                               is_code ? write_code(out, database)
+                                       : write_runs(out, database, file_format->second);
+                             });
     if (!paths.empty())
       fmt::print("{}\n", common_.json ? dump({{"files", paths}}, 2) : join(paths, "\n"));
     return 0;
@@ -131,23 +145,49 @@ class Export final : public Command {
     return export_for_clblast(database, select_winners(database, problem_, device_), *output_);
   }
 
-  [[nodiscard]] std::vector<std::string> write_one_file(Writer write) const {
+  void write_runs(std::ostream& out, const db::Database& database, Writer write) const {
+    const auto runs = select_runs(database, problem_, device_);
+    if (runs.empty())
+      throw JobError(
+          fmt::format("nothing to export: {} holds no such results", database.path().string()));
+    write(out, database, runs);
+  }
+
+  void write_code(std::ostream& out, const db::Database& database) const {
+    Release oldest = oldest_ ? parse_release(*oldest_) : Release();
+    if (source_) oldest = release_of_source(*source_);
+    const auto all = shipments(database, problem_, device_, oldest);
+    if (all.empty()) {
+      throw JobError(
+          fmt::format("nothing to export: {} holds no such winner that improves on the library's "
+                      "set; tune first",
+                      database.path().string()));
+    }
+    const auto text = source_ ? patch_text(*source_, all) : header_text(all);
+    if (source_ &&
+        std::ranges::any_of(all, [](const Shipment& each) { return !each.lineups.empty(); }))
+      fmt::print(stderr,
+                 "Note: CLBlast's tables hold one set for each kernel, so those of workloads are "
+                 "left out.\n");
+    if (text.empty())
+      throw JobError("nothing to export: no kernel's winner would change these tables");
+    out << text;
+  }
+
+  [[nodiscard]] std::vector<std::string> write_one_file(
+      const std::function<void(std::ostream&, const db::Database&)>& write) const {
     const fs::path path = *output_;
     const bool is_stream = path == "-" || path == "/dev/stdout";
     if (!is_stream) require_output_file(path);
     require_other_than_database(path);
     const db::Database database(common_.database_path(), db::Access::read);
-    const auto runs = select_runs(database, problem_, device_);
-    if (runs.empty())
-      throw JobError(
-          fmt::format("nothing to export: {} holds no such results", database.path().string()));
     if (is_stream) {
-      write(std::cout, database, runs);
+      write(std::cout, database);
       if (!std::cout.flush()) throw JobError("cannot write to standard output");
       return {};
     }
     fs::create_directories(fs::absolute(path).parent_path());
-    write_file(path, [&](std::ostream& out) { write(out, database, runs); });
+    write_file(path, [&](std::ostream& out) { write(out, database); });
     return {path};
   }
 
@@ -159,6 +199,8 @@ class Export final : public Command {
 
   Text format_;
   Text output_;
+  Text source_;
+  Text oldest_;
   ProblemFlags problem_;
   DeviceFlags device_;
   CommonFlags common_;

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 
+#include "kernels/calls/checks.hpp"
 #include "kernels/catalogue.hpp"
 #include "kernels/spaces.hpp"
 #include "tools/cli/findings.hpp"
 #include "tools/cli/progress.hpp"
 #include "tools/cli/selection.hpp"
 #include "tools/cli/session.hpp"
+#include "tools/cli/workload_groups.hpp"
 #include "tuner/error.hpp"
 #include "tuner/json.hpp"
 
@@ -18,6 +20,7 @@ struct Claim {
   Device device;
   Problem problem;
   Configuration parameters;  // the library's current ones complete them
+  std::optional<kernels::calls::Claim> of_workload;
 
   bool operator==(const Claim& other) const {
     return device.index == other.device.index && problem == other.problem &&
@@ -36,7 +39,8 @@ class Verify final : public Command {
     problem_.declare_as_filter(flags);
     flags.option("--set", "\"A=1 B=2\"", set_,
                  "Check these instead of the stored winner; the others keep their current values");
-    flags.toggle("--all", all_, "Check every winner stored for this machine's devices");
+    flags.toggle("--all", all_,
+                 "Check every winner and workload stored for this machine's devices");
     device_.declare(flags);
     device_.declare_library(flags);
     common_.declare(flags);
@@ -49,7 +53,8 @@ class Verify final : public Command {
     auto list = Json::array();
     bool all_passed = true;
     for (const auto& claim : claims) {
-      const auto verdict = check(claim, database);
+      const auto verdict =
+          claim.of_workload ? check_calls(claim, database) : check(claim, database);
       const bool passed = !is_failure(verdict.status);
       all_passed = all_passed && passed;
       list.push_back({{"device", claim.device.name},
@@ -106,12 +111,40 @@ class Verify final : public Command {
                   kernels::spell_parameters(problem.kernel, winner.standing.configuration)};
       if (std::ranges::find(claims, claim) == claims.end()) claims.push_back(std::move(claim));
     }
+    for (const auto& stored : select_lineups(database, problem_, {})) {
+      const auto device = std::ranges::find_if(
+          present, [&](const Device& here) { return belongs_to(stored, here); });
+      if (device == present.end()) continue;
+      for (const auto& each : kernels::calls::claims_of(stored.lineup)) {
+        Claim claim{*device, stored.subject.problem, each.set, each};
+        if (std::ranges::find(claims, claim) == claims.end()) claims.push_back(std::move(claim));
+      }
+    }
     if (claims.empty()) {
       throw JobError(fmt::format("{} holds no such winner for {}; tune first, or give --set",
                                  database.path().string(),
                                  everywhere ? "this machine's devices" : present.front().name));
     }
     return claims;
+  }
+
+  Trial check_calls(const Claim& claim, db::Database& database) const {
+    double bytes = 0;
+    for (const auto& shape : claim.of_workload->shapes)
+      bytes += bytes_of(shape, claim.problem.precision);
+    ProgressDisplay display;
+    const int jobs = std::min(static_cast<int>(1 + 2 * claim.of_workload->serves.size()),
+                              available_resources().cores);
+    Session session(
+        {claim.device, claim.problem, device_.worker_command(), jobs, uptime_s(), {}, bytes},
+        display);
+    db::RunRecord record(database, {.command = "verify", .subject = session.subject()});
+    display.stage("compiling whole programs to verify " + to_text(claim.problem));
+    auto verdict =
+        check_claims(session.pool(), claim.problem, {*claim.of_workload}, Fidelity::untouched)
+            .front();
+    record.add_trial(Purpose::verification, verdict, session.pool().now());
+    return verdict;
   }
 
   Trial check(const Claim& claim, db::Database& database) const {

@@ -19,12 +19,6 @@ namespace {
 namespace calls = kernels::calls;
 using Cells = std::map<std::string, std::string>;
 
-// The rest of CLBlast's routines, which a trace can name.
-constexpr std::array untuned_routines{
-    "gbmv", "hemv", "hbmv",     "hpmv",   "symv",   "sbmv",     "spmv",       "trmv", "tbmv",
-    "tpmv", "trsv", "her",      "hpr",    "her2",   "hpr2",     "syr",        "spr",  "syr2",
-    "spr2", "had",  "omatcopy", "im2col", "col2im", "convgemm", "axpybatched"};
-
 // A far offset would only make the buffers large. Its alignment is kept.
 constexpr std::int64_t offset_grain = 64;
 
@@ -90,7 +84,10 @@ double read_count(const std::string& text) {
 }
 
 bool is_routine(const std::string& name) {
-  return calls::find_form(name) != nullptr || std::ranges::count(untuned_routines, name) > 0;
+  return calls::find_form(name) != nullptr ||
+         std::ranges::any_of(calls::families(), [&](const calls::Family& family) {
+           return std::ranges::count(family.untuned, name) > 0;
+         });
 }
 
 // "sgemm" also gives the precision.

@@ -1,0 +1,185 @@
+// A user's program, which carries out its arguments in order and fails if a result is wrong:
+//
+//   gemm=M,N,K  c_gemm=M,N,K  symm=M,N  axpy=N  threads=M,N,K  lend=M,N,K  gaps=M,N,K
+//   override=WGS (of Xaxpy)  show=TABLE,NAME  temp=M,N,K  no_memory  exit=STATUS  wait
+//
+// Like a driver, it sees what the library launches, and prints each kernel's name and group width.
+#include <clblast_c.h>
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdio>
+#include <sstream>
+#include <thread>
+
+#include "tools/bench/outside.hpp"
+
+namespace {
+
+using bench::require;
+using Sizes = std::vector<std::size_t>;
+constexpr auto columns = clblast::Layout::kColMajor;
+constexpr auto plain = clblast::Transpose::kNo;
+
+std::atomic<bool> has_memory = true;
+thread_local bool is_own_allocation = false;
+
+struct User {
+  [[nodiscard]] cl::Buffer filled(std::size_t count, float value) const {
+    std::vector<float> values(count, value);
+    is_own_allocation = true;
+    cl::Buffer buffer(queue, values.begin(), values.end(), false);
+    is_own_allocation = false;
+    return buffer;
+  }
+
+  void expect(const cl::Buffer& buffer, std::size_t first, std::size_t count,
+              std::size_t value) const {
+    std::vector<float> values(count);
+    queue.enqueueReadBuffer(buffer, CL_TRUE, first * sizeof(float), count * sizeof(float),
+                            values.data());
+    if (values != std::vector(count, static_cast<float>(value)))
+      throw std::runtime_error("a wrong result");
+  }
+
+  [[nodiscard]] std::size_t temporary_bytes(const Sizes& s) {
+    std::size_t bytes = 0;
+    require(clblast::GemmTempBufferSize<float>(columns, plain, plain, s[0], s[1], s[2], 0, s[0], 0,
+                                               s[2], 0, s[0], &queue(), bytes));
+    return bytes;
+  }
+
+  void gemm(const std::string& how, const Sizes& s, std::size_t factor = 1) {
+    const auto a = filled(s[0] * s[2], static_cast<float>(factor));
+    const auto b = filled(s[2] * s[1], 1);
+    const auto c = filled(s[0] * s[1], 0);
+    const auto lent =
+        how == "lend" ? filled(1 + temporary_bytes(s) / sizeof(float), 0) : cl::Buffer();
+    if (how == "c_gemm") {
+      require(clblast::StatusCode{
+          CLBlastSgemm(CLBlastLayoutColMajor, CLBlastTransposeNo, CLBlastTransposeNo, s[0], s[1],
+                       s[2], 1, a(), 0, s[0], b(), 0, s[2], 0, c(), 0, s[0], &queue(), nullptr)});
+    } else {
+      require(clblast::Gemm(columns, plain, plain, s[0], s[1], s[2], 1.0F, a(), 0, s[0], b(), 0,
+                            s[2], 0.0F, c(), 0, s[0], &queue(), nullptr, lent()));
+    }
+    expect(c, 0, s[0] * s[1], factor * s[2]);
+  }
+
+  // Two products, whose results lie apart.
+  void gaps(const Sizes& s) {
+    const auto stride = 2 * s[0] * s[1];
+    const auto a = filled(2 * s[0] * s[2], 1);
+    const auto b = filled(2 * s[2] * s[1], 1);
+    const auto c = filled(2 * stride, 0);
+    require(clblast::GemmStridedBatched(columns, plain, plain, s[0], s[1], s[2], 1.0F, a(), 0, s[0],
+                                        s[0] * s[2], b(), 0, s[2], s[2] * s[1], 0.0F, c(), 0, s[0],
+                                        stride, 2, &queue()));
+    expect(c, stride, s[0] * s[1], s[2]);
+  }
+
+  void symm(const Sizes& s) {
+    const auto a = filled(s[0] * s[0], 1);
+    const auto b = filled(s[0] * s[1], 1);
+    const auto c = filled(s[0] * s[1], 0);
+    require(clblast::Symm(columns, clblast::Side::kLeft, clblast::Triangle::kLower, s[0], s[1],
+                          1.0F, a(), 0, s[0], b(), 0, s[0], 0.0F, c(), 0, s[0], &queue()));
+    expect(c, 0, s[0] * s[1], s[0]);
+  }
+
+  void axpy(std::size_t n) {
+    const auto x = filled(n, 1);
+    const auto y = filled(n, 1);
+    require(clblast::Axpy(n, 2.0F, x(), 0, 1, y(), 0, 1, &queue()));
+    expect(y, 0, n, 3);
+  }
+
+  // Four threads on the one queue, at two shapes in turn.
+  void threads(const Sizes& s) {
+    std::vector<std::jthread> all;
+    for (std::size_t thread = 1; thread <= 4; ++thread) {
+      all.emplace_back([&, thread] {
+        for (std::size_t i = 0; i < 10; ++i) gemm("gemm", i % 2 == 0 ? s : Sizes{8, 8, 8}, thread);
+      });
+    }
+  }
+
+  void obey(const std::string& verb, const std::vector<std::string>& words, const Sizes& s) {
+    if (verb == "gemm" || verb == "c_gemm" || verb == "lend") gemm(verb, s);
+    if (verb == "gaps") gaps(s);
+    if (verb == "symm") symm(s);
+    if (verb == "axpy") axpy(s[0]);
+    if (verb == "threads") threads(s);
+    if (verb == "temp") std::printf("temp %zu\n", temporary_bytes(s));
+    if (verb == "no_memory") has_memory = false;
+    if (verb == "exit") std::exit(static_cast<int>(s[0]));
+    if (verb == "override")
+      require(clblast::OverrideParameters(device(), "Xaxpy", clblast::Precision::kSingle,
+                                          {{"VW", 1}, {"WGS", s[0]}, {"WPT", 1}}));
+    if (verb == "show") {
+      bench::Parameters parameters;
+      require(
+          clblast::RetrieveParameters(device(), words[0], clblast::Precision::kSingle, parameters));
+      std::printf("%s=%zu\n", words[1].c_str(), parameters.at(words[1]));
+    }
+    if (verb == "wait") {
+      std::fputs("waiting\n", stderr);
+      pause();
+    }
+  }
+
+  cl::Device device = bench::find_device(0);
+  cl::CommandQueue queue{cl::Context(device), device};
+};
+
+template <typename Function>
+Function* next_definition(const char* name) {
+  return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-identifier-naming)
+cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host,
+                      cl_int* status) {
+  if (has_memory || is_own_allocation)
+    return next_definition<decltype(clCreateBuffer)>(__func__)(context, flags, size, host, status);
+  *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+  return nullptr;
+}
+
+// The binary is most of the cost of a build on PoCL, and no second context needs it.
+cl_int clGetProgramInfo(cl_program program, cl_program_info query, size_t size, void* value,
+                        size_t* size_returned) {
+  if (query == CL_PROGRAM_BINARY_SIZES) *static_cast<size_t*>(value) = 1;
+  if (query == CL_PROGRAM_BINARY_SIZES || query == CL_PROGRAM_BINARIES) return CL_SUCCESS;
+  return next_definition<decltype(clGetProgramInfo)>(__func__)(program, query, size, value,
+                                                               size_returned);
+}
+
+cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                              const size_t* offset, const size_t* global, const size_t* local,
+                              cl_uint waits, const cl_event* wait_list, cl_event* event) {
+  std::printf("%s/%zu\n", cl::Kernel(kernel, true).getInfo<CL_KERNEL_FUNCTION_NAME>().c_str(),
+              local[0]);
+  return next_definition<decltype(clEnqueueNDRangeKernel)>(__func__)(
+      queue, kernel, dimensions, offset, global, local, waits, wait_list, event);
+}
+// NOLINTEND(readability-identifier-naming)
+
+int main(int count, char** arguments) {
+  User user;
+  for (int i = 1; i < count; ++i) {
+    std::istringstream argument(arguments[i]);
+    std::string verb;
+    std::getline(argument, verb, '=');
+    std::vector<std::string> words;
+    Sizes sizes;
+    for (std::string word; std::getline(argument, word, ',');) {
+      words.push_back(word);
+      sizes.push_back(std::strtoul(word.c_str(), nullptr, 10));
+    }
+    user.obey(verb, words, sizes);
+  }
+}

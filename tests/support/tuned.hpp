@@ -1,0 +1,75 @@
+// Results that a test chooses itself, stored as if they had been tuned and verified here.
+#pragma once
+
+#include "db/run_record.hpp"
+#include "kernels/calls/forms.hpp"
+#include "kernels/clblast/library.hpp"
+#include "kernels/clblast/tables.hpp"
+#include "tests/support/results.hpp"
+#include "tools/cli/target.hpp"
+#include "tuner/worker/pool.hpp"
+
+namespace tests {
+
+// With tiles of 16 and of 32; a launch of each shows as "Xgemm/2" and "Xgemm/4".
+inline tuner::Configuration xgemm_set(int width) {
+  return tuner::parse_assignments(
+      fmt::format("GEMMK=0 KREG=1 KWG=16 KWI=1 MDIMA={0} MDIMC={0} MWG={1} NDIMB=4 NDIMC=4 NWG={1} "
+                  "SA=0 SB=0 STRM=0 STRN=0 VWM=1 VWN=1",
+                  width, 8 * width));
+}
+
+inline tuner::Configuration gemm_set(int width, std::int64_t threshold) {
+  auto set = tuner::kernels::clblast::with_table({}, "Xgemm", xgemm_set(width));
+  set[tuner::kernels::clblast::threshold_name] = threshold;
+  return set;
+}
+
+inline tuner::Shape call(const std::string& text) {
+  return tuner::kernels::calls::completed(tuner::parse_assignments("routine=" + text));
+}
+
+struct Tuned : Results {
+  void store(const std::string& kernel, const std::string& size, const tuner::Configuration& set,
+             std::optional<std::int64_t> threshold = {}) const {
+    tuner::db::Database opened(database, tuner::db::Access::write);
+    tuner::db::RunRecord record(
+        opened,
+        {"tune",
+         {device, software, {kernel, tuner::Precision::f32, tuner::parse_assignments(size)}}});
+    record.add_final({{.configuration = set, .time_ms = 1, .samples = {{1, 1}}}});
+    record.add_trial(tuner::Purpose::verification, {set}, 0);
+    if (threshold) record.add_threshold({"XGEMM_MIN_INDIRECT_SIZE", 896, *threshold, true});
+  }
+
+  void store_axpy() const {
+    store("xaxpy", "n=4096", tuner::parse_assignments("VW=1 WGS=16 WPT=1"));
+  }
+  void store_gemm() const { store("xgemm", "m=64 n=64 k=64", xgemm_set(2), 32); }
+
+  // The single set serves 64³, another 96³, and 80³ stays as it is.
+  void store_workload() const {
+    const tuner::Lineup lineup{
+        .own = gemm_set(1, 896),
+        .sets = {gemm_set(2, 32), gemm_set(4, 32)},
+        .single_serves = {"gemm"},
+        .calls = {{call("gemm m=64 n=64 k=64"), 1, 0, 30, {1, 0}, {1, 0}},
+                  {call("gemm m=96 n=96 k=96"), 1, 1, 30, {9, 1}, {9, 1}},
+                  {call("gemm m=80 n=80 k=80"), 1, tuner::own_path, 1, {9, 0}, {9, 0}}},
+        .switch_ms = 0.5};
+    tuner::db::Database opened(database, tuner::db::Access::write);
+    tuner::db::RunRecord record(opened, {"tune",
+                                         {device,
+                                          software,
+                                          {"workload", tuner::Precision::f32,
+                                           tuner::parse_assignments("family=gemm calls=three")}}});
+    for (const auto& set : lineup.sets) record.add_trial(tuner::Purpose::verification, {set}, 0);
+    record.add_lineup(lineup);
+  }
+
+  tuner::Device device =
+      tuner::list_devices({{TUNER_PROGRAM, tuner::cli::worker_flag}}).devices.at(0);
+  tuner::Software software = tuner::kernels::clblast::identify_library();
+};
+
+}  // namespace tests

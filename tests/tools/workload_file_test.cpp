@@ -1,0 +1,62 @@
+#include "tools/cli/workload_file.hpp"
+
+#include "kernels/calls/forms.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/results.hpp"
+
+using namespace tests;
+
+namespace {
+
+struct Reading : Results {
+  std::string read(const std::string& content) const {
+    std::string text;
+    for (const auto& call :
+         tuner::cli::read_workload(write("calls.csv", content), tuner::Precision::f32).calls) {
+      const auto what =
+          call.obstacle.empty() ? tuner::kernels::calls::describe_call(call.shape) : call.obstacle;
+      text += fmt::format("{}× {} {};", call.count, number(call.precision), what);
+    }
+    return text;
+  }
+};
+
+}  // namespace
+
+TEST_CASE_METHOD(Reading, "However a file was saved, it gives the same calls") {
+  const std::string content = GENERATE(
+      "routine,precision,layout,trans_a,trans_b,m,n,k\ngemm,32,col,N,T,1,2,3\ngemm,32,col,N,N,4,5,"
+      "6\n",
+      "m;n;k;trans_b\r\n1;2;3;t\r\n;;;\r\n\r\n4;5;6;\r\n",
+      "\xEF\xBB\xBFK\tN\tM\tTransB\n3\t2\t1\tYes\n6\t5\t4\tno",
+      "Shapes of m, n and k\n\n\"M\",\"N\",\"K\",\"Trans B\",note\n1.0,2,3,T,\"one,\ntwo\"\n# "
+      "none\n 4 , 5 , 6\n",
+      "sep=;\rRoutine;m;n;k;trans_b\rSGEMM;1;2;3;T\rRoutine;m;n;k;trans_b\rGemm;4;5;6,0;N\r",
+      "m   n  k  trans_b\n1   2  3  T\n4   5  6  N\n");
+  CHECK(read(content) == "1× 32 gemm m=1 n=2 k=3 trans_b=T;1× 32 gemm m=4 n=5 k=6;");
+}
+
+TEST_CASE_METHOD(Reading, "Rows that get the same set are one call") {
+  CHECK(read("m,n,k,offset_a,count,beta_zero\n1,2,3,8,2,1\n1,2,3,16,1.5,0\n1,2,3,0,1,1\n7,7,7,0,0,"
+             "1") == "3.5× 32 gemm m=1 n=2 k=3 offset_a=8;1× 32 gemm m=1 n=2 k=3;");
+  CHECK(
+      read("routine,m,n,k,batch,lda\ndaxpy,,9,,,\ngemm,1,2,3,4,\ngemm,8,8,8,,4") ==
+      "1× 64 axpy n=9;1× 32 gemmstridedbatched m=1 n=2 k=3 batch=4;1× 32 lda must be at least 8;");
+}
+
+TEST_CASE_METHOD(Reading, "A bad file is refused with the place and the cause") {
+  using Case = std::pair<std::string, std::string>;
+  const auto [content, cause] = GENERATE(
+      Case("", "no header"), Case("1,2,3\n", "no header"),
+      Case("m,n\n1,2", "line 2: gemm needs a value for k"),
+      Case("m,n,k\n\n1,2,0", "line 3: k must be"), Case("m,n,k\n1,024,2,3", "4 cells"),
+      Case("m;n;k\n1.000;2;3", "'1.000'"), Case("m;n;k;count\n1;2;3;1,000", "thousands"),
+      Case("m,n,k,M\n1,2,3,4", "twice"), Case("m,n,k\n1;2;3", "line 2"),
+      Case("routine,m,n,k\ngemn,1,2,3", "no routine"), Case("m,n,k,layout\n1,2,3,c", "row, col"),
+      Case("routine,precision,n\nsaxpy,64,1", "contradicts"),
+      Case(std::string("\xFF\xFEm\0,\0n\0", 8), "UTF-16"));
+  const auto outcome = run("tune --workload", {write("calls.csv", content)});
+  CHECK(outcome.status == 2);
+  CHECK_THAT(outcome.err, has("calls.csv") && has(cause));
+  CHECK_FALSE(std::filesystem::exists(database));
+}

@@ -1,0 +1,131 @@
+#include "tools/cli/shipment.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <sstream>
+
+#include "db/formats/clblast.hpp"
+#include "kernels/catalogue.hpp"
+#include "kernels/clblast/tables.hpp"
+#include "tools/cli/selection.hpp"
+#include "tuner/error.hpp"
+#include "tuner/text.hpp"
+
+namespace tuner::cli {
+namespace {
+
+// A fault of every release stands against a set that has not passed the checks here, unless the
+// user has vouched for the set by naming a release that mends its other one.
+std::string objection(const std::vector<kernels::Defect>& defects, bool is_verified,
+                      const Release& oldest) {
+  for (const auto& defect : defects) {
+    if (oldest < defect.mended_in) return defect.text + " (see --min-clblast)";
+  }
+  if (!is_verified && !defects.empty() && defects.front().in_every_release())
+    return "it is imported, and " + defects.front().text;
+  for (const auto& defect : defects) {
+    if (defect.in_every_release()) fmt::print(stderr, "Warning: {}.\n", defect.text);
+  }
+  return {};
+}
+
+std::string objection(const db::Winner& winner, const Release& oldest) {
+  const auto& problem = winner.subject.problem;
+  const auto* kernel = kernels::kernel_of(problem);
+  if (winner.has_failed) return "it failed a later check";
+  if (kernel == nullptr || !db::has_clblast_files(winner))
+    return "it is no complete set for a kernel of CLBlast's";
+  return objection(kernel->defects(winner.standing.configuration), winner.verified, oldest);
+}
+
+std::string objection(const db::StoredLineup& stored, const std::vector<db::Verdict>& verdicts,
+                      const Release& oldest) {
+  for (const auto& set : stored.lineup.sets) {
+    const auto has_failed = [&](const db::Verdict& verdict) {
+      return !verdict.passed && verdict.configuration == set &&
+             verdict.subject.problem == stored.subject.problem &&
+             belongs_to(stored, verdict.subject.device);
+    };
+    if (std::ranges::any_of(verdicts, has_failed)) return "a set failed a later check";
+    for (const auto& defect :
+         kernels::find_kernel("xgemm").defects(kernels::clblast::by_table(set)["Xgemm"])) {
+      if (oldest < defect.mended_in) return defect.text + " (see --min-clblast)";
+    }
+  }
+  return {};
+}
+
+bool is_left_out(const db::Subject& subject, const std::string& reason) {
+  if (!reason.empty())
+    fmt::print(stderr, "Left out, since {}: {} on {}\n", reason, to_text(subject.problem),
+               subject.device.name);
+  return !reason.empty();
+}
+
+}  // namespace
+
+Release parse_release(const std::string& text) {
+  Release release;
+  std::istringstream parts(text);
+  for (std::string part; std::getline(parts, part, '.');)
+    release.push_back(parse_number<int>(part).value_or(-1));
+  if (release.empty() || std::ranges::min(release) < 0)
+    throw InputError(fmt::format("a release of CLBlast looks like 1.6.3, not '{}'", text));
+  return release;
+}
+
+std::vector<Shipment> shipments(const db::Database& database, const ProblemFlags& problem,
+                                const DeviceFlags& device, const Release& oldest) {
+  using Key = std::pair<std::string, Precision>;
+  std::map<Key, Shipment> all;
+  std::map<Key, std::vector<db::Winner>> usable;
+  const auto key_of = [&](const db::Subject& subject) {
+    return all
+        .try_emplace({subject.device.model(), subject.problem.precision},
+                     Shipment{subject.device, subject.problem.precision})
+        .first->first;
+  };
+  auto winners = select_winners(database, problem, device);
+  order_by_merit(winners);
+  std::set<std::pair<Key, std::string>> settled;  // an older driver's winner is no substitute
+  for (const auto& winner : winners) {
+    const auto& subject = winner.subject;
+    if (subject.problem.precision == Precision::unstated ||
+        !settled.emplace(key_of(subject), subject.problem.kernel).second ||
+        is_left_out(subject, objection(winner, oldest)))
+      continue;
+    if (!winner.verified)
+      fmt::print(stderr, "Warning: the winner for {} on {} is imported, and not verified here.\n",
+                 to_text(subject.problem), subject.device.name);
+    usable[key_of(subject)].push_back(winner);
+  }
+  const auto verdicts = db::local_verdicts(database);
+  for (auto& stored : select_lineups(database, problem, device)) {
+    if (!stored.lineup.sets.empty() &&
+        !is_left_out(stored.subject, objection(stored, verdicts, oldest)))
+      all[key_of(stored.subject)].lineups.push_back(std::move(stored));
+  }
+  std::vector<Shipment> found;
+  for (auto& [key, shipment] : all) {
+    shipment.kernels = kernel_sets(usable[key]);
+    std::erase_if(shipment.kernels, [](const KernelSet& set) { return !set.why_kept.empty(); });
+    if (!shipment.kernels.empty() || !shipment.lineups.empty())
+      found.push_back(std::move(shipment));
+  }
+  return found;
+}
+
+std::string c_literal(const std::string& text) {
+  std::string literal = "\"";
+  for (const char c : text) {
+    const bool is_plain =
+        c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '?';  // ? begins a trigraph
+    literal +=
+        is_plain ? std::string(1, c) : fmt::format("\\{:03o}", static_cast<unsigned char>(c));
+  }
+  return literal + '"';
+}
+
+}  // namespace tuner::cli

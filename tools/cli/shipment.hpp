@@ -1,0 +1,32 @@
+// The results that go into a header or a patch, and from there to devices that we will never see.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "tools/cli/kernel_sets.hpp"
+#include "tools/cli/target.hpp"
+
+namespace tuner::cli {
+
+// Of CLBlast, such as {1, 6, 3}. Empty comes before all.
+using Release = std::vector<int>;
+
+Release parse_release(const std::string& text);  // throws InputError
+
+// For all devices of one model, in one precision.
+struct Shipment {
+  Device device;
+  Precision precision = Precision::f32;
+  std::vector<KernelSet> kernels;  // only those to apply
+  std::vector<db::StoredLineup> lineups;
+};
+
+// Leaves out what has failed, or is wrong in a release from `oldest` on, and tells the user so.
+std::vector<Shipment> shipments(const db::Database& database, const ProblemFlags& problem,
+                                const DeviceFlags& device, const Release& oldest);
+
+// A string literal of C and C++, whatever bytes the text has.
+std::string c_literal(const std::string& text);
+
+}  // namespace tuner::cli
