@@ -4,7 +4,7 @@
 
 namespace tuner {
 
-// The text of a JSON file of this folder, such as "xgemm/wide.json", as it was at build time.
+// The text of a file of this folder, such as "xgemm/wide.json", as it was at build time.
 std::string_view embedded_config(std::string_view name);
 
 }  // namespace tuner
