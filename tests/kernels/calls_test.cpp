@@ -17,7 +17,7 @@ Trial check(const std::string& family, Precision precision, const Configuration&
       {list_devices(command).devices.at(0), problem, command, 2, uptime_s(), {}, 0}, silent);
   kernels::calls::Claim claim{overlay(session.installation().current, changes)};
   for (const auto& text : calls) claim.shapes.push_back(call(text));
-  return check_claims(session.pool(), problem, {claim}, Fidelity::reduced).front();
+  return kernels::calls::check_claims(session.pool(), problem, {claim}, Fidelity::reduced).front();
 }
 
 }  // namespace

@@ -140,9 +140,9 @@ class Verify final : public Command {
         display);
     db::RunRecord record(database, {.command = "verify", .subject = session.subject()});
     display.stage("compiling whole programs to verify " + to_text(claim.problem));
-    auto verdict =
-        check_claims(session.pool(), claim.problem, {*claim.of_workload}, Fidelity::untouched)
-            .front();
+    auto verdict = kernels::calls::check_claims(session.pool(), claim.problem, {*claim.of_workload},
+                                                Fidelity::untouched)
+                       .front();
     record.add_trial(Purpose::verification, verdict, session.pool().now());
     return verdict;
   }
