@@ -57,12 +57,17 @@ struct Tuned : Results {
                   {call("gemm m=96 n=96 k=96"), 1, 1, 30, {9, 1}, {9, 1}},
                   {call("gemm m=80 n=80 k=80"), 1, tuner::own_path, 1, {9, 0}, {9, 0}}},
         .switch_ms = 0.5};
+    store_lineup("gemm", lineup);
+  }
+
+  void store_lineup(const std::string& family, const tuner::Lineup& lineup) const {
     tuner::db::Database opened(database, tuner::db::Access::write);
-    tuner::db::RunRecord record(opened, {"tune",
-                                         {device,
-                                          software,
-                                          {"workload", tuner::Precision::f32,
-                                           tuner::parse_assignments("family=gemm calls=three")}}});
+    tuner::db::RunRecord record(opened,
+                                {"tune",
+                                 {device,
+                                  software,
+                                  {"workload", tuner::Precision::f32,
+                                   tuner::parse_assignments("calls=some family=" + family)}}});
     for (const auto& set : lineup.sets) record.add_trial(tuner::Purpose::verification, {set}, 0);
     record.add_lineup(lineup);
   }

@@ -34,7 +34,7 @@ TEST_CASE_METHOD(Tracing, "Calls are counted once, over both interfaces, threads
 }
 
 TEST_CASE_METHOD(Tracing, "A signal reaches the program, and its calls are kept") {
-  const int signal = GENERATE(SIGTERM, SIGINT, SIGUSR1);
+  const int signal = GENERATE(SIGTERM, SIGINT, SIGHUP);
   Program traced(command({BLAS_USER_PROGRAM, "axpy=100", "wait"}), {},
                  [&] { std::signal(signal, SIG_DFL); });
   REQUIRE(eventually([&] { return traced.err_so_far().find("waiting") != std::string::npos; }));

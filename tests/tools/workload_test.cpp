@@ -1,5 +1,5 @@
 #include "tests/support/catch.hpp"
-#include "tests/support/results.hpp"
+#include "tests/support/tuned.hpp"
 
 using namespace tests;
 
@@ -31,8 +31,21 @@ TEST_CASE_METHOD(Results, "A program is traced, tuned and run, here and after a 
   json("import " + folder / "all.json");
   CHECK(json("best --kernel workload").at(0).at("lineup") == lineup);
   CHECK_THAT(run("run --verbose", program).err, !has("applied"));
+}
+
+TEST_CASE_METHOD(Tuned, "An imported workload is applied once it is verified here") {
+  const auto set = [](int size) {
+    return tuner::parse_assignments(fmt::format("Xaxpy.VW=1 Xaxpy.WGS={} Xaxpy.WPT=1", size));
+  };
+  store_lineup(
+      "axpy",
+      {.own = set(128), .sets = {set(16)}, .calls = {{call("axpy n=4096"), 1, 0, 2, {1}, {1}}}});
+  json("export --format json --output " + folder / "all.json");
+  database = folder / "other.db";
+  json("import " + folder / "all.json");
+  CHECK_THAT(run("run", {BLAS_USER_PROGRAM, "axpy=4096"}).out, !has("/16"));
   json("verify --kernel workload");
-  CHECK(run("run", program).out == applied.out);
+  CHECK_THAT(run("run", {BLAS_USER_PROGRAM, "axpy=4096"}).out, has("/16"));
 }
 
 TEST_CASE_METHOD(Results, "A second run on a workload builds on the first one's trials") {
@@ -40,7 +53,8 @@ TEST_CASE_METHOD(Results, "A second run on a workload builds on the first one's 
       "tune --evaluations 3 --workload " + write("calls.csv", "routine,m,n\ngemv,256,128\n");
   const auto first = json(tune);
   CHECK(first.at("evaluated") >= 3);
-  CHECK(json(tune).at("reused") == first.at("evaluated"));
+  // The library's own set is timed anew in each run.
+  CHECK(json(tune).at("reused") == first.at("evaluated").get<int>() - 1);
 }
 
 TEST_CASE_METHOD(Results, "Flags that make no sense with a workload are refused") {

@@ -25,6 +25,11 @@ cl_mem create_buffer(cl_context context, cl_mem_flags flags, std::size_t size, v
                                                status);
 }
 
+// The library also releases a buffer that it failed to get, and aborts if the driver objects.
+cl_int release_buffer(cl_mem buffer) {
+  return buffer == nullptr ? CL_SUCCESS : prepared->memory.release(buffer);
+}
+
 }  // namespace
 
 void Compartment::prepare(const Library& library) {
@@ -32,6 +37,7 @@ void Compartment::prepare(const Library& library) {
   prepared = &library;
   library.divert("clGetDeviceInfo", reinterpret_cast<void*>(get_device_info));
   library.divert("clCreateBuffer", reinterpret_cast<void*>(create_buffer));
+  library.divert("clReleaseMemObject", reinterpret_cast<void*>(release_buffer));
 }
 
 Compartment::Compartment(const Library& library, cl_device_id device, int precision,
