@@ -18,6 +18,9 @@ constexpr double fewest_trials_per_slice = 4;
 constexpr double least_hope = 0.05;
 constexpr double most_hope = 0.25;
 
+// If the others' checks have outlasted their estimates, the last errands may overrun by this share.
+constexpr double grace = 0.05;
+
 double total_weight(const std::vector<Errand*>& errands) {
   double sum = 0;
   for (const auto* errand : errands) sum += errand->weight();
@@ -128,7 +131,7 @@ void run_campaign(const Runner& clock, const std::vector<Errand*>& errands, doub
     const double part = total_weight(first) / total_weight(errands);
     Stage(clock, clock.now() + part * (deadline_s - clock.now()), deadline_s).run(first);
   }
-  if (!second.empty()) Stage(clock, deadline_s, deadline_s).run(second);
+  if (!second.empty()) Stage(clock, deadline_s, (1 + grace) * deadline_s).run(second);
 }
 
 }  // namespace tuner

@@ -79,7 +79,8 @@ class Final {
         score += std::log(paired_ratio(entrant.rounds_ms, rival.rounds_ms));
       }
       const bool improves =
-          baseline == field_.end() || beats(entrant.rounds_ms, baseline->rounds_ms);
+          baseline == field_.end() || (beats(entrant.rounds_ms, baseline->rounds_ms) &&
+                                       standing(entrant).time_ms < standing(*baseline).time_ms);
       return std::tuple(!improves, !is_baseline(entrant), score);
     };
     auto ranked = field_;

@@ -99,7 +99,9 @@ double Tuning::turn_s(double call_ms) const { return tuner::turn_s(call_ms, base
 double Tuning::seconds(const Effort& effort) const {
   const double builds =
       std::max(effort.builds, (effort.builds + effort.builds_beside) / bench_.runner.capacity());
-  return builds * usual_build_s() + effort.turns * turn_s(baseline_call_ms_);
+  const auto best = leader();
+  return builds * std::max(usual_build_s(), best ? best->build_s : 0) +
+         effort.turns * turn_s(baseline_call_ms_);
 }
 
 std::optional<Contender> Tuning::leader() const {

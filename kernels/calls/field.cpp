@@ -15,7 +15,7 @@ namespace {
 
 // A turn has many calls, so each gets less time than in the race of one kernel.
 constexpr SamplingPlan turn_plan{
-    .settled_runs = 5, .max_runs = 12, .time_ms = 6, .warm_up_ms = 0.5};
+    .settled_runs = 5, .max_runs = 12, .time_ms = 6, .warm_up_ms = 0.2, .takes_turns = true};
 constexpr double turn_overhead_s = 0.015;  // of each call
 constexpr double hopeless_inflation = 4;
 

@@ -61,13 +61,13 @@ const Kernel& xgemv() {
             .shapes = {"m=1 n=1", "m=130 n=1293 pad=5 inc=2 beta=-1", "m=259 n=67 layout=row",
                        "m=259 n=67 trans_a=C"},
             .whole_builds = 1,
-            .siblings = {{"gbmv", {"m=130 n=293 k=7 offset=3 pad=5 inc=2 beta=-1"}},
-                         {"symv", triangles},
-                         {"sbmv", triangles},
-                         {"spmv", triangles},
-                         {"trmv", triangles},
-                         {"tbmv", triangles},
-                         {"tpmv", triangles}}}));
+            .siblings = {{"gbmv", {"m=130 n=293 k=7 offset=3 pad=5 inc=2 beta=-1"}, 2},
+                         {"symv", triangles, 2},
+                         {"sbmv", triangles, 4},
+                         {"spmv", triangles, 2},
+                         {"trmv", triangles, 2},
+                         {"tbmv", triangles, 4},
+                         {"tpmv", triangles, 2}}}));
   return kernel;
 }
 

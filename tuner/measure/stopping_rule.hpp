@@ -16,6 +16,7 @@ struct SamplingPlan {
   double warm_up_ms = 0;  // runs that end within this time never count
   double cutoff_ms = 0;   // a candidate slower than this is cut short; 0 for none
   bool check_each_run = false;
+  bool takes_turns = false;  // the shapes do, and so push each other's data out of the caches
 };
 
 class StoppingRule {

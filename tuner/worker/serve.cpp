@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstdlib>
 
@@ -24,9 +25,7 @@ class Attempt {
       enter(Phase::building);
       workload_.build(request_.fidelity);
       acquire_device();
-      for (std::size_t shape = 0; shape < request_.shapes.size() && trial_.status == Status::ok;
-           ++shape)
-        measure(shape);
+      request_.plan.takes_turns ? measure_in_turns() : measure_one_by_one();
       return {.trial = std::move(trial_)};
     } catch (const CandidateFailure& failure) {
       return failed(failure);
@@ -46,26 +45,71 @@ class Attempt {
     launched_ = true;
   }
 
-  void measure(std::size_t shape) {
+  [[nodiscard]] StoppingRule rule_for(std::size_t shape) const {
     auto plan = request_.plan;
     if (shape > 0) plan.cutoff_ms = 0;
-    StoppingRule rule(plan);
-    for (bool fresh = true; !rule.done(); fresh = request_.plan.check_each_run) {
-      if (fresh) {
-        workload_.reset(shape);
-        enter(Phase::running);
-      } else if (Steady::now() - reported_ > std::chrono::duration<double>(heartbeat_s)) {
-        enter(Phase::running);
-      }
-      rule.add(workload_.run(shape));
-      if (rule.done() || request_.plan.check_each_run) {
-        check(shape, rule.done() && (rule.cut_short() || shape + 1 == request_.shapes.size()));
-      }
+    return StoppingRule(plan);
+  }
+
+  void reset(std::size_t shape) {
+    workload_.reset(shape);
+    enter(Phase::running);
+  }
+
+  Sample run(std::size_t shape) {
+    if (Steady::now() - reported_ > std::chrono::duration<double>(heartbeat_s))
+      enter(Phase::running);
+    return workload_.run(shape);
+  }
+
+  StoppingRule sample(std::size_t shape) {
+    auto rule = rule_for(shape);
+    reset(shape);
+    for (rule.add(run(shape)); !rule.done(); rule.add(run(shape))) {
+      if (!request_.plan.check_each_run) continue;
+      check(shape, false);
+      reset(shape);
     }
+    return rule;
+  }
+
+  void conclude(std::size_t shape, const StoppingRule& rule) {
+    check(shape, rule.cut_short() || shape + 1 == request_.shapes.size());
     if (rule.cut_short()) trial_.status = Status::cut_short;
     trial_.measurements.push_back({.shape = request_.shapes[shape],
                                    .samples = rule.settled_samples(),
                                    .scratch_bytes = workload_.scratch_bytes(shape)});
+  }
+
+  void measure_one_by_one() {
+    for (std::size_t shape = 0; shape < request_.shapes.size() && trial_.status == Status::ok;
+         ++shape)
+      conclude(shape, sample(shape));
+  }
+
+  void measure_in_turns() {
+    const auto count = request_.shapes.size();
+    std::vector rules(count, rule_for(count));
+    // A long call is not repeated for the sake of the others' caches, nor does it feel its own.
+    const auto is_long = [&](const StoppingRule& rule) {
+      return rule.done() && rule.settled_samples().back().host_ms > request_.plan.time_ms;
+    };
+    if (request_.plan.cutoff_ms > 0) {
+      const auto screen = sample(0);
+      if (screen.cut_short()) return conclude(0, screen);
+      if (is_long(screen)) rules.front() = screen;
+    }
+    for (std::size_t shape = 0; shape < count; ++shape) {
+      if (!rules[shape].done()) reset(shape);
+    }
+    while (!std::ranges::all_of(rules, &StoppingRule::done)) {
+      for (std::size_t shape = 0; shape < count; ++shape) {
+        if (is_long(rules[shape])) continue;
+        const auto timing = run(shape);
+        if (!rules[shape].done()) rules[shape].add(timing);
+      }
+    }
+    for (std::size_t shape = 0; shape < count; ++shape) conclude(shape, rules[shape]);
   }
 
   void check(std::size_t shape, bool is_last) {

@@ -3,6 +3,8 @@
 #include <cstring>
 #include <utility>
 
+#include "tools/preload/inside/launches.hpp"
+
 namespace tuner::preload {
 namespace {
 
@@ -38,6 +40,7 @@ void Compartment::prepare(const Library& library) {
   library.divert("clGetDeviceInfo", reinterpret_cast<void*>(get_device_info));
   library.divert("clCreateBuffer", reinterpret_cast<void*>(create_buffer));
   library.divert("clReleaseMemObject", reinterpret_cast<void*>(release_buffer));
+  QuickLaunches::prepare(library);
 }
 
 Compartment::Compartment(const Library& library, cl_device_id device, int precision,

@@ -36,6 +36,11 @@ class Library {
 
   kernels::clblast::MemoryApi memory;
   decltype(&clGetDeviceInfo) device_info = nullptr;
+  struct {
+    decltype(&clCreateKernel) create_kernel;
+    decltype(&clReleaseKernel) release_kernel;
+    decltype(&clEnqueueNDRangeKernel) enqueue;
+  } launch{};
 
  private:
   template <typename Function>

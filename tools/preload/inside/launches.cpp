@@ -1,0 +1,80 @@
+#include "tools/preload/inside/launches.hpp"
+
+#include <algorithm>
+#include <list>
+#include <mutex>
+
+namespace tuner::preload {
+namespace {
+
+constexpr std::size_t most_kept = 128;
+
+using Kernel = QuickLaunches::Kernel;
+
+// Never destroyed: a program's threads may call the library while it exits.
+struct Store {
+  const Library& library;
+  std::mutex mutex;
+  std::list<Kernel> idle;  // the latest first
+}* store = nullptr;
+
+// Those of this thread's present call; null outside of one.
+thread_local std::list<Kernel>* in_use = nullptr;
+
+cl_kernel create_kernel(cl_program program, const char* name, cl_int* status) {
+  const auto create = store->library.launch.create_kernel;
+  if (in_use == nullptr) return create(program, name, status);
+  {
+    const std::scoped_lock lock(store->mutex);
+    const auto kept = std::ranges::find_if(store->idle, [&](const Kernel& kernel) {
+      return kernel.program == program && kernel.name == name;
+    });
+    if (kept != store->idle.end()) {
+      in_use->splice(in_use->begin(), store->idle, kept);
+      if (status != nullptr) *status = CL_SUCCESS;
+      return kept->handle;
+    }
+  }
+  auto* const handle = create(program, name, status);
+  if (handle != nullptr) in_use->push_front({program, name, handle});
+  return handle;
+}
+
+cl_int release_kernel(cl_kernel handle) {
+  const auto release = store->library.launch.release_kernel;
+  if (in_use == nullptr) return release(handle);
+  const auto used = std::ranges::find(*in_use, handle, &Kernel::handle);
+  if (used == in_use->end()) return release(handle);
+  const std::scoped_lock lock(store->mutex);
+  store->idle.splice(store->idle.begin(), *in_use, used);
+  if (store->idle.size() > most_kept) {
+    release(store->idle.back().handle);
+    store->idle.pop_back();
+  }
+  return CL_SUCCESS;
+}
+
+// The library waits only for its own earlier launches on the same queue.
+cl_int enqueue(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+               const std::size_t* offset, const std::size_t* global, const std::size_t* local,
+               cl_uint waits, const cl_event* wait_list, cl_event* event) {
+  const auto& library = store->library;
+  const bool needs_none = waits > 0 && in_use != nullptr && library.memory.is_in_order(queue);
+  return library.launch.enqueue(queue, kernel, dimensions, offset, global, local,
+                                needs_none ? 0 : waits, needs_none ? nullptr : wait_list, event);
+}
+
+}  // namespace
+
+void QuickLaunches::prepare(const Library& library) {
+  store = new Store{library};
+  library.divert("clReleaseKernel", reinterpret_cast<void*>(release_kernel));
+  library.divert("clCreateKernel", reinterpret_cast<void*>(create_kernel));
+  library.divert("clEnqueueNDRangeKernel", reinterpret_cast<void*>(enqueue));
+}
+
+QuickLaunches::QuickLaunches() { in_use = &kernels_; }
+
+QuickLaunches::~QuickLaunches() { in_use = nullptr; }
+
+}  // namespace tuner::preload
