@@ -78,7 +78,7 @@ Loan::~Loan() {
 
 cl_mem Loan::create_buffer(const MemoryApi& api, cl_context context, cl_mem_flags flags,
                            std::size_t size, void* host, cl_int* status) {
-  if (open_loan == nullptr || flags != CL_MEM_READ_WRITE || !api.is_in_order(open_loan->queue_)) {
+  if (open_loan == nullptr || flags != CL_MEM_READ_WRITE || !open_loan->is_in_order()) {
     return api.create(context, flags, size, host, status);
   }
   return open_loan->lend(context, size, status);
@@ -86,9 +86,9 @@ cl_mem Loan::create_buffer(const MemoryApi& api, cl_context context, cl_mem_flag
 
 void Loan::give_back(const MemoryApi& api) { shelf().shrink(api, 0); }
 
-bool MemoryApi::is_in_order(cl_command_queue queue) const {
+bool Loan::is_in_order() const {
   cl_command_queue_properties properties = 0;
-  return queue_info(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, nullptr) ==
+  return api_.queue_info(queue_, CL_QUEUE_PROPERTIES, sizeof properties, &properties, nullptr) ==
              CL_SUCCESS &&
          (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
 }

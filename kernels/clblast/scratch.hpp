@@ -19,8 +19,6 @@ struct MemoryApi {
   decltype(&clRetainMemObject) retain = nullptr;
   decltype(&clReleaseMemObject) release = nullptr;
   decltype(&clGetCommandQueueInfo) queue_info = nullptr;
-
-  [[nodiscard]] bool is_in_order(cl_command_queue queue) const;
 };
 
 // Spans one call of the library, on one thread.
@@ -49,6 +47,7 @@ class Loan {
   };
 
  private:
+  [[nodiscard]] bool is_in_order() const;
   cl_mem lend(cl_context context, std::size_t size, cl_int* status);
 
   const MemoryApi& api_;

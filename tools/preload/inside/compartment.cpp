@@ -3,7 +3,7 @@
 #include <cstring>
 #include <utility>
 
-#include "tools/preload/inside/launches.hpp"
+#include "tools/preload/inside/kept_kernels.hpp"
 
 namespace tuner::preload {
 namespace {
@@ -40,7 +40,7 @@ void Compartment::prepare(const Library& library) {
   library.divert("clGetDeviceInfo", reinterpret_cast<void*>(get_device_info));
   library.divert("clCreateBuffer", reinterpret_cast<void*>(create_buffer));
   library.divert("clReleaseMemObject", reinterpret_cast<void*>(release_buffer));
-  QuickLaunches::prepare(library);
+  KeptKernels::prepare(library);
 }
 
 Compartment::Compartment(const Library& library, cl_device_id device, int precision,

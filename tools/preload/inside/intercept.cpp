@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "tools/preload/inside/applier.hpp"
-#include "tools/preload/inside/launches.hpp"
+#include "tools/preload/inside/kept_kernels.hpp"
 #include "tools/preload/inside/messages.hpp"
 #include "tools/preload/inside/tracer.hpp"
 
@@ -86,7 +86,7 @@ bool can_repeat(const Call& call) { return !call.name().ends_with("2k"); }
 
 int carry_out(const Caught& caught, const Forward& forward) {
   const auto route = find_route(caught, forward.hidden);
-  const QuickLaunches quick;
+  const KeptKernels kept;
   if (route.compartment == nullptr) {
     const int status = forward();
     if (caught.kind == Kind::override && status == CLBlastSuccess) yield(route, caught);

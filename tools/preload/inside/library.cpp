@@ -117,8 +117,8 @@ Library::Library(const void* function)
   memory = {TUNER_FIND(clCreateBuffer), TUNER_FIND(clRetainMemObject),
             TUNER_FIND(clReleaseMemObject), TUNER_FIND(clGetCommandQueueInfo)};
   device_info = TUNER_FIND(clGetDeviceInfo);
-  launch = {TUNER_FIND(clCreateKernel), TUNER_FIND(clReleaseKernel),
-            TUNER_FIND(clEnqueueNDRangeKernel)};
+  create_kernel = TUNER_FIND(clCreateKernel);
+  release_kernel = TUNER_FIND(clReleaseKernel);
 }
 
 cl_device_id Library::device_of(cl_command_queue queue) const {

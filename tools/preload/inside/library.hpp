@@ -36,11 +36,8 @@ class Library {
 
   kernels::clblast::MemoryApi memory;
   decltype(&clGetDeviceInfo) device_info = nullptr;
-  struct {
-    decltype(&clCreateKernel) create_kernel;
-    decltype(&clReleaseKernel) release_kernel;
-    decltype(&clEnqueueNDRangeKernel) enqueue;
-  } launch{};
+  decltype(&clCreateKernel) create_kernel = nullptr;
+  decltype(&clReleaseKernel) release_kernel = nullptr;
 
  private:
   template <typename Function>

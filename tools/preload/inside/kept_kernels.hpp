@@ -1,5 +1,5 @@
-// Takes from each of the library's launches what the driver need not do again. On a GPU that is a
-// fair part of a small call.
+// The library makes and releases a kernel object for each launch. Keeping them saves a microsecond
+// or two each, which on a GPU is a fair part of a small call.
 #pragma once
 
 #include <list>
@@ -9,9 +9,8 @@
 
 namespace tuner::preload {
 
-// While one exists, the library gets kernel objects on this thread that earlier calls have made,
-// and its launches on an in-order queue wait for no events.
-class QuickLaunches {
+// While one exists, the library gets kernel objects on this thread that earlier calls have made.
+class KeptKernels {
  public:
   // A kernel keeps its program alive, so no other program can come to have that address.
   struct Kernel {
@@ -23,10 +22,10 @@ class QuickLaunches {
   // Until then, it has no effect. Throws std::runtime_error.
   static void prepare(const Library& library);
 
-  QuickLaunches();
-  QuickLaunches(const QuickLaunches&) = delete;
-  QuickLaunches& operator=(const QuickLaunches&) = delete;
-  ~QuickLaunches();
+  KeptKernels();
+  KeptKernels(const KeptKernels&) = delete;
+  KeptKernels& operator=(const KeptKernels&) = delete;
+  ~KeptKernels();
 
  private:
   std::list<Kernel> kernels_;

@@ -1,4 +1,4 @@
-#include "tools/preload/inside/launches.hpp"
+#include "tools/preload/inside/kept_kernels.hpp"
 
 #include <algorithm>
 #include <list>
@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t most_kept = 128;
 
-using Kernel = QuickLaunches::Kernel;
+using Kernel = KeptKernels::Kernel;
 
 // Never destroyed: a program's threads may call the library while it exits.
 struct Store {
@@ -22,7 +22,7 @@ struct Store {
 thread_local std::list<Kernel>* in_use = nullptr;
 
 cl_kernel create_kernel(cl_program program, const char* name, cl_int* status) {
-  const auto create = store->library.launch.create_kernel;
+  const auto create = store->library.create_kernel;
   if (in_use == nullptr) return create(program, name, status);
   {
     const std::scoped_lock lock(store->mutex);
@@ -41,7 +41,7 @@ cl_kernel create_kernel(cl_program program, const char* name, cl_int* status) {
 }
 
 cl_int release_kernel(cl_kernel handle) {
-  const auto release = store->library.launch.release_kernel;
+  const auto release = store->library.release_kernel;
   if (in_use == nullptr) return release(handle);
   const auto used = std::ranges::find(*in_use, handle, &Kernel::handle);
   if (used == in_use->end()) return release(handle);
@@ -54,27 +54,16 @@ cl_int release_kernel(cl_kernel handle) {
   return CL_SUCCESS;
 }
 
-// The library waits only for its own earlier launches on the same queue.
-cl_int enqueue(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
-               const std::size_t* offset, const std::size_t* global, const std::size_t* local,
-               cl_uint waits, const cl_event* wait_list, cl_event* event) {
-  const auto& library = store->library;
-  const bool needs_none = waits > 0 && in_use != nullptr && library.memory.is_in_order(queue);
-  return library.launch.enqueue(queue, kernel, dimensions, offset, global, local,
-                                needs_none ? 0 : waits, needs_none ? nullptr : wait_list, event);
-}
-
 }  // namespace
 
-void QuickLaunches::prepare(const Library& library) {
+void KeptKernels::prepare(const Library& library) {
   store = new Store{library};
   library.divert("clReleaseKernel", reinterpret_cast<void*>(release_kernel));
   library.divert("clCreateKernel", reinterpret_cast<void*>(create_kernel));
-  library.divert("clEnqueueNDRangeKernel", reinterpret_cast<void*>(enqueue));
 }
 
-QuickLaunches::QuickLaunches() { in_use = &kernels_; }
+KeptKernels::KeptKernels() { in_use = &kernels_; }
 
-QuickLaunches::~QuickLaunches() { in_use = nullptr; }
+KeptKernels::~KeptKernels() { in_use = nullptr; }
 
 }  // namespace tuner::preload
