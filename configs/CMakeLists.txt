@@ -1,5 +1,6 @@
-# Embeds every JSON file and template of this folder, so that the program runs without the checkout.
+# Embeds the JSON files and templates of this folder, so that the program runs without the checkout.
 file(GLOB_RECURSE config_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.json *.h.in)
+list(FILTER config_files EXCLUDE REGEX "^examples/")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${config_files})
 set(EMBEDDED_CONFIGS "")
 foreach(name IN LISTS config_files)

@@ -6,6 +6,8 @@
 
 #include "kernels/calls/forms.hpp"
 #include "kernels/clblast/workload.hpp"
+#include "kernels/source/kernel.hpp"
+#include "kernels/source/workload.hpp"
 #include "tuner/error.hpp"
 #include "tuner/opencl/devices.hpp"
 #include "tuner/opencl/queue.hpp"
@@ -54,7 +56,12 @@ const Kernel* known_kernel(const std::string& name) {
 
 const Kernel& find_kernel(const std::string& name) {
   if (const auto* kernel = known_kernel(name)) return *kernel;
-  throw InputError(fmt::format("unknown kernel '{}'; choose from {}", name, kernel_names()));
+  throw InputError(fmt::format("unknown kernel '{}'; choose from {}, or name a FILE.json", name, kernel_names()));
+}
+
+const Kernel& kernel_for(const Problem& problem) {
+  const Kernel* own = source::SourceKernel::of(problem);
+  return own != nullptr ? *own : find_kernel(problem.kernel);
 }
 
 const Kernel* kernel_of(const Problem& problem) {
@@ -113,6 +120,7 @@ WorkerServices worker_services() {
           .make_workload = [](int device, const Problem& problem) {
             // A second context would load the stand-in binaries that the library has cached.
             static const opencl::Queue queue(device);
+            if (source::is_source(problem)) return source::make_workload(problem, queue);
             if (problem.kernel == calls::problem_name) {
               return clblast::make_calls_workload(problem.precision,
                                                   calls::family_of(problem).tables(), queue);

@@ -16,7 +16,10 @@ std::string kernel_names();
 const Kernel* known_kernel(const std::string& name);
 const Kernel& find_kernel(const std::string& name);  // throws InputError
 
-// Null unless we could run this problem, which may come from a file.
+// Of a problem that this command has made, of CLBlast's or from a user's file.
+const Kernel& kernel_for(const Problem& problem);
+
+// Null unless it is one of CLBlast's, and we could run this problem, which may come from a file.
 const Kernel* kernel_of(const Problem& problem);
 
 // Throws InputError if the device lacks the problem's precision, or the memory for its size.

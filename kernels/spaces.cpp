@@ -7,6 +7,7 @@
 
 #include "configs/configs.hpp"
 #include "kernels/catalogue.hpp"
+#include "kernels/source/kernel.hpp"
 #include "tuner/error.hpp"
 #include "tuner/files.hpp"
 #include "tuner/json.hpp"
@@ -16,6 +17,7 @@
 namespace tuner::kernels {
 namespace {
 
+using source::SourceKernel;
 using Texts = std::vector<std::string>;
 
 Json kernel_file(const std::string& kernel) {
@@ -32,7 +34,7 @@ Texts parameter_names(const std::string& kernel) {
 
 // What expressions may name besides the parameters.
 NamedValues constants(const Problem& problem, const Device* device) {
-  NamedValues values = find_kernel(problem.kernel).timed_size(problem);
+  NamedValues values = kernel_for(problem).timed_size(problem);
   values["precision"] = std::int64_t{number(problem.precision)};
   values["element_bytes"] = static_cast<std::int64_t>(element_bytes(problem.precision));
   if (device == nullptr) return values;
@@ -107,6 +109,7 @@ bool is_built_in_space(const std::string& choice) {
 
 std::unique_ptr<ConstrainedSpace> load_space(const Problem& problem, const std::string& choice,
                                              const Device* device, const Configuration& fixed) {
+  if (const auto* own = SourceKernel::of(problem)) return own->space(device);
   auto space = is_built_in_space(choice) ? built_in_space(problem.kernel, lower_case(choice))
                                          : users_space(problem.kernel, choice, fixed);
   try {
@@ -132,7 +135,9 @@ std::vector<Configuration> upstream_configurations(const Problem& problem, const
   return all;
 }
 
-Configuration spell_parameters(const std::string& kernel, const Configuration& given) {
+Configuration spell_parameters(const Problem& problem, const Configuration& given) {
+  if (const auto* own = SourceKernel::of(problem)) return own->specification().parameters.spell(given);
+  const auto& kernel = problem.kernel;
   const auto names = parameter_names(kernel);
   Configuration spelt;
   for (const auto& [name, value] : given) {
@@ -149,17 +154,23 @@ Configuration spell_parameters(const std::string& kernel, const Configuration& g
 
 std::optional<Trial> refusal(const Problem& problem, const Device& device,
                              const Configuration& configuration) {
+  const auto breaking = [&](const std::string& rule) {
+    return Trial{configuration, Status::build_failed, "not tried, since it breaks the rule " + rule};
+  };
+  if (const auto* own = SourceKernel::of(problem)) {
+    const auto* broken = own->specification().parameters.broken_condition(configuration);
+    return broken == nullptr ? std::nullopt : std::optional(breaking(broken->text()));
+  }
   const auto known = overlay(constants(problem, &device), configuration);
   for (const auto& rule : rules(problem.kernel, &device)) {
-    if (Expression(rule, {}, known).holds({})) continue;
-    return Trial{configuration, Status::build_failed,
-                 "not tried, since it breaks the rule " + rule};
+    if (!Expression(rule, {}, known).holds({})) return breaking(rule);
   }
   return std::nullopt;
 }
 
 std::vector<Configuration> starting_points(const Problem& problem, const Device& device,
                                            const std::optional<std::string>& file) {
+  if (!file && SourceKernel::of(problem) != nullptr) return {};
   const auto source = file.value_or(problem.kernel + "/starts.json");
   const auto classes = parse_json(file ? read_file(*file) : embedded_config(source), source);
   std::vector<Configuration> starts;
@@ -167,7 +178,7 @@ std::vector<Configuration> starting_points(const Problem& problem, const Device&
     for (const auto& group : classes) {
       const Expression applies(group.value("when", "True"), {}, constants(problem, &device));
       for (const auto& text : group.at("parameters")) {
-        auto start = spell_parameters(problem.kernel, parse_assignments(text.get<std::string>()));
+        auto start = spell_parameters(problem, parse_assignments(text.get<std::string>()));
         if (applies.holds({})) starts.push_back(std::move(start));
       }
     }

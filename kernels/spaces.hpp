@@ -1,4 +1,4 @@
-// A kernel's files in configs/, made into a space for one problem on one device.
+// A kernel's files in configs/, or a user's T1 file, made into a space for one problem on one device.
 #pragma once
 
 #include <memory>
@@ -23,8 +23,8 @@ std::unique_ptr<ConstrainedSpace> load_space(const Problem& problem, const std::
 std::vector<Configuration> upstream_configurations(const Problem& problem, const Device& device);
 
 // Gives the names the kernel's spelling. Throws InputError for a name that it does not have, or a
-// value that is not a whole number from 0 up.
-Configuration spell_parameters(const std::string& kernel, const Configuration& given);
+// value that it cannot take.
+Configuration spell_parameters(const Problem& problem, const Configuration& given);
 
 // The failed trial of a configuration that breaks one of the kernel's rules or the device's limits.
 std::optional<Trial> refusal(const Problem& problem, const Device& device,

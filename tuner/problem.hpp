@@ -43,6 +43,9 @@ struct Problem {
   // a final times its entrants afresh under today's.
   std::map<std::string, Configuration> companions;
 
+  // Files that the workers read, by role. They last as long as the command, and are not stored.
+  std::map<std::string, std::string> attachments;
+
   bool operator==(const Problem&) const = default;
 };
 

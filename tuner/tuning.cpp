@@ -67,14 +67,10 @@ std::vector<Shape> Tuning::timed_shapes() const {
 
 void Tuning::time_baseline() {
   bench_.observer.stage("timing the current parameters");
-  // A baseline that takes longer could not be timed in a final, whether it is slow or hangs.
-  const double limit_s = std::max(least_baseline_limit_s, job_.budget_s.value_or(3600) / 4);
-  const Limits limits{.build_s = 2 * limit_s, .run_s = limit_s};
   const Request request{.problem = job_.problem,
                         .configuration = job_.baseline,
                         .shapes = timed_shapes(),
-                        .plan = baseline_plan,
-                        .limits = limits};
+                        .plan = baseline_plan, .limits = baseline_limits(job_.budget_s)};
   baseline_ = run_all(bench_.runner, {request}).front();
   bench_.record.add_trial(Purpose::baseline, baseline_, bench_.runner.now());
   if (is_failure(baseline_.status)) {
@@ -253,6 +249,11 @@ std::string Tuning::why_nothing_won() const {
                         calls_in_a_job * (baseline_.build_s + baseline_.device_s));
   }
   return text;
+}
+
+Limits baseline_limits(std::optional<double> budget_s) {
+  const double limit_s = std::max(least_baseline_limit_s, budget_s.value_or(3600) / 4);
+  return {.build_s = 2 * limit_s, .run_s = limit_s};
 }
 
 Limits limits_after(const Trial& baseline, std::optional<double> budget_s) {

@@ -83,6 +83,9 @@ class Tuning {
   TuningResult result_;
 };
 
+// A baseline that takes longer could not be timed in a final, whether it is slow or hangs.
+Limits baseline_limits(std::optional<double> budget_s);
+
 // What a candidate is allowed, given how the baseline did.
 Limits limits_after(const Trial& baseline, std::optional<double> budget_s);
 

@@ -155,11 +155,14 @@ class Compare final : public Command {
     for (std::size_t i = 0; i < groups.size(); ++i) {
       const auto& problem = groups[i].front().subject.problem;
       try {
-        const auto* kernel = kernels::kernel_of(problem);
-        if (kernel == nullptr || is_sweep(problem))
+        std::optional<Problem> runnable;
+        for (const auto& winner : groups[i]) {
+          if (!runnable) runnable = runnable_problem(winner.subject);
+        }
+        if (!runnable || is_sweep(problem))
           throw InputError("it is no kernel that can be timed here");
-        kernels::require_fit(*kernel, problem, device);
-        problems.push_back(fit[i] = with_companions(problem, device, database));
+        kernels::require_fit(kernels::kernel_for(*runnable), *runnable, device);
+        problems.push_back(fit[i] = with_companions(*runnable, device, database));
       } catch (const InputError& error) {
         display.note(fmt::format("Not measured: {}: {}", to_text(problem), error.what()));
       }

@@ -10,6 +10,7 @@
 #include "tools/cli/clblast_folder.hpp"
 #include "tools/cli/findings.hpp"
 #include "tools/cli/header.hpp"
+#include "tools/cli/opencl_header.hpp"
 #include "tools/cli/output_path.hpp"
 #include "tools/cli/patch.hpp"
 #include "tools/cli/selection.hpp"
@@ -87,7 +88,7 @@ const std::vector<std::pair<std::string, Writer>> file_formats{
 std::string format_names() {
   std::string names = "clblast";
   for (const auto& [name, writer] : file_formats) names += ", " + name;
-  return names + ", header, patch";
+  return names + ", header, patch, opencl";
 }
 
 class Export final : public Command {
@@ -116,7 +117,7 @@ class Export final : public Command {
     const auto file_format =
         std::ranges::find(file_formats, format, &std::pair<std::string, Writer>::first);
     const bool is_folder = format == "clblast";
-    const bool is_code = format == "header" || format == "patch";
+    const bool is_code = format == "header" || format == "patch" || format == "opencl";
     if (!is_folder && !is_code && file_format == file_formats.end()) {
       throw InputError(
           fmt::format("unknown format '{}'; choose from {}", *format_, format_names()));
@@ -154,6 +155,10 @@ class Export final : public Command {
   }
 
   void write_code(std::ostream& out, const db::Database& database) const {
+    if (lower_case(*format_) == "opencl") {
+      out << opencl_header(select_winners(database, problem_, device_));
+      return;
+    }
     Release oldest = oldest_ ? parse_release(*oldest_) : Release();
     if (source_) oldest = release_of_source(*source_);
     const auto all = shipments(database, problem_, device_, oldest);

@@ -6,6 +6,7 @@
 
 #include "db/warm_start.hpp"
 #include "kernels/catalogue.hpp"
+#include "kernels/source/reference.hpp"
 #include "kernels/spaces.hpp"
 #include "tools/cli/selection.hpp"
 #include "tools/cli/values.hpp"
@@ -54,7 +55,7 @@ class Run::Turn {
 Run::Run(Shared& shared, Problem problem, bool settles_threshold)
     : shared_(shared),
       settings_(shared.settings),
-      kernel_(kernels::find_kernel(problem.kernel)),
+      kernel_(kernels::kernel_for(problem)),
       settles_threshold_(settles_threshold),
       summary_{
           .subject = {.device = shared.session.subject().device, .problem = std::move(problem)},
@@ -99,6 +100,8 @@ void Run::begin(double share_s, double deadline_s) {
   auto starts = kernels::starting_points(subject.problem, subject.device, settings_.starts_file);
   shared_.database();
   require_candidates();
+  summary_.reference = value_or<std::string>(installation_.facts, kernels::source::reference_fact, "");
+  summary_.reference_account = value_or<std::string>(installation_.facts, kernels::source::account_fact, "");
   auto strategy =
       settings_.strategy->make({*space_, settings_.seed, warm_start(std::move(starts))});
 
@@ -151,6 +154,7 @@ void Run::conclude(double deadline_s) {
     }
   }
   if (summary_.threshold) record_->add_threshold(*summary_.threshold);
+  if (!summary_.reference.empty()) summary_.suspects = find_suspects(db::stored_trials(shared_.database(), summary_.subject));
   summary_.workers = pool.capacity();
   tuning_.reset();
   record_.reset();

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "kernels/source/entry.hpp"
 #include "tools/cli/command.hpp"
 #include "tuner/search/strategy.hpp"
 
@@ -32,7 +33,8 @@ class SearchFlags {
  public:
   void declare(Flags& flags);
 
-  // Throws InputError.
+  // Takes the Budget of a T1 file, unless a flag sets one. Both throw InputError.
+  void adopt_budget(const kernels::source::Entry& file);
   [[nodiscard]] SearchSettings settings(std::size_t problems, bool as_stock) const;
 
  private:

@@ -7,6 +7,7 @@
 
 #include "kernels/calls/forms.hpp"
 #include "kernels/catalogue.hpp"
+#include "kernels/source/kernel.hpp"
 #include "tools/cli/values.hpp"
 #include "tuner/error.hpp"
 #include "tuner/text.hpp"
@@ -59,8 +60,23 @@ std::set<std::string> wanted_kernels(const std::vector<Item>& items, const Probl
 }
 
 template <typename Item>
+void keep_version(std::vector<Item>& items, const std::string& file) {
+  const auto& wanted = kernels::source::SourceKernel::open(file).problem();
+  std::erase_if(items, [&](const Item& item) { return item.subject.problem.kernel != wanted.kernel; });
+  const auto others = std::erase_if(items, [&](const Item& item) { return item.subject.problem.arguments != wanted.arguments; });
+  if (items.empty() && others > 0) {
+    fmt::print(stderr, "Note: all results of {0} are from before an edit of {1} or of its sources; --kernel {0} selects them.\n", wanted.kernel, file);
+  }
+}
+
+template <typename Item>
 std::vector<Item> filtered(std::vector<Item> items, const ProblemFlags& problem,
                            const DeviceFlags& device) {
+  if (problem.names_a_file()) {
+    keep_version(items, *problem.kernel_name);
+    filter_by_device(items, device);
+    return items;
+  }
   const auto names = wanted_kernels(items, problem);
   const auto precisions = problem.precision ? problem.precisions() : std::vector<Precision>{};
   const auto sizes = problem.given_sizes();
@@ -120,8 +136,14 @@ void order_by_merit(std::vector<db::Winner>& winners) {
   });
 }
 
+std::optional<Problem> runnable_problem(const db::Subject& subject) {
+  if (kernels::kernel_of(subject.problem) != nullptr) return subject.problem;
+  const auto* own = kernels::source::SourceKernel::reopen(subject.problem, subject.software.path);
+  return own == nullptr ? std::nullopt : std::optional(own->problem());
+}
+
 Problem with_companions(Problem problem, const Device& device, const db::Database& database) {
-  for (const auto& name : kernels::find_kernel(problem.kernel).info().prerequisites) {
+  for (const auto& name : kernels::kernel_for(problem).info().prerequisites) {
     auto winners = db::winners(database, name);
     order_by_merit(winners);
     const auto best = std::ranges::find_if(winners, [&](const db::Winner& winner) {

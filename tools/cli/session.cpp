@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "kernels/catalogue.hpp"
+#include "kernels/source/kernel.hpp"
 #include "tuner/error.hpp"
 
 namespace tuner::cli {
@@ -10,11 +11,11 @@ namespace {
 
 double data_bytes(const SessionOptions& options) {
   if (options.calls_bytes) return *options.calls_bytes;
-  const auto& kernel = kernels::find_kernel(options.problem.kernel);
+  const auto& kernel = kernels::kernel_for(options.problem);
   kernels::require_fit(kernel, options.problem, options.device);
   double most = kernel.footprint(options.problem).total_bytes;
   for (const auto& problem : options.all_problems) {
-    most = std::max(most, kernels::find_kernel(problem.kernel).footprint(problem).total_bytes);
+    most = std::max(most, kernels::kernel_for(problem).footprint(problem).total_bytes);
   }
   return most;
 }
@@ -34,18 +35,30 @@ PoolOptions pool_options(const SessionOptions& options, Observer& observer) {
 
 Session::Session(const SessionOptions& options, Observer& observer)
     : pool_(pool_options(options, observer), options.problem, observer),
-      installation_(pool_.installation()),
-      subject_{options.device, installation_.software, options.problem} {
+      limits_(baseline_limits(options.budget_s)),
+      subject_{.device = options.device} {
   const auto& wanted = options.command.preload;
-  if (!wanted.empty() && !std::filesystem::equivalent(wanted, installation_.software.path)) {
+  const auto& loaded = pool_.installation().software.path;
+  if (!wanted.empty() && !loaded.empty() && !std::filesystem::equivalent(wanted, loaded)) {
     throw InputError(fmt::format("{} is not a CLBlast library that this machine can load", wanted));
   }
+  settle_on(options.problem);
 }
 
 void Session::turn_to(const Problem& problem) {
   pool_.turn_to(problem);
+  settle_on(problem);
+}
+
+void Session::settle_on(const Problem& problem) {
   installation_ = pool_.installation();
+  if (const auto* own = kernels::source::SourceKernel::of(problem)) {
+    if (!established_.contains(problem.arguments))
+      established_[problem.arguments] = own->establish(pool_, subject_.device, limits_);
+    installation_ = established_.at(problem.arguments);
+  }
   subject_.problem = problem;
+  subject_.software = installation_.software;
 }
 
 }  // namespace tuner::cli

@@ -19,6 +19,7 @@ struct SessionOptions {
   std::vector<Problem> all_problems;  // that the session will turn to; the workers must fit each
   std::optional<double>
       calls_bytes;  // for the problems of a workload, whose calls they do not name
+  std::optional<double> budget_s;
 };
 
 class Session {
@@ -35,7 +36,11 @@ class Session {
   [[nodiscard]] const db::Subject& subject() const { return subject_; }
 
  private:
+  void settle_on(const Problem& problem);
+
   WorkerPool pool_;
+  Limits limits_;
+  std::map<Shape, Installation> established_;  // for users' kernels, by their arguments
   Installation installation_;
   db::Subject subject_;
 };

@@ -2,21 +2,26 @@
 
 #include <cmath>
 
+#include "kernels/source/kernel.hpp"
 #include "kernels/spaces.hpp"
 #include "tools/cli/session.hpp"
 #include "tools/cli/table.hpp"
+#include "tuner/error.hpp"
+#include "tuner/files.hpp"
 #include "tuner/json.hpp"
 #include "tuner/text.hpp"
 
 namespace tuner::cli {
 namespace {
 
+constexpr std::size_t most_shown = 40;  // of a parameter's values
+
 std::string to_text(const SpaceSize& size) {
   return size.exact ? fmt::format("{:.0f}", size.count) : fmt::format("about {:.1e}", size.count);
 }
 
 Json to_json(const std::string& name, const SpaceSize& size) {
-  return {{"name", name}, {"size", std::llround(size.count)}, {"exact", size.exact}};
+  return {{"name", name}, {"size", size.count < 0x1p63 ? Json(std::llround(size.count)) : Json(size.count)}, {"exact", size.exact}};
 }
 
 class SpaceCommand final : public Command {
@@ -34,10 +39,11 @@ class SpaceCommand final : public Command {
   }
 
   int run() override {
-    const auto problem = problem_.problem();
-    const auto choice = space_.value_or("wide");
     std::optional<Device> device;
     if (device_.device || device_.platform) device = device_.resolve();
+    if (problem_.names_a_file()) return show_file(*problem_.kernel_name, device);
+    const auto problem = problem_.problem();
+    const auto choice = space_.value_or("wide");
 
     // What a file leaves out is the library's current value, which only a device can tell.
     Configuration current;
@@ -47,19 +53,37 @@ class SpaceCommand final : public Command {
                                    device_.worker_command(), 1};
       current = Session(options, silent).installation().current;
     }
-    const auto space = kernels::load_space(problem, choice, device ? &*device : nullptr, current);
-    const auto sizes = space->sizes();
+    return show(problem, choice, device, *kernels::load_space(problem, choice, device ? &*device : nullptr, current));
+  }
+
+ private:
+  // Of any language, and without opening the files that it names.
+  [[nodiscard]] int show_file(const std::string& path, const std::optional<Device>& device) const {
+    if (space_) throw InputError("--space is for CLBlast's kernels; a T1 file holds its own space");
+    const kernels::source::Entry file(read_file(path), path);
+    const kernels::source::Parameters parameters(file);
+    const auto kernel = file.find("KernelSpecification");
+    const auto name = kernel ? kernel->find("KernelName") : std::nullopt;
+    std::vector<Expression> limits;
+    if (device && kernel) {
+      const kernels::source::LaunchRule launch(*kernel, parameters.scope());
+      limits.push_back(launch.group_limit(device->max_work_group_size, parameters.scope()));
+    }
+    return show({name ? name->text() : path, Precision::unstated}, path, device, *parameters.space(limits));
+  }
+
+  [[nodiscard]] int show(const Problem& problem, const std::string& choice, const std::optional<Device>& device, const ConstrainedSpace& space) const {
+    const auto sizes = space.sizes();
     if (common_.json) {
-      print_json(problem, choice, device, *space, sizes);
+      print_json(problem, choice, device, space, sizes);
     } else {
       fmt::print("Space '{}' of {}, {}\n\n", choice, tuner::to_text(problem),
                  device ? "on " + device->name : "before device limits");
-      print_text(*space, sizes);
+      print_text(space, sizes);
     }
     return 0;
   }
 
- private:
   static void print_json(const Problem& problem, const std::string& choice,
                          const std::optional<Device>& device, const ConstrainedSpace& space,
                          const SpaceSizes& sizes) {
@@ -78,6 +102,10 @@ class SpaceCommand final : public Command {
     for (const auto& [name, values] : space.parameters()) {
       std::vector<std::string> texts;
       for (const auto& value : values) texts.push_back(tuner::to_text(value));
+      if (texts.size() > most_shown) {
+        texts.erase(texts.begin() + most_shown / 2, texts.end() - 2);
+        texts.rbegin()[1] = "…";
+      }
       table.push_back({name, join(texts, " ")});
     }
     table.emplace_back();

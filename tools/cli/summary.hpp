@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "db/queries.hpp"
+#include "tuner/suspects.hpp"
 
 namespace tuner::cli {
 
@@ -24,6 +25,11 @@ struct Summary {
   int workers = 0;
   std::uint64_t seed = 0;
   std::vector<std::string> exported;
+
+  // Of a user's kernel.
+  std::string reference;
+  std::string reference_account;
+  std::vector<Suspect> suspects;
 };
 
 struct StopText {

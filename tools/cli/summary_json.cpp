@@ -2,6 +2,7 @@
 
 #include "tools/cli/findings.hpp"
 #include "tools/cli/summary.hpp"
+#include "tools/cli/winner_json.hpp"
 #include "tuner/json.hpp"
 
 namespace tuner::cli {
@@ -29,7 +30,7 @@ Json to_json(const Summary& summary) {
   const auto& result = summary.result;
   const auto& tally = result.tally;
   Json out{{"kernel", summary.subject.problem.kernel},
-           {"precision", number(summary.subject.problem.precision)},
+           {"precision", precision_json(summary.subject.problem.precision)},
            {"problem", summary.subject.problem.arguments},
            {"device", summary.subject.device.name},
            {"library", summary.subject.software.path},
@@ -58,6 +59,11 @@ Json to_json(const Summary& summary) {
            {"rejected", Json::array()},
            {"threshold", or_null(summary.threshold)},
            {"files", summary.exported}};
+  if (!summary.reference.empty()) {
+    out["reference"] = summary.reference;
+    out["suspects"] = Json::object();
+    for (const auto& [parameter, values] : summary.suspects) out["suspects"][parameter] = values;
+  }
   if (result.baseline_failure) {
     out["baseline"] = to_json(*result.baseline_failure);
   } else if (result.baseline) {

@@ -33,9 +33,9 @@ class Sweep final : public Command {
     if (!range_) throw InputError("--range is missing; write it as NAME=FROM:TO:STEP");
     auto range = parse_sweep_range(*range_);
     range.parameter =
-        kernels::spell_parameters(problem.kernel, {{range.parameter, range.from}}).begin()->first;
+        kernels::spell_parameters(problem, {{range.parameter, range.from}}).begin()->first;
     const auto given =
-        kernels::spell_parameters(problem.kernel, parse_assignments(set_.value_or("")));
+        kernels::spell_parameters(problem, parse_assignments(set_.value_or("")));
 
     const auto trials = measure(problem, given, range);
     print(trials, range.parameter);

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "kernels/catalogue.hpp"
+#include "kernels/source/kernel.hpp"
 #include "tools/cli/values.hpp"
 #include "tuner/error.hpp"
 #include "tuner/text.hpp"
@@ -59,7 +60,7 @@ constexpr std::array<SizeFlag, 10> size_flag_list{
 
 void declare_problem(ProblemFlags& problem, Flags& flags, bool takes_lists, bool has_defaults) {
   const std::string lists = takes_lists ? "; or a list such as a,b; or all" : "";
-  flags.option("--kernel", "NAME", problem.kernel_name, "One of 'tuner kernels'" + lists);
+  flags.option("--kernel", "NAME", problem.kernel_name, "One of 'tuner kernels', or a T1 FILE.json" + lists);
   flags.option("--precision", "P", problem.precision,
                "16, 32, 64, 3232 or 6464, or h, s, d, c or z" + lists +
                    (has_defaults ? " (default: 32)" : ""));
@@ -148,7 +149,10 @@ std::vector<Precision> ProblemFlags::precisions() const {
   return list;
 }
 
+bool ProblemFlags::names_a_file() const { return kernels::source::names_a_file(kernel_name.value_or("")); }
+
 bool ProblemFlags::is_list() const {
+  if (names_a_file()) return false;
   const auto is_several = [](const Text& text) {
     const auto items = split_list(text.value_or(""));
     return items.size() > 1 || items.front() == "all";
@@ -158,6 +162,11 @@ bool ProblemFlags::is_list() const {
 
 std::vector<Problem> ProblemFlags::problems() const {
   const auto given = given_sizes();
+  if (names_a_file()) {
+    if (precision || !given.empty())
+      fmt::print(stderr, "Note: {} has its own types and sizes, so those of the flags are ignored.\n", *kernel_name);
+    return {kernels::source::SourceKernel::open(*kernel_name).problem()};
+  }
   auto unused = given;
   std::vector<Problem> list;
   std::vector<std::string> lacking;

@@ -39,6 +39,7 @@ struct ProblemFlags {
   // Each kernel in each precision that the library has for it, in the catalogue's order.
   [[nodiscard]] std::vector<Problem> problems() const;
   [[nodiscard]] bool is_list() const;
+  [[nodiscard]] bool names_a_file() const;
   [[nodiscard]] std::vector<Precision> precisions() const;
 
   [[nodiscard]] Shape given_sizes() const;

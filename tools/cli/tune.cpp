@@ -5,13 +5,16 @@
 #include <list>
 
 #include "kernels/catalogue.hpp"
+#include "kernels/source/kernel.hpp"
 #include "kernels/spaces.hpp"
 #include "tools/cli/clblast_folder.hpp"
 #include "tools/cli/kernel_run.hpp"
+#include "tools/cli/opencl_header.hpp"
 #include "tools/cli/output_path.hpp"
 #include "tools/cli/stock.hpp"
 #include "tools/cli/tune_workload.hpp"
 #include "tools/cli/values.hpp"
+#include "tuner/files.hpp"
 #include "tuner/text.hpp"
 
 namespace tuner::cli {
@@ -20,7 +23,7 @@ namespace {
 bool has_threshold_sweep(const std::vector<Problem>& problems, Precision precision) {
   return std::ranges::any_of(problems, [&](const Problem& problem) {
     return problem.precision == precision &&
-           kernels::find_kernel(problem.kernel).info().method == kernels::Method::sweep;
+           kernels::kernel_for(problem).info().method == kernels::Method::sweep;
   });
 }
 
@@ -38,6 +41,7 @@ class Tune final : public Command {
     return {"tune", "Search for kernels' fastest correct parameters, and store them",
             "tuner --kernel xgemm --device 0 --precision 64 -m 2048 -n 2048 -k 512 --budget 2m\n"
             "  tuner --kernel all --precision 32,64 --budget 10m\n"
+            "  tuner --kernel my_kernel.json\n"
             "  tuner tune --workload calls.csv --budget 3m"};
   }
 
@@ -47,7 +51,7 @@ class Tune final : public Command {
     device_.declare(flags);
     search_.declare(flags);
     device_.declare_library(flags);
-    flags.option("--output", "DIR", output_, "Also export the winners there, as CLBlast's files");
+    flags.option("--output", "DIR", output_, "Also export the winners there, as CLBlast's files or a T1 kernel's header");
     flags.toggle("--for-upstream", for_upstream_,
                  "Also time the stock tuners' sets, outside the budget, for CLBlast's database");
     common_.declare(flags);
@@ -65,6 +69,8 @@ class Tune final : public Command {
     if (workload_.most_sets) throw InputError("--max-sets goes with --workload");
     const double began_s = uptime_s();
     auto problems = problem_.problems();
+    own_ = kernels::source::SourceKernel::of(problems.front());
+    if (own_ != nullptr) search_.adopt_budget(own_->specification().file);
     const auto settings = search_.settings(problems.size(), as_stock_);
     require_sense(problems, settings);
     idle_.report();
@@ -75,7 +81,7 @@ class Tune final : public Command {
     ProgressDisplay display(problem_.is_list());
     try {
       Session session(
-          {device, problems.front(), device_.worker_command(), settings.jobs, began_s, problems},
+          {device, problems.front(), device_.worker_command(), settings.jobs, began_s, problems, {}, settings.budget_s},
           display);
       Shared shared{settings, session, display, common_.database_path()};
       auto tuned = tune(shared, problems);
@@ -102,6 +108,9 @@ class Tune final : public Command {
     if (!has_one_kernel && (settings.starts_file || !kernels::is_built_in_space(settings.space))) {
       throw InputError("a file for --space or --starts is for one kernel, not for a list of them");
     }
+    if (own_ != nullptr && (for_upstream_ || lower_case(settings.space) != "wide")) {
+      throw InputError("--space and --for-upstream are for CLBlast's kernels; a T1 file holds its own space");
+    }
     if (for_upstream_ && !problem_.given_sizes().empty()) {
       throw InputError(
           "--for-upstream uses the stock sizes, as CLBlast's database takes no others; leave the "
@@ -116,7 +125,7 @@ class Tune final : public Command {
     std::vector<Summary> failures;
     std::erase_if(problems, [&](const Problem& problem) {
       try {
-        kernels::require_fit(kernels::find_kernel(problem.kernel), problem, device);
+        kernels::require_fit(kernels::kernel_for(problem), problem, device);
         return false;
       } catch (const InputError& error) {
         const bool may_skip = as_stock_ || lower_case(problem_.precision.value_or("")) == "all";
@@ -165,7 +174,13 @@ class Tune final : public Command {
     for (auto& summary : summaries) {
       const auto winner = std::ranges::find(winners, summary.run_id, &db::Winner::run_id);
       if (summary.error || winner == winners.end()) continue;
-      summary.exported = export_for_clblast(shared.database(), {*winner}, *output_, as_stock_);
+      if (own_ == nullptr) {
+        summary.exported = export_for_clblast(shared.database(), {*winner}, *output_, as_stock_);
+      } else {
+        std::filesystem::create_directories(*output_);
+        summary.exported = {std::filesystem::path(*output_) / (own_->name() + "_tuned.h")};
+        write_file(summary.exported.front(), opencl_header({*winner}));
+      }
     }
   }
 
@@ -174,6 +189,10 @@ class Tune final : public Command {
                                summaries.front().subject.device.index);
     if (problem_.precision) command += " --precision " + shell_quoted(*problem_.precision);
     if (const auto sizes = problem_.size_flags(); !sizes.empty()) command += " " + sizes;
+    if (own_ != nullptr) {
+      command = fmt::format("tuner export --format opencl --kernel {} --output {}_tuned.h --device {}",
+                            shell_quoted(*problem_.kernel_name), own_->name(), summaries.front().subject.device.index);
+    }
     if (common_.db) command += " --db " + shell_quoted(*common_.db);
     if (problem_.is_list()) {
       common_.json ? print_summaries_json(summaries) : print_overview(summaries, wall_s, command);
@@ -185,6 +204,7 @@ class Tune final : public Command {
   }
 
   bool as_stock_;
+  const kernels::source::SourceKernel* own_ = nullptr;
   ProblemFlags problem_;
   WorkloadFlags workload_;
   DeviceFlags device_;

@@ -80,7 +80,7 @@ class Verify final : public Command {
   Claim given_claim() const {
     auto problem = problem_.problem();
     auto given = parse_assignments(set_.value_or(""));
-    if (const auto named = given.extract("PRECISION")) {
+    if (const auto named = given.extract(problem_.names_a_file() ? "" : "PRECISION")) {
       const auto precision = parse_precision(to_text(named.mapped()));
       if (problem_.precision && precision != problem.precision) {
         throw InputError("PRECISION in --set contradicts --precision");
@@ -88,7 +88,7 @@ class Verify final : public Command {
       problem.precision = precision;
     }
     if (given.empty()) throw InputError(R"(--set is empty; write it as "A=1 B=2")");
-    auto parameters = kernels::spell_parameters(problem.kernel, given);
+    auto parameters = kernels::spell_parameters(problem, given);
     return {device_.resolve(), problem, std::move(parameters)};
   }
 
@@ -105,10 +105,9 @@ class Verify final : public Command {
     for (const auto& winner : winners) {
       const auto device = std::ranges::find_if(
           present, [&](const Device& here) { return belongs_to(winner, here); });
-      const auto& problem = winner.subject.problem;
-      if (device == present.end() || kernels::kernel_of(problem) == nullptr) continue;
-      Claim claim{*device, problem,
-                  kernels::spell_parameters(problem.kernel, winner.standing.configuration)};
+      const auto problem = device == present.end() ? std::nullopt : runnable_problem(winner.subject);
+      if (!problem) continue;
+      Claim claim{*device, *problem, kernels::spell_parameters(*problem, winner.standing.configuration)};
       if (std::ranges::find(claims, claim) == claims.end()) claims.push_back(std::move(claim));
     }
     for (const auto& stored : select_lineups(database, problem_, {})) {
@@ -149,7 +148,7 @@ class Verify final : public Command {
 
   Trial check(const Claim& claim, db::Database& database) const {
     const auto problem = with_companions(claim.problem, claim.device, database);
-    auto checks = kernels::find_kernel(problem.kernel).plan(problem, claim.device, {}).checks;
+    auto checks = kernels::kernel_for(problem).plan(problem, claim.device, {}).checks;
     for (auto& item : checks) item.fidelity = Fidelity::untouched;
 
     ProgressDisplay display;

@@ -21,10 +21,15 @@ bool same(std::span<const std::byte> a, std::span<const std::byte> b) {
 
 GuardedBuffer::GuardedBuffer(const Queue& queue, std::span<const std::byte> content,
                              std::byte guard)
+    : GuardedBuffer(queue, content, std::span(&guard, 1)) {}
+
+GuardedBuffer::GuardedBuffer(const Queue& queue, std::span<const std::byte> content, std::span<const std::byte> pattern)
     : queue_(queue),
-      original_(content.size() + 2 * guard_bytes, guard),
+      original_(content.size() + 2 * guard_bytes),
       collected_(original_.size()),
       whole_(queue.allocate(original_.size())) {
+  for (std::size_t i = 0; i < guard_bytes; ++i)
+    original_[i] = original_[guard_bytes + content.size() + i] = pattern[i % pattern.size()];
   std::ranges::copy(content, original_.begin() + guard_bytes);
   restore();
   const cl_buffer_region region{guard_bytes, content.size()};

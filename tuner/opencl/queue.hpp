@@ -42,6 +42,7 @@ class Queue {
   explicit Queue(int device_index);
 
   [[nodiscard]] cl_device_id device() const { return device_; }
+  [[nodiscard]] cl_context context() const { return context_.get(); }
   [[nodiscard]] cl_command_queue handle() const { return queue_.get(); }
   [[nodiscard]] bool is_cpu() const { return is_cpu_; }
 
@@ -50,6 +51,7 @@ class Queue {
   // These return when they are done.
   void write(const Buffer& buffer, std::size_t offset, std::span<const std::byte> data) const;
   void read(const Buffer& buffer, std::size_t offset, std::span<std::byte> data) const;
+  void copy(cl_mem from, cl_mem to, std::size_t bytes) const;
   void finish() const;
 
   // Sends a few bytes to the device and back.

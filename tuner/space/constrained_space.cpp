@@ -1,12 +1,15 @@
 #include "tuner/space/constrained_space.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace tuner {
 namespace {
 
 // More would cost exponential time, for a point that is hardly a neighbour any more.
 constexpr int most_repairs = 4;
+
+constexpr double most_listed = 3e6;  // about a second
 
 std::vector<Parameter> united_parameters(const SpaceDescription& description) {
   std::vector<Parameter> parameters;
@@ -22,9 +25,10 @@ std::vector<Parameter> united_parameters(const SpaceDescription& description) {
 }
 
 std::vector<std::uint32_t> indices_of(const std::vector<Value>& some, const Parameter& parameter) {
+  const std::set<Value> wanted(some.begin(), some.end());
   std::vector<std::uint32_t> indices;
   for (std::uint32_t i = 0; i < parameter.values.size(); ++i) {
-    if (std::ranges::find(some, parameter.values[i]) != some.end()) indices.push_back(i);
+    if (wanted.contains(parameter.values[i])) indices.push_back(i);
   }
   return indices;
 }
@@ -48,8 +52,9 @@ ConstrainedSpace::ConstrainedSpace(const SpaceDescription& description,
     for (const auto& parameter : parameters()) {
       allowed.push_back(indices_of(variant.values.at(parameter.name), parameter));
     }
-    variants_.emplace_back(variant.name, parameters(), std::move(allowed),
-                           compile(variant.constraints, description, constants));
+    auto constraints = compile(variant.constraints, description, constants);
+    std::ranges::copy(description.conditions, std::back_inserter(constraints));
+    variants_.emplace_back(variant.name, parameters(), std::move(allowed), std::move(constraints));
   }
   Random random(0);
   for (const auto& variant : variants_) {
@@ -63,6 +68,8 @@ SpaceSizes ConstrainedSpace::sizes() const {
     const auto size = sizes.variants.emplace_back(variant.size());
     sizes.distinct = {sizes.distinct.count + size.count, sizes.distinct.exact && size.exact};
   }
+  if (variants_.size() > 1 && std::ranges::max(sizes.variants, {}, &SpaceSize::count).count > most_listed)
+    sizes.distinct.exact = false;
   if (sizes.distinct.exact && variants_.size() > 1) {
     sizes.distinct.count = 0;
     for (const auto cursor = enumerate(); cursor();) ++sizes.distinct.count;

@@ -19,6 +19,7 @@ struct SpaceDescription {
   std::vector<std::string> parameters;
   std::vector<VariantDescription> variants;
   std::vector<std::string> features;
+  std::vector<Expression> conditions;  // constraints of every variant, over `parameters`
 };
 
 struct SpaceSizes {

@@ -1,9 +1,9 @@
-// Constraints are expressions with Python's syntax and meaning, which is what users of other tuners
-// write: + - * / // % **, comparisons and chains of them, and, or, not, `x if c else y`, min, max
-// and abs. They are parsed here and never executed by anything else.
+// Expressions with Python's syntax and meaning, which is what users of other tuners write;
+// docs/spaces.md lists what they may hold. They are parsed here and never executed by anything else.
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <span>
 #include <stdexcept>
@@ -20,6 +20,7 @@ namespace tuner {
 using Operand = std::variant<bool, std::int64_t, double, std::string_view>;
 
 Operand as_operand(const Value& value);
+Value as_value(const Operand& operand);
 
 // A division by zero, or an integer past 64 bits.
 class ArithmeticError : public std::runtime_error {
@@ -27,12 +28,24 @@ class ArithmeticError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+inline constexpr std::size_t longest_list = 100'000;
+
+// What names stand for; the first of these that has one counts.
+struct Scope {
+  std::vector<std::string> variables;  // given at evaluation, in this order
+  NamedValues constants;
+  std::map<std::string, std::vector<Value>> lists;
+
+  std::string origin;             // the file and key, for errors
+  bool refuses_overflow = false;  // as an InputError, where Python would go on with big numbers
+};
+
 struct SyntaxNode;
 
 class Expression {
  public:
-  // A name stands for the variable of that index, or else for a constant. Throws InputError with
-  // the position.
+  // Both throw InputError with the position.
+  Expression(std::string text, const Scope& scope);
   Expression(std::string text, const std::vector<std::string>& variables,
              const NamedValues& constants);
 
@@ -49,9 +62,14 @@ class Expression {
 
  private:
   std::string text_;
+  std::string origin_;
+  bool refuses_overflow_;
   std::shared_ptr<const SyntaxNode> root_;
   std::vector<std::size_t> variables_;
 };
+
+// The items of a list, or a single value. The scope must have no variables. Throws InputError.
+std::vector<Value> list_values(const std::string& text, const Scope& scope);
 
 // Throws InputError for a string.
 double as_real(const Operand& operand);

@@ -6,8 +6,8 @@
 #include <cctype>
 #include <initializer_list>
 #include <optional>
+#include <utility>
 
-#include "tuner/error.hpp"
 #include "tuner/text.hpp"
 
 namespace tuner {
@@ -16,7 +16,6 @@ namespace {
 // These bound the depth of the tree, and so the stack that parsing and evaluating it take.
 constexpr int deepest_nesting = 64;
 constexpr std::size_t longest_text = 4096;
-constexpr int most_nodes = 20'000;
 
 using Operators = std::initializer_list<std::pair<std::string_view, Operator>>;
 
@@ -27,30 +26,23 @@ bool is_name_character(char c) {
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 template <typename... Nodes>
-SyntaxNode node(Operator op, Nodes... operands) {
-  SyntaxNode made{.op = op};
-  (made.operands.push_back(std::move(operands)), ...);
+SyntaxNode node(Operator op, std::size_t position, Nodes... operands) {
+  SyntaxNode made{.op = op, .position = position};
+  (made.add(std::move(operands)), ...);
   return made;
-}
-
-int count_nodes(const SyntaxNode& tree) {
-  int count = 1;
-  for (const auto& operand : tree.operands) count += count_nodes(operand);
-  return count;
 }
 
 // Recursive descent, a function per level of Python's precedence.
 class Parser {
  public:
-  Parser(std::string_view text, const std::vector<std::string>& variables,
-         const NamedValues& constants)
-      : text_(text), variables_(variables), constants_(constants) {}
+  explicit Parser(std::string_view text) : text_(text) {}
 
   SyntaxNode whole() {
     if (text_.size() > longest_text) {
-      throw InputError(fmt::format("an expression may have at most {} characters", longest_text));
+      at_ = longest_text;
+      fail(fmt::format("an expression may have at most {} characters; this one goes on", at_));
     }
-    auto root = conditional();
+    auto root = sequence("");
     if (peek() != '\0' || at_ < text_.size()) fail(fmt::format("unexpected '{}'", text_[at_]));
     return root;
   }
@@ -58,9 +50,7 @@ class Parser {
  private:
   using Level = SyntaxNode (Parser::*)();
 
-  [[noreturn]] void fail(const std::string& cause) const {
-    throw InputError(fmt::format("{} at position {} of \"{}\"", cause, at_ + 1, text_));
-  }
+  [[noreturn]] void fail(const std::string& cause) const { throw ExpressionError(cause, at_); }
 
   char peek() {
     while (at_ < text_.size() && std::isspace(static_cast<unsigned char>(text_[at_])) != 0) ++at_;
@@ -74,7 +64,8 @@ class Parser {
     if (is_name_character(token[0]) && end < text_.size() && is_name_character(text_[end])) {
       return false;
     }
-    at_ = end;
+    if ((token == "&" || token == "|") && text_.substr(end).starts_with(token)) return false;
+    token_at_ = std::exchange(at_, end);
     return true;
   }
 
@@ -98,16 +89,59 @@ class Parser {
 
   SyntaxNode left_to_right(Operators operators, Level operand) {
     auto left = (this->*operand)();
-    while (const auto op = accept(operators)) left = node(*op, std::move(left), (this->*operand)());
+    while (const auto op = accept(operators)) {
+      left = node(*op, token_at_, std::move(left));
+      left.add((this->*operand)());
+    }
     return left;
+  }
+
+  bool is_at(std::string_view closer) { return peek() == (closer.empty() ? '\0' : closer[0]); }
+
+  // Items up to `closer`, as a list or a comprehension; also whether a comma follows the first.
+  std::pair<SyntaxNode, bool> items(std::string_view closer) {
+    auto list = node(Operator::list, token_at_);
+    bool has_comma = false;
+    while (!is_at(closer)) {
+      list.add(nested(&Parser::conditional));
+      if (!has_comma && accept("for")) {
+        list = comprehension(std::move(list));
+        break;
+      }
+      if (!accept(",")) break;
+      has_comma = true;
+    }
+    if (!closer.empty()) expect(closer);
+    return {std::move(list), has_comma};
+  }
+
+  // Without square brackets, one item is no list.
+  SyntaxNode sequence(std::string_view closer) {
+    if (closer.empty() && is_at(closer)) fail("expected a value");
+    auto [list, has_comma] = items(closer);
+    const bool is_single = list.op == Operator::list && list.operands.size() == 1 && !has_comma;
+    return std::move(is_single ? list.operands.front() : list);
+  }
+
+  SyntaxNode comprehension(SyntaxNode made) {
+    made.op = Operator::comprehension;
+    do {
+      auto loop = word(Operator::loop);
+      expect("in");
+      loop.add(nested(&Parser::disjunction));
+      made.add(std::move(loop));
+      while (accept("if")) made.add(nested(&Parser::disjunction));
+    } while (accept("for"));
+    return made;
   }
 
   SyntaxNode conditional() {
     auto value = disjunction();
     if (!accept("if")) return value;
+    const auto position = token_at_;
     auto condition = disjunction();
     expect("else");
-    return node(Operator::conditional, std::move(condition), std::move(value),
+    return node(Operator::conditional, position, std::move(condition), std::move(value),
                 nested(&Parser::conditional));
   }
 
@@ -122,27 +156,46 @@ class Parser {
   }
 
   SyntaxNode negation() {
-    return accept("not") ? node(Operator::logical_not, nested(&Parser::negation)) : comparison();
+    if (!accept("not")) return comparison();
+    return prefixed(Operator::logical_not, &Parser::negation);
+  }
+
+  SyntaxNode prefixed(Operator op, Level operand) {
+    auto made = node(op, token_at_);
+    made.add(nested(operand));
+    return made;
   }
 
   // a < b < c is a < b and b < c.
   SyntaxNode comparison() {
-    auto left = sum();
+    auto left = bits();
     std::optional<SyntaxNode> chain;
     while (const auto op = accept({{"==", Operator::equal},
                                    {"!=", Operator::not_equal},
                                    {"<=", Operator::less_equal},
                                    {">=", Operator::greater_equal},
                                    {"<", Operator::less},
-                                   {">", Operator::greater}})) {
-      auto right = sum();
-      if (count_nodes(right) > most_nodes) fail("too deeply nested");
-      auto link = node(*op, std::move(left), right);
-      chain =
-          chain ? node(Operator::logical_and, std::move(*chain), std::move(link)) : std::move(link);
+                                   {">", Operator::greater},
+                                   {"in", Operator::is_in},
+                                   {"not", Operator::is_not_in}})) {
+      const auto position = token_at_;
+      if (op == Operator::is_not_in) expect("in");
+      auto right = bits();
+      if (right.size > most_nodes) fail("too deeply nested");
+      auto link = node(*op, position, std::move(left), right);
+      chain = chain ? node(Operator::logical_and, position, std::move(*chain), std::move(link))
+                    : std::move(link);
       left = std::move(right);
     }
     return chain ? std::move(*chain) : std::move(left);
+  }
+
+  SyntaxNode bits() { return left_to_right({{"|", Operator::bit_or}}, &Parser::masked); }
+  SyntaxNode masked() { return left_to_right({{"&", Operator::bit_and}}, &Parser::shifted); }
+
+  SyntaxNode shifted() {
+    return left_to_right({{"<<", Operator::shift_left}, {">>", Operator::shift_right}},
+                         &Parser::sum);
   }
 
   SyntaxNode sum() {
@@ -158,19 +211,23 @@ class Parser {
   }
 
   SyntaxNode signed_power() {
-    if (accept("-")) return node(Operator::negate, nested(&Parser::signed_power));
+    if (accept("-")) return prefixed(Operator::negate, &Parser::signed_power);
     if (accept("+")) return nested(&Parser::signed_power);
     auto base = atom();
+    while (accept("[")) {
+      base = node(Operator::subscript, token_at_, std::move(base));
+      base.add(nested(&Parser::conditional));
+      expect("]");
+    }
     if (!accept("**")) return base;
-    return node(Operator::power, std::move(base), nested(&Parser::signed_power));
+    base = node(Operator::power, token_at_, std::move(base));
+    base.add(nested(&Parser::signed_power));
+    return base;
   }
 
   SyntaxNode atom() {
-    if (accept("(")) {
-      auto inner = nested(&Parser::conditional);
-      expect(")");
-      return inner;
-    }
+    if (accept("(")) return sequence(")");
+    if (accept("[")) return items("]").first;
     const char first = peek();
     if (first == '"' || first == '\'') return string(first);
     if (is_digit(first) || first == '.') return number();
@@ -182,8 +239,7 @@ class Parser {
     const auto end = text_.find(quote, at_ + 1);
     if (end == std::string_view::npos) fail("unclosed string");
     const auto content = text_.substr(at_ + 1, end - at_ - 1);
-    at_ = end + 1;
-    return {.literal = std::string(content)};
+    return {.literal = std::string(content), .position = std::exchange(at_, end + 1)};
   }
 
   SyntaxNode number() {
@@ -194,58 +250,39 @@ class Parser {
     const std::string_view digits(rest.begin(), end);
     const auto whole = parse_number<std::int64_t>(digits);
     if (!whole && std::ranges::all_of(digits, is_digit)) fail("integer too large");
-    at_ += digits.size();
-    return {.literal = whole ? Value(*whole) : Value(real)};
+    return {.literal = whole ? Value(*whole) : Value(real),
+            .position = std::exchange(at_, at_ + digits.size())};
+  }
+
+  SyntaxNode word(Operator op) {
+    if (!is_name_character(peek())) fail("expected a name");
+    const auto start = at_;
+    while (at_ < text_.size() && is_name_character(text_[at_])) ++at_;
+    return {.op = op, .literal = std::string(text_.substr(start, at_ - start)), .position = start};
   }
 
   SyntaxNode name() {
-    const auto start = at_;
-    while (at_ < text_.size() && is_name_character(text_[at_])) ++at_;
-    const auto word = text_.substr(start, at_ - start);
-    if (const auto found = std::ranges::find(variables_, word); found != variables_.end()) {
-      return {.op = Operator::variable,
-              .variable = static_cast<std::size_t>(found - variables_.begin())};
-    }
-    if (const auto found = constants_.find(word); found != constants_.end()) {
-      return {.literal = found->second};
-    }
-    if (word == "True" || word == "False") return {.literal = word == "True"};
-    if (word == "min") return call(Operator::minimum);
-    if (word == "max") return call(Operator::maximum);
-    if (word == "abs") return call(Operator::absolute);
-    at_ = start;
-    auto known = variables_;
-    for (const auto& constant : constants_) known.push_back(constant.first);
-    fail(fmt::format("unknown name '{}' (known: {})", word, join(known)));
-  }
-
-  SyntaxNode call(Operator function) {
-    expect("(");
-    auto result = nested(&Parser::conditional);
-    if (function == Operator::absolute) {
-      result = node(function, std::move(result));
+    if (text_.substr(at_).starts_with("math.")) expect("math"), expect(".");
+    auto named = word(Operator::name);
+    if (!accept("(")) return named;
+    named.op = Operator::call;
+    auto arguments = items(")").first;
+    if (arguments.op == Operator::comprehension) {
+      named.add(std::move(arguments));
     } else {
-      expect(",");
-      do {
-        result = node(function, std::move(result), nested(&Parser::conditional));
-      } while (accept(","));
+      for (auto& argument : arguments.operands) named.add(std::move(argument));
     }
-    expect(")");
-    return result;
+    return named;
   }
 
   std::string_view text_;
-  const std::vector<std::string>& variables_;
-  const NamedValues& constants_;
   std::size_t at_ = 0;
+  std::size_t token_at_ = 0;  // of the last that was accepted
   int depth_ = 0;
 };
 
 }  // namespace
 
-SyntaxNode parse_expression(std::string_view text, const std::vector<std::string>& variables,
-                            const NamedValues& constants) {
-  return Parser(text, variables, constants).whole();
-}
+SyntaxNode parse_expression(std::string_view text) { return Parser(text).whole(); }
 
 }  // namespace tuner

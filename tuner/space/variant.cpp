@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <memory>
 
+#include "tuner/space/counting.hpp"
+
 namespace tuner {
 namespace {
 
 // Past this many dead ends, a sample comes from a walk that backtracks.
 constexpr int most_dead_ends = 1000;
 
-// Each takes about a second.
-constexpr double most_counted = 3e6;
-constexpr int draws_per_estimate = 3'000'000;
+constexpr int draws_per_estimate = 3'000'000;  // about a second
 
 }  // namespace
 
@@ -129,10 +129,13 @@ std::optional<Point> Variant::sample(Random& random) const {
 }
 
 SpaceSize Variant::size() const {
-  SpaceSize size;
-  Walk walk(*this, allowed_);
-  while (size.count <= most_counted && walk.advance()) ++size.count;
-  if (size.count <= most_counted) return size;
+  std::vector<std::vector<Operand>> values(allowed_.size());
+  std::vector<const Expression*> constraints;
+  for (std::size_t p = 0; p < allowed_.size(); ++p) {
+    for (const auto index : allowed_[p]) values[p].push_back(as_operand((*parameters_)[p].values[index]));
+    for (const auto& constraint : constraints_[p]) constraints.push_back(&constraint);
+  }
+  if (const auto count = count_solutions(values, constraints)) return {*count, *count < 0x1p53};
 
   Random random(0);
   auto drawn = assignment(Point(allowed_.size(), 0));
@@ -140,7 +143,7 @@ SpaceSize Variant::size() const {
   for (int i = 0; i < draws_per_estimate; ++i) accepted += draw(drawn, random) ? 1 : 0;
   double estimate = accepted / draws_per_estimate;
   for (const auto& indices : allowed_) estimate *= static_cast<double>(indices.size());
-  return {.count = std::max(estimate, size.count), .exact = false};
+  return {.count = estimate, .exact = false};
 }
 
 std::vector<std::uint32_t> Variant::closest_first(std::size_t parameter,

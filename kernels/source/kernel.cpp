@@ -1,0 +1,183 @@
+#include "kernels/source/kernel.hpp"
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstring>
+#include <fstream>
+#include <list>
+
+#include "kernels/source/fill.hpp"
+#include "kernels/source/program_text.hpp"
+#include "kernels/source/reference.hpp"
+#include "kernels/source/workload.hpp"
+#include "tuner/error.hpp"
+#include "tuner/files.hpp"
+#include "tuner/text.hpp"
+
+namespace tuner::kernels::source {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* identity_argument = "source";
+
+std::list<SourceKernel>& opened() {
+  static std::list<SourceKernel> kernels;
+  return kernels;
+}
+
+// The names that the program, the launch or another parameter's value reads.
+std::set<std::string> names_in_use(const Specification& specification, const std::string& source) {
+  auto text = source + " " + specification.program.options;
+  for (const auto& size : specification.program.launch.expressions()) text += " " + size.text();
+  for (const auto& argument : specification.arguments) {
+    if (argument.local_count) text += " " + argument.local_count->text();
+  }
+  for (const auto& parameter : specification.parameters.in_order()) {
+    for (const auto& value : parameter.values) {
+      if (const auto* words = std::get_if<std::string>(&value)) text += " " + *words;
+    }
+  }
+  return identifiers_in(text);
+}
+
+}  // namespace
+
+bool names_a_file(const std::string& word) {
+  return lower_case(word).ends_with(".json") || word.find('/') != std::string::npos;
+}
+
+bool is_source(const Problem& problem) {
+  return problem.precision == Precision::unstated && problem.arguments.contains(identity_argument);
+}
+
+const SourceKernel& SourceKernel::open(const fs::path& path) {
+  const auto known = std::ranges::find(opened(), fs::absolute(path).lexically_normal(), &SourceKernel::path);
+  return known != opened().end() ? *known : opened().emplace_back(path);
+}
+
+const SourceKernel* SourceKernel::of(const Problem& problem) {
+  const auto found = std::ranges::find_if(opened(), [&](const SourceKernel& kernel) {
+    return kernel.name() == problem.kernel && kernel.problem_.arguments == problem.arguments;
+  });
+  return found == opened().end() ? nullptr : &*found;
+}
+
+const SourceKernel* SourceKernel::reopen(const Problem& problem, const fs::path& path) {
+  try {
+    std::error_code absent;
+    if (is_source(problem) && of(problem) == nullptr && fs::is_regular_file(path, absent)) open(path);
+  } catch (const InputError&) {
+    return nullptr;  // it has been edited, then
+  }
+  return of(problem);
+}
+
+SourceKernel::SourceKernel(const fs::path& path)
+    : path_(fs::absolute(path).lexically_normal()),
+      text_(read_file(path)),
+      specification_(text_, path.string()),
+      info_{.name = specification_.program.kernel_name, .precisions = {Precision::unstated}},
+      problem_{.kernel = info_.name, .precision = Precision::unstated} {
+  const auto& parameters = specification_.parameters;
+  const auto first = parameters.first(1);
+  if (first.empty()) specification_.file.fail("no configuration meets the Conditions");
+
+  attach(attachment::problem, text_);
+  auto identity = attach_program(attachment::program, specification_.program);
+  identity += attach_arguments();
+  if (specification_.reference) identity += attach_program(attachment::reference, *specification_.reference);
+  if (!specification_.has_reference_data()) identity += to_text(first.front());
+  for (const auto& [name, sizes] : parameters.scope().lists) {
+    for (const auto& size : sizes) identity += " " + to_text(size);
+  }
+  problem_.arguments[identity_argument] = fingerprint(identity);
+}
+
+// In memory: nothing is left behind by a command that is killed.
+void SourceKernel::attach(const std::string& role, const std::string& content) {
+  const auto& file = attached_.emplace_back(memfd_create("tuner", MFD_CLOEXEC));
+  const auto& path = problem_.attachments[role] = fmt::format("/proc/{}/fd/{}", getpid(), file.get());
+  if (!(std::ofstream(path, std::ios::binary) << content).flush())
+    throw JobError(fmt::format("cannot keep the data of {}: {}", path_.string(), std::strerror(errno)));
+}
+
+std::string SourceKernel::attach_program(const std::string& role, const Program& program) {
+  const auto folder = path_.parent_path();
+  std::vector<fs::path> folders;
+  for (const auto& base : {folder, fs::path()}) {
+    for (const auto& named : program.include_folders) folders.push_back(base / named);
+    folders.push_back(base);
+  }
+  const auto source = read_program(locate_file(program.file, folder), folders);
+  attach(role, source.text);
+  return join({source.fingerprint, program.kernel_name, program.options, program.launch.identity()}, "\n");
+}
+
+std::string SourceKernel::attach_arguments() {
+  auto identity = std::to_string(specification_.shared_bytes);
+  const auto scope = specification_.parameters.scope_of_lists();
+  for (std::size_t i = 0; i < specification_.arguments.size(); ++i) {
+    const auto& argument = specification_.arguments[i];
+    const auto& type = argument.type;
+    identity += fmt::format("\n{} {} {} {} {}", static_cast<int>(type.kind), type.scalar_bytes,
+                            type.scalars, static_cast<int>(argument.memory), argument.is_written);
+    if (argument.memory == Argument::Memory::local) {
+      identity += argument.local_count ? argument.local_count->text() : std::to_string(*argument.count);
+      continue;
+    }
+    Filling filling{type, argument.count, i, scope, path_.parent_path()};
+    auto data = filled(argument.entry, filling);
+    identity += fingerprint(data);
+    attach(attachment::data(i), data);
+    const auto bytes = static_cast<double>(data.size());
+    footprint_.largest_bytes = std::max(footprint_.largest_bytes, bytes);
+    footprint_.total_bytes += argument.is_written ? 2 * bytes : bytes;
+    if (!argument.is_compared) continue;
+
+    filling.count = data.size() / type.bytes();
+    data = argument.expected ? filled(*argument.expected, filling) : "";
+    identity += fingerprint(data) + argument.tolerance.text() + (argument.tolerance.threshold ? "!" : "");
+    attach(attachment::expected(i), data);
+  }
+  return identity;
+}
+
+std::unique_ptr<ConstrainedSpace> SourceKernel::space(const Device* device) const {
+  const auto& parameters = specification_.parameters;
+  if (device == nullptr) return parameters.space();
+  return parameters.space({specification_.program.launch.group_limit(device->max_work_group_size, parameters.scope())});
+}
+
+std::string SourceKernel::remark(const Problem& /*problem*/) const {
+  const auto source = read_file(problem_.attachments.at(attachment::program));
+  const auto used = names_in_use(specification_, source);
+  const auto redefined = unconditional_definitions(source);
+  std::vector<std::string> lines;
+  for (const auto& [name, values] : specification_.parameters.in_order()) {
+    if (!used.contains(name)) {
+      lines.push_back(fmt::format("The parameter {} is unused: the source never reads it, and no size depends on it.", name));
+    } else if (redefined.contains(name)) {
+      lines.push_back(fmt::format("The source defines {0} itself, which overrides the parameter; put that under #ifndef {0}.", name));
+    }
+  }
+  return join(lines, "\n");
+}
+
+Job SourceKernel::plan(const Problem& problem, const Device& /*device*/, const Configuration& current) const {
+  return {.problem = problem, .baseline = current, .checks = {{.shapes = {{}}, .fidelity = Fidelity::reduced}}};
+}
+
+Installation SourceKernel::establish(Runner& runner, const Device& device, const Limits& limits) const {
+  auto installation = establish_reference({specification_, problem_, *space(&device), runner, limits});
+  installation.software = {"source", path_, specification_.program.options};
+  return installation;
+}
+
+std::unique_ptr<Workload> SourceKernel::make_workload(const Problem& problem, const opencl::Queue& queue) const {
+  return source::make_workload(problem, queue);
+}
+
+}  // namespace tuner::kernels::source

@@ -1,0 +1,51 @@
+// How a user's kernel is launched, in either dialect of T1.
+#pragma once
+
+#include <array>
+
+#include "kernels/source/entry.hpp"
+
+namespace tuner::kernels::source {
+
+struct Launch {
+  unsigned dimensions = 1;
+  std::array<std::size_t, 3> global{};  // in work-items
+  std::array<std::size_t, 3> local{};
+};
+
+class LaunchRule {
+ public:
+  // Of a KernelSpecification, or of its ReferenceKernel. Throws InputError.
+  LaunchRule(const Entry& kernel, const Scope& scope);
+
+  // Throws CandidateFailure if no such launch is possible.
+  [[nodiscard]] Launch launch(std::span<const Operand> parameters) const;
+
+  // What Kernel Tuner defines besides the parameters; nothing in the other dialect.
+  [[nodiscard]] NamedValues definitions(const Launch& launch) const;
+
+  // Holds for work-groups of at most this many items.
+  [[nodiscard]] Expression group_limit(std::int64_t most, const Scope& scope) const;
+
+  [[nodiscard]] std::vector<Expression> expressions() const;
+  [[nodiscard]] std::string identity() const;
+
+ private:
+  struct Axis {
+    Expression local;
+    Expression extent;
+    std::vector<Expression> divisors;
+  };
+
+  enum class Unit { items, groups, problem };  // of an extent
+
+  static Unit unit_of(const Entry& kernel, const Scope& scope);
+
+  Unit unit_;
+  std::vector<Axis> axes_;
+};
+
+// A size's value, truncated as both dialects do. Throws CandidateFailure unless it is 1 or more.
+std::size_t size_from(const Expression& expression, std::span<const Operand> parameters);
+
+}  // namespace tuner::kernels::source

@@ -1,0 +1,175 @@
+#include "kernels/source/specification.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <iomanip>
+#include <sstream>
+
+#include "tuner/error.hpp"
+#include "tuner/text.hpp"
+
+namespace tuner::kernels::source {
+namespace {
+
+using Memory = Argument::Memory;
+
+constexpr double most_elements = 0x1p40;
+constexpr std::size_t most_arguments = 256;
+
+Entry opencl_kernel(const Entry& file) {
+  const auto kernel = file.at("KernelSpecification");
+  const auto language = kernel.at("Language");
+  if (lower_case(trimmed(language.text())) != "opencl") {
+    language.fail(fmt::format(
+        "this is a {} problem, and only OpenCL can be tuned here; 'tuner space' still counts it",
+        language.text()));
+  }
+  return kernel;
+}
+
+// What `own` leaves out comes from `usual`.
+Program read_program(const Entry& own, const Entry& usual, const Scope& scope) {
+  const auto having = [&](const char* key) { return own.find(key) ? own : usual; };
+  Program program{.file = having("KernelFile").at("KernelFile"),
+                  .kernel_name = own.at("KernelName").identifier(),
+                  .launch = {having("LocalSize"), scope}};
+  std::string options;
+  for (const auto& option : having("CompilerOptions").items_at("CompilerOptions"))
+    options += option.text() + " ";
+  std::istringstream words(options);
+  for (std::string word; words >> word;) {
+    if (word == "-I") words >> std::quoted(program.include_folders.emplace_back());
+    if (word.starts_with("-I") && word.size() > 2) program.include_folders.push_back(word.substr(2));
+    if (!word.starts_with("-I")) program.options += word + " ";
+  }
+  program.options = trimmed(program.options);
+  return program;
+}
+
+Tolerance read_tolerance(const Entry& entry, Tolerance tolerance) {
+  using Method = Tolerance::Method;
+  if (const auto method = entry.find("ValidationMethod")) {
+    const auto name = method->keyword(
+        {"AbsoluteDifference", "SideBySideComparison", "SideBySideRelativeComparison"});
+    tolerance.method = name == "AbsoluteDifference" ? Method::summed : Method::relative;
+    if (name == "SideBySideComparison") tolerance.method = Method::absolute;
+  }
+  if (const auto threshold = entry.find("ValidationThreshold")) {
+    tolerance.threshold = as_real(as_operand(threshold->number()));
+    if (*tolerance.threshold < 0) threshold->fail("it cannot be negative");
+  }
+  return tolerance;
+}
+
+std::size_t read_count(const Entry& size, const Scope& scope) {
+  const double count = size.positive(scope);
+  if (count < 1 || count > most_elements)
+    size.fail(fmt::format("no buffer has {:g} elements", count));
+  return static_cast<std::size_t>(count);
+}
+
+ElementType read_type(const Entry& argument) {
+  const auto type = argument.at("Type");
+  const auto name = lower_case(trimmed(type.text()));
+  if (name == "custom") {
+    constexpr std::size_t largest = 1U << 16U;
+    const auto bytes = read_count(argument.at("TypeSize"), {});
+    if (bytes > largest) argument.at("TypeSize").fail("it is too large");
+    return {ElementType::Kind::natural, 1, bytes};
+  }
+  if (const auto known = parse_element_type(name)) return *known;
+  type.fail(fmt::format(
+      "'{}' is none of bool, int8 to uint64, half, float, double, a vector such as float4, custom",
+      type.text()));
+}
+
+void read_size(Argument& argument, const Parameters& parameters) {
+  const auto& entry = argument.entry;
+  const auto fill = entry.find("FillType");
+  if (argument.memory == Memory::scalar) {
+    argument.count = 1;
+  } else if (argument.memory == Memory::local) {
+    try {
+      argument.count = read_count(entry.at("Size"), parameters.scope_of_lists());
+    } catch (const InputError&) {  // then a name may mean the candidate's value
+      argument.local_count = entry.at("Size").expression(parameters.scope());
+    }
+  } else if (entry.find("Size") || !fill || lower_case(fill->text()) != "binaryraw") {
+    argument.count = read_count(entry.at("Size"), parameters.scope_of_lists());
+  }
+}
+
+Argument read_argument(const Entry& entry, std::size_t index, const Parameters& parameters) {
+  const auto name = entry.find("Name");
+  Argument argument{.entry = entry,
+                    .name = name ? name->text() : fmt::format("argument {}", index),
+                    .type = read_type(entry)};
+  const auto memory = entry.at("MemoryType").keyword({"Scalar", "Vector", "Local", "Symbol"});
+  if (memory == "Symbol") entry.at("MemoryType").fail("OpenCL has no symbols; pass it as a Vector");
+  if (memory != "Scalar") argument.memory = memory == "Local" ? Memory::local : Memory::vector;
+  const auto access = entry.find("AccessType");
+  argument.is_written =
+      argument.memory == Memory::vector &&
+      (!access || access->keyword({"ReadOnly", "WriteOnly", "ReadWrite"}) != "ReadOnly");
+  read_size(argument, parameters);
+  return argument;
+}
+
+void choose_compared(const Entry& kernel, std::vector<Argument>& arguments) {
+  const auto tolerance = read_tolerance(kernel, {});
+  for (auto& argument : arguments) argument.tolerance = tolerance;
+  for (const auto& reference : kernel.items_at("ReferenceArguments")) {
+    const auto name = reference.at("TargetName");
+    const auto target = std::ranges::find(arguments, name.text(), &Argument::name);
+    if (target == arguments.end() || !target->is_written)
+      name.fail(fmt::format("no Vector that the kernel may write has the Name '{}'", name.text()));
+    target->expected = reference;
+    target->is_compared = true;
+    target->tolerance = read_tolerance(reference, tolerance);
+  }
+  if (std::ranges::any_of(arguments, &Argument::is_compared)) return;
+  for (auto& argument : arguments) {
+    const auto output = argument.entry.find("Output");
+    argument.is_compared = argument.is_written && output && as_real(as_operand(output->number())) != 0;
+  }
+  if (std::ranges::any_of(arguments, &Argument::is_compared)) return;
+  for (auto& argument : arguments) argument.is_compared = argument.is_written;
+  if (std::ranges::none_of(arguments, &Argument::is_compared))
+    kernel.fail("Arguments has no Vector that the kernel may write, so no result could be checked");
+}
+
+}  // namespace
+
+Specification::Specification(const std::string& text, const std::string& path)
+    : file(text, path),
+      parameters(file),
+      program(read_program(opencl_kernel(file), opencl_kernel(file), parameters.scope())) {
+  const auto kernel = opencl_kernel(file);
+  for (const auto& entry : kernel.items_at("Arguments")) {
+    if (arguments.size() == most_arguments) entry.fail("there are too many arguments");
+    arguments.push_back(read_argument(entry, arguments.size(), parameters));
+  }
+  choose_compared(kernel, arguments);
+  if (const auto own = kernel.find("ReferenceKernel"); own && !has_reference_data())
+    reference = read_program(*own, kernel, parameters.scope());
+  if (const auto shared = kernel.find("SharedMemory"); shared && shared->text() != "0")
+    shared_bytes = read_count(*shared, {});
+}
+
+NamedValues Specification::definitions(const Program& of, const Configuration& set) const {
+  return overlay(of.launch.definitions(of.launch.launch(parameters.operands(set))), set);
+}
+
+std::size_t Specification::local_bytes(const Argument& argument, const Configuration& set) const {
+  return argument.type.bytes() * (argument.local_count
+                                      ? size_from(*argument.local_count, parameters.operands(set))
+                                      : argument.count.value());
+}
+
+bool Specification::has_reference_data() const {
+  return std::ranges::any_of(arguments,
+                             [](const Argument& argument) { return argument.expected.has_value(); });
+}
+
+}  // namespace tuner::kernels::source

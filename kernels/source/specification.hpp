@@ -1,0 +1,59 @@
+// The KernelSpecification of a T1 file. Reading it opens no other file, so a worker can too.
+#pragma once
+
+#include "kernels/source/elements.hpp"
+#include "kernels/source/launch.hpp"
+#include "kernels/source/parameters.hpp"
+
+namespace tuner::kernels::source {
+
+struct Argument {
+  enum class Memory { scalar, vector, local };
+
+  Entry entry;  // says how it is filled
+  std::string name;
+  ElementType type;
+  Memory memory = Memory::scalar;
+  std::optional<std::size_t> count;      // of elements; a file of data may decide it
+  std::optional<Expression> local_count;  // instead, where it depends on the configuration
+  bool is_written = false;
+  bool is_compared = false;
+  std::optional<Entry> expected;  // its ReferenceArgument
+  Tolerance tolerance;
+};
+
+struct Program {
+  Entry file;
+  std::string kernel_name;
+  std::string options;                       // without -I
+  std::vector<std::string> include_folders;  // those of -I
+  LaunchRule launch;
+};
+
+struct Specification {
+  // Throws InputError, also for another language than OpenCL.
+  Specification(const std::string& text, const std::string& path);
+
+  // All that the candidate's source is given. Throws CandidateFailure.
+  [[nodiscard]] NamedValues definitions(const Program& of, const Configuration& set) const;
+  [[nodiscard]] std::size_t local_bytes(const Argument& argument, const Configuration& set) const;
+  [[nodiscard]] bool has_reference_data() const;
+
+  Entry file;
+  Parameters parameters;
+  Program program;
+  std::optional<Program> reference;
+  std::vector<Argument> arguments;
+  std::size_t shared_bytes = 0;  // KTT passes this much local memory after the arguments
+};
+
+// The files that a problem's workers are given; see Problem::attachments.
+namespace attachment {
+inline const std::string problem = "problem";
+inline const std::string program = "program";
+inline const std::string reference = "reference";
+inline std::string data(std::size_t argument) { return "data " + std::to_string(argument); }
+inline std::string expected(std::size_t argument) { return "expected " + std::to_string(argument); }
+}  // namespace attachment
+
+}  // namespace tuner::kernels::source

@@ -1,0 +1,93 @@
+#include "tools/cli/opencl_header.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "kernels/source/kernel.hpp"
+#include "kernels/source/program_text.hpp"
+#include "tools/cli/header.hpp"
+#include "tools/cli/selection.hpp"
+#include "tuner/error.hpp"
+#include "tuner/text.hpp"
+
+namespace tuner::cli {
+namespace {
+
+namespace source = kernels::source;
+
+void require_one_choice(const std::vector<db::Winner>& winners) {
+  std::set<std::string> choices;
+  for (const auto& winner : winners) {
+    const auto& [device, software, problem] = winner.subject;
+    choices.insert(fmt::format("\n  {} on {} ({})", to_text(problem), device.name, device.hardware_id()));
+  }
+  if (choices.size() > 1) {
+    throw InputError("the header holds one kernel on one device; choose with --kernel FILE.json and --device:" +
+                     join({choices.begin(), choices.end()}, ""));
+  }
+}
+
+// None if a value cannot be an option, as drivers split those at spaces.
+std::optional<std::string> build_options(const source::Program& program, const NamedValues& definitions) {
+  auto options = program.options;
+  for (const auto& [name, value] : definitions) {
+    const auto text = source::token_text(value);
+    if (text.find_first_of(" \"'\\") != std::string::npos) return std::nullopt;
+    options += fmt::format(" -D{}={}", name, text);
+  }
+  return trimmed(options);
+}
+
+std::string header_for(const db::Winner& winner, const source::Specification& specification) {
+  const auto& program = specification.program;
+  const auto set = specification.parameters.spell(winner.standing.configuration);
+  if (set.size() != specification.parameters.in_order().size())
+    throw JobError("the file has parameters that the stored winner lacks; tune again");
+  const auto launch = program.launch.launch(specification.parameters.operands(set));
+  const auto definitions = specification.definitions(program, set);
+
+  auto prefix = program.kernel_name;
+  std::ranges::transform(prefix, prefix.begin(), [](unsigned char c) { return std::toupper(c); });
+  auto text = fmt::format(
+      "/* The tuned parameters of {}, which took {:.4g} ms. */\n#ifndef {}_TUNED_H\n#define {}_TUNED_H\n\n"
+      "/* For the kernel: include this file first. */\n{}\n/* For the host. Sizes count work-items. */\n",
+      program.kernel_name, winner.standing.time_ms, prefix, prefix, source::definition_lines(definitions));
+  const auto define = [&](const std::string& name, const auto& value) {
+    text += fmt::format("#define {}_{} {}\n", prefix, name, value);
+  };
+  define("DEVICE", c_literal(winner.subject.device.name));
+  define("WORK_DIM", launch.dimensions);
+  define("GLOBAL_SIZE", fmt::format("{{{}}}", fmt::join(launch.global, ", ")));
+  define("LOCAL_SIZE", fmt::format("{{{}}}", fmt::join(launch.local, ", ")));
+  for (std::size_t i = 0; i < specification.arguments.size(); ++i) {
+    const auto& argument = specification.arguments[i];
+    if (argument.memory == source::Argument::Memory::local)
+      define(fmt::format("ARGUMENT_{}_BYTES", i), specification.local_bytes(argument, set));
+  }
+  define("COMPILER_OPTIONS", c_literal(program.options));
+  if (const auto options = build_options(program, definitions)) {
+    text += "/* Those options and the parameters, for a kernel that does not include this file. */\n";
+    define("BUILD_OPTIONS", c_literal(*options));
+  }
+  return text + "\n#endif\n";
+}
+
+}  // namespace
+
+std::string opencl_header(std::vector<db::Winner> winners) {
+  std::erase_if(winners, [](const db::Winner& winner) {
+    return source::SourceKernel::reopen(winner.subject.problem, winner.subject.software.path) == nullptr;
+  });
+  if (winners.empty()) {
+    throw JobError("nothing to export: no winner is stored for a T1 file as it is now; give --kernel FILE.json, and tune it first");
+  }
+  require_one_choice(winners);
+  order_by_merit(winners);
+  const auto& winner = winners.front();
+  if (winner.has_failed) throw JobError("nothing to export: the winner failed a later check; tune again");
+  if (!winner.verified) fmt::print(stderr, "Warning: this winner is imported, and not verified here.\n");
+  return header_for(winner, source::SourceKernel::of(winner.subject.problem)->specification());
+}
+
+}  // namespace tuner::cli

@@ -1,0 +1,11 @@
+// The winner of a user's kernel as preprocessor definitions, for the kernel's source and the host's.
+#pragma once
+
+#include "db/queries.hpp"
+
+namespace tuner::cli {
+
+// They must be of one kernel on one device. Throws InputError and JobError.
+std::string opencl_header(std::vector<db::Winner> winners);
+
+}  // namespace tuner::cli

@@ -1,0 +1,70 @@
+#include "tuner/opencl/program.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <sstream>
+
+#include "tuner/text.hpp"
+#include "tuner/workload.hpp"
+
+namespace tuner::opencl {
+namespace {
+
+std::string first_error(cl_program program, cl_device_id device) {
+  std::size_t size = 0;
+  clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
+  std::string log(size, '\0');
+  clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr);
+  std::istringstream lines(log);
+  for (std::string line; std::getline(lines, line);) {
+    if (lower_case(line).find("error") != std::string::npos) return trimmed(line);
+  }
+  return trimmed(log.substr(0, log.find('\n')));
+}
+
+}  // namespace
+
+Kernel build_kernel(const Queue& queue, const std::string& source, const std::string& options,
+                    const std::string& name) {
+  cl_int status = CL_SUCCESS;
+  const char* text = source.c_str();
+  const Owned<cl_program, clReleaseProgram> program(
+      clCreateProgramWithSource(queue.context(), 1, &text, nullptr, &status));
+  require(status, "clCreateProgramWithSource");
+  auto* const device = queue.device();
+  status = clBuildProgram(program.get(), 1, &device, options.c_str(), nullptr, nullptr);
+  if (status != CL_SUCCESS) {
+    const auto error = first_error(program.get(), device);
+    throw CandidateFailure(Status::build_failed, error.empty() ? status_text(status) : error);
+  }
+  Kernel kernel(clCreateKernel(program.get(), name.c_str(), &status));
+  if (status == CL_SUCCESS) return kernel;
+  throw CandidateFailure(Status::build_failed, status == CL_INVALID_KERNEL_NAME
+                                                   ? "the source has no kernel named " + name
+                                                   : status_text(status));
+}
+
+std::size_t argument_count(cl_kernel kernel) {
+  cl_uint count = 0;
+  require(clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, nullptr), "clGetKernelInfo");
+  return count;
+}
+
+Sample run_kernel(const Queue& queue, cl_kernel kernel, std::span<const std::size_t> global,
+                  const std::size_t* local) {
+  using Steady = std::chrono::steady_clock;
+  cl_event handle = nullptr;
+  const auto began = Steady::now();
+  require(clEnqueueNDRangeKernel(queue.handle(), kernel, static_cast<cl_uint>(global.size()), nullptr,
+                                 global.data(), local, 0, nullptr, &handle),
+          "clEnqueueNDRangeKernel");
+  const Event event(handle);
+  queue.finish();
+  const std::chrono::duration<double, std::milli> took = Steady::now() - began;
+  cl_int status = CL_COMPLETE;
+  clGetEventInfo(handle, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
+  require(std::min(status, CL_COMPLETE), "the kernel");
+  return {.device_ms = std::max(0.0, duration_ms(event)), .host_ms = took.count()};
+}
+
+}  // namespace tuner::opencl
