@@ -1,10 +1,13 @@
 #pragma once
 
+#include <map>
 #include <string_view>
 
 namespace tuner {
 
-// The text of a file of this folder, such as "xgemm/wide.json", as it was at build time.
-std::string_view embedded_config(std::string_view name);
+// The texts of this folder's files, as they were at build time, by names like "xgemm/wide.json".
+const std::map<std::string_view, std::string_view>& embedded_configs();
+
+inline std::string_view embedded_config(std::string_view name) { return embedded_configs().at(name); }
 
 }  // namespace tuner

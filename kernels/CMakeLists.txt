@@ -1,7 +1,7 @@
 glob_sources(sources)
 add_library(tuner_kernels STATIC ${sources})
 target_include_directories(tuner_kernels SYSTEM PRIVATE ${Imath_INCLUDE_DIRS})
-target_link_libraries(tuner_kernels PUBLIC tuner_engine tuner_configs PkgConfig::CLBlast)
+target_link_libraries(tuner_kernels PUBLIC tuner_engine tuner_configs PkgConfig::CLBlast ${CMAKE_DL_LIBS})
 # CLBlast must find the hooks in the program, ahead of the OpenCL loader's functions.
 foreach(hook clCreateProgramWithSource clGetProgramInfo clEnqueueNDRangeKernel clCreateBuffer)
   target_link_options(tuner_kernels INTERFACE "LINKER:--export-dynamic-symbol=${hook}")

@@ -6,6 +6,7 @@
 
 #include "kernels/calls/forms.hpp"
 #include "kernels/clblast/workload.hpp"
+#include "kernels/peers/workload.hpp"
 #include "kernels/source/kernel.hpp"
 #include "kernels/source/workload.hpp"
 #include "tuner/error.hpp"
@@ -121,6 +122,7 @@ WorkerServices worker_services() {
             // A second context would load the stand-in binaries that the library has cached.
             static const opencl::Queue queue(device);
             if (source::is_source(problem)) return source::make_workload(problem, queue);
+            if (problem.kernel == peers::problem_name) return peers::make_workload(problem, queue);
             if (problem.kernel == calls::problem_name) {
               return clblast::make_calls_workload(problem.precision,
                                                   calls::family_of(problem).tables(), queue);

@@ -2,22 +2,20 @@
 
 #include <fmt/core.h>
 
-#include <array>
-#include <utility>
+#include <algorithm>
 
 #include "tuner/error.hpp"
 #include "tuner/text.hpp"
 
 namespace tuner {
 
+char letter(Precision precision) {
+  return "hsdcz"[std::ranges::find(all_precisions, precision) - all_precisions.begin()];
+}
+
 Precision parse_precision(std::string_view text) {
-  constexpr std::array<std::pair<Precision, std::string_view>, 5> letters{{{Precision::f16, "h"},
-                                                                           {Precision::f32, "s"},
-                                                                           {Precision::f64, "d"},
-                                                                           {Precision::c32, "c"},
-                                                                           {Precision::c64, "z"}}};
-  for (const auto& [precision, letter] : letters) {
-    if (lower_case(text) == letter || text == std::to_string(number(precision))) return precision;
+  for (const auto precision : all_precisions) {
+    if (lower_case(text) == std::string{letter(precision)} || text == std::to_string(number(precision))) return precision;
   }
   throw InputError(fmt::format(
       "unknown precision '{}'; choose 16, 32, 64, 3232 or 6464 (or h, s, d, c, z)", text));

@@ -19,6 +19,8 @@ inline constexpr std::array all_precisions{Precision::f16, Precision::f32, Preci
 // Takes the numbers and the BLAS letters h, s, d, c and z. Throws InputError.
 Precision parse_precision(std::string_view text);
 
+char letter(Precision precision);  // h, s, d, c or z
+
 constexpr int number(Precision precision) { return static_cast<int>(precision); }
 
 constexpr bool is_complex(Precision precision) {

@@ -28,19 +28,6 @@ Path take_path(Shape& shape) {
   return path.mapped() == Value("direct") ? Path::direct : Path::indirect;
 }
 
-std::optional<std::string> find_fault(const Call& call) {
-  for (const auto& [name, buffer, is_output] : call.operands) {
-    if (const auto side = buffer.trespass(); side && is_output)
-      return "wrote " + *side + " " + name;
-  }
-  for (const auto& [name, buffer, is_output] : call.operands) {
-    if (!is_output && (buffer.trespass() || !buffer.content_is_unchanged())) {
-      return "wrote over the input " + name;
-    }
-  }
-  return call.judge();
-}
-
 class RoutineWorkload final : public Workload {
  public:
   RoutineWorkload(const Problem& problem, std::string table, TimedCall timed,
@@ -128,7 +115,7 @@ class RoutineWorkload final : public Workload {
   }
 
   void check(std::size_t shape) override {
-    auto fault = find_fault(*cases_[shape].call);
+    auto fault = cases_[shape].call->fault();
     if (!fault) return;
     auto rest = cases_[shape].shape;
     if (const auto routine = rest.extract("routine"))

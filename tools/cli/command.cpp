@@ -25,6 +25,7 @@ std::unique_ptr<Command> import_command();
 std::unique_ptr<Command> compare_command();
 std::unique_ptr<Command> sweep_command();
 std::unique_ptr<Command> replay_command();
+std::unique_ptr<Command> bench_command();
 std::unique_ptr<Command> devices_command();
 std::unique_ptr<Command> kernels_command();
 std::unique_ptr<Command> space_command();
@@ -34,7 +35,7 @@ namespace {
 
 constexpr std::array command_makers{
     tune_command,    trace_command,   run_command,    best_command,  compare_command,
-    verify_command,  export_command,  import_command, sweep_command, replay_command,
+    verify_command,  export_command,  import_command, sweep_command, replay_command, bench_command,
     devices_command, kernels_command, space_command};
 
 constexpr int interrupted = 130;

@@ -184,7 +184,8 @@ class Export final : public Command {
     const fs::path path = *output_;
     const bool is_stream = path == "-" || path == "/dev/stdout";
     if (!is_stream) require_output_file(path);
-    require_other_than_database(path);
+    require_other_than(path, common_.database_path(), "the database");
+    if (problem_.names_a_file()) require_other_than(path, *problem_.kernel_name, "the T1 file");
     const db::Database database(common_.database_path(), db::Access::read);
     if (is_stream) {
       write(std::cout, database);
@@ -194,12 +195,6 @@ class Export final : public Command {
     fs::create_directories(fs::absolute(path).parent_path());
     write_file(path, [&](std::ostream& out) { write(out, database); });
     return {path};
-  }
-
-  void require_other_than_database(const fs::path& path) const {
-    if (std::error_code absent; fs::equivalent(path, common_.database_path(), absent)) {
-      throw InputError(path.string() + " is the database itself; name another file");
-    }
   }
 
   Text format_;

@@ -27,4 +27,9 @@ void require_output_file(const fs::path& path) {
   require_output_folder(fs::absolute(path).parent_path());
 }
 
+void require_other_than(const fs::path& path, const fs::path& other, const std::string& what) {
+  if (std::error_code absent; fs::equivalent(path, other, absent) || path == other)
+    throw InputError(fmt::format("{} is {} itself; name another file", path.string(), what));
+}
+
 }  // namespace tuner::cli

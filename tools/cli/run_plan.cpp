@@ -98,7 +98,46 @@ preload::LineupPlan lineup_plan(const db::StoredLineup& stored, const Verdicts& 
   return plan;
 }
 
+Configuration spanning(const preload::Tables& tables) {
+  Configuration set;
+  for (const auto& [table, parameters] : tables) {
+    for (const auto& [name, value] : parameters) set[table + "." + name] = static_cast<std::int64_t>(value);
+  }
+  return set;
+}
+
+// For a call that no workload has.
+preload::Tables usual_tables(const preload::Target& target, const Shape& call) {
+  for (const auto& lineup : target.lineups) {
+    if (std::ranges::count(lineup.single_serves, to_text(call.at("routine"))) > 0) return lineup.sets.front();
+  }
+  preload::Tables tables;
+  for (const auto& kernel : target.kernels) {
+    if (kernel.why_kept.empty()) tables[kernel.table] = kernel.parameters;
+  }
+  return tables;
+}
+
 }  // namespace
+
+Configuration set_under_run(const std::vector<preload::Target>& targets, const db::Subject& here,
+                            const Shape& call, const Configuration& own) {
+  const auto target = std::ranges::find_if(targets, [&](const preload::Target& each) {
+    return each.identity == identity_of(here) && each.precision == number(here.problem.precision);
+  });
+  if (target == targets.end()) return {};
+  for (const auto& lineup : target->lineups) {
+    for (const auto& [key, set] : lineup.calls) {
+      if (key != call_of(call, target->precision).key()) continue;
+      return set == own_path ? Configuration() : spanning(lineup.sets.at(static_cast<std::size_t>(set)));
+    }
+  }
+  auto usual = spanning(usual_tables(*target, call));
+  const bool is_unfit = call.at("routine") == Value("gemm") &&
+                        kernels::clblast::tiling_of(overlay(own, usual))
+                            .is_unfit_for(kernels::calls::product_of(call), kernels::clblast::tiling_of(own).threshold);
+  return is_unfit ? Configuration() : usual;
+}
 
 std::vector<preload::Target> targets_on_this_machine(const db::Database& database) {
   utsname machine{};

@@ -11,4 +11,9 @@ namespace tuner::cli {
 
 std::vector<preload::Target> targets_on_this_machine(const db::Database& database);
 
+// What the preloaded library would set for this call, as a set that spans tables. `own` is the
+// library's, with Gemm's tables.
+Configuration set_under_run(const std::vector<preload::Target>& targets, const db::Subject& here,
+                            const Shape& call, const Configuration& own);
+
 }  // namespace tuner::cli

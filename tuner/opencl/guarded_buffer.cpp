@@ -43,6 +43,7 @@ std::span<const std::byte> GuardedBuffer::original() const { return between_guar
 std::span<const std::byte> GuardedBuffer::collected() const { return between_guards(collected_); }
 
 void GuardedBuffer::restore() const { queue_.write(whole_, 0, original_); }
+void GuardedBuffer::overwrite(std::span<const std::byte> content) const { queue_.write(whole_, guard_bytes, content); }
 void GuardedBuffer::collect() { queue_.read(whole_, 0, collected_); }
 
 bool GuardedBuffer::content_is_unchanged() const { return same(original(), collected()); }

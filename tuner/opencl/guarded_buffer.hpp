@@ -30,6 +30,7 @@ class GuardedBuffer {
 
   [[nodiscard]] std::span<const std::byte> original() const;
   void restore() const;
+  void overwrite(std::span<const std::byte> content) const;  // on the device
 
   // Copies the buffer and its guard zones to the host, for the functions below.
   void collect();

@@ -11,6 +11,19 @@ Routines level2();
 Routines level3();
 Routines convolution();
 
+std::optional<std::string> Call::fault() const {
+  for (const auto& [name, buffer, is_output] : operands) {
+    if (const auto side = buffer.trespass(); side && is_output)
+      return "wrote " + *side + " " + name;
+  }
+  for (const auto& [name, buffer, is_output] : operands) {
+    if (!is_output && (buffer.trespass() || !buffer.content_is_unchanged())) {
+      return "wrote over the input " + name;
+    }
+  }
+  return judge();
+}
+
 std::unique_ptr<Call> make_call(const Shape& shape, Precision precision,
                                 const opencl::Queue& queue) {
   static const auto routines = [] {

@@ -54,6 +54,9 @@ class Call {
   // What is wrong with the collected outputs of one run, if anything.
   [[nodiscard]] virtual std::optional<std::string> judge() const = 0;
 
+  // That, or a write to where none belongs.
+  [[nodiscard]] std::optional<std::string> fault() const;
+
   std::vector<Operand> operands;
 };
 

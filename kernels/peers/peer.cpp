@@ -1,0 +1,59 @@
+#include "kernels/peers/peer.hpp"
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "kernels/clblast/routines/gemm_call.hpp"
+#include "kernels/numbers.hpp"
+
+namespace tuner::kernels::peers {
+namespace {
+
+int size_in(const Shape& shape, const char* name) {
+  return static_cast<int>(value_or<std::int64_t>(shape, name, 0));
+}
+
+}  // namespace
+
+BlasCall::BlasCall(const Shape& shape, Precision of)
+    : routine(to_text(shape.at("routine"))),
+      precision(of),
+      m(size_in(shape, "m")),
+      n(size_in(shape, "n")),
+      k(size_in(shape, "k")),
+      trans_a(value_or<std::string>(shape, "trans_a", "N") != "N"),
+      trans_b(value_or<std::string>(shape, "trans_b", "N") != "N"),
+      lda(size_in(shape, "lda")),
+      ldb(size_in(shape, "ldb")),
+      alpha(2 * scalar_bytes(of)),
+      beta(alpha.size()) {
+  encode(of, std::array{clblast::gemm_alpha.real(), clblast::gemm_alpha.imag()}, alpha.data());
+}
+
+std::size_t cpu_flush_bytes() {
+  constexpr std::size_t least = std::size_t{16} << 20U;
+  const auto last_cache = static_cast<std::size_t>(std::max(0L, sysconf(_SC_LEVEL3_CACHE_SIZE)));
+  return std::clamp(last_cache + last_cache / 2, least, gpu_flush_bytes);
+}
+
+SharedLibrary::SharedLibrary(const std::vector<std::string>& names, const std::string& symbol) {
+  for (const auto& name : names) {
+    void* const handle = dlopen(name.c_str(), RTLD_NOW);
+    Dl_info found{};
+    if (handle == nullptr || dladdr(dlsym(handle, symbol.c_str()), &found) == 0) continue;
+    handle_ = handle;
+    path_ = std::filesystem::weakly_canonical(found.dli_fname);
+    return;
+  }
+}
+
+void* SharedLibrary::find(const std::string& name) const {
+  void* const function = dlsym(handle_, name.c_str());
+  if (function == nullptr) throw CandidateFailure(Status::launch_failed, path_ + " has no " + name);
+  return function;
+}
+
+}  // namespace tuner::kernels::peers

@@ -1,0 +1,72 @@
+// Other BLAS libraries, to measure against. They are loaded at run time, and any may be absent.
+#pragma once
+
+#include <CL/cl.h>
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "tuner/problem.hpp"
+#include "tuner/workload.hpp"
+
+namespace tuner::kernels::peers {
+
+// Column-major and without gaps, with alpha as in CLBlast's calls here, and beta = 0.
+struct BlasCall {
+  BlasCall(const Shape& shape, Precision of);
+
+  std::string routine;  // axpy, dot, dotu, gemv or gemm
+  Precision precision;
+  int m, n, k;
+  bool trans_a, trans_b;
+  int lda, ldb;
+  std::vector<std::byte> alpha, beta;
+};
+
+// All functions throw CandidateFailure.
+class Peer {
+ public:
+  virtual ~Peer() = default;
+
+  [[nodiscard]] virtual std::string path() const = 0;
+
+  // Copies the operands into its memory, in place of the last ones. The output is the last.
+  virtual void load(const std::vector<std::span<const std::byte>>& operands) = 0;
+  virtual void flush_cache() = 0;
+  virtual void run(const BlasCall& call) = 0;  // returns when the output is complete
+  virtual std::vector<std::byte> output() = 0;
+};
+
+// Null if there is none. An empty path stands for the usual libraries, the optimised ones first.
+std::unique_ptr<Peer> open_cblas(const std::string& path);
+std::unique_ptr<Peer> open_cublas(cl_device_id device);
+
+// Larger than the last cache of any GPU so far.
+inline constexpr std::size_t gpu_flush_bytes = std::size_t{256} << 20U;
+std::size_t cpu_flush_bytes();
+
+// It is never unloaded, as its threads may outlive any object.
+class SharedLibrary {
+ public:
+  // The first of these that loads and has the symbol.
+  SharedLibrary(const std::vector<std::string>& names, const std::string& symbol);
+
+  explicit operator bool() const { return handle_ != nullptr; }
+  [[nodiscard]] const std::string& path() const { return path_; }
+
+  // The arguments must have the very types that the function takes.
+  template <typename Result, typename... Arguments>
+  Result call(const std::string& name, Arguments... arguments) const {
+    return reinterpret_cast<Result (*)(Arguments...)>(find(name))(arguments...);
+  }
+
+ private:
+  [[nodiscard]] void* find(const std::string& name) const;
+
+  void* handle_ = nullptr;
+  std::string path_;
+};
+
+}  // namespace tuner::kernels::peers

@@ -1,0 +1,147 @@
+#include "kernels/peers/workload.hpp"
+
+#include <chrono>
+
+#include "kernels/calls/forms.hpp"
+#include "kernels/clblast/hooks.hpp"
+#include "kernels/clblast/library.hpp"
+#include "kernels/clblast/routine_driver.hpp"
+#include "kernels/clblast/routines/call.hpp"
+#include "kernels/clblast/tables.hpp"
+#include "kernels/peers/peer.hpp"
+#include "tuner/opencl/program.hpp"
+
+namespace tuner::kernels::peers {
+namespace {
+
+class CacheFlusher {
+ public:
+  explicit CacheFlusher(const opencl::Queue& queue)
+      : queue_(queue),
+        kernel_(opencl::build_kernel(
+            queue, "__kernel void touch(__global uint16* all) { all[get_global_id(0)] += 1u; }", "", "touch")) {
+    cl_ulong largest = 0;
+    clGetDeviceInfo(queue.device(), CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof largest, &largest, nullptr);
+    constexpr std::size_t step = 1024;
+    items_ = std::min<std::size_t>(queue.is_cpu() ? cpu_flush_bytes() : gpu_flush_bytes, largest / 2) /
+             sizeof(cl_uint16) / step * step;
+    ballast_ = queue.allocate(items_ * sizeof(cl_uint16));
+    auto* const handle = ballast_.get();
+    opencl::require(clSetKernelArg(kernel_.get(), 0, sizeof(cl_mem), static_cast<const void*>(&handle)), "clSetKernelArg");
+  }
+
+  void flush() const { opencl::run_kernel(queue_, kernel_.get(), {&items_, 1}, nullptr); }
+
+ private:
+  const opencl::Queue& queue_;
+  opencl::Kernel kernel_;
+  std::size_t items_ = 0;
+  opencl::Buffer ballast_;
+};
+
+class PeerWorkload final : public Workload {
+ public:
+  PeerWorkload(const Problem& problem, const opencl::Queue& queue)
+      : precision_(problem.precision), queue_(queue), flusher_(queue), driver_(queue),
+        tables_(queue.device(), precision_), installation_{.software = clblast::identify_library()} {
+    for (const auto& family : calls::families()) {
+      for (const auto& table : family.tables())
+        installation_.current = clblast::with_table(installation_.current, table, tables_.original(table));
+    }
+    if (precision_ == Precision::f16) return;
+    peers_[cblas] = open_cblas(value_or<std::string>(problem.arguments, cblas, ""));
+    try {
+      peers_[cublas] = open_cublas(queue.device());
+    } catch (const CandidateFailure&) {  // NOLINT(bugprone-empty-catch): as if it were absent
+    }
+    for (const auto& [name, peer] : peers_) {
+      if (peer) installation_.facts[name] = peer->path();
+    }
+  }
+
+  [[nodiscard]] Installation describe() const override { return installation_; }
+  void probe() override { queue_.probe(); }
+
+  void prepare(const Configuration& configuration, const std::vector<Shape>& shapes) override {
+    auto shape = shapes.front();
+    library_ = to_text(shape.extract("library").mapped());
+    peer_ = peers_.contains(library_) ? peers_.at(library_).get() : nullptr;
+    set_ = overlay(installation_.current, configuration);
+    if (shape == shape_) return;
+    call_.reset();
+    call_ = clblast::make_call(shape, precision_, queue_);
+    call_->adapt({});
+    shape_ = shape;
+  }
+
+  void build(Fidelity fidelity) override {
+    if (peer_ != nullptr) return;
+    for (const auto& [table, values] : clblast::by_table(set_)) tables_.apply(table, values);
+    const auto enqueue = [this] {
+      std::optional<clblast::Loan> loan;
+      if (library_ == tuned) loan.emplace(clblast::memory_api(), queue_.handle());
+      return call_->enqueue();
+    };
+    routine_ = {.enqueue = enqueue, .programs = {to_text(shape_.at("routine")) + to_text(set_)}};
+    driver_.build(routine_, fidelity);
+  }
+
+  void reset(std::size_t /*shape*/) override {
+    std::vector<std::span<const std::byte>> originals;
+    for (const auto& operand : call_->operands) {
+      if (operand.is_output) operand.buffer.restore();
+      originals.push_back(operand.buffer.original());
+    }
+    if (peer_ != nullptr) peer_->load(originals);
+  }
+
+  Sample run(std::size_t /*shape*/) override {
+    if (peer_ == nullptr) {
+      flusher_.flush();
+      return driver_.run(routine_, Fidelity::untouched);
+    }
+    const BlasCall call(shape_, precision_);
+    peer_->flush_cache();
+    const auto began = std::chrono::steady_clock::now();
+    peer_->run(call);
+    const std::chrono::duration<double, std::milli> took = std::chrono::steady_clock::now() - began;
+    return {.host_ms = took.count()};
+  }
+
+  void collect(std::size_t shape) override {
+    if (!call_->is_repeatable()) {
+      reset(shape);
+      run(shape);
+    }
+    if (peer_ != nullptr) call_->operands.back().buffer.overwrite(peer_->output());
+    for (auto& operand : call_->operands) operand.buffer.collect();
+  }
+
+  void check(std::size_t /*shape*/) override {
+    if (const auto fault = call_->fault()) throw CandidateFailure(Status::wrong_result, *fault);
+  }
+
+ private:
+  Precision precision_;
+  const opencl::Queue& queue_;
+  CacheFlusher flusher_;
+  clblast::RoutineDriver driver_;
+  clblast::ParameterTables tables_;
+  Installation installation_;
+  std::map<std::string, std::unique_ptr<Peer>> peers_;
+
+  Shape shape_;
+  std::unique_ptr<clblast::Call> call_;
+  std::string library_;
+  Peer* peer_ = nullptr;
+  Configuration set_;
+  clblast::RoutineCall routine_;
+};
+
+}  // namespace
+
+std::unique_ptr<Workload> make_workload(const Problem& problem, const opencl::Queue& queue) {
+  return std::make_unique<PeerWorkload>(problem, queue);
+}
+
+}  // namespace tuner::kernels::peers

@@ -1,0 +1,31 @@
+// One BLAS call in CLBlast or in a peer, on the same data and with the same check. It is timed whole,
+// on the host's clock, from a flushed cache.
+//
+// A request has one shape: a workload's call (kernels/calls), with `library` set to one of the names
+// below. For CLBlast, the configuration holds the tables that differ from the library's.
+#pragma once
+
+#include <memory>
+
+#include "tuner/problem.hpp"
+#include "tuner/workload.hpp"
+
+namespace tuner::opencl {
+class Queue;
+}
+
+namespace tuner::kernels::peers {
+
+// The problem's argument `cblas` may name that library's file.
+inline constexpr const char* problem_name = "peers";
+
+inline constexpr const char* installed = "clblast";
+inline constexpr const char* tuned = "tuned";  // and with scratch memory kept, as under `run`
+
+// The installation has a fact for each that is present: its path.
+inline constexpr const char* cblas = "cblas";
+inline constexpr const char* cublas = "cublas";
+
+std::unique_ptr<Workload> make_workload(const Problem& problem, const opencl::Queue& queue);
+
+}  // namespace tuner::kernels::peers

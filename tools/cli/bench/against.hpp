@@ -1,0 +1,31 @@
+// Holds a suite's times against an earlier run's.
+#pragma once
+
+#include "tools/cli/bench/bench.hpp"
+
+namespace tuner::cli::bench {
+
+// Runs are stored under this command and this kernel's name. A trial's configuration holds its
+// `case` and its `column`.
+inline constexpr const char* stored_name = "bench";
+
+// By the case's name and the column's key.
+using Timings = std::map<std::pair<std::string, std::string>, Timing>;
+
+// `run` is "last", the start of a stored run's id, or a file. Throws InputError, also if it has
+// none of the suite's cases.
+Timings earlier_timings(const std::string& run, const Suite& suite, const Device& device,
+                        const db::Database& database);
+
+struct Change {
+  Case item;
+  Column column;
+  Timing before;
+  Timing now;
+  bool is_slowdown = false;
+};
+
+// Beyond both the threshold, a fraction, and the noise of the two.
+bool is_slowdown(const Timing& before, const Timing& now, double threshold, double jitter_ms);
+
+}  // namespace tuner::cli::bench

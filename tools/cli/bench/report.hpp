@@ -1,0 +1,27 @@
+// A suite's results as a table, as JSON, and in the &&&& protocol of CI systems.
+#pragma once
+
+#include "tools/cli/bench/against.hpp"
+
+namespace tuner::cli::bench {
+
+struct Report {
+  std::string suite;
+  std::string run_id;
+  std::string device;
+  std::vector<Column> columns;
+  std::vector<Row> rows;
+  std::optional<std::vector<Change>> changes;  // under --against
+};
+
+// A case is shown by its rate, or without one by its time.
+std::string unit_of(const Row& row);
+double figure_of(const Row& row, const Timing& timing);
+
+void print_report(const Report& report);
+std::string report_json(const Report& report);
+
+// The case's name and, if there are several, the column's, as the protocol spells them.
+std::string ci_name(const Case& item, const Column& column, const std::vector<Column>& columns);
+
+}  // namespace tuner::cli::bench

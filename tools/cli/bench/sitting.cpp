@@ -1,0 +1,145 @@
+#include "tools/cli/bench/sitting.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "tools/cli/table.hpp"
+#include "tuner/error.hpp"
+#include "tuner/worker/pool.hpp"
+
+namespace tuner::cli::bench {
+namespace {
+
+constexpr int most_retimings = 3;
+
+db::RunInfo run_info(const Suite& suite, const Bench& bench) {
+  db::RunInfo info{stored_name, bench.subject()};
+  info.subject.problem = {stored_name, Precision::unstated, {{"suite", suite.name}}};
+  for (const auto& column : bench.columns()) info.settings[column.key] = column.origin;
+  return info;
+}
+
+void say(const std::string& words) {
+  fmt::print("&&&& {}\n", words);
+  std::fflush(stdout);
+}
+
+}  // namespace
+
+Sitting::Sitting(const Suite& suite, Bench& bench, db::Database& database, Observer& observer, bool ci)
+    : suite_(suite), bench_(bench), observer_(observer), ci_(ci),
+      record_(database, run_info(suite, bench)), began_s_(uptime_s()),
+      report_{suite.name, record_.id(), bench.subject().device.name, bench.columns()} {}
+
+void Sitting::log_csv(const Text& path) { logs_.emplace_back(path, suite_.cases, report_.columns); }
+
+void Sitting::finish_logs() {
+  for (auto& log : logs_) log.finish();
+}
+
+void Sitting::run() {
+  std::vector<Case> cases;
+  for (const auto& item : suite_.cases) {
+    const auto obstacle = bench_.obstacle(item);
+    if (obstacle.empty()) cases.push_back(item);
+    if (!obstacle.empty()) observer_.note(fmt::format("Skipped {}: {}.", item.name(), obstacle));
+  }
+  for (std::size_t i = 0; i < cases.size(); ++i) {
+    const auto& item = cases[i];
+    if (!ci_ || !item.is_in_range) {
+      observer_.stage(fmt::format("{} of {}: {}", i + 1, cases.size(), item.name()));
+      keep(measure(item));
+      continue;
+    }
+    std::vector<Case> range;
+    std::ranges::copy_if(cases, std::back_inserter(range), [&](const Case& other) {
+      return other.is_in_range && other.function == item.function && other.precision == item.precision;
+    });
+    if (range.back().arguments == item.arguments) run_largest(range);
+  }
+}
+
+// By halving, since each try that is too large costs the whole limit.
+void Sitting::run_largest(const std::vector<Case>& range) {
+  std::optional<Row> largest;
+  Row row;
+  for (std::size_t low = 0, high = range.size(), at = high - 1; low < high; at = (low + high) / 2) {
+    observer_.stage(range[at].name());
+    row = measure(range[at]);
+    const bool is_too_slow = std::ranges::any_of(report_.columns, [&](const Column& column) {
+      return !column.is_peer && row.cells.at(column.key).trial.status == Status::timed_out;
+    });
+    if (is_too_slow) {
+      high = at;
+    } else {
+      low = at + 1;
+      largest = row;
+    }
+  }
+  keep(largest.value_or(row));
+}
+
+Row Sitting::measure(const Case& item) {
+  Row row{item, bench_.work(item)};
+  for (const auto& column : report_.columns) {
+    if (auto cell = bench_.measure(item, column)) row.cells[column.key] = std::move(*cell);
+  }
+  return row;
+}
+
+void Sitting::keep(const Row& row) {
+  for (const auto& column : report_.columns) {
+    if (!row.cells.contains(column.key)) continue;
+    const auto& cell = row.cells.at(column.key);
+    const auto status = cell.trial.status;
+    store(Purpose::search, row.item, column, cell.trial);
+    if (const auto timing = cell.timing(); timing && ci_)
+      say(fmt::format("PERF {} {:.9f} -sec", ci_name(row.item, column, report_.columns), timing->ms / 1000));
+    if (is_failure(status) && !(column.is_peer && status == Status::timed_out))
+      fail(row.item, column, fmt::format("{}: {}", to_text(status), cell.trial.cause));
+  }
+  report_.rows.push_back(row);
+  for (auto& log : logs_) log.add(row);
+}
+
+void Sitting::store(Purpose purpose, const Case& item, const Column& column, Trial trial) {
+  trial.configuration = {{"case", item.name()}, {"column", column.key}};
+  record_.add_trial(purpose, trial, uptime_s() - began_s_);
+}
+
+void Sitting::fail(const Case& item, const Column& column, const std::string& why) {
+  has_failed_ = true;
+  observer_.note(fmt::format("FAILED {}, {}: {}", item.name(), column.title, why));
+  if (ci_) say("FAILED " + ci_name(item, column, report_.columns));
+}
+
+void Sitting::hold_against(const Timings& earlier, double threshold) {
+  auto& changes = report_.changes.emplace();
+  for (const auto& row : report_.rows) {
+    for (const auto& column : report_.columns) {
+      const auto before = earlier.find({row.item.name(), column.key});
+      if (column.is_peer || before == earlier.end()) continue;
+      if (const auto now = row.cells.at(column.key).timing()) changes.push_back({row.item, column, before->second, *now});
+    }
+  }
+  if (changes.empty() && !has_failed_) throw JobError("--against: no case that ran has a time in both runs");
+  const auto judge = [&](Change& change) {
+    return change.is_slowdown = is_slowdown(change.before, change.now, threshold, bench_.jitter_ms());
+  };
+  for (int round = 0; round < most_retimings; ++round) {
+    for (auto& change : changes) {
+      if (!judge(change)) continue;
+      observer_.stage("again: " + change.item.name());
+      const auto cell = bench_.measure(change.item, change.column).value();
+      store(Purpose::final, change.item, change.column, cell.trial);
+      if (const auto timing = cell.timing(); timing && timing->ms < change.now.ms) change.now = *timing;
+    }
+  }
+  for (auto& change : changes) {
+    if (judge(change))
+      fail(change.item, change.column, fmt::format("slower: {} instead of {}", format_ms(change.now.ms), format_ms(change.before.ms)));
+  }
+}
+
+}  // namespace tuner::cli::bench

@@ -1,0 +1,41 @@
+// A suite's file, made into a list of cases. docs/bench.md has its form.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tuner/problem.hpp"
+
+namespace tuner::cli::bench {
+
+struct Case {
+  std::string function;
+  Precision precision = Precision::unstated;
+  Shape arguments;
+  bool is_in_range = false;  // else a listed shape
+
+  [[nodiscard]] std::string name() const;  // "gemv s m=64 n=32000 trans_a=T"
+};
+
+struct SuiteChoices {
+  std::vector<Precision> precisions;  // empty for the suite's own
+  std::vector<std::int64_t> sizes;    // in place of its ranges and shapes
+  std::string client;
+};
+
+struct Suite {
+  std::string name;
+  std::string summary;
+  std::string runner;
+
+  // By precision, group and size. The functions of a group alternate, so all their columns are soon
+  // known.
+  std::vector<Case> cases;
+};
+
+std::vector<std::string> suite_names();
+
+// By its name, or from a file. Throws InputError.
+Suite load_suite(const std::string& name, const SuiteChoices& choices);
+
+}  // namespace tuner::cli::bench
