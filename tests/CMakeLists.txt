@@ -11,6 +11,9 @@ set_target_properties(blas-user PROPERTIES ENABLE_EXPORTS ON)
 add_library(blas-plugin MODULE programs/blas_user.cpp)
 target_link_libraries(blas-plugin PRIVATE tuner_flags PkgConfig::CLBlast OpenCL::OpenCL)
 
+add_executable(solver-client programs/solver_client.cpp)
+target_link_libraries(solver-client PRIVATE tuner_flags)
+
 add_executable(tuner-tests ${sources})
 target_link_libraries(tuner-tests PRIVATE tuner_cli Catch2::Catch2 ZLIB::ZLIB)
 target_compile_options(tuner-tests PRIVATE -O0)  # halves the time to compile
@@ -19,9 +22,10 @@ target_compile_definitions(tuner-tests PRIVATE
   SIDE_BY_SIDE_PROGRAM="$<TARGET_FILE:side-by-side>"
   BLAS_USER_PROGRAM="$<TARGET_FILE:blas-user>"
   BLAS_PLUGIN="$<TARGET_FILE:blas-plugin>"
+  SOLVER_CLIENT="$<TARGET_FILE:solver-client>"
   SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
   CATCH_MAJOR=${Catch2_VERSION_MAJOR})
-add_dependencies(tuner-tests tuner side-by-side blas-user blas-plugin)
+add_dependencies(tuner-tests tuner side-by-side blas-user blas-plugin solver-client)
 
 # A process per source file. Catch2 tags each test with its file's name.
 list(FILTER sources INCLUDE REGEX "_test.cpp$")

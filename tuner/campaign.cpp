@@ -18,8 +18,8 @@ constexpr double fewest_trials_per_slice = 4;
 constexpr double least_hope = 0.05;
 constexpr double most_hope = 0.25;
 
-// If the others' checks have outlasted their estimates, the last errands may overrun by this share.
-constexpr double grace = 0.05;
+// Rather than drop an errand, a campaign of several overruns by up to this share.
+constexpr double grace = 0.1;
 
 double total_weight(const std::vector<Errand*>& errands) {
   double sum = 0;
@@ -35,16 +35,15 @@ class Stage {
       : clock_(clock), end_s_(end_s), deadline_s_(deadline_s) {}
 
   void run(const std::vector<Errand*>& errands) {
-    const double seconds_per_weight = (end_s_ - clock_.now()) / total_weight(errands);
+    double weight_left = total_weight(errands);
+    const double seconds_per_weight = (end_s_ - clock_.now()) / weight_left;
     for (auto* errand : errands) {
-      const auto entry =
-          open_.insert(open_.end(), {errand, std::max(0.0, errand->weight() * seconds_per_weight)});
-      attempt(entry, [&] {
-        errand->begin(entry->share_s, deadline_s_ - others_reserve_s(*entry));
-        const bool is_last = errand == errands.back() && open_.size() == 1;
-        return search(*entry, is_last ? HUGE_VAL : first_slice * entry->share_s) ||
-               conclude(*entry);
-      });
+      const auto entry = open_.insert(open_.end(), {errand});
+      // What the earlier ones took beyond their shares comes out of the later ones'.
+      const double left_s = std::max(0.0, end_s_ - clock_.now() - others_reserve_s(*entry));
+      entry->share_s = errand->weight() * std::clamp(seconds_per_weight, 0.0, left_s / weight_left);
+      weight_left -= errand->weight();
+      attempt(entry, [&] { return first_turn(*entry, errand == errands.back() && open_.size() == 1); });
     }
     while (!open_.empty()) spend_what_is_left();
   }
@@ -87,7 +86,20 @@ class Stage {
     }
   }
 
-  // These two return whether the errand stays open.
+  // These three return whether the errand stays open. One whose share leaves no room for a second
+  // turn is concluded in its first, while the workers still have its programs.
+  bool first_turn(Entry& entry, bool is_alone) {
+    auto& errand = *entry.errand;
+    const double share_ends_s = clock_.now() + entry.share_s;
+    errand.begin(entry.share_s, deadline_s_ - others_reserve_s(entry));
+    if (is_alone) return search(entry, HUGE_VAL) || conclude(entry);
+    const auto spare_s = [&] { return share_ends_s - clock_.now() - errand.outlook().reserve_s; };
+    const double one_each_s = errand.outlook().trial_s / 2;
+    const double slice_s = std::max(one_each_s, std::min(first_slice * entry.share_s, spare_s()));
+    const bool wants_more = search(entry, slice_s);
+    return (wants_more && spare_s() > 2 * errand.outlook().trial_s) || conclude(entry);
+  }
+
   bool search(Entry& entry, double slice_s) {
     const double began_s = clock_.now();
     const auto outlook = entry.errand->outlook();
@@ -127,11 +139,12 @@ void run_campaign(const Runner& clock, const std::vector<Errand*>& errands, doub
   std::vector<Errand*> first;
   std::vector<Errand*> second;
   for (auto* errand : errands) (errand->needs_the_others() ? second : first).push_back(errand);
+  const double latest_s = errands.size() > 1 ? (1 + grace) * deadline_s : deadline_s;
   if (!first.empty()) {
     const double part = total_weight(first) / total_weight(errands);
-    Stage(clock, clock.now() + part * (deadline_s - clock.now()), deadline_s).run(first);
+    Stage(clock, clock.now() + part * (deadline_s - clock.now()), latest_s).run(first);
   }
-  if (!second.empty()) Stage(clock, deadline_s, (1 + grace) * deadline_s).run(second);
+  if (!second.empty()) Stage(clock, deadline_s, latest_s).run(second);
 }
 
 }  // namespace tuner

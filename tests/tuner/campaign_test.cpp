@@ -15,7 +15,7 @@ struct Chore final : Errand {
 
   [[nodiscard]] double weight() const override { return 1; }
   [[nodiscard]] bool needs_the_others() const override { return is_dependent; }
-  [[nodiscard]] Outlook outlook() const override { return {gain, 1, 2}; }
+  [[nodiscard]] Outlook outlook() const override { return {gain, 1, closing_s}; }
   void give_up(const JobError& error) override { failure = error.what(); }
 
   void begin(double /*share_s*/, double /*deadline_s*/) override {
@@ -32,12 +32,13 @@ struct Chore final : Errand {
   }
 
   void conclude(double /*deadline_s*/) override {
-    clock.pass(2);
+    clock.pass(closing_s);
     ended_s = clock.now();
   }
 
   tests::SimulatedRunner& clock;
   double gain = 0;
+  double closing_s = 2;
   int space_size = 1000;
   bool is_dependent = false;
   bool is_broken = false;
@@ -82,4 +83,13 @@ TEST_CASE_METHOD(Chores, "A job that needs the others begins after them, and kee
   run();
   CHECK(a.began_s >= std::max(b.ended_s, c.ended_s));
   CHECK(a.trials > 90);
+}
+
+TEST_CASE_METHOD(Chores, "A job whose checks outlast its share ends at once, and starves no other") {
+  a.closing_s = 260;
+  run();
+  CHECK(a.trials == 1);
+  CHECK(a.ended_s <= b.began_s);
+  CHECK(std::min(b.trials, c.trials) >= 5);
+  CHECK(clock.now() <= 300);
 }

@@ -1,0 +1,110 @@
+// Reading T1 files, without a device.
+#include "kernels/source/kernel.hpp"
+#include "kernels/source/program_text.hpp"
+#include "tests/support/own_kernel.hpp"
+
+using namespace tests;
+using namespace tuner;
+using namespace tuner::kernels::source;
+
+namespace {
+
+struct T1File : OwnKernel {
+  T1File() { write_source(); }
+
+  [[nodiscard]] Specification read() const { return {problem.dump(), "p.json"}; }
+
+  [[nodiscard]] Shape identity() const {
+    write_file(path, problem.dump());
+    return SourceKernel(path).problem().arguments;
+  }
+
+  [[nodiscard]] Launch launch(const std::string& set) const {
+    const auto specification = read();
+    return specification.program.launch.launch(specification.parameters.operands(parse_assignments(set)));
+  }
+};
+
+std::string bytes_of(const std::vector<float>& values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(float)};
+}
+
+}  // namespace
+
+TEST_CASE_METHOD(T1File, "Each dialect gives its own launch") {
+  using Sizes = std::array<std::size_t, 3>;
+  kernel()["GlobalSize"] = {{"X", "65 / 2"}, {"Y", 3}};
+  CHECK(launch("WAY=0 GROUP=8").global == Sizes{32, 3, 1});
+  CHECK(launch("WAY=0 GROUP=8").dimensions == 2);
+  CHECK_THROWS_WITH(launch("WAY=0 GROUP=7"), has("no multiple"));
+  kernel()["GlobalSizeType"] = "CUDA";
+  CHECK(launch("WAY=0 GROUP=8").global == Sizes{256, 3, 1});
+  kernel()["ProblemSize"] = {100, 5};
+  kernel()["GridDivX"] = {"GROUP", "WAY + 1"};
+  CHECK(launch("WAY=1 GROUP=8").global == Sizes{56, 5, 1});
+  kernel()["Arguments"][0]["Size"] = "ProblemSize[0] + max(GROUP) - 1";
+  CHECK(read().arguments[0].count == 115);
+}
+
+TEST_CASE_METHOD(T1File, "An error names the file, the key and the position") {
+  const auto [pointer, value, message] = GENERATE(table<std::string, Json, std::string>(
+      {{"/ConfigurationSpace/TuningParameters/1/Values", "[8, 16", "TuningParameters[1].Values: expected ']' at position 7"},
+       {"/ConfigurationSpace/TuningParameters/1/Values", "[-1]", "'-1' is no uint"},
+       {"/ConfigurationSpace/TuningParameters/1/Name", "A B", "is no name that C allows"},
+       {"/ConfigurationSpace/TuningParameters/1/Name", "WAY", "WAY is given twice"},
+       {"/ConfigurationSpace/Conditions/0/Expression", "WAY < 10**99", "Conditions[0].Expression: the result is too large"},
+       {"/KernelSpecification/LocalSize/X", "__import__('os')", "LocalSize.X: there is no function"},
+       {"/KernelSpecification/Language", "CUDA", "only OpenCL"},
+       {"/KernelSpecification/KernelFile", "gone.cl", "KernelFile: there is no file"},
+       {"/KernelSpecification/Arguments/0/Size", "10**12", "too much of this machine's"},
+       {"/KernelSpecification/Arguments/0/AccessType", "ReadOnly", "no result could be checked"},
+       {"/KernelSpecification/Arguments/1/FillType", "Script", "'Script' is none of"},
+       {"/KernelSpecification/Arguments/1/DataSource", "1 / i", "division by zero at position 3"}}));
+  problem[Json::json_pointer(pointer)] = value;
+  CHECK_THROWS_WITH(identity(), has(path + ": ") && has(message));
+}
+
+TEST_CASE_METHOD(T1File, "A string cannot leave its definition") {
+  parameters()[0] = {{"Name", "WAY"}, {"Type", "string"}, {"Values", {"a\n#define b"}}};
+  CHECK_THROWS_WITH(read(), has("cannot stand in a #define"));
+  CHECK(definition_lines({{"A", 2.0}, {"B", true}}) == "#define A 2.0\n#define B 1\n");
+}
+
+TEST_CASE_METHOD(T1File, "The identity follows the options and the arguments, and not the space") {
+  const auto before = identity();
+  parameters()[1]["Values"] = "[4, 8, 16, 32]";
+  problem.erase("Budget");
+  kernel()["kernelfile"] = kernel()["KernelFile"];
+  kernel().erase("KernelFile");
+  CHECK(identity() == before);
+  const auto [pointer, value] = GENERATE(table<std::string, Json>(
+      {{"/CompilerOptions/0", "-cl-mad-enable"}, {"/Arguments/0/FillValue", 2}, {"/GlobalSize/X", 512}, {"/ValidationThreshold", 0.1}}));
+  kernel()[Json::json_pointer(pointer)] = value;
+  CHECK(identity() != before);
+}
+
+TEST_CASE_METHOD(T1File, "A CUDA problem is counted exactly, however large") {
+  kernel()["Language"] = "CUDA";
+  kernel()["KernelFile"] = "absent.cu";
+  for (const std::string name : {"A", "B", "C", "D"})
+    parameters().push_back({{"Name", name}, {"Type", "int"}, {"Values", "range(300)"}});
+  problem["ConfigurationSpace"]["Conditions"] = {{{"Expression", "A < D"}}, {{"Expression", "C == D or WAY"}}};
+  const auto space = json("space");
+  CHECK(space.at("size") == 2LL * 300 * (300 * 299 / 2) * 301);
+  CHECK(space.at("exact") == true);
+  CHECK(run("tune").status == 2);
+}
+
+TEST_CASE("Each tolerance has its meaning") {
+  using Method = Tolerance::Method;
+  const auto passes = [](Tolerance tolerance, const std::vector<float>& actual) {
+    const Expectation expectation({}, bytes_of({100, 100, 0, NAN}), tolerance);
+    return !expectation.fault_in(std::as_bytes(std::span(actual)));
+  };
+  CHECK(passes({}, {100.09F, 100, 0.004F, -NAN}));
+  CHECK_FALSE(passes({}, {100.11F, 100, 0, NAN}));
+  CHECK_FALSE(passes({}, {100, 100, 0.006F, NAN}));
+  CHECK_FALSE(passes({}, {100, NAN, 0, NAN}));
+  CHECK(passes({Method::absolute, 1.5}, {101, 101, 0, NAN}));
+  CHECK_FALSE(passes({Method::summed, 1.5}, {101, 101, 0, NAN}));
+}
