@@ -57,7 +57,8 @@ const Kernel* known_kernel(const std::string& name) {
 
 const Kernel& find_kernel(const std::string& name) {
   if (const auto* kernel = known_kernel(name)) return *kernel;
-  throw InputError(fmt::format("unknown kernel '{}'; choose from {}, or name a FILE.json", name, kernel_names()));
+  throw InputError(fmt::format("unknown kernel '{}'; choose from {}, or name a FILE.json", name,
+                               kernel_names()));
 }
 
 const Kernel& kernel_for(const Problem& problem) {

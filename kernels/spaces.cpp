@@ -136,7 +136,8 @@ std::vector<Configuration> upstream_configurations(const Problem& problem, const
 }
 
 Configuration spell_parameters(const Problem& problem, const Configuration& given) {
-  if (const auto* own = SourceKernel::of(problem)) return own->specification().parameters.spell(given);
+  if (const auto* own = SourceKernel::of(problem))
+    return own->specification().parameters.spell(given);
   const auto& kernel = problem.kernel;
   const auto names = parameter_names(kernel);
   Configuration spelt;
@@ -155,7 +156,8 @@ Configuration spell_parameters(const Problem& problem, const Configuration& give
 std::optional<Trial> refusal(const Problem& problem, const Device& device,
                              const Configuration& configuration) {
   const auto breaking = [&](const std::string& rule) {
-    return Trial{configuration, Status::build_failed, "not tried, since it breaks the rule " + rule};
+    return Trial{configuration, Status::build_failed,
+                 "not tried, since it breaks the rule " + rule};
   };
   if (const auto* own = SourceKernel::of(problem)) {
     const auto* broken = own->specification().parameters.broken_condition(configuration);

@@ -1,4 +1,5 @@
-// A kernel's files in configs/, or a user's T1 file, made into a space for one problem on one device.
+// A kernel's files in configs/, or a user's T1 file, made into a space for one problem on one
+// device.
 #pragma once
 
 #include <memory>

@@ -10,7 +10,7 @@ root=$(dirname "$(dirname "$(realpath "$0")")")
 program_packages=(g++ cmake ninja-build pkg-config ccache ocl-icd-opencl-dev opencl-clhpp-headers
   pocl-opencl-icd libclblast-dev libsqlitecpp-dev libsqlite3-dev uuid-dev nlohmann-json3-dev
   libfmt-dev libcli11-dev libeigen3-dev libimath-dev libarchive-dev libcsv-dev)
-test_packages=(catch2 zlib1g-dev python3-jsonschema zip patch)
+test_packages=(libblas3 catch2 zlib1g-dev python3-jsonschema zip patch)
 lint_packages=(git clang-format-19 clang-tidy-19 shellcheck mypy flake8)
 
 install() {

@@ -43,7 +43,8 @@ class Stage {
       const double left_s = std::max(0.0, end_s_ - clock_.now() - others_reserve_s(*entry));
       entry->share_s = errand->weight() * std::clamp(seconds_per_weight, 0.0, left_s / weight_left);
       weight_left -= errand->weight();
-      attempt(entry, [&] { return first_turn(*entry, errand == errands.back() && open_.size() == 1); });
+      attempt(entry,
+              [&] { return first_turn(*entry, errand == errands.back() && open_.size() == 1); });
     }
     while (!open_.empty()) spend_what_is_left();
   }

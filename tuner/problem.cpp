@@ -15,7 +15,9 @@ char letter(Precision precision) {
 
 Precision parse_precision(std::string_view text) {
   for (const auto precision : all_precisions) {
-    if (lower_case(text) == std::string{letter(precision)} || text == std::to_string(number(precision))) return precision;
+    if (lower_case(text) == std::string{letter(precision)} ||
+        text == std::to_string(number(precision)))
+      return precision;
   }
   throw InputError(fmt::format(
       "unknown precision '{}'; choose 16, 32, 64, 3232 or 6464 (or h, s, d, c, z)", text));

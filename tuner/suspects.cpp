@@ -33,7 +33,8 @@ std::vector<Suspect> find_suspects(const std::vector<Trial>& trials) {
       if (seen.contains(true)) suspect.wrong_values.push_back(value);
     }
     const auto wrong = suspect.wrong_values.size();
-    if (!explains || wrong == 0 || wrong == by_value.size() || by_value.size() > fewest_values) continue;
+    if (!explains || wrong == 0 || wrong == by_value.size() || by_value.size() > fewest_values)
+      continue;
     if (by_value.size() < fewest_values) suspects.clear();
     fewest_values = by_value.size();
     suspects.push_back(std::move(suspect));

@@ -70,7 +70,8 @@ void Tuning::time_baseline() {
   const Request request{.problem = job_.problem,
                         .configuration = job_.baseline,
                         .shapes = timed_shapes(),
-                        .plan = baseline_plan, .limits = baseline_limits(job_.budget_s)};
+                        .plan = baseline_plan,
+                        .limits = baseline_limits(job_.budget_s)};
   baseline_ = run_all(bench_.runner, {request}).front();
   bench_.record.add_trial(Purpose::baseline, baseline_, bench_.runner.now());
   if (is_failure(baseline_.status)) {

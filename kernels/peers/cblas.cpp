@@ -65,8 +65,9 @@ class Cblas final : public Peer {
       library_.call<void>(name, column_major, transpose(call.trans_a), call.m, call.n, alpha, first,
                           call.lda, second, 1, beta, out, 1);
     } else if (call.routine == "gemm") {
-      library_.call<void>(name, column_major, transpose(call.trans_a), transpose(call.trans_b), call.m,
-                          call.n, call.k, alpha, first, call.lda, second, call.ldb, beta, out, call.m);
+      library_.call<void>(name, column_major, transpose(call.trans_a), transpose(call.trans_b),
+                          call.m, call.n, call.k, alpha, first, call.lda, second, call.ldb, beta,
+                          out, call.m);
     } else if constexpr (std::is_pointer_v<Scalar>) {
       library_.call<void>(name + "_sub", call.n, first, 1, second, 1, out);
     } else {

@@ -76,7 +76,8 @@ class Cublas final : public Peer {
   }
 
   void run(const BlasCall& with) override {
-    const auto name = fmt::format("cublas{:c}{}_v2", std::toupper(letter(with.precision)), with.routine);
+    const auto name =
+        fmt::format("cublas{:c}{}_v2", std::toupper(letter(with.precision)), with.routine);
     const bool is_dot = with.routine.starts_with("dot");  // whose result stays there, as CLBlast's
     call(blas_, "cublasSetPointerMode_v2", handle_, is_dot ? scalars_on_device : scalars_on_host);
     const int trans_a = with.trans_a ? 1 : 0;
@@ -88,8 +89,8 @@ class Cublas final : public Peer {
     } else if (with.routine == "axpy") {
       call(blas_, name, handle_, with.n, with.alpha.data(), first, 1, out, 1);
     } else if (with.routine == "gemv") {
-      call(blas_, name, handle_, trans_a, with.m, with.n, with.alpha.data(), first, with.lda, second,
-           1, with.beta.data(), out, 1);
+      call(blas_, name, handle_, trans_a, with.m, with.n, with.alpha.data(), first, with.lda,
+           second, 1, with.beta.data(), out, 1);
     } else {
       call(blas_, name, handle_, trans_a, with.trans_b ? 1 : 0, with.m, with.n, with.k,
            with.alpha.data(), first, with.lda, second, with.ldb, with.beta.data(), out, with.m);
@@ -124,7 +125,8 @@ std::unique_ptr<Peer> open_cublas(cl_device_id device) {
   clGetDeviceInfo(device, CL_DEVICE_VENDOR_ID, sizeof vendor, &vendor, nullptr);
   if (vendor != nvidia) return nullptr;
   SharedLibrary driver({"libcuda.so.1"}, "cuInit");
-  SharedLibrary blas({"libcublas.so", "libcublas.so.13", "libcublas.so.12", "libcublas.so.11"}, "cublasCreate_v2");
+  SharedLibrary blas({"libcublas.so", "libcublas.so.13", "libcublas.so.12", "libcublas.so.11"},
+                     "cublasCreate_v2");
   const auto found = driver && blas ? cuda_device(driver, device) : std::nullopt;
   return found ? std::make_unique<Cublas>(std::move(driver), std::move(blas), *found) : nullptr;
 }

@@ -19,15 +19,20 @@ class CacheFlusher {
   explicit CacheFlusher(const opencl::Queue& queue)
       : queue_(queue),
         kernel_(opencl::build_kernel(
-            queue, "__kernel void touch(__global uint16* all) { all[get_global_id(0)] += 1u; }", "", "touch")) {
+            queue, "__kernel void touch(__global uint16* all) { all[get_global_id(0)] += 1u; }", "",
+            "touch")) {
     cl_ulong largest = 0;
-    clGetDeviceInfo(queue.device(), CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof largest, &largest, nullptr);
+    clGetDeviceInfo(queue.device(), CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof largest, &largest,
+                    nullptr);
     constexpr std::size_t step = 1024;
-    items_ = std::min<std::size_t>(queue.is_cpu() ? cpu_flush_bytes() : gpu_flush_bytes, largest / 2) /
-             sizeof(cl_uint16) / step * step;
+    items_ =
+        std::min<std::size_t>(queue.is_cpu() ? cpu_flush_bytes() : gpu_flush_bytes, largest / 2) /
+        sizeof(cl_uint16) / step * step;
     ballast_ = queue.allocate(items_ * sizeof(cl_uint16));
     auto* const handle = ballast_.get();
-    opencl::require(clSetKernelArg(kernel_.get(), 0, sizeof(cl_mem), static_cast<const void*>(&handle)), "clSetKernelArg");
+    opencl::require(
+        clSetKernelArg(kernel_.get(), 0, sizeof(cl_mem), static_cast<const void*>(&handle)),
+        "clSetKernelArg");
   }
 
   void flush() const { opencl::run_kernel(queue_, kernel_.get(), {&items_, 1}, nullptr); }
@@ -42,11 +47,16 @@ class CacheFlusher {
 class PeerWorkload final : public Workload {
  public:
   PeerWorkload(const Problem& problem, const opencl::Queue& queue)
-      : precision_(problem.precision), queue_(queue), flusher_(queue), driver_(queue),
-        tables_(queue.device(), precision_), installation_{.software = clblast::identify_library()} {
+      : precision_(problem.precision),
+        queue_(queue),
+        flusher_(queue),
+        driver_(queue),
+        tables_(queue.device(), precision_),
+        installation_{.software = clblast::identify_library()} {
     for (const auto& family : calls::families()) {
       for (const auto& table : family.tables())
-        installation_.current = clblast::with_table(installation_.current, table, tables_.original(table));
+        installation_.current =
+            clblast::with_table(installation_.current, table, tables_.original(table));
     }
     if (precision_ == Precision::f16) return;
     peers_[cblas] = open_cblas(value_or<std::string>(problem.arguments, cblas, ""));

@@ -1,8 +1,8 @@
-// One BLAS call in CLBlast or in a peer, on the same data and with the same check. It is timed whole,
-// on the host's clock, from a flushed cache.
+// One BLAS call in CLBlast or in a peer, on the same data and with the same check. It is timed
+// whole, on the host's clock, from a flushed cache.
 //
-// A request has one shape: a workload's call (kernels/calls), with `library` set to one of the names
-// below. For CLBlast, the configuration holds the tables that differ from the library's.
+// A request has one shape: a workload's call (kernels/calls), with `library` set to one of the
+// names below. For CLBlast, the configuration holds the tables that differ from the library's.
 #pragma once
 
 #include <memory>

@@ -30,7 +30,8 @@ class Entry {
   [[nodiscard]] Value value() const;
   [[nodiscard]] std::string text() const;
   [[nodiscard]] std::string identifier() const;
-  [[nodiscard]] std::string keyword(const std::vector<std::string>& choices) const;  // as spelt there
+  [[nodiscard]] std::string keyword(
+      const std::vector<std::string>& choices) const;  // as spelt there
 
   // A string is an expression, and so is a number.
   [[nodiscard]] Expression expression(Scope scope) const;

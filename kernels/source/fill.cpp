@@ -41,7 +41,8 @@ std::string from_file(const Entry& name, const Filling& filling) {
 template <typename Next>
 std::string generated(const Entry& entry, const Filling& filling, const Next& next) {
   const auto& type = filling.type;
-  require_memory(entry, static_cast<double>(filling.count.value()) * static_cast<double>(type.bytes()));
+  require_memory(entry,
+                 static_cast<double>(filling.count.value()) * static_cast<double>(type.bytes()));
   std::string data(*filling.count * type.bytes(), '\0');
   for (std::size_t i = 0; i < *filling.count * type.scalars; ++i)
     type.store(next(static_cast<std::int64_t>(i)), &data[i * type.scalar_bytes]);

@@ -54,7 +54,8 @@ bool is_source(const Problem& problem) {
 }
 
 const SourceKernel& SourceKernel::open(const fs::path& path) {
-  const auto known = std::ranges::find(opened(), fs::absolute(path).lexically_normal(), &SourceKernel::path);
+  const auto known =
+      std::ranges::find(opened(), fs::absolute(path).lexically_normal(), &SourceKernel::path);
   return known != opened().end() ? *known : opened().emplace_back(path);
 }
 
@@ -68,7 +69,8 @@ const SourceKernel* SourceKernel::of(const Problem& problem) {
 const SourceKernel* SourceKernel::reopen(const Problem& problem, const fs::path& path) {
   try {
     std::error_code absent;
-    if (is_source(problem) && of(problem) == nullptr && fs::is_regular_file(path, absent)) open(path);
+    if (is_source(problem) && of(problem) == nullptr && fs::is_regular_file(path, absent))
+      open(path);
   } catch (const InputError&) {
     return nullptr;  // it has been edited, then
   }
@@ -88,7 +90,8 @@ SourceKernel::SourceKernel(const fs::path& path)
   attach(attachment::problem, text_);
   auto identity = attach_program(attachment::program, specification_.program);
   identity += attach_arguments();
-  if (specification_.reference) identity += attach_program(attachment::reference, *specification_.reference);
+  if (specification_.reference)
+    identity += attach_program(attachment::reference, *specification_.reference);
   if (!specification_.has_reference_data()) identity += to_text(first.front());
   for (const auto& [name, sizes] : parameters.scope().lists) {
     for (const auto& size : sizes) identity += " " + to_text(size);
@@ -99,9 +102,11 @@ SourceKernel::SourceKernel(const fs::path& path)
 // In memory: nothing is left behind by a command that is killed.
 void SourceKernel::attach(const std::string& role, const std::string& content) {
   const auto& file = attached_.emplace_back(memfd_create("tuner", MFD_CLOEXEC));
-  const auto& path = problem_.attachments[role] = fmt::format("/proc/{}/fd/{}", getpid(), file.get());
+  const auto& path = problem_.attachments[role] =
+      fmt::format("/proc/{}/fd/{}", getpid(), file.get());
   if (!(std::ofstream(path, std::ios::binary) << content).flush())
-    throw JobError(fmt::format("cannot keep the data of {}: {}", path_.string(), std::strerror(errno)));
+    throw JobError(
+        fmt::format("cannot keep the data of {}: {}", path_.string(), std::strerror(errno)));
 }
 
 std::string SourceKernel::attach_program(const std::string& role, const Program& program) {
@@ -113,7 +118,8 @@ std::string SourceKernel::attach_program(const std::string& role, const Program&
   }
   const auto source = read_program(locate_file(program.file, folder), folders);
   attach(role, source.text);
-  return join({source.fingerprint, program.kernel_name, program.options, program.launch.identity()}, "\n");
+  return join({source.fingerprint, program.kernel_name, program.options, program.launch.identity()},
+              "\n");
 }
 
 std::string SourceKernel::attach_arguments() {
@@ -125,7 +131,8 @@ std::string SourceKernel::attach_arguments() {
     identity += fmt::format("\n{} {} {} {} {}", static_cast<int>(type.kind), type.scalar_bytes,
                             type.scalars, static_cast<int>(argument.memory), argument.is_written);
     if (argument.memory == Argument::Memory::local) {
-      identity += argument.local_count ? argument.local_count->text() : std::to_string(*argument.count);
+      identity +=
+          argument.local_count ? argument.local_count->text() : std::to_string(*argument.count);
       continue;
     }
     Filling filling{type, argument.count, i, scope, path_.parent_path()};
@@ -139,7 +146,8 @@ std::string SourceKernel::attach_arguments() {
 
     filling.count = data.size() / type.bytes();
     data = argument.expected ? filled(*argument.expected, filling) : "";
-    identity += fingerprint(data) + argument.tolerance.text() + (argument.tolerance.threshold ? "!" : "");
+    identity +=
+        fingerprint(data) + argument.tolerance.text() + (argument.tolerance.threshold ? "!" : "");
     attach(attachment::expected(i), data);
   }
   return identity;
@@ -148,7 +156,8 @@ std::string SourceKernel::attach_arguments() {
 std::unique_ptr<ConstrainedSpace> SourceKernel::space(const Device* device) const {
   const auto& parameters = specification_.parameters;
   if (device == nullptr) return parameters.space();
-  return parameters.space({specification_.program.launch.group_limit(device->max_work_group_size, parameters.scope())});
+  return parameters.space(
+      {specification_.program.launch.group_limit(device->max_work_group_size, parameters.scope())});
 }
 
 std::string SourceKernel::remark(const Problem& /*problem*/) const {
@@ -158,25 +167,36 @@ std::string SourceKernel::remark(const Problem& /*problem*/) const {
   std::vector<std::string> lines;
   for (const auto& [name, values] : specification_.parameters.in_order()) {
     if (!used.contains(name)) {
-      lines.push_back(fmt::format("The parameter {} is unused: the source never reads it, and no size depends on it.", name));
+      lines.push_back(fmt::format(
+          "The parameter {} is unused: the source never reads it, and no size depends on it.",
+          name));
     } else if (redefined.contains(name)) {
-      lines.push_back(fmt::format("The source defines {0} itself, which overrides the parameter; put that under #ifndef {0}.", name));
+      lines.push_back(
+          fmt::format("The source defines {0} itself, which overrides the parameter; put that "
+                      "under #ifndef {0}.",
+                      name));
     }
   }
   return join(lines, "\n");
 }
 
-Job SourceKernel::plan(const Problem& problem, const Device& /*device*/, const Configuration& current) const {
-  return {.problem = problem, .baseline = current, .checks = {{.shapes = {{}}, .fidelity = Fidelity::reduced}}};
+Job SourceKernel::plan(const Problem& problem, const Device& /*device*/,
+                       const Configuration& current) const {
+  return {.problem = problem,
+          .baseline = current,
+          .checks = {{.shapes = {{}}, .fidelity = Fidelity::reduced}}};
 }
 
-Installation SourceKernel::establish(Runner& runner, const Device& device, const Limits& limits) const {
-  auto installation = establish_reference({specification_, problem_, *space(&device), runner, limits});
+Installation SourceKernel::establish(Runner& runner, const Device& device,
+                                     const Limits& limits) const {
+  auto installation =
+      establish_reference({specification_, problem_, *space(&device), runner, limits});
   installation.software = {"source", path_, specification_.program.options};
   return installation;
 }
 
-std::unique_ptr<Workload> SourceKernel::make_workload(const Problem& problem, const opencl::Queue& queue) const {
+std::unique_ptr<Workload> SourceKernel::make_workload(const Problem& problem,
+                                                      const opencl::Queue& queue) const {
   return source::make_workload(problem, queue);
 }
 

@@ -12,7 +12,8 @@ namespace tuner::kernels::source {
 // Whether the name of a kernel, as typed, is that of a file.
 bool names_a_file(const std::string& word);
 
-// The problem's one argument is `source`, a fingerprint of all that its times and verdicts depend on.
+// The problem's one argument is `source`, a fingerprint of all that its times and verdicts depend
+// on.
 bool is_source(const Problem& problem);
 
 class SourceKernel final : public Kernel {
@@ -37,12 +38,18 @@ class SourceKernel final : public Kernel {
   Installation establish(Runner& runner, const Device& device, const Limits& limits) const;
 
   [[nodiscard]] const KernelInfo& info() const override { return info_; }
-  [[nodiscard]] Shape arguments(const Shape& /*sizes*/) const override { return problem_.arguments; }
+  [[nodiscard]] Shape arguments(const Shape& /*sizes*/) const override {
+    return problem_.arguments;
+  }
   [[nodiscard]] std::string remark(const Problem& problem) const override;
-  [[nodiscard]] Footprint footprint(const Problem& /*problem*/) const override { return footprint_; }
+  [[nodiscard]] Footprint footprint(const Problem& /*problem*/) const override {
+    return footprint_;
+  }
   [[nodiscard]] Work work(const Problem& /*problem*/) const override { return {}; }
-  [[nodiscard]] Job plan(const Problem& problem, const Device& device, const Configuration& current) const override;
-  [[nodiscard]] std::unique_ptr<Workload> make_workload(const Problem& problem, const opencl::Queue& queue) const override;
+  [[nodiscard]] Job plan(const Problem& problem, const Device& device,
+                         const Configuration& current) const override;
+  [[nodiscard]] std::unique_ptr<Workload> make_workload(const Problem& problem,
+                                                        const opencl::Queue& queue) const override;
 
  private:
   void attach(const std::string& role, const std::string& content);

@@ -42,8 +42,9 @@ std::size_t size_from(const Expression& expression, std::span<const Operand> par
 // Kernel Tuner never reads GlobalSize, so its files hold anything there.
 LaunchRule::Unit LaunchRule::unit_of(const Entry& kernel, const Scope& scope) {
   const auto global = kernel.find("GlobalSize");
-  const bool has_divisors = std::ranges::any_of(
-      axis_names, [&](const std::string& axis) { return kernel.find("GridDiv" + axis).has_value(); });
+  const bool has_divisors = std::ranges::any_of(axis_names, [&](const std::string& axis) {
+    return kernel.find("GridDiv" + axis).has_value();
+  });
   const bool has_its_names = std::ranges::count(scope.variables, "block_size_x") > 0;
   if (kernel.find("ProblemSize") &&
       (has_divisors || !global ||
@@ -77,13 +78,15 @@ Launch LaunchRule::launch(std::span<const Operand> parameters) const {
     const auto local = launch.local.at(i) = size_from(axis.local, parameters);
     double divisor = 1;
     for (const auto& factor : axis.divisors) divisor *= value_of(factor, parameters);
-    const double count = std::ceil(static_cast<double>(size_from(axis.extent, parameters)) / divisor);
-    const auto global = launch.global.at(i) = as_size(
-        unit_ == Unit::items ? count : count * static_cast<double>(local), "the grid");
+    const double count =
+        std::ceil(static_cast<double>(size_from(axis.extent, parameters)) / divisor);
+    const auto global = launch.global.at(i) =
+        as_size(unit_ == Unit::items ? count : count * static_cast<double>(local), "the grid");
     if (global % local != 0) {
-      throw CandidateFailure(Status::launch_failed,
-                             fmt::format("GlobalSize.{} is {}, which is no multiple of LocalSize's {}",
-                                         axis_names.at(i), global, local));
+      throw CandidateFailure(
+          Status::launch_failed,
+          fmt::format("GlobalSize.{} is {}, which is no multiple of LocalSize's {}",
+                      axis_names.at(i), global, local));
     }
     if (global > 1) launch.dimensions = i + 1;
   }
@@ -95,7 +98,8 @@ NamedValues LaunchRule::definitions(const Launch& launch) const {
   NamedValues names{{"kernel_tuner", 1}};
   for (std::size_t i = 0; i < axes_.size(); ++i) {
     const auto axis = lower_case(axis_names.at(i));
-    names["grid_size_" + axis] = static_cast<std::int64_t>(launch.global.at(i) / launch.local.at(i));
+    names["grid_size_" + axis] =
+        static_cast<std::int64_t>(launch.global.at(i) / launch.local.at(i));
     names["block_size_" + axis] = static_cast<std::int64_t>(launch.local.at(i));
   }
   return names;

@@ -14,7 +14,7 @@ namespace tuner::kernels::source {
 // With its includes put in, so that an edit during a search changes nothing, and a result's
 // identity covers all that was compiled.
 struct ProgramText {
-  std::string text;  // without comments; #line keeps the compiler's messages right
+  std::string text;         // without comments; #line keeps the compiler's messages right
   std::string fingerprint;  // of the files as they are
 };
 

@@ -68,25 +68,31 @@ Installation from_a_configuration(const ReferenceSearch& search) {
   const auto& defaults = search.specification.parameters.defaults();
   if (chosen.configuration == defaults) {
     return {.current = *defaults,
-            .facts = {{reference_fact, "default"}, {account_fact, "the output of the default configuration"}}};
+            .facts = {{reference_fact, "default"},
+                      {account_fact, "the output of the default configuration"}}};
   }
-  auto account = fmt::format("the output of the first configuration that runs, {}", to_text(chosen.configuration));
+  auto account = fmt::format("the output of the first configuration that runs, {}",
+                             to_text(chosen.configuration));
   if (defaults) {
     account += trials.front().configuration == defaults
                    ? " (the default fails; " + describe(trials.front()) + ")"
                    : " (the default breaks a condition)";
   }
-  return {.current = chosen.configuration, .facts = {{reference_fact, "first"}, {account_fact, account}}};
+  return {.current = chosen.configuration,
+          .facts = {{reference_fact, "first"}, {account_fact, account}}};
 }
 
 Installation from_the_file(const ReferenceSearch& search) {
   const auto& reference = search.specification.reference;
   const auto first = search.specification.parameters.first(1).front();
-  if (!reference) return {.current = first, .facts = {{reference_fact, "data"}, {account_fact, "the file's reference data"}}};
+  if (!reference)
+    return {.current = first,
+            .facts = {{reference_fact, "data"}, {account_fact, "the file's reference data"}}};
   const auto name = "the reference kernel " + reference->kernel_name;
   if (const auto trial = run_as_reference(search, first); is_failure(trial.status))
     throw JobError(name + " fails; " + describe(trial));
-  return {.current = first, .facts = {{reference_fact, "kernel"}, {account_fact, "the output of " + name}}};
+  return {.current = first,
+          .facts = {{reference_fact, "kernel"}, {account_fact, "the output of " + name}}};
 }
 
 }  // namespace
@@ -102,13 +108,18 @@ Installation establish_reference(const ReferenceSearch& search) {
   for (std::size_t i = 0; i < specification.arguments.size(); ++i) {
     const auto& argument = specification.arguments[i];
     if (!argument.is_compared) continue;
-    const bool is_exact = argument.type.kind != ElementType::Kind::real && !argument.tolerance.threshold;
+    const bool is_exact =
+        argument.type.kind != ElementType::Kind::real && !argument.tolerance.threshold;
     tolerances.insert(is_exact ? "none for integers" : argument.tolerance.text());
-    changes_something = changes_something || read_file(files.at(attachment::data(i))) != read_file(files.at(attachment::expected(i)));
+    changes_something = changes_something || read_file(files.at(attachment::data(i))) !=
+                                                 read_file(files.at(attachment::expected(i)));
   }
   auto& account = installation.facts[account_fact];
-  account = fmt::format("The reference is {}. Tolerance: {}.{}", to_text(account), join({tolerances.begin(), tolerances.end()}, "; "),
-                        changes_something ? "" : "\nWarning: it equals the arguments as they were filled, so a candidate that does nothing passes.");
+  account = fmt::format("The reference is {}. Tolerance: {}.{}", to_text(account),
+                        join({tolerances.begin(), tolerances.end()}, "; "),
+                        changes_something ? ""
+                                          : "\nWarning: it equals the arguments as they were "
+                                            "filled, so a candidate that does nothing passes.");
   return installation;
 }
 

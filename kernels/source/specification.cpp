@@ -40,7 +40,8 @@ Program read_program(const Entry& own, const Entry& usual, const Scope& scope) {
   std::istringstream words(options);
   for (std::string word; words >> word;) {
     if (word == "-I") words >> std::quoted(program.include_folders.emplace_back());
-    if (word.starts_with("-I") && word.size() > 2) program.include_folders.push_back(word.substr(2));
+    if (word.starts_with("-I") && word.size() > 2)
+      program.include_folders.push_back(word.substr(2));
     if (!word.starts_with("-I")) program.options += word + " ";
   }
   program.options = trimmed(program.options);
@@ -131,7 +132,8 @@ void choose_compared(const Entry& kernel, std::vector<Argument>& arguments) {
   if (std::ranges::any_of(arguments, &Argument::is_compared)) return;
   for (auto& argument : arguments) {
     const auto output = argument.entry.find("Output");
-    argument.is_compared = argument.is_written && output && as_real(as_operand(output->number())) != 0;
+    argument.is_compared =
+        argument.is_written && output && as_real(as_operand(output->number())) != 0;
   }
   if (std::ranges::any_of(arguments, &Argument::is_compared)) return;
   for (auto& argument : arguments) argument.is_compared = argument.is_written;
@@ -168,8 +170,8 @@ std::size_t Specification::local_bytes(const Argument& argument, const Configura
 }
 
 bool Specification::has_reference_data() const {
-  return std::ranges::any_of(arguments,
-                             [](const Argument& argument) { return argument.expected.has_value(); });
+  return std::ranges::any_of(
+      arguments, [](const Argument& argument) { return argument.expected.has_value(); });
 }
 
 }  // namespace tuner::kernels::source

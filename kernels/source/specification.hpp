@@ -14,7 +14,7 @@ struct Argument {
   std::string name;
   ElementType type;
   Memory memory = Memory::scalar;
-  std::optional<std::size_t> count;      // of elements; a file of data may decide it
+  std::optional<std::size_t> count;       // of elements; a file of data may decide it
   std::optional<Expression> local_count;  // instead, where it depends on the configuration
   bool is_written = false;
   bool is_compared = false;

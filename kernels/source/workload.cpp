@@ -55,7 +55,8 @@ class SourceWorkload final : public Workload {
     for (std::size_t i = 0; i < slots_.size() && !is_reference_; ++i) {
       const auto& argument = arguments_[i];
       if (argument.is_compared && !slots_[i].expectation)
-        slots_[i].expectation.emplace(argument.type, read(attachment::expected(i)), argument.tolerance);
+        slots_[i].expectation.emplace(argument.type, read(attachment::expected(i)),
+                                      argument.tolerance);
     }
   }
 
@@ -68,7 +69,8 @@ class SourceWorkload final : public Workload {
     const bool is_new = !kernel;
     if (is_new) {
       kernel = opencl::build_kernel(
-          queue_, definition_lines(specification_.definitions(program, configuration_)) + read(role),
+          queue_,
+          definition_lines(specification_.definitions(program, configuration_)) + read(role),
           program.options, program.kernel_name);
     }
     kernel_ = kernel.get();
@@ -109,7 +111,9 @@ class SourceWorkload final : public Workload {
   }
 
  private:
-  [[nodiscard]] std::string read(const std::string& role) const { return read_file(files_.at(role)); }
+  [[nodiscard]] std::string read(const std::string& role) const {
+    return read_file(files_.at(role));
+  }
 
   void keep(const std::string& role, std::span<const std::byte> data) const {
     std::ofstream out(files_.at(role), std::ios::binary);
@@ -125,7 +129,8 @@ class SourceWorkload final : public Workload {
       if (argument.memory != Memory::vector) continue;
       const auto content = read(attachment::data(i));
       const auto bytes = std::as_bytes(std::span(content));
-      slot.buffer.emplace(queue_, bytes, with_poison ? argument.type.guard(i) : std::vector{std::byte{0}});
+      slot.buffer.emplace(queue_, bytes,
+                          with_poison ? argument.type.guard(i) : std::vector{std::byte{0}});
       if (!argument.is_written || slot.pristine) continue;
       slot.pristine = queue_.allocate(bytes.size());
       queue_.write(slot.pristine, 0, bytes);
@@ -158,21 +163,23 @@ class SourceWorkload final : public Workload {
     const auto status = clSetKernelArg(kernel_, static_cast<cl_uint>(index), bytes, value);
     if (status == CL_SUCCESS) return;
     throw CandidateFailure(Status::launch_failed,
-                           fmt::format("the kernel declares {} otherwise than the file does: {}", name,
-                                       opencl::status_text(status)));
+                           fmt::format("the kernel declares {} otherwise than the file does: {}",
+                                       name, opencl::status_text(status)));
   }
 
   // PoCL generates code at the first launch, which is then part of the build. One work-group brings
   // that about, but a kernel of one dimension may share out its work by the number of groups.
   void rehearse() const {
     auto launch = launch_;
-    if (launch.dimensions > 1 && std::ranges::max(launch.global) < wide_grid) launch.global = launch.local;
+    if (launch.dimensions > 1 && std::ranges::max(launch.global) < wide_grid)
+      launch.global = launch.local;
     execute(launch);
   }
 
   Sample execute(const Launch& launch) const {
     for (const auto& slot : slots_) {
-      if (slot.pristine) queue_.copy(slot.pristine.get(), slot.buffer->handle(), slot.buffer->original().size());
+      if (slot.pristine)
+        queue_.copy(slot.pristine.get(), slot.buffer->handle(), slot.buffer->original().size());
     }
     return opencl::run_kernel(queue_, kernel_, std::span(launch.global).first(launch.dimensions),
                               launch.local.data());
@@ -191,14 +198,16 @@ class SourceWorkload final : public Workload {
       if (const auto side = buffer->trespass())
         throw CandidateFailure(Status::wrong_result, "wrote " + *side + " " + arguments_[i].name);
       if (!arguments_[i].is_written && !buffer->content_is_unchanged())
-        throw CandidateFailure(Status::wrong_result, "wrote over " + arguments_[i].name + ", which is ReadOnly");
+        throw CandidateFailure(Status::wrong_result,
+                               "wrote over " + arguments_[i].name + ", which is ReadOnly");
     }
   }
 
   [[nodiscard]] std::size_t nans() const {
     std::size_t count = 0;
     for (std::size_t i = 0; i < slots_.size(); ++i) {
-      if (arguments_[i].is_compared) count += count_nans(arguments_[i].type, slots_[i].buffer->collected());
+      if (arguments_[i].is_compared)
+        count += count_nans(arguments_[i].type, slots_[i].buffer->collected());
     }
     return count;
   }
@@ -215,7 +224,8 @@ class SourceWorkload final : public Workload {
     };
     const auto without_poison = nans_under(false);
     if (nans_under(true) != without_poison)
-      throw CandidateFailure(Status::wrong_result, "its output depends on what lies beyond a buffer");
+      throw CandidateFailure(Status::wrong_result,
+                             "its output depends on what lies beyond a buffer");
   }
 
   std::map<std::string, std::string> files_;

@@ -21,7 +21,8 @@ struct T1File : OwnKernel {
 
   [[nodiscard]] Launch launch(const std::string& set) const {
     const auto specification = read();
-    return specification.program.launch.launch(specification.parameters.operands(parse_assignments(set)));
+    return specification.program.launch.launch(
+        specification.parameters.operands(parse_assignments(set)));
   }
 };
 
@@ -48,18 +49,22 @@ TEST_CASE_METHOD(T1File, "Each dialect gives its own launch") {
 
 TEST_CASE_METHOD(T1File, "An error names the file, the key and the position") {
   const auto [pointer, value, message] = GENERATE(table<std::string, Json, std::string>(
-      {{"/ConfigurationSpace/TuningParameters/1/Values", "[8, 16", "TuningParameters[1].Values: expected ']' at position 7"},
+      {{"/ConfigurationSpace/TuningParameters/1/Values", "[8, 16",
+        "TuningParameters[1].Values: expected ']' at position 7"},
        {"/ConfigurationSpace/TuningParameters/1/Values", "[-1]", "'-1' is no uint"},
        {"/ConfigurationSpace/TuningParameters/1/Name", "A B", "is no name that C allows"},
        {"/ConfigurationSpace/TuningParameters/1/Name", "WAY", "WAY is given twice"},
-       {"/ConfigurationSpace/Conditions/0/Expression", "WAY < 10**99", "Conditions[0].Expression: the result is too large"},
-       {"/KernelSpecification/LocalSize/X", "__import__('os')", "LocalSize.X: there is no function"},
+       {"/ConfigurationSpace/Conditions/0/Expression", "WAY < 10**99",
+        "Conditions[0].Expression: the result is too large"},
+       {"/KernelSpecification/LocalSize/X", "__import__('os')",
+        "LocalSize.X: there is no function"},
        {"/KernelSpecification/Language", "CUDA", "only OpenCL"},
        {"/KernelSpecification/KernelFile", "gone.cl", "KernelFile: there is no file"},
        {"/KernelSpecification/Arguments/0/Size", "10**12", "too much of this machine's"},
        {"/KernelSpecification/Arguments/0/AccessType", "ReadOnly", "no result could be checked"},
        {"/KernelSpecification/Arguments/1/FillType", "Script", "'Script' is none of"},
-       {"/KernelSpecification/Arguments/1/DataSource", "1 / i", "division by zero at position 3"}}));
+       {"/KernelSpecification/Arguments/1/DataSource", "1 / i",
+        "division by zero at position 3"}}));
   problem[Json::json_pointer(pointer)] = value;
   CHECK_THROWS_WITH(identity(), has(path + ": ") && has(message));
 }
@@ -77,8 +82,11 @@ TEST_CASE_METHOD(T1File, "The identity follows the options and the arguments, an
   kernel()["kernelfile"] = kernel()["KernelFile"];
   kernel().erase("KernelFile");
   CHECK(identity() == before);
-  const auto [pointer, value] = GENERATE(table<std::string, Json>(
-      {{"/CompilerOptions/0", "-cl-mad-enable"}, {"/Arguments/0/FillValue", 2}, {"/GlobalSize/X", 512}, {"/ValidationThreshold", 0.1}}));
+  const auto [pointer, value] =
+      GENERATE(table<std::string, Json>({{"/CompilerOptions/0", "-cl-mad-enable"},
+                                         {"/Arguments/0/FillValue", 2},
+                                         {"/GlobalSize/X", 512},
+                                         {"/ValidationThreshold", 0.1}}));
   kernel()[Json::json_pointer(pointer)] = value;
   CHECK(identity() != before);
 }
@@ -88,7 +96,8 @@ TEST_CASE_METHOD(T1File, "A CUDA problem is counted exactly, however large") {
   kernel()["KernelFile"] = "absent.cu";
   for (const std::string name : {"A", "B", "C", "D"})
     parameters().push_back({{"Name", name}, {"Type", "int"}, {"Values", "range(300)"}});
-  problem["ConfigurationSpace"]["Conditions"] = {{{"Expression", "A < D"}}, {{"Expression", "C == D or WAY"}}};
+  problem["ConfigurationSpace"]["Conditions"] = {{{"Expression", "A < D"}},
+                                                 {{"Expression", "C == D or WAY"}}};
   const auto space = json("space");
   CHECK(space.at("size") == 2LL * 300 * (300 * 299 / 2) * 301);
   CHECK(space.at("exact") == true);

@@ -17,7 +17,8 @@ namespace {
 template <typename T>
 struct Matrix {
   explicit Matrix(std::size_t order) : n(order), values(n * n) {
-    for (std::size_t i = 0; i < values.size(); ++i) values[i] = T(static_cast<float>(i * 7 % 11) / 11);
+    for (std::size_t i = 0; i < values.size(); ++i)
+      values[i] = T(static_cast<float>(i * 7 % 11) / 11);
     for (std::size_t i = 0; i < n; ++i) (*this)(i, i) += T(static_cast<float>(n));
   }
   T& operator()(std::size_t row, std::size_t column) { return values[column * n + row]; }
@@ -79,7 +80,8 @@ double qr(Matrix<T> a) {
 
 template <typename T>
 double solve(const std::string& function, std::size_t n) {
-  if (function.starts_with("getrf")) return lu(Matrix<T>(n), function.find("npvt") == std::string::npos);
+  if (function.starts_with("getrf"))
+    return lu(Matrix<T>(n), function.find("npvt") == std::string::npos);
   return function.starts_with("getri") ? inverse(Matrix<T>(n)) : qr(Matrix<T>(n));
 }
 
@@ -105,16 +107,23 @@ int main(int count, char** words) {
   const int calls = std::stoi(flags.at("--iters"));
   const int batch = is_batched ? std::stoi(flags.at("--batch_count")) : 1;
   const std::map<std::string, double (*)(const std::string&, std::size_t)> solvers{
-      {"s", solve<float>}, {"d", solve<double>}, {"c", solve<std::complex<float>>}, {"z", solve<std::complex<double>>}};
+      {"s", solve<float>},
+      {"d", solve<double>},
+      {"c", solve<std::complex<float>>},
+      {"z", solve<std::complex<double>>}};
   double log_determinant = 0;
   const auto began = std::chrono::steady_clock::now();
-  for (int i = 0; i < calls * batch; ++i) log_determinant = solvers.at(flags.at("-r"))(function, std::stoul(size));
+  for (int i = 0; i < calls * batch; ++i)
+    log_determinant = solvers.at(flags.at("-r"))(function, std::stoul(size));
   const std::chrono::duration<double, std::micro> took = std::chrono::steady_clock::now() - began;
 
   const bool pivots = function.find("npvt") == std::string::npos;
   std::cout << "A client on the host\n";
-  block("Arguments:", letter + "  lda" + (pivots ? " strideP" : "") + (is_batched ? " batch_c" : ""),
-        size + "  " + size + (pivots ? " " + size : "") + (is_batched ? " " + std::to_string(batch) : ""));
+  block(
+      "Arguments:", letter + "  lda" + (pivots ? " strideP" : "") + (is_batched ? " batch_c" : ""),
+      size + "  " + size + (pivots ? " " + size : "") +
+          (is_batched ? " " + std::to_string(batch) : ""));
   block("Results:", std::string("gpu_time_us log_det") + (pivots ? "" : " note"),
-        std::to_string(took.count() / calls) + " " + std::to_string(log_determinant) + (pivots ? "" : " =1,2"));
+        std::to_string(took.count() / calls) + " " + std::to_string(log_determinant) +
+            (pivots ? "" : " =1,2"));
 }

@@ -10,9 +10,13 @@ namespace tests {
 
 struct OwnKernel {
   // The body sees y, x and its index i. The plain one changes y in place.
-  void write_source(const std::string& body = "y[i] += x[i];", const std::string& before = "") const {
-    tuner::write_file(folder / "add.cl", before + "\n__kernel void add(__global float* y, __global const float* x) {\n"
-                                         "  const int i = get_global_id(0);\n  " + body + "\n}\n");
+  void write_source(const std::string& body = "y[i] += x[i];",
+                    const std::string& before = "") const {
+    tuner::write_file(folder / "add.cl",
+                      before +
+                          "\n__kernel void add(__global float* y, __global const float* x) {\n"
+                          "  const int i = get_global_id(0);\n  " +
+                          body + "\n}\n");
   }
 
   [[nodiscard]] Outcome run(const std::string& line, Words more = {}) const {

@@ -1,7 +1,6 @@
 // Users' kernels, tuned on the device.
 #include "tests/support/own_kernel.hpp"
 
-
 using namespace tests;
 using tuner::Json;
 
@@ -9,12 +8,14 @@ namespace {
 
 // The default, WAY=0, is right and slow.
 std::string unless_default(const std::string& body) {
-  return "if (WAY) { " + body + " } else { for (volatile int n = 0; n < 2000; ++n) {} y[i] += x[i]; }";
+  return "if (WAY) { " + body +
+         " } else { for (volatile int n = 0; n < 2000; ++n) {} y[i] += x[i]; }";
 }
 
 }  // namespace
 
-TEST_CASE_METHOD(OwnKernel, "A kernel that works in place is tuned, resumed, exported and verified") {
+TEST_CASE_METHOD(OwnKernel,
+                 "A kernel that works in place is tuned, resumed, exported and verified") {
   write_source(unless_default("y[i] += x[i] * 1.0001f;"));
   const auto first = json();
   CHECK(first.at("kernel") == "add");
@@ -25,8 +26,9 @@ TEST_CASE_METHOD(OwnKernel, "A kernel that works in place is tuned, resumed, exp
   const auto again = json();
   CHECK(again.at("evaluated") == 0);
   CHECK(again.at("reused") == 3);
-  CHECK_THAT(run("export --format opencl --output -").out,
-             has("#define WAY 1\n") && has("#define ADD_GLOBAL_SIZE {1024, 1, 1}") && has("-DWAY=1\""));
+  CHECK_THAT(
+      run("export --format opencl --output -").out,
+      has("#define WAY 1\n") && has("#define ADD_GLOBAL_SIZE {1024, 1, 1}") && has("-DWAY=1\""));
   CHECK(run_tuner("verify --all --db", {database}).status == 0);
   CHECK(json("best").at(0).at("verified") == true);
   CHECK(json("compare --measure").size() == 1);
@@ -49,16 +51,18 @@ TEST_CASE_METHOD(OwnKernel, "A faster candidate that is wrong loses, and its par
   write_source(unless_default(body));
   const auto outcome = run("tune");
   REQUIRE(outcome.status == 0);
-  CHECK_THAT(outcome.out, has(cause) && has("Wrong results follow WAY") && has("the default configuration"));
+  CHECK_THAT(outcome.out,
+             has(cause) && has("Wrong results follow WAY") && has("the default configuration"));
   CHECK(json("best").at(0).at("parameters").at("WAY") == 0);
 }
 
 TEST_CASE_METHOD(OwnKernel, "Candidates that crash, hang or do not build are survived") {
   parameters()[0] = {{"Name", "WAY"}, {"Type", "int"}, {"Values", "[3, 1, 0, 2]"}};
   parameters()[1]["Values"] = "[8]";
-  write_source("\n#if WAY == 3\nnonsense;\n#endif\n"
-               "if (WAY == 1) *(__global volatile float*)(8 + (size_t)x[0]) = 0;\n"
-               "while (WAY == 2 && ((__global volatile float*)y)[0] > 0) {}\ny[i] += x[i];");
+  write_source(
+      "\n#if WAY == 3\nnonsense;\n#endif\n"
+      "if (WAY == 1) *(__global volatile float*)(8 + (size_t)x[0]) = 0;\n"
+      "while (WAY == 2 && ((__global volatile float*)y)[0] > 0) {}\ny[i] += x[i];");
   const auto result = json();
   CHECK(result.at("reference") == "first");
   CHECK(result.at("best").at("parameters").at("WAY") == 0);
@@ -67,12 +71,14 @@ TEST_CASE_METHOD(OwnKernel, "Candidates that crash, hang or do not build are sur
 
 TEST_CASE_METHOD(OwnKernel, "The file's reference overrules a wrong default") {
   write_source("y[i] += x[i] + 1 - WAY;",
-               "__kernel void plain(__global float* y, __global float* x) { y[get_global_id(0)] += x[get_global_id(0)]; }");
+               "__kernel void plain(__global float* y, __global float* x) { y[get_global_id(0)] += "
+               "x[get_global_id(0)]; }");
   const std::string kind = GENERATE("data", "kernel");
   if (kind == "kernel") {
     kernel()["ReferenceKernel"] = {{"KernelName", "plain"}};
   } else {
-    kernel()["ReferenceArguments"] = {{{"TargetName", "y"}, {"FillType", "Generator"}, {"DataSource", "1 + i / 2"}}};
+    kernel()["ReferenceArguments"] = {
+        {{"TargetName", "y"}, {"FillType", "Generator"}, {"DataSource", "1 + i / 2"}}};
   }
   const auto result = json();
   CHECK(result.at("reference") == kind);
@@ -88,10 +94,12 @@ TEST_CASE_METHOD(OwnKernel, "A default that reads past its input is no reference
   CHECK(result.at("best").at("parameters").at("WAY") == 1);
 }
 
-TEST_CASE_METHOD(OwnKernel, "After an edit of an include, no time is reused and the old winner goes first") {
+TEST_CASE_METHOD(OwnKernel,
+                 "After an edit of an include, no time is reused and the old winner goes first") {
   parameters()[1]["Values"] = "[1, 2, 4, 8, 16, 32]";
   tuner::write_file(folder / "scale.h", "#pragma once\n#define SCALE 1\n");
-  write_source(unless_default("y[i] += SCALE * x[i];"), "#include \"scale.h\" // its own\n#include <scale.h>");
+  write_source(unless_default("y[i] += SCALE * x[i];"),
+               "#include \"scale.h\" // its own\n#include <scale.h>");
   const auto winner = json().at("best").at("parameters");
   tuner::write_file(folder / "scale.h", "#define SCALE 1.0f\n");
   const auto stale = run("export --format opencl --output -");
@@ -102,7 +110,9 @@ TEST_CASE_METHOD(OwnKernel, "After an edit of an include, no time is reused and 
   CHECK(after.at("best").at("parameters") == winner);
 }
 
-TEST_CASE_METHOD(OwnKernel, "A source that never builds gives the compiler's line, and an idle parameter is named") {
+TEST_CASE_METHOD(
+    OwnKernel,
+    "A source that never builds gives the compiler's line, and an idle parameter is named") {
   write_source("y[i] += z;  // WAY", "/* two\nlines */");
   const auto broken = run("tune");
   CHECK(broken.status == 1);
@@ -115,8 +125,9 @@ TEST_CASE_METHOD(OwnKernel, "A source that never builds gives the compiler's lin
 TEST_CASE("The examples tune without a failure") {
   const std::string name = GENERATE("blur", "nearest", "histogram");
   const Scratch folder;
-  const auto outcome = run_tuner("tune --evaluations 4 --seed 1 --json --kernel",
-                                 {SOURCE_FOLDER "/configs/examples/" + name + ".json", "--db", folder / "db"});
+  const auto outcome =
+      run_tuner("tune --evaluations 4 --seed 1 --json --kernel",
+                {SOURCE_FOLDER "/configs/examples/" + name + ".json", "--db", folder / "db"});
   INFO(outcome.err);
   REQUIRE(outcome.status == 0);
   const auto result = Json::parse(outcome.out);
@@ -139,9 +150,15 @@ TEST_CASE("The tutorial runs as it is written") {
   tuner::write_file(folder / "product.cl", blocks[1]);
   tuner::write_file(folder / "product.json", blocks[2]);
   tuner::write_file(folder / "host.c",
-                    "#include <CL/cl.h>\nvoid use(cl_program program, cl_device_id device, cl_command_queue queue, cl_kernel kernel) {\n" + blocks[4] + "}\n");
-  const auto outcome = Program({"/bin/sh", "-ec", "cd \"$FOLDER\"; tuner() { \"$TUNER\" \"$@\"; }\n" + blocks[3] + "cc -c -Wall -Werror host.c"},
-                               {"FOLDER=" + folder.path(), "TUNER=" TUNER_PROGRAM, "TUNER_DB=" + folder / "db"}).wait();
+                    "#include <CL/cl.h>\nvoid use(cl_program program, cl_device_id device, "
+                    "cl_command_queue queue, cl_kernel kernel) {\n" +
+                        blocks[4] + "}\n");
+  const auto outcome =
+      Program({"/bin/sh", "-ec",
+               "cd \"$FOLDER\"; tuner() { \"$TUNER\" \"$@\"; }\n" + blocks[3] +
+                   "cc -c -Wall -Werror host.c"},
+              {"FOLDER=" + folder.path(), "TUNER=" TUNER_PROGRAM, "TUNER_DB=" + folder / "db"})
+          .wait();
   INFO(outcome.err);
   CHECK(outcome.status == 0);
   CHECK_THAT(outcome.out, has("(0 failed)") && has("reached the end of the space"));

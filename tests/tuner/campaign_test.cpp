@@ -85,7 +85,8 @@ TEST_CASE_METHOD(Chores, "A job that needs the others begins after them, and kee
   CHECK(a.trials > 90);
 }
 
-TEST_CASE_METHOD(Chores, "A job whose checks outlast its share ends at once, and starves no other") {
+TEST_CASE_METHOD(Chores,
+                 "A job whose checks outlast its share ends at once, and starves no other") {
   a.closing_s = 260;
   run();
   CHECK(a.trials == 1);

@@ -18,10 +18,12 @@ void print_text(const db::Winner& winner) {
   if (const auto rate = rates(problem, standing.time_ms).text(); !rate.empty())
     speed += ", " + rate;
   if (standing.is_baseline) {
-    speed += problem.precision == Precision::unstated ? "; this is the baseline" : "; these are the library's own parameters";
+    speed += problem.precision == Precision::unstated ? "; this is the baseline"
+                                                      : "; these are the library's own parameters";
   } else if (winner.baseline_ms) {
-    speed += fmt::format(", {:.2f}× as fast as {}", *winner.baseline_ms / standing.time_ms,
-                         problem.precision == Precision::unstated ? "the baseline" : "the library's own");
+    speed += fmt::format(
+        ", {:.2f}× as fast as {}", *winner.baseline_ms / standing.time_ms,
+        problem.precision == Precision::unstated ? "the baseline" : "the library's own");
   }
   Table table{{"parameters", to_text(standing.configuration)}};
   if (!has_score_for_time(winner)) table.push_back({"speed", speed});

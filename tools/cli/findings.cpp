@@ -38,7 +38,8 @@ std::vector<std::string> warnings(const Problem& problem, const Configuration& s
 
 bool is_sweep(const Problem& problem) {
   const auto* kernel = kernels::known_kernel(problem.kernel);
-  return kernel != nullptr && problem.precision != Precision::unstated && kernel->info().method == kernels::Method::sweep;
+  return kernel != nullptr && problem.precision != Precision::unstated &&
+         kernel->info().method == kernels::Method::sweep;
 }
 
 bool has_score_for_time(const db::Winner& winner) {

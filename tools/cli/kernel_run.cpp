@@ -100,8 +100,10 @@ void Run::begin(double share_s, double deadline_s) {
   auto starts = kernels::starting_points(subject.problem, subject.device, settings_.starts_file);
   shared_.database();
   require_candidates();
-  summary_.reference = value_or<std::string>(installation_.facts, kernels::source::reference_fact, "");
-  summary_.reference_account = value_or<std::string>(installation_.facts, kernels::source::account_fact, "");
+  summary_.reference =
+      value_or<std::string>(installation_.facts, kernels::source::reference_fact, "");
+  summary_.reference_account =
+      value_or<std::string>(installation_.facts, kernels::source::account_fact, "");
   auto strategy =
       settings_.strategy->make({*space_, settings_.seed, warm_start(std::move(starts))});
 
@@ -154,7 +156,8 @@ void Run::conclude(double deadline_s) {
     }
   }
   if (summary_.threshold) record_->add_threshold(*summary_.threshold);
-  if (!summary_.reference.empty()) summary_.suspects = find_suspects(db::stored_trials(shared_.database(), summary_.subject));
+  if (!summary_.reference.empty())
+    summary_.suspects = find_suspects(db::stored_trials(shared_.database(), summary_.subject));
   summary_.workers = pool.capacity();
   tuning_.reset();
   record_.reset();

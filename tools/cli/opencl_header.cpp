@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 
 #include "kernels/source/kernel.hpp"
@@ -20,16 +21,19 @@ void require_one_choice(const std::vector<db::Winner>& winners) {
   std::set<std::string> choices;
   for (const auto& winner : winners) {
     const auto& [device, software, problem] = winner.subject;
-    choices.insert(fmt::format("\n  {} on {} ({})", to_text(problem), device.name, device.hardware_id()));
+    choices.insert(
+        fmt::format("\n  {} on {} ({})", to_text(problem), device.name, device.hardware_id()));
   }
   if (choices.size() > 1) {
-    throw InputError("the header holds one kernel on one device; choose with --kernel FILE.json and --device:" +
-                     join({choices.begin(), choices.end()}, ""));
+    throw InputError(
+        "the header holds one kernel on one device; choose with --kernel FILE.json and --device:" +
+        join({choices.begin(), choices.end()}, ""));
   }
 }
 
 // None if a value cannot be an option, as drivers split those at spaces.
-std::optional<std::string> build_options(const source::Program& program, const NamedValues& definitions) {
+std::optional<std::string> build_options(const source::Program& program,
+                                         const NamedValues& definitions) {
   auto options = program.options;
   for (const auto& [name, value] : definitions) {
     const auto text = source::token_text(value);
@@ -50,9 +54,12 @@ std::string header_for(const db::Winner& winner, const source::Specification& sp
   auto prefix = program.kernel_name;
   std::ranges::transform(prefix, prefix.begin(), [](unsigned char c) { return std::toupper(c); });
   auto text = fmt::format(
-      "/* The tuned parameters of {}, which took {:.4g} ms. */\n#ifndef {}_TUNED_H\n#define {}_TUNED_H\n\n"
-      "/* For the kernel: include this file first. */\n{}\n/* For the host. Sizes count work-items. */\n",
-      program.kernel_name, winner.standing.time_ms, prefix, prefix, source::definition_lines(definitions));
+      "/* The tuned parameters of {}, which took {:.4g} ms. */\n#ifndef {}_TUNED_H\n#define "
+      "{}_TUNED_H\n\n"
+      "/* For the kernel: include this file first. */\n{}\n/* For the host. Sizes count "
+      "work-items. */\n",
+      program.kernel_name, winner.standing.time_ms, prefix, prefix,
+      source::definition_lines(definitions));
   const auto define = [&](const std::string& name, const auto& value) {
     text += fmt::format("#define {}_{} {}\n", prefix, name, value);
   };
@@ -67,7 +74,8 @@ std::string header_for(const db::Winner& winner, const source::Specification& sp
   }
   define("COMPILER_OPTIONS", c_literal(program.options));
   if (const auto options = build_options(program, definitions)) {
-    text += "/* Those options and the parameters, for a kernel that does not include this file. */\n";
+    text +=
+        "/* Those options and the parameters, for a kernel that does not include this file. */\n";
     define("BUILD_OPTIONS", c_literal(*options));
   }
   return text + "\n#endif\n";
@@ -77,16 +85,21 @@ std::string header_for(const db::Winner& winner, const source::Specification& sp
 
 std::string opencl_header(std::vector<db::Winner> winners) {
   std::erase_if(winners, [](const db::Winner& winner) {
-    return source::SourceKernel::reopen(winner.subject.problem, winner.subject.software.path) == nullptr;
+    return source::SourceKernel::reopen(winner.subject.problem, winner.subject.software.path) ==
+           nullptr;
   });
   if (winners.empty()) {
-    throw JobError("nothing to export: no winner is stored for a T1 file as it is now; give --kernel FILE.json, and tune it first");
+    throw JobError(
+        "nothing to export: no winner is stored for a T1 file as it is now; give --kernel "
+        "FILE.json, and tune it first");
   }
   require_one_choice(winners);
   order_by_merit(winners);
   const auto& winner = winners.front();
-  if (winner.has_failed) throw JobError("nothing to export: the winner failed a later check; tune again");
-  if (!winner.verified) fmt::print(stderr, "Warning: this winner is imported, and not verified here.\n");
+  if (winner.has_failed)
+    throw JobError("nothing to export: the winner failed a later check; tune again");
+  if (!winner.verified)
+    fmt::print(stderr, "Warning: this winner is imported, and not verified here.\n");
   return header_for(winner, source::SourceKernel::of(winner.subject.problem)->specification());
 }
 

@@ -1,4 +1,5 @@
-// The winner of a user's kernel as preprocessor definitions, for the kernel's source and the host's.
+// The winner of a user's kernel as preprocessor definitions, for the kernel's source and the
+// host's.
 #pragma once
 
 #include "db/queries.hpp"

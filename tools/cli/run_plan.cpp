@@ -101,7 +101,8 @@ preload::LineupPlan lineup_plan(const db::StoredLineup& stored, const Verdicts& 
 Configuration spanning(const preload::Tables& tables) {
   Configuration set;
   for (const auto& [table, parameters] : tables) {
-    for (const auto& [name, value] : parameters) set[table + "." + name] = static_cast<std::int64_t>(value);
+    for (const auto& [name, value] : parameters)
+      set[table + "." + name] = static_cast<std::int64_t>(value);
   }
   return set;
 }
@@ -109,7 +110,8 @@ Configuration spanning(const preload::Tables& tables) {
 // For a call that no workload has.
 preload::Tables usual_tables(const preload::Target& target, const Shape& call) {
   for (const auto& lineup : target.lineups) {
-    if (std::ranges::count(lineup.single_serves, to_text(call.at("routine"))) > 0) return lineup.sets.front();
+    if (std::ranges::count(lineup.single_serves, to_text(call.at("routine"))) > 0)
+      return lineup.sets.front();
   }
   preload::Tables tables;
   for (const auto& kernel : target.kernels) {
@@ -129,13 +131,15 @@ Configuration set_under_run(const std::vector<preload::Target>& targets, const d
   for (const auto& lineup : target->lineups) {
     for (const auto& [key, set] : lineup.calls) {
       if (key != call_of(call, target->precision).key()) continue;
-      return set == own_path ? Configuration() : spanning(lineup.sets.at(static_cast<std::size_t>(set)));
+      return set == own_path ? Configuration()
+                             : spanning(lineup.sets.at(static_cast<std::size_t>(set)));
     }
   }
   auto usual = spanning(usual_tables(*target, call));
   const bool is_unfit = call.at("routine") == Value("gemm") &&
                         kernels::clblast::tiling_of(overlay(own, usual))
-                            .is_unfit_for(kernels::calls::product_of(call), kernels::clblast::tiling_of(own).threshold);
+                            .is_unfit_for(kernels::calls::product_of(call),
+                                          kernels::clblast::tiling_of(own).threshold);
   return is_unfit ? Configuration() : usual;
 }
 

@@ -76,10 +76,12 @@ void SearchFlags::declare(Flags& flags) {
 void SearchFlags::adopt_budget(const kernels::source::Entry& file) {
   if (budget_ || evaluations_ || fraction_) return;
   for (const auto& budget : file.items_at("Budget")) {
-    const auto type = budget.at("Type").keyword({"TuningDuration", "ConfigurationCount", "ConfigurationFraction"});
+    const auto type = budget.at("Type").keyword(
+        {"TuningDuration", "ConfigurationCount", "ConfigurationFraction"});
     const double value = budget.at("BudgetValue").positive();
     if (type == "TuningDuration") budget_ = fmt::format("{:f}", value);
-    if (type == "ConfigurationCount") evaluations_ = fmt::format("{:.0f}", std::min<double>(std::ceil(value), largest_count));
+    if (type == "ConfigurationCount")
+      evaluations_ = fmt::format("{:.0f}", std::min<double>(std::ceil(value), largest_count));
     if (type != "ConfigurationFraction") continue;
     if (value > 1) budget.at("BudgetValue").fail("a fraction is at most 1");
     fraction_ = fmt::format("{}", 1 / value);

@@ -62,10 +62,15 @@ std::set<std::string> wanted_kernels(const std::vector<Item>& items, const Probl
 template <typename Item>
 void keep_version(std::vector<Item>& items, const std::string& file) {
   const auto& wanted = kernels::source::SourceKernel::open(file).problem();
-  std::erase_if(items, [&](const Item& item) { return item.subject.problem.kernel != wanted.kernel; });
-  const auto others = std::erase_if(items, [&](const Item& item) { return item.subject.problem.arguments != wanted.arguments; });
+  std::erase_if(items,
+                [&](const Item& item) { return item.subject.problem.kernel != wanted.kernel; });
+  const auto others = std::erase_if(
+      items, [&](const Item& item) { return item.subject.problem.arguments != wanted.arguments; });
   if (items.empty() && others > 0) {
-    fmt::print(stderr, "Note: all results of {0} are from before an edit of {1} or of its sources; --kernel {0} selects them.\n", wanted.kernel, file);
+    fmt::print(stderr,
+               "Note: all results of {0} are from before an edit of {1} or of its sources; "
+               "--kernel {0} selects them.\n",
+               wanted.kernel, file);
   }
 }
 

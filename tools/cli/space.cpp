@@ -21,7 +21,9 @@ std::string to_text(const SpaceSize& size) {
 }
 
 Json to_json(const std::string& name, const SpaceSize& size) {
-  return {{"name", name}, {"size", size.count < 0x1p63 ? Json(std::llround(size.count)) : Json(size.count)}, {"exact", size.exact}};
+  return {{"name", name},
+          {"size", size.count < 0x1p63 ? Json(std::llround(size.count)) : Json(size.count)},
+          {"exact", size.exact}};
 }
 
 class SpaceCommand final : public Command {
@@ -53,7 +55,8 @@ class SpaceCommand final : public Command {
                                    device_.worker_command(), 1};
       current = Session(options, silent).installation().current;
     }
-    return show(problem, choice, device, *kernels::load_space(problem, choice, device ? &*device : nullptr, current));
+    return show(problem, choice, device,
+                *kernels::load_space(problem, choice, device ? &*device : nullptr, current));
   }
 
  private:
@@ -69,10 +72,12 @@ class SpaceCommand final : public Command {
       const kernels::source::LaunchRule launch(*kernel, parameters.scope());
       limits.push_back(launch.group_limit(device->max_work_group_size, parameters.scope()));
     }
-    return show({name ? name->text() : path, Precision::unstated}, path, device, *parameters.space(limits));
+    return show({name ? name->text() : path, Precision::unstated}, path, device,
+                *parameters.space(limits));
   }
 
-  [[nodiscard]] int show(const Problem& problem, const std::string& choice, const std::optional<Device>& device, const ConstrainedSpace& space) const {
+  [[nodiscard]] int show(const Problem& problem, const std::string& choice,
+                         const std::optional<Device>& device, const ConstrainedSpace& space) const {
     const auto sizes = space.sizes();
     if (common_.json) {
       print_json(problem, choice, device, space, sizes);

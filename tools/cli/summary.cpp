@@ -37,7 +37,8 @@ void print_comparison(const Summary& summary) {
 void print_verdict(const Summary& summary) {
   const auto& result = summary.result;
   if (const auto& failure = result.baseline_failure) {
-    fmt::print("The {}current parameters FAIL ({}): {}\n", summary.reference.empty() ? "library's " : "", to_text(failure->status),
+    fmt::print("The {}current parameters FAIL ({}): {}\n",
+               summary.reference.empty() ? "library's " : "", to_text(failure->status),
                failure->cause);
     fmt::print("The best set is verified.\n");
   } else if (result.best.is_baseline) {
@@ -60,7 +61,8 @@ void print_verdict(const Summary& summary) {
   for (const auto& [parameter, values] : summary.suspects) {
     std::vector<std::string> texts;
     for (const auto& value : values) texts.push_back(to_text(value));
-    fmt::print("Wrong results follow {0}: every trial with {0} = {1} is wrong, and no other.\n", parameter, join(texts, " or "));
+    fmt::print("Wrong results follow {0}: every trial with {0} = {1} is wrong, and no other.\n",
+               parameter, join(texts, " or "));
   }
   if (!summary.remark.empty()) fmt::print("{}\n", summary.remark);
   for (const auto& fault : warnings(summary.subject.problem, result.best.configuration))
@@ -226,9 +228,11 @@ void print_summary(const Summary& summary, const std::string& export_command) {
     }
   }
   if (summary.reference.empty()) {
-    print_closing(summary.exported, is_worth_applying(summary.result.best, threshold), export_command);
+    print_closing(summary.exported, is_worth_applying(summary.result.best, threshold),
+                  export_command);
   } else if (summary.exported.empty()) {
-    fmt::print("\nTo write the definitions and launch sizes for your build:\n  {}\n", export_command);
+    fmt::print("\nTo write the definitions and launch sizes for your build:\n  {}\n",
+               export_command);
   } else {
     fmt::print("\nWritten for your build: {}\n", join(summary.exported));
   }

@@ -34,8 +34,7 @@ class Sweep final : public Command {
     auto range = parse_sweep_range(*range_);
     range.parameter =
         kernels::spell_parameters(problem, {{range.parameter, range.from}}).begin()->first;
-    const auto given =
-        kernels::spell_parameters(problem, parse_assignments(set_.value_or("")));
+    const auto given = kernels::spell_parameters(problem, parse_assignments(set_.value_or("")));
 
     const auto trials = measure(problem, given, range);
     print(trials, range.parameter);

@@ -60,7 +60,8 @@ constexpr std::array<SizeFlag, 10> size_flag_list{
 
 void declare_problem(ProblemFlags& problem, Flags& flags, bool takes_lists, bool has_defaults) {
   const std::string lists = takes_lists ? "; or a list such as a,b; or all" : "";
-  flags.option("--kernel", "NAME", problem.kernel_name, "One of 'tuner kernels', or a T1 FILE.json" + lists);
+  flags.option("--kernel", "NAME", problem.kernel_name,
+               "One of 'tuner kernels', or a T1 FILE.json" + lists);
   flags.option("--precision", "P", problem.precision,
                "16, 32, 64, 3232 or 6464, or h, s, d, c or z" + lists +
                    (has_defaults ? " (default: 32)" : ""));
@@ -149,7 +150,9 @@ std::vector<Precision> ProblemFlags::precisions() const {
   return list;
 }
 
-bool ProblemFlags::names_a_file() const { return kernels::source::names_a_file(kernel_name.value_or("")); }
+bool ProblemFlags::names_a_file() const {
+  return kernels::source::names_a_file(kernel_name.value_or(""));
+}
 
 bool ProblemFlags::is_list() const {
   if (names_a_file()) return false;
@@ -164,7 +167,9 @@ std::vector<Problem> ProblemFlags::problems() const {
   const auto given = given_sizes();
   if (names_a_file()) {
     if (precision || !given.empty())
-      fmt::print(stderr, "Note: {} has its own types and sizes, so those of the flags are ignored.\n", *kernel_name);
+      fmt::print(stderr,
+                 "Note: {} has its own types and sizes, so those of the flags are ignored.\n",
+                 *kernel_name);
     return {kernels::source::SourceKernel::open(*kernel_name).problem()};
   }
   auto unused = given;

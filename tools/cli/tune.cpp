@@ -51,7 +51,8 @@ class Tune final : public Command {
     device_.declare(flags);
     search_.declare(flags);
     device_.declare_library(flags);
-    flags.option("--output", "DIR", output_, "Also export the winners there, as CLBlast's files or a T1 kernel's header");
+    flags.option("--output", "DIR", output_,
+                 "Also export the winners there, as CLBlast's files or a T1 kernel's header");
     flags.toggle("--for-upstream", for_upstream_,
                  "Also time the stock tuners' sets, outside the budget, for CLBlast's database");
     common_.declare(flags);
@@ -80,9 +81,15 @@ class Tune final : public Command {
 
     ProgressDisplay display(problem_.is_list());
     try {
-      Session session(
-          {device, problems.front(), device_.worker_command(), settings.jobs, began_s, problems, {}, settings.budget_s},
-          display);
+      Session session({device,
+                       problems.front(),
+                       device_.worker_command(),
+                       settings.jobs,
+                       began_s,
+                       problems,
+                       {},
+                       settings.budget_s},
+                      display);
       Shared shared{settings, session, display, common_.database_path()};
       auto tuned = tune(shared, problems);
       display.clear();
@@ -109,7 +116,8 @@ class Tune final : public Command {
       throw InputError("a file for --space or --starts is for one kernel, not for a list of them");
     }
     if (own_ != nullptr && (for_upstream_ || lower_case(settings.space) != "wide")) {
-      throw InputError("--space and --for-upstream are for CLBlast's kernels; a T1 file holds its own space");
+      throw InputError(
+          "--space and --for-upstream are for CLBlast's kernels; a T1 file holds its own space");
     }
     if (for_upstream_ && !problem_.given_sizes().empty()) {
       throw InputError(
@@ -190,8 +198,10 @@ class Tune final : public Command {
     if (problem_.precision) command += " --precision " + shell_quoted(*problem_.precision);
     if (const auto sizes = problem_.size_flags(); !sizes.empty()) command += " " + sizes;
     if (own_ != nullptr) {
-      command = fmt::format("tuner export --format opencl --kernel {} --output {}_tuned.h --device {}",
-                            shell_quoted(*problem_.kernel_name), own_->name(), summaries.front().subject.device.index);
+      command =
+          fmt::format("tuner export --format opencl --kernel {} --output {}_tuned.h --device {}",
+                      shell_quoted(*problem_.kernel_name), own_->name(),
+                      summaries.front().subject.device.index);
     }
     if (common_.db) command += " --db " + shell_quoted(*common_.db);
     if (problem_.is_list()) {

@@ -105,9 +105,11 @@ class Verify final : public Command {
     for (const auto& winner : winners) {
       const auto device = std::ranges::find_if(
           present, [&](const Device& here) { return belongs_to(winner, here); });
-      const auto problem = device == present.end() ? std::nullopt : runnable_problem(winner.subject);
+      const auto problem =
+          device == present.end() ? std::nullopt : runnable_problem(winner.subject);
       if (!problem) continue;
-      Claim claim{*device, *problem, kernels::spell_parameters(*problem, winner.standing.configuration)};
+      Claim claim{*device, *problem,
+                  kernels::spell_parameters(*problem, winner.standing.configuration)};
       if (std::ranges::find(claims, claim) == claims.end()) claims.push_back(std::move(claim));
     }
     for (const auto& stored : select_lineups(database, problem_, {})) {

@@ -23,7 +23,8 @@ GuardedBuffer::GuardedBuffer(const Queue& queue, std::span<const std::byte> cont
                              std::byte guard)
     : GuardedBuffer(queue, content, std::span(&guard, 1)) {}
 
-GuardedBuffer::GuardedBuffer(const Queue& queue, std::span<const std::byte> content, std::span<const std::byte> pattern)
+GuardedBuffer::GuardedBuffer(const Queue& queue, std::span<const std::byte> content,
+                             std::span<const std::byte> pattern)
     : queue_(queue),
       original_(content.size() + 2 * guard_bytes),
       collected_(original_.size()),
@@ -43,7 +44,9 @@ std::span<const std::byte> GuardedBuffer::original() const { return between_guar
 std::span<const std::byte> GuardedBuffer::collected() const { return between_guards(collected_); }
 
 void GuardedBuffer::restore() const { queue_.write(whole_, 0, original_); }
-void GuardedBuffer::overwrite(std::span<const std::byte> content) const { queue_.write(whole_, guard_bytes, content); }
+void GuardedBuffer::overwrite(std::span<const std::byte> content) const {
+  queue_.write(whole_, guard_bytes, content);
+}
 void GuardedBuffer::collect() { queue_.read(whole_, 0, collected_); }
 
 bool GuardedBuffer::content_is_unchanged() const { return same(original(), collected()); }

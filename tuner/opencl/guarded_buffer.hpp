@@ -23,7 +23,8 @@ class GuardedBuffer {
   GuardedBuffer(const Queue& queue, std::span<const std::byte> content, std::byte guard);
 
   // The guard zones repeat the pattern, whose size divides the content's and is a power of two.
-  GuardedBuffer(const Queue& queue, std::span<const std::byte> content, std::span<const std::byte> pattern);
+  GuardedBuffer(const Queue& queue, std::span<const std::byte> content,
+                std::span<const std::byte> pattern);
 
   // Begins after the first guard zone, at offset 0 as far as a kernel can tell.
   [[nodiscard]] cl_mem handle() const { return window_.get(); }

@@ -46,7 +46,8 @@ Kernel build_kernel(const Queue& queue, const std::string& source, const std::st
 
 std::size_t argument_count(cl_kernel kernel) {
   cl_uint count = 0;
-  require(clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, nullptr), "clGetKernelInfo");
+  require(clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, nullptr),
+          "clGetKernelInfo");
   return count;
 }
 
@@ -55,8 +56,8 @@ Sample run_kernel(const Queue& queue, cl_kernel kernel, std::span<const std::siz
   using Steady = std::chrono::steady_clock;
   cl_event handle = nullptr;
   const auto began = Steady::now();
-  require(clEnqueueNDRangeKernel(queue.handle(), kernel, static_cast<cl_uint>(global.size()), nullptr,
-                                 global.data(), local, 0, nullptr, &handle),
+  require(clEnqueueNDRangeKernel(queue.handle(), kernel, static_cast<cl_uint>(global.size()),
+                                 nullptr, global.data(), local, 0, nullptr, &handle),
           "clEnqueueNDRangeKernel");
   const Event event(handle);
   queue.finish();

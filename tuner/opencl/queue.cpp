@@ -82,7 +82,8 @@ void Queue::read(const Buffer& buffer, std::size_t offset, std::span<std::byte> 
 }
 
 void Queue::copy(cl_mem from, cl_mem to, std::size_t bytes) const {
-  require(clEnqueueCopyBuffer(handle(), from, to, 0, 0, bytes, 0, nullptr, nullptr), "clEnqueueCopyBuffer");
+  require(clEnqueueCopyBuffer(handle(), from, to, 0, 0, bytes, 0, nullptr, nullptr),
+          "clEnqueueCopyBuffer");
   finish();
 }
 

@@ -68,7 +68,8 @@ SpaceSizes ConstrainedSpace::sizes() const {
     const auto size = sizes.variants.emplace_back(variant.size());
     sizes.distinct = {sizes.distinct.count + size.count, sizes.distinct.exact && size.exact};
   }
-  if (variants_.size() > 1 && std::ranges::max(sizes.variants, {}, &SpaceSize::count).count > most_listed)
+  if (variants_.size() > 1 &&
+      std::ranges::max(sizes.variants, {}, &SpaceSize::count).count > most_listed)
     sizes.distinct.exact = false;
   if (sizes.distinct.exact && variants_.size() > 1) {
     sizes.distinct.count = 0;

@@ -1,5 +1,6 @@
 // Expressions with Python's syntax and meaning, which is what users of other tuners write;
-// docs/spaces.md lists what they may hold. They are parsed here and never executed by anything else.
+// docs/spaces.md lists what they may hold. They are parsed here and never executed by anything
+// else.
 #pragma once
 
 #include <cstdint>

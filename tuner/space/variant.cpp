@@ -132,7 +132,8 @@ SpaceSize Variant::size() const {
   std::vector<std::vector<Operand>> values(allowed_.size());
   std::vector<const Expression*> constraints;
   for (std::size_t p = 0; p < allowed_.size(); ++p) {
-    for (const auto index : allowed_[p]) values[p].push_back(as_operand((*parameters_)[p].values[index]));
+    for (const auto index : allowed_[p])
+      values[p].push_back(as_operand((*parameters_)[p].values[index]));
     for (const auto& constraint : constraints_[p]) constraints.push_back(&constraint);
   }
   if (const auto count = count_solutions(values, constraints)) return {*count, *count < 0x1p53};

@@ -22,8 +22,8 @@ using Cells = std::map<std::string, std::string>;
 
 Timings stored_timings(const db::Database& database, const std::string& run) {
   Timings timings;
-  database.query("SELECT * FROM trials WHERE run_id = ? AND status = 'ok' AND purpose = 'search'", {run},
-                 [&](const db::Row& row) {
+  database.query("SELECT * FROM trials WHERE run_id = ? AND status = 'ok' AND purpose = 'search'",
+                 {run}, [&](const db::Row& row) {
                    const Configuration key = Json::parse(row.text("configuration"));
                    const Cell cell{{.measurements = Json::parse(row.text("measurements"))}};
                    if (const auto timing = cell.timing())
@@ -36,21 +36,26 @@ Timings stored_timings(const db::Database& database, const std::string& run) {
 std::vector<db::StoredRun> runs_of(const Suite& suite, const db::Database& database) {
   auto runs = db::stored_runs(database);
   std::erase_if(runs, [&](const db::StoredRun& run) {
-    return run.subject.problem != Problem{stored_name, Precision::unstated, {{"suite", suite.name}}};
+    return run.subject.problem !=
+           Problem{stored_name, Precision::unstated, {{"suite", suite.name}}};
   });
   return runs;
 }
 
-Timings from_database(const std::string& run, const Suite& suite, const Device& device, const db::Database& database) {
+Timings from_database(const std::string& run, const Suite& suite, const Device& device,
+                      const db::Database& database) {
   auto runs = runs_of(suite, database);
   std::string choices;
-  for (const auto& each : runs) choices += fmt::format("\n  {}  {}  {}", each.id, each.started_at, each.subject.device.name);
+  for (const auto& each : runs)
+    choices += fmt::format("\n  {}  {}  {}", each.id, each.started_at, each.subject.device.name);
   std::erase_if(runs, [&](const db::StoredRun& each) {
-    return run == "last" ? each.subject.device.model() != device.model() : !each.id.starts_with(run);
+    return run == "last" ? each.subject.device.model() != device.model()
+                         : !each.id.starts_with(run);
   });
   if (runs.empty() || (runs.size() > 1 && run != "last")) {
-    throw InputError(fmt::format("--against: '{}' is no file, and names no one run of {} in {}{}", run, suite.name,
-                                 database.path().string(), choices.empty() ? "" : "; there are:" + choices));
+    throw InputError(fmt::format("--against: '{}' is no file, and names no one run of {} in {}{}",
+                                 run, suite.name, database.path().string(),
+                                 choices.empty() ? "" : "; there are:" + choices));
   }
   return stored_timings(database, runs.front().id);
 }
@@ -59,7 +64,8 @@ Timings from_export(const std::string& path, const Suite& suite) {
   const TemporaryFile place;
   db::Database database(place.path(), db::Access::write);
   db::import_path(database, path, {}, [](const db::ImportedFile& file) {
-    if (file.fate == db::ImportedFile::Fate::refused) throw InputError(file.name + ": " + file.detail);
+    if (file.fate == db::ImportedFile::Fate::refused)
+      throw InputError(file.name + ": " + file.detail);
   });
   const auto runs = runs_of(suite, database);
   return runs.empty() ? Timings() : stored_timings(database, runs.front().id);
@@ -80,32 +86,39 @@ Timings from_report(const Json& report) {
 bool is_row_of(const Cells& cells, const Case& item) {
   auto wanted = item.arguments;
   wanted["function"] = item.function;
-  if (item.precision != Precision::unstated) wanted["precision"] = std::string{letter(item.precision)};
+  if (item.precision != Precision::unstated)
+    wanted["precision"] = std::string{letter(item.precision)};
   if (wanted.contains("batch_count")) wanted["batch_c"] = wanted["batch_count"];
   return std::ranges::all_of(wanted, [&](const auto& field) {
     const auto cell = cells.find(field.first);
-    return cell == cells.end() ? field.first != "function" : lower_case(cell->second) == lower_case(to_text(field.second));
+    return cell == cells.end() ? field.first != "function"
+                               : lower_case(cell->second) == lower_case(to_text(field.second));
   });
 }
 
 Timings from_csv(const std::string& path, const Suite& suite) {
   const auto table = db::read_table_file(path, [](const std::string& heading) {
     const auto name = lower_case(heading);
-    const bool is_known = name.size() == 1 || name == "function" || name == "precision" || name.find('_') != std::string::npos;
+    const bool is_known = name.size() == 1 || name == "function" || name == "precision" ||
+                          name.find('_') != std::string::npos;
     return is_known ? std::optional(name) : std::nullopt;
   });
   Timings timings;
   for (const auto& item : suite.cases) {
-    const auto row = std::ranges::find_if(table.rows, [&](const auto& each) { return is_row_of(each.cells, item); });
+    const auto row = std::ranges::find_if(
+        table.rows, [&](const auto& each) { return is_row_of(each.cells, item); });
     if (row == table.rows.end()) continue;
     const auto number = [&](const std::string& name) {
       const auto value = row->cells.contains(name) ? parse_number<double>(row->cells.at(name)) : 0;
-      if (!value) throw InputError(fmt::format("{}, line {}: {} is '{}', which is no number", path, row->line, name, row->cells.at(name)));
+      if (!value)
+        throw InputError(fmt::format("{}, line {}: {} is '{}', which is no number", path, row->line,
+                                     name, row->cells.at(name)));
       return *value;
     };
     for (const auto& [name, text] : row->cells) {
       const auto column = name.substr(0, name.rfind('_'));
-      if (name.ends_with("_ms")) timings[{item.name(), column}] = {number(name), number(column + "_spread")};
+      if (name.ends_with("_ms"))
+        timings[{item.name(), column}] = {number(name), number(column + "_spread")};
       if (name.starts_with("gpu_time")) timings[{item.name(), "client"}] = {number(name) / 1000};
     }
   }
@@ -124,15 +137,19 @@ Timings from_file(const std::string& path, const Suite& suite) {
 
 }  // namespace
 
-Timings earlier_timings(const std::string& run, const Suite& suite, const Device& device, const db::Database& database) {
-  auto timings = std::filesystem::is_regular_file(run) ? from_file(run, suite) : from_database(run, suite, device, database);
+Timings earlier_timings(const std::string& run, const Suite& suite, const Device& device,
+                        const db::Database& database) {
+  auto timings = std::filesystem::is_regular_file(run)
+                     ? from_file(run, suite)
+                     : from_database(run, suite, device, database);
   std::erase_if(timings, [](const auto& entry) { return !(entry.second.ms > 0); });
   const auto is_there = [&](const Case& item) {
     const auto next = timings.lower_bound({item.name(), ""});
     return next != timings.end() && next->first.first == item.name();
   };
   if (std::ranges::none_of(suite.cases, is_there))
-    throw InputError(fmt::format("--against: {} has a time for none of these cases of {}", run, suite.name));
+    throw InputError(
+        fmt::format("--against: {} has a time for none of these cases of {}", run, suite.name));
   return timings;
 }
 

@@ -69,7 +69,8 @@ struct BenchOptions {
 // These throw InputError.
 std::unique_ptr<Bench> blas_bench(const BenchOptions& options, const std::vector<Case>& cases,
                                   const db::Database& database, Observer& observer);
-std::unique_ptr<Bench> kernel_bench(const BenchOptions& options, const db::Database& database, Observer& observer);
+std::unique_ptr<Bench> kernel_bench(const BenchOptions& options, const db::Database& database,
+                                    Observer& observer);
 std::unique_ptr<Bench> client_bench(const BenchOptions& options);
 
 }  // namespace tuner::cli::bench

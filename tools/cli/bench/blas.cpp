@@ -29,13 +29,16 @@ constexpr double copies_on_host = 8;
 Shape call_of(const Case& item) {
   static const std::set<std::string> functions{"axpy", "dot", "gemv", "gemm"};
   if (!functions.contains(item.function))
-    throw InputError(fmt::format("'{}' is none of {}", item.function, join({functions.begin(), functions.end()})));
+    throw InputError(fmt::format("'{}' is none of {}", item.function,
+                                 join({functions.begin(), functions.end()})));
   auto shape = item.arguments;
   for (const auto& [name, value] : shape) {
     const bool is_size = (name == "m" || name == "n" || name == "k") && integer(shape, name) > 0;
-    const bool is_option = (name == "trans_a" || name == "trans_b") && (value == Value("N") || value == Value("T"));
+    const bool is_option =
+        (name == "trans_a" || name == "trans_b") && (value == Value("N") || value == Value("T"));
     if (!is_size && !is_option)
-      throw InputError(item.name() + ": a shape has the sizes m, n and k, and N or T for trans_a and trans_b");
+      throw InputError(item.name() +
+                       ": a shape has the sizes m, n and k, and N or T for trans_a and trans_b");
   }
   shape["routine"] = item.function == "dot" && is_complex(item.precision) ? "dotu" : item.function;
   for (const char size : calls::form_of(shape).sizes) integer(shape, std::string{size});
@@ -44,9 +47,13 @@ Shape call_of(const Case& item) {
 
 class BlasBench final : public Bench {
  public:
-  BlasBench(const BenchOptions& options, const std::vector<Case>& cases, const db::Database& database, Observer& observer)
-      : options_(options), device_(options.device.resolve()), targets_(targets_on_this_machine(database)) {
-    const auto fit = std::ranges::find_if(cases, [&](const Case& item) { return obstacle(item).empty(); });
+  BlasBench(const BenchOptions& options, const std::vector<Case>& cases,
+            const db::Database& database, Observer& observer)
+      : options_(options),
+        device_(options.device.resolve()),
+        targets_(targets_on_this_machine(database)) {
+    const auto fit =
+        std::ranges::find_if(cases, [&](const Case& item) { return obstacle(item).empty(); });
     if (fit == cases.end()) throw InputError(cases.front().name() + ": " + obstacle(cases.front()));
     double bytes = 0;
     Precision widest = fit->precision;
@@ -55,10 +62,16 @@ class BlasBench final : public Bench {
       bytes = std::max(bytes, bytes_of(call_of(item), item.precision));
       if (widest == Precision::f16) widest = item.precision;  // which no peer has
     }
-    session_.emplace(SessionOptions{device_, problem(widest), options.device.worker_command(), 1, uptime_s(), {}, bytes}, observer);
+    session_.emplace(
+        SessionOptions{
+            device_, problem(widest), options.device.worker_command(), 1, uptime_s(), {}, bytes},
+        observer);
     find_columns();
-    if (std::ranges::all_of(cases, [&](const Case& item) { return !obstacle(item).empty() || tuned_set(item).empty(); }))
-      observer.note("Note: nothing that these cases use is tuned here; 'tuner --kernel all' would.");
+    if (std::ranges::all_of(cases, [&](const Case& item) {
+          return !obstacle(item).empty() || tuned_set(item).empty();
+        }))
+      observer.note(
+          "Note: nothing that these cases use is tuned here; 'tuner --kernel all' would.");
   }
 
   [[nodiscard]] const db::Subject& subject() const override { return session_->subject(); }
@@ -70,17 +83,21 @@ class BlasBench final : public Bench {
     if (const auto missing = device_.missing_extension(item.precision); !missing.empty())
       return device_.name + " lacks " + missing;
     const auto width = static_cast<double>(element_bytes(item.precision));
-    const bool fits = extent.largest < INT_MAX &&
-                      extent.largest * width < static_cast<double>(device_.max_allocation) &&
-                      copies_on_device * extent.elements * width < static_cast<double>(device_.global_memory) &&
-                      copies_on_host * extent.elements * width < static_cast<double>(free_bytes_);
+    const bool fits =
+        extent.largest < INT_MAX &&
+        extent.largest * width < static_cast<double>(device_.max_allocation) &&
+        copies_on_device * extent.elements * width < static_cast<double>(device_.global_memory) &&
+        copies_on_host * extent.elements * width < static_cast<double>(free_bytes_);
     return fits ? "" : "it is too large for the memory";
   }
 
   [[nodiscard]] kernels::Work work(const Case& item) const override {
-    const auto size = [&](const char* name) { return static_cast<double>(integer(item.arguments, name)); };
+    const auto size = [&](const char* name) {
+      return static_cast<double>(integer(item.arguments, name));
+    };
     if (item.function == "gemm")
-      return {.operations = (is_complex(item.precision) ? 8 : 2) * size("m") * size("n") * size("k")};
+      return {.operations =
+                  (is_complex(item.precision) ? 8 : 2) * size("m") * size("n") * size("k")};
     const double elements = item.function == "gemv" ? size("m") * size("n") + size("m") + size("n")
                                                     : size("n") * (item.function == "axpy" ? 3 : 2);
     return {.bytes = elements * static_cast<double>(element_bytes(item.precision))};
@@ -110,11 +127,13 @@ class BlasBench final : public Bench {
 
   void find_columns() {
     const auto& [software, current, facts] = session_->installation();
-    columns_ = {{peers::installed, "CLBlast", software.path}, {peers::tuned, "tuned", software.path}};
+    columns_ = {{peers::installed, "CLBlast", software.path},
+                {peers::tuned, "tuned", software.path}};
     if (facts.contains(peers::cblas)) {
       columns_.push_back({peers::cblas, "CBLAS", to_text(facts.at(peers::cblas)), true});
     } else if (options_.cblas) {
-      throw InputError(fmt::format("--cblas: {} is no CBLAS library that this machine can load", *options_.cblas));
+      throw InputError(fmt::format("--cblas: {} is no CBLAS library that this machine can load",
+                                   *options_.cblas));
     }
     if (facts.contains(peers::cublas))
       columns_.push_back({peers::cublas, "cuBLAS", to_text(facts.at(peers::cublas)), true});

@@ -24,7 +24,9 @@ class Stream {
  public:
   [[nodiscard]] int fd() const { return file_.get(); }
   [[nodiscard]] bool overflows() const { return lseek(fd(), 0, SEEK_CUR) > most_output; }
-  [[nodiscard]] std::string text() const { return read_file(fmt::format("/proc/self/fd/{}", fd())); }
+  [[nodiscard]] std::string text() const {
+    return read_file(fmt::format("/proc/self/fd/{}", fd()));
+  }
 
  private:
   Descriptor file_{memfd_create("client", MFD_CLOEXEC)};
@@ -47,7 +49,8 @@ class ProcessGroup {
     const int error = posix_spawnp(&pid_, words[0], &actions, &attributes, words.data(), environ);
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
-    if (error != 0) throw InputError(fmt::format("cannot start '{}': {}", words[0], std::strerror(error)));
+    if (error != 0)
+      throw InputError(fmt::format("cannot start '{}': {}", words[0], std::strerror(error)));
   }
 
   ProcessGroup(const ProcessGroup&) = delete;
@@ -64,7 +67,8 @@ class ProcessGroup {
     siginfo_t info{};
     waitid(P_PID, static_cast<id_t>(pid_), &info, WEXITED | WNOHANG | WNOWAIT);
     if (info.si_pid == 0) return std::nullopt;
-    if (info.si_code != CLD_EXITED) return fmt::format("signal {} ({})", info.si_status, strsignal(info.si_status));
+    if (info.si_code != CLD_EXITED)
+      return fmt::format("signal {} ({})", info.si_status, strsignal(info.si_status));
     return info.si_status == 0 ? "" : fmt::format("exit status {}", info.si_status);
   }
 

@@ -27,7 +27,8 @@ std::vector<Words> lines_of(const std::string& text) {
   for (std::string line; std::getline(in, line);) {
     if (trimmed(line).find_first_not_of('=') == std::string::npos) continue;
     std::istringstream words(line);
-    lines.emplace_back(std::istream_iterator<std::string>(words), std::istream_iterator<std::string>());
+    lines.emplace_back(std::istream_iterator<std::string>(words),
+                       std::istream_iterator<std::string>());
   }
   return lines;
 }
@@ -41,10 +42,12 @@ Value value_of(const std::string& word) {
 Fields read_block(const std::vector<Words>& lines, const std::string& title) {
   const auto found = std::ranges::find(lines, Words{title});
   if (lines.end() - found < 3 || found[1].size() != found[2].size()) {
-    throw CandidateFailure(Status::launch_failed, "it printed no block '" + title + "' with a value for each name");
+    throw CandidateFailure(Status::launch_failed,
+                           "it printed no block '" + title + "' with a value for each name");
   }
   Fields fields;
-  for (std::size_t i = 0; i < found[1].size(); ++i) fields.emplace_back(found[1][i], value_of(found[2][i]));
+  for (std::size_t i = 0; i < found[1].size(); ++i)
+    fields.emplace_back(found[1][i], value_of(found[2][i]));
   return fields;
 }
 
@@ -77,9 +80,11 @@ class ClientBench final : public Bench {
     const auto child = run_child(command(item), options_.case_limit_s);
     try {
       if (!child.failure.empty())
-        throw CandidateFailure(child.timed_out ? Status::timed_out : Status::crashed, child.failure);
+        throw CandidateFailure(child.timed_out ? Status::timed_out : Status::crashed,
+                               child.failure);
       const auto lines = lines_of(child.out);
-      Cell cell{.arguments = read_block(lines, "Arguments:"), .results = read_block(lines, "Results:")};
+      Cell cell{.arguments = read_block(lines, "Arguments:"),
+                .results = read_block(lines, "Results:")};
       Shape printed(cell.arguments.begin(), cell.arguments.end());
       printed.insert(cell.results.begin(), cell.results.end());
       if (const auto ms = time_ms(cell.results))
@@ -87,9 +92,11 @@ class ClientBench final : public Bench {
       return cell;
     } catch (const CandidateFailure& failure) {
       const auto& err = child.err;
-      const auto last_words = trimmed(err.substr(err.size() - std::min(err.size(), longest_complaint)));
+      const auto last_words =
+          trimmed(err.substr(err.size() - std::min(err.size(), longest_complaint)));
       return Cell{{.status = failure.status(),
-                   .cause = failure.what() + (last_words.empty() ? "" : "; its standard error: " + last_words)}};
+                   .cause = failure.what() +
+                            (last_words.empty() ? "" : "; its standard error: " + last_words)}};
     }
   }
 
@@ -99,7 +106,8 @@ class ClientBench final : public Bench {
     for (const auto& [name, value] : item.arguments) {
       if (name.size() == 1) words.insert(words.end(), {"-" + name, to_text(value)});
     }
-    words.insert(words.end(), {"--iters", std::to_string(options_.trials.value_or(usual_iterations))});
+    words.insert(words.end(),
+                 {"--iters", std::to_string(options_.trials.value_or(usual_iterations))});
     for (const auto& [name, value] : item.arguments) {
       if (name.size() > 1) words.insert(words.end(), {"--" + name, to_text(value)});
     }

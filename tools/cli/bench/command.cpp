@@ -19,10 +19,12 @@ namespace {
 constexpr double usual_case_limit_s = 120;
 constexpr double usual_threshold = 0.1;
 constexpr std::int64_t most_trials = 100'000;
-constexpr SamplingPlan usual_plan{.min_runs = 3, .settled_runs = 11, .max_runs = 21, .time_ms = 500};
+constexpr SamplingPlan usual_plan{
+    .min_runs = 3, .settled_runs = 11, .max_runs = 21, .time_ms = 500};
 
 double parse_threshold(const std::string& text) {
-  const auto percent = parse_number<double>(text.ends_with('%') ? text.substr(0, text.size() - 1) : text);
+  const auto percent =
+      parse_number<double>(text.ends_with('%') ? text.substr(0, text.size() - 1) : text);
   if (percent && *percent >= 0) return *percent / 100;
   throw InputError(fmt::format("--threshold is a percentage from 0 up, such as 5, not '{}'", text));
 }
@@ -30,9 +32,11 @@ double parse_threshold(const std::string& text) {
 void keep_matches(std::vector<Case>& cases, const std::string& filter) {
   try {
     const std::regex pattern(filter);
-    std::erase_if(cases, [&](const Case& item) { return !std::regex_search(item.name(), pattern); });
+    std::erase_if(cases,
+                  [&](const Case& item) { return !std::regex_search(item.name(), pattern); });
   } catch (const std::regex_error& error) {
-    throw InputError(fmt::format("--filter '{}' is no regular expression: {}", filter, error.what()));
+    throw InputError(
+        fmt::format("--filter '{}' is no regular expression: {}", filter, error.what()));
   }
 }
 
@@ -49,17 +53,22 @@ class BenchCommand final : public Command {
     flags.operands("SUITE", suites_, join(suite_names()) + "; or a suite's or a T1 FILE.json");
     flags.toggle("--list", list_, "List the suite's cases, or the suites");
     flags.option("--filter", "REGEX", filter_, "Only the cases in whose name this is found");
-    flags.option("--precision", "P", precisions_.precision, "Such as s, or s,d,c,z (default: the suite's)");
+    flags.option("--precision", "P", precisions_.precision,
+                 "Such as s, or s,d,c,z (default: the suite's)");
     flags.option("--size", "N", sizes_, "This size, or a list of them, instead of the suite's");
-    flags.option("--trials", "N", trials_, "Timed runs of each case (default: 3 to 21; a client, 10)");
+    flags.option("--trials", "N", trials_,
+                 "Timed runs of each case (default: 3 to 21; a client, 10)");
     flags.option("--case-limit", "SECONDS", case_limit_, "For each case and column (default: 120)");
     flags.option("--exe", "CLIENT", options_.client, "The program that runs a solver suite");
-    flags.option("--cblas", "PATH", options_.cblas, "The host's BLAS (default: the best installed)");
+    flags.option("--cblas", "PATH", options_.cblas,
+                 "The host's BLAS (default: the best installed)");
     flags.option("--format", "FORMAT", format_, "table, csv or json");
     flags.option("--output", "FILE", output_, "Also write CSV there, or JSON if it is a FILE.json");
     flags.toggle("--ci", ci_, "Run only the largest of a range of sizes, and print &&&& lines");
-    flags.option("--against", "RUN", against_, "Exit 1 on a slowdown since a stored run (its id, or 'last') or a file");
-    flags.option("--threshold", "PERCENT", threshold_, "The least slowdown that counts (default: 10)");
+    flags.option("--against", "RUN", against_,
+                 "Exit 1 on a slowdown since a stored run (its id, or 'last') or a file");
+    flags.option("--threshold", "PERCENT", threshold_,
+                 "The least slowdown that counts (default: 10)");
     options_.device.declare(flags);
     options_.device.declare_library(flags);
     common_.declare(flags);
@@ -75,7 +84,8 @@ class BenchCommand final : public Command {
     ProgressDisplay display;
     db::Database database(common_.database_path(), db::Access::write);
     const auto bench = open_bench(suite, database, display);
-    const auto earlier = against_ ? earlier_timings(*against_, suite, bench->subject().device, database) : Timings();
+    const auto earlier =
+        against_ ? earlier_timings(*against_, suite, bench->subject().device, database) : Timings();
     Sitting sitting(suite, *bench, database, display, ci_);
     if (shown_format_ == "csv") sitting.log_csv(std::nullopt);
     if (file_format_ == "csv") sitting.log_csv(output_);
@@ -104,17 +114,21 @@ class BenchCommand final : public Command {
       std::erase_if(suite.cases, [](const Case& item) { return item.precision == Precision::f16; });
     if (filter_) keep_matches(suite.cases, *filter_);
     if (suite.cases.empty()) {
-      throw InputError(fmt::format("no case of {} has this --precision and matches this --filter; --list shows the names", suite.name));
+      throw InputError(fmt::format(
+          "no case of {} has this --precision and matches this --filter; --list shows the names",
+          suite.name));
     }
     return suite;
   }
 
   void read_options(const Suite& suite) {
-    if (options_.client && suite.runner != "client") throw InputError("--exe goes with a solver suite");
+    if (options_.client && suite.runner != "client")
+      throw InputError("--exe goes with a solver suite");
     if (threshold_ && !against_) throw InputError("--threshold goes with --against");
     if (threshold_) least_slowdown_ = parse_threshold(*threshold_);
     if (trials_) options_.trials = parse_integer("--trials", *trials_, 1, most_trials);
-    options_.case_limit_s = case_limit_ ? parse_duration("--case-limit", *case_limit_) : usual_case_limit_s;
+    options_.case_limit_s =
+        case_limit_ ? parse_duration("--case-limit", *case_limit_) : usual_case_limit_s;
     choose_formats(suite);
   }
 
@@ -136,9 +150,11 @@ class BenchCommand final : public Command {
     std::filesystem::create_directories(std::filesystem::absolute(*output_).parent_path());
   }
 
-  std::unique_ptr<Bench> open_bench(const Suite& suite, const db::Database& database, Observer& observer) const {
+  std::unique_ptr<Bench> open_bench(const Suite& suite, const db::Database& database,
+                                    Observer& observer) const {
     if (suite.runner == "client") return client_bench(options_);
-    return suite.runner == "blas" ? blas_bench(options_, suite.cases, database, observer) : kernel_bench(options_, database, observer);
+    return suite.runner == "blas" ? blas_bench(options_, suite.cases, database, observer)
+                                  : kernel_bench(options_, database, observer);
   }
 
   void conclude(Sitting& sitting, ProgressDisplay& display) const {
@@ -192,7 +208,8 @@ class BenchCommand final : public Command {
 }  // namespace
 
 Request BenchOptions::request() const {
-  Request made{.plan = trials ? SamplingPlan{.min_runs = *trials, .max_runs = *trials} : usual_plan};
+  Request made{.plan =
+                   trials ? SamplingPlan{.min_runs = *trials, .max_runs = *trials} : usual_plan};
   made.plan.time_ms = std::min(made.plan.time_ms, 1000 * case_limit_s);
   made.limits.run_s = case_limit_s / std::min(made.plan.min_runs, usual_plan.min_runs);
   return made;

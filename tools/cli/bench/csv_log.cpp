@@ -22,7 +22,8 @@ std::array<Fields, 2> fields_of(const Row& row, const std::vector<Column>& colum
   Fields arguments;
   for (const char* name : {"m", "n", "k", "trans_a", "trans_b"}) {
     if (row.item.precision != Precision::unstated)
-      arguments.emplace_back(name, row.item.arguments.contains(name) ? row.item.arguments.at(name) : "");
+      arguments.emplace_back(name,
+                             row.item.arguments.contains(name) ? row.item.arguments.at(name) : "");
   }
   Fields results{{"unit", unit_of(row)}};
   for (const auto& column : columns) {
@@ -38,7 +39,9 @@ std::array<Fields, 2> fields_of(const Row& row, const std::vector<Column>& colum
 }  // namespace
 
 CsvLog::CsvLog(Text path, const std::vector<Case>& cases, std::vector<Column> columns)
-    : path_(std::move(path)), columns_(std::move(columns)), names_{{{"function", "precision"}, {}}} {
+    : path_(std::move(path)),
+      columns_(std::move(columns)),
+      names_{{{"function", "precision"}, {}}} {
   for (const auto& item : cases) {
     if (!path_ && columns_.front().key == "client") awaited_.insert(item.function);
   }
@@ -47,8 +50,10 @@ CsvLog::CsvLog(Text path, const std::vector<Case>& cases, std::vector<Column> co
 void CsvLog::add(const Row& row) {
   const auto& item = row.item;
   const auto fields = fields_of(row, columns_);
-  NamedValues values{{"function", item.function},
-                     {"precision", item.precision == Precision::unstated ? "" : std::string{letter(item.precision)}}};
+  NamedValues values{
+      {"function", item.function},
+      {"precision",
+       item.precision == Precision::unstated ? "" : std::string{letter(item.precision)}}};
   for (std::size_t part = 0; part < fields.size(); ++part) {
     for (auto [name, value] : fields.at(part)) {
       while (!values.emplace(name, value).second) name += '_';
@@ -83,7 +88,8 @@ void CsvLog::write() {
   const bool has_grown = std::exchange(written_names_, count) != count;
   const auto from = std::exchange(written_rows_, rows_.size());
   if (!path_) {
-    if (!(std::cout << lines(has_grown, from)).flush()) throw JobError("cannot write to standard output");
+    if (!(std::cout << lines(has_grown, from)).flush())
+      throw JobError("cannot write to standard output");
   } else if (has_grown) {
     write_file(*path_, lines(true, 0));
   } else if (!(std::ofstream(*path_, std::ios::app) << lines(false, from)).flush()) {

@@ -1,6 +1,8 @@
 // A user's kernel as a suite of one case.
 #include "kernels/source/kernel.hpp"
 
+#include <algorithm>
+
 #include "tools/cli/bench/bench.hpp"
 #include "tools/cli/selection.hpp"
 #include "tools/cli/session.hpp"
@@ -13,7 +15,8 @@ class KernelBench final : public Bench {
   KernelBench(const BenchOptions& options, const db::Database& database, Observer& observer)
       : options_(options),
         kernel_(kernels::source::SourceKernel::open(options.suite)),
-        session_({options.device.resolve(), kernel_.problem(), options.device.worker_command(), 1}, observer) {
+        session_({options.device.resolve(), kernel_.problem(), options.device.worker_command(), 1},
+                 observer) {
     add("default", session_.installation().current);
     auto winners = db::winners(database, kernel_.name());
     // After an edit, the last winner is what the user's build still has.
@@ -23,7 +26,9 @@ class KernelBench final : public Bench {
     const auto space = kernel_.space(&subject().device);
     for (const auto& winner : winners) {
       const auto& set = winner.standing.configuration;
-      if (!belongs_to(winner, subject().device) || (!winner.standing.is_baseline && !space->find(set))) continue;
+      if (!belongs_to(winner, subject().device) ||
+          (!winner.standing.is_baseline && !space->find(set)))
+        continue;
       add("tuned", space->find(set) ? set : sets_.at("default"));
       break;
     }
@@ -57,7 +62,8 @@ class KernelBench final : public Bench {
 
 }  // namespace
 
-std::unique_ptr<Bench> kernel_bench(const BenchOptions& options, const db::Database& database, Observer& observer) {
+std::unique_ptr<Bench> kernel_bench(const BenchOptions& options, const db::Database& database,
+                                    Observer& observer) {
   return std::make_unique<KernelBench>(options, database, observer);
 }
 

@@ -33,7 +33,8 @@ struct Line {
 Line line_of(const Row& row, const std::vector<Column>& columns) {
   Line line{row.item.name(), unit_of(row)};
   for (const auto& column : columns) {
-    if (const auto timing = timing_of(row, column)) line.figures[column.key] = figure_of(row, *timing);
+    if (const auto timing = timing_of(row, column))
+      line.figures[column.key] = figure_of(row, *timing);
   }
   return line;
 }
@@ -49,19 +50,24 @@ std::vector<Line> geometric_means(const Report& report) {
   }
   std::vector<Line> means;
   for (auto& [name, lines] : groups) {
-    const auto fullest = std::ranges::max(lines, {}, [](const Line& line) { return line.figures.size(); });
+    const auto fullest =
+        std::ranges::max(lines, {}, [](const Line& line) { return line.figures.size(); });
     const auto key = [](const auto& figure) { return figure.first; };
-    std::erase_if(lines, [&](const Line& line) { return !std::ranges::equal(line.figures, fullest.figures, {}, key, key); });
+    std::erase_if(lines, [&](const Line& line) {
+      return !std::ranges::equal(line.figures, fullest.figures, {}, key, key);
+    });
     auto& mean = means.emplace_back(Line{name, fullest.unit});
     for (const auto& line : lines) {
       for (const auto& [column, figure] : line.figures)
-        mean.figures.try_emplace(column, 1).first->second *= std::pow(figure, 1 / static_cast<double>(lines.size()));
+        mean.figures.try_emplace(column, 1).first->second *=
+            std::pow(figure, 1 / static_cast<double>(lines.size()));
     }
   }
   return means;
 }
 
-std::vector<std::string> cells_of(const Line& line, const std::vector<Column>& columns, const Row* row) {
+std::vector<std::string> cells_of(const Line& line, const std::vector<Column>& columns,
+                                  const Row* row) {
   std::vector cells{line.name, line.unit};
   for (const auto& column : columns) {
     auto& cell = cells.emplace_back();
@@ -83,11 +89,14 @@ void print_changes(const std::vector<Change>& changes) {
   for (const auto& [item, column, before, now, is_slowdown] : changes) {
     logs += std::log(now.ms / before.ms);
     if (is_slowdown)
-      table.push_back({item.name(), column.title, format_ms(before.ms), format_ms(now.ms), fmt::format("{:+.1f}%", 100 * (now.ms / before.ms - 1))});
+      table.push_back({item.name(), column.title, format_ms(before.ms), format_ms(now.ms),
+                       fmt::format("{:+.1f}%", 100 * (now.ms / before.ms - 1))});
   }
   if (changes.empty()) return;
-  fmt::print("\nAgainst the earlier run, times changed by {:+.1f}% on average; {} of {} got slower.\n",
-             100 * std::expm1(logs / static_cast<double>(changes.size())), table.size() - 1, changes.size());
+  fmt::print(
+      "\nAgainst the earlier run, times changed by {:+.1f}% on average; {} of {} got slower.\n",
+      100 * std::expm1(logs / static_cast<double>(changes.size())), table.size() - 1,
+      changes.size());
   if (table.size() > 1) print_table(table, "  ");
 }
 
@@ -135,7 +144,8 @@ void print_report(const Report& report) {
     });
   };
   std::ranges::stable_sort(rows, {}, first_of);
-  for (const auto& row : rows) table.push_back(cells_of(line_of(row, report.columns), report.columns, &row));
+  for (const auto& row : rows)
+    table.push_back(cells_of(line_of(row, report.columns), report.columns, &row));
   table.emplace_back();
   for (auto& mean : geometric_means(report)) {
     mean.name = "geometric mean, " + mean.name;
@@ -147,9 +157,14 @@ void print_report(const Report& report) {
 }
 
 std::string report_json(const Report& report) {
-  Json out{{"suite", report.suite}, {"run", report.run_id}, {"device", report.device},
-           {"cases", Json::array()}, {"geometric_means", Json::array()}, {"against", nullptr}};
-  for (const auto& column : report.columns) out["columns"].push_back({{"name", column.key}, {"origin", column.origin}});
+  Json out{{"suite", report.suite},
+           {"run", report.run_id},
+           {"device", report.device},
+           {"cases", Json::array()},
+           {"geometric_means", Json::array()},
+           {"against", nullptr}};
+  for (const auto& column : report.columns)
+    out["columns"].push_back({{"name", column.key}, {"origin", column.origin}});
   for (const auto& row : report.rows) {
     Json results = Json::object();
     for (const auto& [column, cell] : row.cells) results[column] = cell_json(row, cell);
@@ -165,8 +180,11 @@ std::string report_json(const Report& report) {
     out["geometric_means"].push_back({{"name", name}, {"unit", unit}, {"figures", figures}});
   if (report.changes) out["against"] = Json::array();
   for (const auto& change : report.changes.value_or(std::vector<Change>())) {
-    out["against"].push_back({{"name", change.item.name()}, {"column", change.column.key}, {"before_ms", change.before.ms},
-                              {"time_ms", change.now.ms}, {"is_slowdown", change.is_slowdown}});
+    out["against"].push_back({{"name", change.item.name()},
+                              {"column", change.column.key},
+                              {"before_ms", change.before.ms},
+                              {"time_ms", change.now.ms},
+                              {"is_slowdown", change.is_slowdown}});
   }
   return dump(out, 2) + "\n";
 }

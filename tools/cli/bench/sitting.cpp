@@ -27,9 +27,14 @@ void say(const std::string& words) {
 
 }  // namespace
 
-Sitting::Sitting(const Suite& suite, Bench& bench, db::Database& database, Observer& observer, bool ci)
-    : suite_(suite), bench_(bench), observer_(observer), ci_(ci),
-      record_(database, run_info(suite, bench)), began_s_(uptime_s()),
+Sitting::Sitting(const Suite& suite, Bench& bench, db::Database& database, Observer& observer,
+                 bool ci)
+    : suite_(suite),
+      bench_(bench),
+      observer_(observer),
+      ci_(ci),
+      record_(database, run_info(suite, bench)),
+      began_s_(uptime_s()),
       report_{suite.name, record_.id(), bench.subject().device.name, bench.columns()} {}
 
 void Sitting::log_csv(const Text& path) { logs_.emplace_back(path, suite_.cases, report_.columns); }
@@ -54,7 +59,8 @@ void Sitting::run() {
     }
     std::vector<Case> range;
     std::ranges::copy_if(cases, std::back_inserter(range), [&](const Case& other) {
-      return other.is_in_range && other.function == item.function && other.precision == item.precision;
+      return other.is_in_range && other.function == item.function &&
+             other.precision == item.precision;
     });
     if (range.back().arguments == item.arguments) run_largest(range);
   }
@@ -95,7 +101,8 @@ void Sitting::keep(const Row& row) {
     const auto status = cell.trial.status;
     store(Purpose::search, row.item, column, cell.trial);
     if (const auto timing = cell.timing(); timing && ci_)
-      say(fmt::format("PERF {} {:.9f} -sec", ci_name(row.item, column, report_.columns), timing->ms / 1000));
+      say(fmt::format("PERF {} {:.9f} -sec", ci_name(row.item, column, report_.columns),
+                      timing->ms / 1000));
     if (is_failure(status) && !(column.is_peer && status == Status::timed_out))
       fail(row.item, column, fmt::format("{}: {}", to_text(status), cell.trial.cause));
   }
@@ -120,12 +127,15 @@ void Sitting::hold_against(const Timings& earlier, double threshold) {
     for (const auto& column : report_.columns) {
       const auto before = earlier.find({row.item.name(), column.key});
       if (column.is_peer || before == earlier.end()) continue;
-      if (const auto now = row.cells.at(column.key).timing()) changes.push_back({row.item, column, before->second, *now});
+      if (const auto now = row.cells.at(column.key).timing())
+        changes.push_back({row.item, column, before->second, *now});
     }
   }
-  if (changes.empty() && !has_failed_) throw JobError("--against: no case that ran has a time in both runs");
+  if (changes.empty() && !has_failed_)
+    throw JobError("--against: no case that ran has a time in both runs");
   const auto judge = [&](Change& change) {
-    return change.is_slowdown = is_slowdown(change.before, change.now, threshold, bench_.jitter_ms());
+    return change.is_slowdown =
+               is_slowdown(change.before, change.now, threshold, bench_.jitter_ms());
   };
   for (int round = 0; round < most_retimings; ++round) {
     for (auto& change : changes) {
@@ -133,12 +143,15 @@ void Sitting::hold_against(const Timings& earlier, double threshold) {
       observer_.stage("again: " + change.item.name());
       const auto cell = bench_.measure(change.item, change.column).value();
       store(Purpose::final, change.item, change.column, cell.trial);
-      if (const auto timing = cell.timing(); timing && timing->ms < change.now.ms) change.now = *timing;
+      if (const auto timing = cell.timing(); timing && timing->ms < change.now.ms)
+        change.now = *timing;
     }
   }
   for (auto& change : changes) {
     if (judge(change))
-      fail(change.item, change.column, fmt::format("slower: {} instead of {}", format_ms(change.now.ms), format_ms(change.before.ms)));
+      fail(change.item, change.column,
+           fmt::format("slower: {} instead of {}", format_ms(change.now.ms),
+                       format_ms(change.before.ms)));
   }
 }
 

@@ -56,9 +56,11 @@ std::vector<Size> listed_sizes(const Entry& group) {
   for (const auto& size : sizes) {
     for (const auto& name : names) {
       const auto& given = size.arguments;
-      const auto* whole = given.contains(name) ? std::get_if<std::int64_t>(&given.at(name)) : nullptr;
+      const auto* whole =
+          given.contains(name) ? std::get_if<std::int64_t>(&given.at(name)) : nullptr;
       if (whole == nullptr || *whole < 1)
-        group.fail(fmt::format("{} must be a whole number from 1 up, in '{}'", name, to_text(given)));
+        group.fail(
+            fmt::format("{} must be a whole number from 1 up, in '{}'", name, to_text(given)));
     }
   }
   return sizes;
@@ -100,7 +102,8 @@ std::vector<Case> cases_of(const Entry& file, const SuiteChoices& choices) {
       for (const auto& [arguments, is_in_range] : sizes_of(group, choices)) {
         for (const auto& function : group.at("functions").items()) {
           const Case item{function.identifier(), precision, arguments, is_in_range};
-          if (!is_left_out(group, item, choices) && names.insert(item.name()).second) cases.push_back(item);
+          if (!is_left_out(group, item, choices) && names.insert(item.name()).second)
+            cases.push_back(item);
         }
       }
     }
@@ -127,7 +130,8 @@ Suite load_suite(const std::string& name, const SuiteChoices& choices) {
   const bool is_file = kernels::source::names_a_file(name);
   const auto built_in = folder + lower_case(name) + ".json";
   if (!is_file && !embedded_configs().contains(built_in)) {
-    throw InputError(fmt::format("unknown suite '{}'; choose from {}, or name a FILE.json", name, join(suite_names())));
+    throw InputError(fmt::format("unknown suite '{}'; choose from {}, or name a FILE.json", name,
+                                 join(suite_names())));
   }
   const Entry file(is_file ? read_file(name) : std::string(embedded_config(built_in)), name);
   if (const auto kernel = file.find("KernelSpecification")) {
