@@ -128,7 +128,8 @@ void Database::open_for_writing() {
         "cannot write to the database {} or its folder; name another with --db or TUNER_DB",
         path_.string()));
   }
-  connection_ = connect(uri(path_, ""), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE);
+  connection_ =
+      connect(uri(path_, ""), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE | SQLite::OPEN_NOMUTEX);
 }
 
 void Database::open_for_reading() {

@@ -17,8 +17,10 @@ std::uint32_t ResultTable::Column::code(const std::string& name, const Value& va
 }
 
 void ResultTable::add(const Configuration& configuration, Status status, double time_ms) {
+  auto place = columns_.begin();  // both are in order, and mostly have the same names
   for (const auto& [name, value] : configuration) {
-    auto& column = columns_[name];
+    if (place == columns_.end() || place->first != name) place = columns_.try_emplace(name).first;
+    auto& column = (place++)->second;
     column.cells.resize(size());
     column.cells.push_back(column.code(name, value));
   }
@@ -46,13 +48,16 @@ Configuration ResultTable::configuration(std::size_t row) const {
 }
 
 std::string ResultTable::configuration_json(std::size_t row) const {
+  constexpr std::size_t usual_member = 16;
   std::string text = "{";
+  text.reserve(usual_member * columns_.size());
   for (const auto& [name, column] : columns_) {
     if (column.cells[row] == 0) continue;
     if (text.size() > 1) text += ',';
     text += column.members[column.cells[row]];
   }
-  return text += '}';
+  text += '}';
+  return text;
 }
 
 // Less what so many groups would explain by chance: Kelley's epsilon squared.

@@ -57,7 +57,9 @@ void add_result(ResultTable& results, Configuration parameters, const Json& time
   if (!time.is_number()) throw InputError("the time must be a number, not " + dump(time));
   parameters.erase("PRECISION");
   if (parameters.empty()) throw InputError("it has no parameters");
-  for (const auto& [name, value] : parameters) integer(parameters, name);
+  for (const auto& [name, value] : parameters) {
+    if (!std::holds_alternative<std::int64_t>(value)) integer(parameters, name);  // which objects
+  }
   results.add(parameters, time > 0 ? Status::ok : Status::launch_failed, time);  // -1 is an error
 }
 

@@ -31,7 +31,6 @@ class Splitter final : public nlohmann::json_sax<Json> {
   bool end_array() override { return close(); }
 
   bool key(string_t& name) override {
-    key_ = name;
     if (open_.size() == 1) {
       list_ = name;
       items_ = 0;
@@ -39,6 +38,7 @@ class Splitter final : public nlohmann::json_sax<Json> {
           std::ranges::any_of(readers_, [&](const auto& reader) { return reader->has_list(name); });
     }
     if (open_.size() == 2) item_key_ = name;
+    key_.swap(name);
     return true;
   }
 
@@ -58,7 +58,9 @@ class Splitter final : public nlohmann::json_sax<Json> {
   Json& place() {
     if (open_.empty()) return head;
     if (is_list_ && open_.size() == 2) return item_;
-    return open_.back()->is_array() ? open_.back()->emplace_back() : (*open_.back())[key_];
+    if (open_.back()->is_array()) return open_.back()->emplace_back();
+    auto& members = open_.back()->get_ref<Json::object_t&>();
+    return members.try_emplace(members.end(), std::move(key_))->second;  // keys are often sorted
   }
 
   bool put(Json value) {

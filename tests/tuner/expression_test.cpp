@@ -92,3 +92,15 @@ TEST_CASE("What would take for ever is refused") {
   CHECK_THROWS_WITH(Expression("1 < 9**9**9", strict), has("too large for 64 bits at position 6"));
   CHECK_THROWS_WITH(list_values(std::string(1000, '['), strict), has("too deeply nested"));
 }
+
+TEST_CASE("The short cut for integers agrees with the full evaluation") {
+  const std::string text = GENERATE("A - B > 0 or A // B", "A * A * B % 7 <= min(A, B) + 1",
+                                    "A and B % A != max(A - 3, 0)");
+  const Expression expression(text, {"A", "B"}, {});
+  for (const int a : {-7, 0, 1, 6, 50'000}) {
+    for (const int b : {-2, 3, 6, 2'000'000'000}) {
+      const std::vector<Operand> values{a, b};
+      CHECK(expression.holds(values) == (as_real(expression.evaluate(values)) != 0));
+    }
+  }
+}

@@ -57,6 +57,7 @@ Operand Expression::evaluate(std::span<const Operand> variables) const {
 }
 
 bool Expression::holds(std::span<const Operand> variables) const {
+  if (const auto answer = holds_for_integers(*root_, variables)) return *answer;
   try {
     return is_true(evaluate(variables));
   } catch (const ArithmeticError&) {

@@ -2,6 +2,7 @@
 // all names, calls and lists, so evaluating meets only single values and allocates nothing.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -75,6 +76,10 @@ inline constexpr std::size_t most_nodes = 20'000;
 SyntaxNode parse_expression(std::string_view text);
 SyntaxNode resolve(const SyntaxNode& parsed, const Scope& scope);
 Operand evaluate_node(const SyntaxNode& resolved, std::span<const Operand> variables);
+
+// A short cut, which often has no answer.
+std::optional<bool> holds_for_integers(const SyntaxNode& resolved,
+                                       std::span<const Operand> variables);
 
 bool is_true(const Operand& operand);
 
