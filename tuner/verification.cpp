@@ -20,18 +20,21 @@ Request request_for(const VerificationRules& rules, const Check& check,
 
 std::vector<Trial> verify(Runner& runner, const VerificationRules& rules,
                           const std::vector<Configuration>& configurations) {
+  const auto applies = [&](const Check& check, const Configuration& configuration) {
+    return !check.is_sibling || configuration != rules.current;
+  };
   std::vector<Request> requests;
   for (const auto& configuration : configurations) {
     for (const auto& check : rules.checks) {
-      requests.push_back(request_for(rules, check, configuration));
+      if (applies(check, configuration))
+        requests.push_back(request_for(rules, check, configuration));
     }
   }
   const auto outcomes = run_all(runner, requests);
 
   std::map<const Check*, bool> current_passes;
-  const auto counts = [&](const Check& check, const Configuration& configuration) {
+  const auto counts = [&](const Check& check) {
     if (!check.is_sibling) return true;
-    if (configuration == rules.current) return false;
     if (!current_passes.contains(&check)) {
       const auto trial = run_all(runner, {request_for(rules, check, rules.current)}).front();
       current_passes[&check] = !is_failure(trial.status) || trial.status == Status::timed_out;
@@ -44,11 +47,11 @@ std::vector<Trial> verify(Runner& runner, const VerificationRules& rules,
   for (const auto& configuration : configurations) {
     Trial verdict{.configuration = configuration};
     for (const auto& check : rules.checks) {
+      if (!applies(check, configuration)) continue;
       verdict.build_s += outcome->build_s;
       verdict.device_s += outcome->device_s;
       std::ranges::copy(outcome->measurements, std::back_inserter(verdict.measurements));
-      if (is_failure(outcome->status) && !is_failure(verdict.status) &&
-          counts(check, configuration)) {
+      if (is_failure(outcome->status) && !is_failure(verdict.status) && counts(check)) {
         verdict.status = outcome->status;
         verdict.cause = outcome->cause;
       }
