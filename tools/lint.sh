@@ -20,5 +20,13 @@ files '*.cpp' '*.hpp' | xargs clang-format-19 --dry-run --Werror
 files '*.sh' .ci/run | xargs shellcheck
 files '*.py' | xargs flake8 --max-line-length 100
 files '*.py' | xargs mypy --strict --ignore-missing-imports --cache-dir build/mypy
-files '*.cpp' | xargs -P "$(nproc)" -n 1 clang-tidy-19 -p build --quiet 2>&1 |
-  sed '/ warnings\? generated/d'
+
+plugin=build/own-code-only.so
+plugin_flags=(-std=c++20 -isystem "$(llvm-config-19 --includedir)")
+[[ $plugin -nt tools/lint/own_code_only.cpp ]] ||
+  c++ "${plugin_flags[@]}" -shared -fPIC tools/lint/own_code_only.cpp -o "$plugin"
+tidy=(clang-tidy-19 --quiet --load "$plugin" --checks=tuner-own-code-only)
+{
+  "${tidy[@]}" tools/lint/own_code_only.cpp -- "${plugin_flags[@]}"
+  files '*.cpp' ':!tools/lint' | xargs -P "$(nproc)" -n 1 "${tidy[@]}" -p build
+} 2>&1 | sed '/ warnings\? generated/d'

@@ -11,7 +11,7 @@ program_packages=(g++ cmake ninja-build pkg-config ccache ocl-icd-opencl-dev ope
   pocl-opencl-icd libclblast-dev libsqlitecpp-dev libsqlite3-dev uuid-dev nlohmann-json3-dev
   libfmt-dev libcli11-dev libeigen3-dev libimath-dev libarchive-dev libcsv-dev)
 test_packages=(libblas3 catch2 zlib1g-dev python3-jsonschema zip patch)
-lint_packages=(git clang-format-19 clang-tidy-19 shellcheck mypy flake8)
+lint_packages=(git clang-format-19 clang-tidy-19 libclang-19-dev llvm-19-dev shellcheck mypy flake8)
 
 install() {
   local missing=() package as_root=()

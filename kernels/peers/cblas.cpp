@@ -33,14 +33,12 @@ class Cblas final : public Peer {
     for (auto& line : ballast_) ++line.bytes[0];
   }
 
-  void run(const BlasCall& call) override {
-    if (is_complex(call.precision)) {
-      run_with<const void*>(call, call.alpha.data(), call.beta.data());
-    } else if (call.precision == Precision::f64) {
-      run_with(call, *reinterpret_cast<const double*>(call.alpha.data()), 0.0);
-    } else {
-      run_with(call, *reinterpret_cast<const float*>(call.alpha.data()), 0.0F);
-    }
+  std::function<void()> bind(const BlasCall& call) override {
+    if (is_complex(call.precision))
+      return bind_with<const void*>(call, call.alpha.data(), call.beta.data());
+    if (call.precision == Precision::f64)
+      return bind_with(call, *reinterpret_cast<const double*>(call.alpha.data()), 0.0);
+    return bind_with(call, *reinterpret_cast<const float*>(call.alpha.data()), 0.0F);
   }
 
   std::vector<std::byte> output() override {
@@ -54,24 +52,27 @@ class Cblas final : public Peer {
   };
 
   template <typename Scalar>
-  void run_with(const BlasCall& call, Scalar alpha, Scalar beta) {
+  std::function<void()> bind_with(const BlasCall& call, Scalar alpha, Scalar beta) {
     const auto name = fmt::format("cblas_{}{}", letter(call.precision), call.routine);
     void* const first = operands_[0];
     void* const second = operands_[1];
     void* const out = operands_.back();
-    if (call.routine == "axpy") {
-      library_.call<void>(name, call.n, alpha, first, 1, out, 1);
-    } else if (call.routine == "gemv") {
-      library_.call<void>(name, column_major, transpose(call.trans_a), call.m, call.n, alpha, first,
-                          call.lda, second, 1, beta, out, 1);
-    } else if (call.routine == "gemm") {
-      library_.call<void>(name, column_major, transpose(call.trans_a), transpose(call.trans_b),
-                          call.m, call.n, call.k, alpha, first, call.lda, second, call.ldb, beta,
-                          out, call.m);
-    } else if constexpr (std::is_pointer_v<Scalar>) {
-      library_.call<void>(name + "_sub", call.n, first, 1, second, 1, out);
+    if (call.routine == "axpy") return library_.bind<void>(name, call.n, alpha, first, 1, out, 1);
+    if (call.routine == "gemv") {
+      return library_.bind<void>(name, column_major, transpose(call.trans_a), call.m, call.n, alpha,
+                                 first, call.lda, second, 1, beta, out, 1);
+    }
+    if (call.routine == "gemm") {
+      return library_.bind<void>(name, column_major, transpose(call.trans_a),
+                                 transpose(call.trans_b), call.m, call.n, call.k, alpha, first,
+                                 call.lda, second, call.ldb, beta, out, call.m);
+    }
+    if constexpr (std::is_pointer_v<Scalar>) {
+      return library_.bind<void>(name + "_sub", call.n, first, 1, second, 1, out);
     } else {
-      *static_cast<Scalar*>(out) = library_.call<Scalar>(name, call.n, first, 1, second, 1);
+      return [out, dot = library_.bind<Scalar>(name, call.n, first, 1, second, 1)] {
+        *static_cast<Scalar*>(out) = dot();
+      };
     }
   }
 

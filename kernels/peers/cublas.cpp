@@ -1,4 +1,4 @@
-// Its default math mode uses no TF32.
+// cuBLAS, through CUDA's driver interface. Its default math mode uses no TF32.
 #include <fmt/core.h>
 
 #include <array>
@@ -18,9 +18,17 @@ constexpr int scalars_on_host = 0;
 constexpr int scalars_on_device = 1;
 
 template <typename... Arguments>
+std::function<void()> checked(const SharedLibrary& library, const std::string& name,
+                              Arguments... arguments) {
+  return [name, function = library.bind<int>(name, arguments...)] {
+    if (const int status = function(); status != 0)
+      throw CandidateFailure(Status::launch_failed, fmt::format("{} returned {}", name, status));
+  };
+}
+
+template <typename... Arguments>
 void call(const SharedLibrary& library, const std::string& name, Arguments... arguments) {
-  if (const int status = library.call<int>(name, arguments...); status != 0)
-    throw CandidateFailure(Status::launch_failed, fmt::format("{} returned {}", name, status));
+  checked(library, name, arguments...)();
 }
 
 std::optional<int> cuda_device(const SharedLibrary& driver, cl_device_id device) {
@@ -56,7 +64,7 @@ class Cublas final : public Peer {
   ~Cublas() override {
     operands_.push_back(ballast_);
     free_operands();
-    blas_.call<int>("cublasDestroy_v2", handle_);
+    blas_.bind<int>("cublasDestroy_v2", handle_)();
   }
 
   [[nodiscard]] std::string path() const override { return blas_.path(); }
@@ -75,7 +83,7 @@ class Cublas final : public Peer {
     call(driver_, "cuCtxSynchronize");
   }
 
-  void run(const BlasCall& with) override {
+  std::function<void()> bind(const BlasCall& with) override {
     const auto name =
         fmt::format("cublas{:c}{}_v2", std::toupper(letter(with.precision)), with.routine);
     const bool is_dot = with.routine.starts_with("dot");  // whose result stays there, as CLBlast's
@@ -84,18 +92,23 @@ class Cublas final : public Peer {
     void* const first = operands_[0];
     void* const second = operands_[1];
     void* const out = operands_.back();
+    std::function<void()> launch;
     if (is_dot) {
-      call(blas_, name, handle_, with.n, first, 1, second, 1, out);
+      launch = checked(blas_, name, handle_, with.n, first, 1, second, 1, out);
     } else if (with.routine == "axpy") {
-      call(blas_, name, handle_, with.n, with.alpha.data(), first, 1, out, 1);
+      launch = checked(blas_, name, handle_, with.n, with.alpha.data(), first, 1, out, 1);
     } else if (with.routine == "gemv") {
-      call(blas_, name, handle_, trans_a, with.m, with.n, with.alpha.data(), first, with.lda,
-           second, 1, with.beta.data(), out, 1);
+      launch = checked(blas_, name, handle_, trans_a, with.m, with.n, with.alpha.data(), first,
+                       with.lda, second, 1, with.beta.data(), out, 1);
     } else {
-      call(blas_, name, handle_, trans_a, with.trans_b ? 1 : 0, with.m, with.n, with.k,
-           with.alpha.data(), first, with.lda, second, with.ldb, with.beta.data(), out, with.m);
+      launch = checked(blas_, name, handle_, trans_a, with.trans_b ? 1 : 0, with.m, with.n, with.k,
+                       with.alpha.data(), first, with.lda, second, with.ldb, with.beta.data(), out,
+                       with.m);
     }
-    call(driver_, "cuCtxSynchronize");
+    return [launch, finish = checked(driver_, "cuCtxSynchronize")] {
+      launch();
+      finish();
+    };
   }
 
   std::vector<std::byte> output() override {
@@ -106,7 +119,7 @@ class Cublas final : public Peer {
 
  private:
   void free_operands() {
-    for (void* const operand : operands_) driver_.call<int>("cuMemFree_v2", operand);
+    for (void* const operand : operands_) driver_.bind<int>("cuMemFree_v2", operand)();
     operands_.clear();
   }
 

@@ -3,6 +3,7 @@
 
 #include <CL/cl.h>
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -35,7 +36,9 @@ class Peer {
   // Copies the operands into its memory, in place of the last ones. The output is the last.
   virtual void load(const std::vector<std::span<const std::byte>>& operands) = 0;
   virtual void flush_cache() = 0;
-  virtual void run(const BlasCall& call) = 0;  // returns when the output is complete
+
+  // For the loaded operands, with all names looked up. It returns when the output is complete.
+  virtual std::function<void()> bind(const BlasCall& call) = 0;
   virtual std::vector<std::byte> output() = 0;
 };
 
@@ -58,8 +61,10 @@ class SharedLibrary {
 
   // The arguments must have the very types that the function takes.
   template <typename Result, typename... Arguments>
-  Result call(const std::string& name, Arguments... arguments) const {
-    return reinterpret_cast<Result (*)(Arguments...)>(find(name))(arguments...);
+  [[nodiscard]] std::function<Result()> bind(const std::string& name,
+                                             Arguments... arguments) const {
+    auto* const function = reinterpret_cast<Result (*)(Arguments...)>(find(name));
+    return [=] { return function(arguments...); };
   }
 
  private:

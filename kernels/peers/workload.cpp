@@ -62,7 +62,8 @@ class PeerWorkload final : public Workload {
     peers_[cblas] = open_cblas(value_or<std::string>(problem.arguments, cblas, ""));
     try {
       peers_[cublas] = open_cublas(queue.device());
-    } catch (const CandidateFailure&) {  // NOLINT(bugprone-empty-catch): as if it were absent
+    } catch (const CandidateFailure& failure) {
+      installation_.facts[cublas_failure] = failure.what();
     }
     for (const auto& [name, peer] : peers_) {
       if (peer) installation_.facts[name] = peer->path();
@@ -79,6 +80,7 @@ class PeerWorkload final : public Workload {
     set_ = overlay(installation_.current, configuration);
     if (shape == shape_) return;
     call_.reset();
+    shape_.clear();
     call_ = clblast::make_call(shape, precision_, queue_);
     call_->adapt({});
     shape_ = shape;
@@ -111,9 +113,10 @@ class PeerWorkload final : public Workload {
       return driver_.run(routine_, Fidelity::untouched);
     }
     const BlasCall call(shape_, precision_);
+    const auto bound = peer_->bind(call);
     peer_->flush_cache();
     const auto began = std::chrono::steady_clock::now();
-    peer_->run(call);
+    bound();
     const std::chrono::duration<double, std::milli> took = std::chrono::steady_clock::now() - began;
     return {.host_ms = took.count()};
   }

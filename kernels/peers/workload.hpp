@@ -25,6 +25,8 @@ inline constexpr const char* tuned = "tuned";  // and with scratch memory kept, 
 // The installation has a fact for each that is present: its path.
 inline constexpr const char* cblas = "cblas";
 inline constexpr const char* cublas = "cublas";
+inline constexpr const char* cublas_failure =
+    "cublas_failure";  // why it is there and does not start
 
 std::unique_ptr<Workload> make_workload(const Problem& problem, const opencl::Queue& queue);
 

@@ -1,4 +1,4 @@
-// The numbers in a user's buffers: their types, and how two buffers are compared.
+// The types of the numbers in a user's buffers.
 #pragma once
 
 #include <cstddef>
@@ -17,8 +17,17 @@ struct ElementType {
   Kind kind = Kind::real;
   std::size_t scalar_bytes = 4;
   std::size_t scalars = 1;  // as stored, so 4 for a vector of 3
+  bool is_padded = false;   // the last of them is then undefined
 
   [[nodiscard]] std::size_t bytes() const { return scalar_bytes * scalars; }
+
+  [[nodiscard]] bool can_hold(double number) const;
+
+  // By the index of a scalar. Padding reads as 0.
+  [[nodiscard]] double read(std::span<const std::byte> data, std::size_t index) const;
+  [[nodiscard]] bool is_padding(std::size_t index) const {
+    return is_padded && index % scalars == scalars - 1;
+  }
 
   // Of one scalar. An integer that is too wide wraps around.
   void store(const Operand& number, char* place) const;
@@ -30,30 +39,6 @@ struct ElementType {
 
 // T1's names ("uint16", "float4"), and the scalar ones of OpenCL C.
 std::optional<ElementType> parse_element_type(const std::string& name);
-
-struct Tolerance {
-  enum class Method { relative, absolute, summed };
-
-  Method method = Method::relative;
-  std::optional<double> threshold;  // else 1e-3, and none for integers
-
-  [[nodiscard]] std::string text() const;
-};
-
-// Judges buffers against one that is right.
-class Expectation {
- public:
-  Expectation(ElementType type, std::string expected, Tolerance tolerance);
-
-  // The first element that is too far off. NaN matches NaN.
-  [[nodiscard]] std::optional<std::string> fault_in(std::span<const std::byte> actual) const;
-
- private:
-  ElementType type_;
-  std::string expected_;
-  Tolerance tolerance_;
-  double least_scale_ = 0;
-};
 
 std::size_t count_nans(const ElementType& type, std::span<const std::byte> data);
 

@@ -76,6 +76,8 @@ std::string computed_data(const Entry& source, const Filling& filling) {
 
 std::string filled(const Entry& entry, const Filling& filling) {
   const auto given = entry.find("FillType");
+  if (!given && entry.find("DataSource"))
+    entry.fail("DataSource needs the FillType Generator or BinaryRaw");
   const auto kind =
       given ? given->keyword({"Constant", "Random", "Generator", "BinaryRaw"}) : "Constant";
   if (kind == "BinaryRaw") return from_file(entry.at("DataSource"), filling);
@@ -83,6 +85,8 @@ std::string filled(const Entry& entry, const Filling& filling) {
   const auto number = entry.find("FillValue");
   const auto value = number ? number->number(filling.scope) : Value(0);
   if (kind == "Random") return random_data(entry, filling, as_real(as_operand(value)));
+  if (number && !filling.type.can_hold(as_real(as_operand(value))))
+    number->fail("the Type cannot hold it");
   return generated(entry, filling, [&](std::int64_t) { return as_operand(value); });
 }
 

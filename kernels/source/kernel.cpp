@@ -8,7 +8,6 @@
 #include <fstream>
 #include <list>
 
-#include "kernels/source/fill.hpp"
 #include "kernels/source/program_text.hpp"
 #include "kernels/source/reference.hpp"
 #include "kernels/source/workload.hpp"
@@ -30,17 +29,22 @@ std::list<SourceKernel>& opened() {
 
 // The names that the program, the launch or another parameter's value reads.
 std::set<std::string> names_in_use(const Specification& specification, const std::string& source) {
-  auto text = source + " " + specification.program.options;
-  for (const auto& size : specification.program.launch.expressions()) text += " " + size.text();
+  auto names = identifiers_in(source);
+  names.merge(identifiers_in(specification.program.options));
+  auto sizes = specification.program.launch.expressions();
   for (const auto& argument : specification.arguments) {
-    if (argument.local_count) text += " " + argument.local_count->text();
+    if (argument.local_count) sizes.push_back(*argument.local_count);
   }
-  for (const auto& parameter : specification.parameters.in_order()) {
+  const auto& parameters = specification.parameters.in_order();
+  for (const auto& size : sizes) {
+    for (const auto index : size.variables()) names.insert(parameters[index].name);
+  }
+  for (const auto& parameter : parameters) {
     for (const auto& value : parameter.values) {
-      if (const auto* words = std::get_if<std::string>(&value)) text += " " + *words;
+      if (const auto* words = std::get_if<std::string>(&value)) names.merge(identifiers_in(*words));
     }
   }
-  return identifiers_in(text);
+  return names;
 }
 
 }  // namespace
@@ -71,10 +75,20 @@ const SourceKernel* SourceKernel::reopen(const Problem& problem, const fs::path&
     std::error_code absent;
     if (is_source(problem) && of(problem) == nullptr && fs::is_regular_file(path, absent))
       open(path);
-  } catch (const InputError&) {
-    return nullptr;  // it has been edited, then
+  } catch (const InputError& error) {
+    fmt::print(stderr, "Note: {}\n", error.what());
   }
   return of(problem);
+}
+
+void SourceKernel::protect_inputs_from(const fs::path& output) {
+  for (const auto& kernel : opened()) {
+    for (const auto& input : kernel.inputs_) {
+      if (std::error_code absent; fs::equivalent(input, output, absent))
+        throw InputError(
+            fmt::format("{} is a file of {} itself; name another", output.string(), kernel.name()));
+    }
+  }
 }
 
 SourceKernel::SourceKernel(const fs::path& path)
@@ -118,8 +132,14 @@ std::string SourceKernel::attach_program(const std::string& role, const Program&
   }
   const auto source = read_program(locate_file(program.file, folder), folders);
   attach(role, source.text);
+  inputs_.insert(inputs_.end(), source.files.begin(), source.files.end());
   return join({source.fingerprint, program.kernel_name, program.options, program.launch.identity()},
               "\n");
+}
+
+std::string SourceKernel::data_of(const Entry& entry, const Filling& filling) {
+  if (is_from_file(entry)) inputs_.push_back(locate_file(entry.at("DataSource"), filling.folder));
+  return filled(entry, filling);
 }
 
 std::string SourceKernel::attach_arguments() {
@@ -136,7 +156,7 @@ std::string SourceKernel::attach_arguments() {
       continue;
     }
     Filling filling{type, argument.count, i, scope, path_.parent_path()};
-    auto data = filled(argument.entry, filling);
+    auto data = data_of(argument.entry, filling);
     identity += fingerprint(data);
     attach(attachment::data(i), data);
     const auto bytes = static_cast<double>(data.size());
@@ -145,9 +165,8 @@ std::string SourceKernel::attach_arguments() {
     if (!argument.is_compared) continue;
 
     filling.count = data.size() / type.bytes();
-    data = argument.expected ? filled(*argument.expected, filling) : "";
-    identity +=
-        fingerprint(data) + argument.tolerance.text() + (argument.tolerance.threshold ? "!" : "");
+    data = argument.expected ? data_of(*argument.expected, filling) : "";
+    identity += fingerprint(data) + argument.tolerance.text(type);
     attach(attachment::expected(i), data);
   }
   return identity;

@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "kernels/kernel.hpp"
-#include "kernels/source/specification.hpp"
+#include "kernels/source/fill.hpp"
 #include "tuner/worker/descriptor.hpp"
 
 namespace tuner::kernels::source {
@@ -26,6 +26,9 @@ class SourceKernel final : public Kernel {
 
   // The same, or else that at `path` if it has not been edited since.
   static const SourceKernel* reopen(const Problem& problem, const std::filesystem::path& path);
+
+  // Throws InputError if one of those that are open was read from there.
+  static void protect_inputs_from(const std::filesystem::path& output);
 
   explicit SourceKernel(const std::filesystem::path& path);
 
@@ -55,6 +58,7 @@ class SourceKernel final : public Kernel {
   void attach(const std::string& role, const std::string& content);
   std::string attach_program(const std::string& role, const Program& program);
   std::string attach_arguments();
+  std::string data_of(const Entry& entry, const Filling& filling);
 
   std::filesystem::path path_;
   std::string text_;
@@ -63,6 +67,7 @@ class SourceKernel final : public Kernel {
   Problem problem_;
   Footprint footprint_;
   std::vector<Descriptor> attached_;
+  std::vector<std::filesystem::path> inputs_{path_};
 };
 
 }  // namespace tuner::kernels::source

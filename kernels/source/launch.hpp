@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "kernels/source/entry.hpp"
+#include "tuner/entry.hpp"
 
 namespace tuner::kernels::source {
 

@@ -62,6 +62,9 @@ std::optional<std::vector<Value>> constant_sizes(const Entry& file) {
 Parameters::Parameters(const Entry& file) : defaults_(std::in_place) {
   if (auto sizes = constant_sizes(file)) scope_.lists["ProblemSize"] = std::move(*sizes);
   const auto space = file.at("ConfigurationSpace");
+  if (const auto astray = file.find("Conditions")) astray->fail("it belongs in ConfigurationSpace");
+  if (const auto astray = space.find("Constraints"); astray && !space.find("Conditions"))
+    astray->fail("T1 calls these Conditions");
   const auto list = space.at("TuningParameters");
   if (list.items().empty() || list.items().size() > most_parameters)
     list.fail(fmt::format("there must be 1 to {} parameters", most_parameters));

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "kernels/source/entry.hpp"
+#include "tuner/entry.hpp"
 #include "tuner/space/constrained_space.hpp"
 
 namespace tuner::kernels::source {

@@ -81,6 +81,7 @@ class Includer {
     const auto identity = fs::weakly_canonical(file);
     if (!open_.insert(identity).second) return;  // as its guard would
     const auto content = read_file(file);
+    program.files.push_back(file);
     if (content.find('\0') != std::string::npos)
       throw InputError(file.string() + " is no plain text; save it as UTF-8");
     program.fingerprint = fingerprint(program.fingerprint + content);
@@ -140,11 +141,6 @@ ProgramText read_program(const fs::path& file, const std::vector<fs::path>& fold
   Includer includer(folders);
   includer.insert(file);
   return std::move(includer.program);
-}
-
-bool is_identifier(std::string_view word) {
-  return !word.empty() && std::isdigit(static_cast<unsigned char>(word[0])) == 0 &&
-         std::ranges::all_of(word, is_word_character);
 }
 
 std::set<std::string> identifiers_in(std::string_view text) {

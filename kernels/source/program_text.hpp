@@ -16,13 +16,13 @@ namespace tuner::kernels::source {
 struct ProgramText {
   std::string text;         // without comments; #line keeps the compiler's messages right
   std::string fingerprint;  // of the files as they are
+  std::vector<std::filesystem::path> files;
 };
 
 // An include is looked for beside the file that names it, then in `folders`. Throws InputError.
 ProgramText read_program(const std::filesystem::path& file,
                          const std::vector<std::filesystem::path>& folders);
 
-bool is_identifier(std::string_view word);
 std::set<std::string> identifiers_in(std::string_view text);
 
 // What the text defines outside of any #if.

@@ -104,13 +104,13 @@ Installation establish_reference(const ReferenceSearch& search) {
                           : from_a_configuration(search);
   const auto& files = search.problem.attachments;
   std::set<std::string> tolerances;
+  std::vector<std::string> unchecked;
   bool changes_something = false;
   for (std::size_t i = 0; i < specification.arguments.size(); ++i) {
     const auto& argument = specification.arguments[i];
+    if (argument.is_written && !argument.is_compared) unchecked.push_back(argument.name);
     if (!argument.is_compared) continue;
-    const bool is_exact =
-        argument.type.kind != ElementType::Kind::real && !argument.tolerance.threshold;
-    tolerances.insert(is_exact ? "none for integers" : argument.tolerance.text());
+    tolerances.insert(argument.tolerance.text(argument.type));
     changes_something = changes_something || read_file(files.at(attachment::data(i))) !=
                                                  read_file(files.at(attachment::expected(i)));
   }
@@ -120,6 +120,9 @@ Installation establish_reference(const ReferenceSearch& search) {
                         changes_something ? ""
                                           : "\nWarning: it equals the arguments as they were "
                                             "filled, so a candidate that does nothing passes.");
+  if (!unchecked.empty())
+    account = fmt::format("{}\nNot compared, though not ReadOnly: {}.", to_text(account),
+                          join(unchecked));
   return installation;
 }
 

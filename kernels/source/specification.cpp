@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <iomanip>
-#include <sstream>
 
 #include "tuner/error.hpp"
 #include "tuner/text.hpp"
@@ -19,6 +17,9 @@ constexpr std::size_t most_arguments = 256;
 
 Entry opencl_kernel(const Entry& file) {
   const auto kernel = file.at("KernelSpecification");
+  for (const char* key : {"ReferenceArguments", "ReferenceKernel", "ValidationThreshold"}) {
+    if (const auto astray = file.find(key)) astray->fail("it belongs in KernelSpecification");
+  }
   const auto language = kernel.at("Language");
   if (lower_case(trimmed(language.text())) != "opencl") {
     language.fail(fmt::format(
@@ -28,22 +29,33 @@ Entry opencl_kernel(const Entry& file) {
   return kernel;
 }
 
+// One entry may hold several options, and a folder's name may hold spaces.
+void add_option(Program& program, const std::string& text) {
+  auto& folders = program.include_folders;
+  for (std::size_t at = 0; at < text.size();) {
+    const auto end = std::min(text.find(" -", at + 1), text.size());
+    auto part = trimmed(text.substr(at, end - at));
+    at = end;
+    const bool is_awaited = !folders.empty() && folders.back().empty();
+    if (!is_awaited && !part.starts_with("-I")) {
+      program.options += part + " ";
+      continue;
+    }
+    std::erase(part, '"');
+    (is_awaited ? folders.back() : folders.emplace_back()) =
+        trimmed(part.substr(is_awaited ? 0 : 2));
+  }
+}
+
 // What `own` leaves out comes from `usual`.
 Program read_program(const Entry& own, const Entry& usual, const Scope& scope) {
   const auto having = [&](const char* key) { return own.find(key) ? own : usual; };
+  const bool has_own_launch = own.find("LocalSize") || own.find("GlobalSize");
   Program program{.file = having("KernelFile").at("KernelFile"),
                   .kernel_name = own.at("KernelName").identifier(),
-                  .launch = {having("LocalSize"), scope}};
-  std::string options;
-  for (const auto& option : having("CompilerOptions").items_at("CompilerOptions"))
-    options += option.text() + " ";
-  std::istringstream words(options);
-  for (std::string word; words >> word;) {
-    if (word == "-I") words >> std::quoted(program.include_folders.emplace_back());
-    if (word.starts_with("-I") && word.size() > 2)
-      program.include_folders.push_back(word.substr(2));
-    if (!word.starts_with("-I")) program.options += word + " ";
-  }
+                  .launch = {has_own_launch ? own : usual, scope}};
+  const auto options = having("CompilerOptions").items_at("CompilerOptions");
+  for (const auto& option : options) add_option(program, trimmed(option.text()));
   program.options = trimmed(program.options);
   return program;
 }
@@ -87,16 +99,16 @@ ElementType read_type(const Entry& argument) {
 
 void read_size(Argument& argument, const Parameters& parameters) {
   const auto& entry = argument.entry;
-  const auto fill = entry.find("FillType");
   if (argument.memory == Memory::scalar) {
     argument.count = 1;
+    if (!entry.find("FillValue") && !entry.find("FillType")) entry.fail("FillValue is missing");
   } else if (argument.memory == Memory::local) {
     try {
       argument.count = read_count(entry.at("Size"), parameters.scope_of_lists());
     } catch (const InputError&) {  // then a name may mean the candidate's value
       argument.local_count = entry.at("Size").expression(parameters.scope());
     }
-  } else if (entry.find("Size") || !fill || lower_case(fill->text()) != "binaryraw") {
+  } else if (entry.find("Size") || !is_from_file(entry)) {
     argument.count = read_count(entry.at("Size"), parameters.scope_of_lists());
   }
 }
@@ -142,6 +154,11 @@ void choose_compared(const Entry& kernel, std::vector<Argument>& arguments) {
 }
 
 }  // namespace
+
+bool is_from_file(const Entry& entry) {
+  const auto fill = entry.find("FillType");
+  return fill && lower_case(trimmed(fill->text())) == "binaryraw";
+}
 
 Specification::Specification(const std::string& text, const std::string& path)
     : file(text, path),

@@ -1,7 +1,7 @@
 // The KernelSpecification of a T1 file. Reading it opens no other file, so a worker can too.
 #pragma once
 
-#include "kernels/source/elements.hpp"
+#include "kernels/source/expectation.hpp"
 #include "kernels/source/launch.hpp"
 #include "kernels/source/parameters.hpp"
 
@@ -46,6 +46,9 @@ struct Specification {
   std::vector<Argument> arguments;
   std::size_t shared_bytes = 0;  // KTT passes this much local memory after the arguments
 };
+
+// Whether an argument, or its reference, is filled from a file.
+bool is_from_file(const Entry& entry);
 
 // The files that a problem's workers are given; see Problem::attachments.
 namespace attachment {

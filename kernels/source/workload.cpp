@@ -35,6 +35,18 @@ auto on_device(const Action& action) {
   }
 }
 
+// A buffer may have any type: Kernel Tuner's files call them all float.
+bool agree(const Argument& argument, const opencl::Declaration& declared) {
+  if (declared.space == 0) return true;
+  if (declared.space == CL_KERNEL_ARG_ADDRESS_LOCAL) return argument.memory == Memory::local;
+  if (declared.space != CL_KERNEL_ARG_ADDRESS_PRIVATE) return argument.memory == Memory::vector;
+  const auto type = parse_element_type(declared.type);
+  const auto is_real = [](const ElementType& of) { return of.kind == ElementType::Kind::real; };
+  const bool is_raw = argument.type.scalar_bytes == 1;
+  return argument.memory == Memory::scalar &&
+         (!type || is_raw || is_real(*type) == is_real(argument.type));
+}
+
 class SourceWorkload final : public Workload {
  public:
   SourceWorkload(const Problem& problem, const opencl::Queue& queue)
@@ -71,7 +83,7 @@ class SourceWorkload final : public Workload {
       kernel = opencl::build_kernel(
           queue_,
           definition_lines(specification_.definitions(program, configuration_)) + read(role),
-          program.options, program.kernel_name);
+          program.options + " -cl-kernel-arg-info", program.kernel_name);
     }
     kernel_ = kernel.get();
     on_device([&] {
@@ -138,7 +150,8 @@ class SourceWorkload final : public Workload {
   }
 
   void bind() const {
-    const auto wanted = opencl::argument_count(kernel_);
+    const auto declared = opencl::declarations(kernel_);
+    const auto wanted = declared.size();
     const bool takes_shared = specification_.shared_bytes > 0 && wanted == slots_.size() + 1;
     if (takes_shared) set(slots_.size(), "SharedMemory", specification_.shared_bytes, nullptr);
     if (wanted != slots_.size() && !takes_shared) {
@@ -148,6 +161,12 @@ class SourceWorkload final : public Workload {
     }
     for (std::size_t i = 0; i < slots_.size(); ++i) {
       const auto& argument = arguments_[i];
+      if (!agree(argument, declared[i])) {
+        throw CandidateFailure(
+            Status::launch_failed,
+            fmt::format("the kernel declares {} as {}, which its Type and MemoryType are not",
+                        argument.name, declared[i].type));
+      }
       if (argument.memory == Memory::scalar) {
         set(i, argument.name, slots_[i].scalar.size(), slots_[i].scalar.data());
       } else if (argument.memory == Memory::local) {
@@ -215,6 +234,12 @@ class SourceWorkload final : public Workload {
   // Else a reference that reads the guard zones would condemn every candidate that does not.
   void require_nans_of_its_own() {
     require_bounds();
+    std::size_t scalars = 0;
+    for (std::size_t i = 0; i < slots_.size(); ++i) {
+      if (arguments_[i].is_compared)
+        scalars += slots_[i].buffer->original().size() / arguments_[i].type.scalar_bytes;
+    }
+    if (nans() == scalars) throw CandidateFailure(Status::wrong_result, "all of its output is NaN");
     const auto nans_under = [&](bool with_poison) {
       make_data(with_poison);
       bind();

@@ -59,6 +59,8 @@ TEST_CASE_METHOD(T1File, "An error names the file, the key and the position") {
        {"/KernelSpecification/LocalSize/X", "__import__('os')",
         "LocalSize.X: there is no function"},
        {"/KernelSpecification/Language", "CUDA", "only OpenCL"},
+       {"/ReferenceArguments/0/TargetName", "y", "belongs in KernelSpecification"},
+       {"/KernelSpecification/Arguments/0/DataSource", "i", "needs the FillType"},
        {"/KernelSpecification/KernelFile", "gone.cl", "KernelFile: there is no file"},
        {"/KernelSpecification/Arguments/0/Size", "10**12", "too much of this machine's"},
        {"/KernelSpecification/Arguments/0/AccessType", "ReadOnly", "no result could be checked"},

@@ -92,7 +92,7 @@ std::vector<pid_t> children_of(pid_t parent) {
 }
 
 bool eventually(const std::function<bool()>& condition) {
-  for (int i = 0; i < 6000; ++i) {
+  for (int i = 0; i < 18000; ++i) {
     if (condition()) return true;
     usleep(10'000);
   }

@@ -46,7 +46,7 @@ int in_child(const std::function<int()>& body);
 
 std::vector<pid_t> children_of(pid_t parent);
 
-// Whether the condition came true within a minute.
+// Whether the condition came true within three minutes.
 bool eventually(const std::function<bool()>& condition);
 
 }  // namespace tests

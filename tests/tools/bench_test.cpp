@@ -97,7 +97,7 @@ TEST_CASE_METHOD(OwnKernel,
   write_source("for (volatile int n = 0; n < 20000; ++n) {} y[i] += x[i];");
   const std::string id = Json::parse(first.out).at("run");
   for (const auto& run : {std::string("last"), id.substr(0, 8), folder / "first.csv",
-                          folder / "first.json", folder / "all.json"}) {
+                          folder / "first.json", folder / "all.json", std::string("last")}) {
     const auto outcome = bench({"--against", run});
     INFO(run << outcome.err);
     CHECK(outcome.status == 1);

@@ -118,6 +118,7 @@ TEST_CASE_METHOD(
   CHECK(broken.status == 1);
   CHECK_THAT(broken.err, has("add.cl:5") && has("undeclared identifier"));
   write_source("y[i] += x[i];  // WAY");
+  kernel()["GlobalSize"]["X"] = "2048 // 2";
   const auto idle = run("tune --evaluations 1");
   CHECK_THAT(idle.err, has("WAY is unused") && !has("GROUP is unused"));
 }
@@ -162,4 +163,26 @@ TEST_CASE("The tutorial runs as it is written") {
   INFO(outcome.err);
   CHECK(outcome.status == 0);
   CHECK_THAT(outcome.out, has("(0 failed)") && has("reached the end of the space"));
+}
+
+TEST_CASE_METHOD(OwnKernel, "An argument that the kernel declares otherwise is named") {
+  write_source();
+  kernel()["Arguments"][1] = {
+      {"Name", "x"}, {"Type", "int64"}, {"MemoryType", "Scalar"}, {"FillValue", 8}};
+  const auto outcome = run("tune");
+  CHECK(outcome.status == 1);
+  CHECK_THAT(outcome.err, has("declares x as float*"));
+}
+
+TEST_CASE_METHOD(OwnKernel,
+                 "No export replaces the source, or names a set that is ruled out since") {
+  std::filesystem::create_directory(folder / "my headers");
+  tuner::write_file(folder / "my headers/one.h", "#define ONE 1\n");
+  kernel()["CompilerOptions"] = {"-DTWO=2 -I my headers", ""};
+  write_source(unless_default("y[i] += (TWO - ONE) * x[i];"), "#include <one.h>");
+  REQUIRE(json("tune --evaluations 3").at("best").at("parameters").at("WAY") == 1);
+  CHECK(run("export --format opencl --output", {folder / "my headers/one.h"}).status == 2);
+  CHECK(tuner::read_file(folder / "my headers/one.h") == "#define ONE 1\n");
+  problem["ConfigurationSpace"]["Conditions"] = {{{"Expression", "WAY == 0"}}};
+  CHECK_THAT(run("export --format opencl --output -").err, has("no longer in the file's space"));
 }

@@ -27,7 +27,7 @@ TEST_CASE("Bad input exits 2 before any work, and names the valid choices") {
   for (const auto& [line, message] : std::vector<std::pair<std::string, std::string>>{
            {"--kernel xgem", "choose from xgemm"},
            {"--device 0", "--kernel is missing; choose from xgemm"},
-           {"tunes", "choose from tune, best"},
+           {"tunes", "choose from tune, trace"},
            {"--kernel xgemm --device 9", "0: " + device},
            {"--kernel xgemm --device -1", "0: " + device},
            {"--kernel xgemm --device nonesuch", "0: " + device},

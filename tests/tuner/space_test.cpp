@@ -97,3 +97,28 @@ TEST_CASE("A bad space file is named with its cause") {
                     has("variant b has no values for A"));
   CHECK(make("\xEF\xBB\xBF{\r\n\"parameters\": {\"A\": [1, 2]}}\r\n").sizes().distinct.count == 2);
 }
+
+TEST_CASE("A walk does not get lost between a constraint's first parameter and its last") {
+  const auto space_with = [](const std::string& constraint) {
+    SpaceDescription description{.variants = {{.constraints = {constraint, "C != B and D < C"}}}};
+    for (const char name : std::string("ABCDEFGHIJKLMNOPQRST")) {
+      description.parameters.emplace_back(1, name);
+      description.variants[0].values[{name}] = {1, 2, 3, 4, 5, 6, 7, 8};
+    }
+    return std::make_unique<ConstrainedSpace>(description, NamedValues());
+  };
+  const auto space = space_with("A * T > 8");
+  CHECK(integer(space->configuration(space->enumerate()().value()), "A") == 2);
+  CHECK_FALSE(space_with("A * T > 64")->enumerate()());
+}
+
+TEST_CASE("Walking a space and counting it agree") {
+  const std::string constraint =
+      GENERATE("(A + E) % 3 == 0 and A != 2", "A * E > 12", "B + E < 4", "C > 9");
+  SpaceDescription description{{"A", "B", "C", "D", "E", "F"},
+                               {{.constraints = {constraint, "B != D", "F > B or A == 1"}}}};
+  for (const auto& name : description.parameters)
+    description.variants[0].values[name] = {1, 2, 3, 4};
+  const ConstrainedSpace space(description, {});
+  CHECK(static_cast<double>(space.list(5000).value().size()) == space.sizes().distinct.count);
+}

@@ -7,6 +7,7 @@
 #include "db/formats/kernel_tuner.hpp"
 #include "db/formats/own.hpp"
 #include "db/formats/t4.hpp"
+#include "kernels/source/kernel.hpp"
 #include "tools/cli/clblast_folder.hpp"
 #include "tools/cli/findings.hpp"
 #include "tools/cli/header.hpp"
@@ -185,7 +186,7 @@ class Export final : public Command {
     const bool is_stream = path == "-" || path == "/dev/stdout";
     if (!is_stream) require_output_file(path);
     require_other_than(path, common_.database_path(), "the database");
-    if (problem_.names_a_file()) require_other_than(path, *problem_.kernel_name, "the T1 file");
+
     const db::Database database(common_.database_path(), db::Access::read);
     if (is_stream) {
       write(std::cout, database);
@@ -193,7 +194,10 @@ class Export final : public Command {
       return {};
     }
     fs::create_directories(fs::absolute(path).parent_path());
-    write_file(path, [&](std::ostream& out) { write(out, database); });
+    write_file(path, [&](std::ostream& out) {
+      write(out, database);
+      kernels::source::SourceKernel::protect_inputs_from(path);  // which are known only now
+    });
     return {path};
   }
 

@@ -46,8 +46,9 @@ std::optional<std::string> build_options(const source::Program& program,
 std::string header_for(const db::Winner& winner, const source::Specification& specification) {
   const auto& program = specification.program;
   const auto set = specification.parameters.spell(winner.standing.configuration);
-  if (set.size() != specification.parameters.in_order().size())
-    throw JobError("the file has parameters that the stored winner lacks; tune again");
+  if (set != specification.parameters.first(1).front() &&
+      !specification.parameters.space()->find(set))
+    throw JobError("the stored winner is no longer in the file's space; tune again");
   const auto launch = program.launch.launch(specification.parameters.operands(set));
   const auto definitions = specification.definitions(program, set);
 

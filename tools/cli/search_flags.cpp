@@ -73,7 +73,7 @@ void SearchFlags::declare(Flags& flags) {
   flags.toggle("--retry-failed", retry_failed_, "Try stored failures again");
 }
 
-void SearchFlags::adopt_budget(const kernels::source::Entry& file) {
+void SearchFlags::adopt_budget(const Entry& file) {
   if (budget_ || evaluations_ || fraction_) return;
   for (const auto& budget : file.items_at("Budget")) {
     const auto type = budget.at("Type").keyword(

@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "kernels/source/entry.hpp"
 #include "tools/cli/command.hpp"
+#include "tuner/entry.hpp"
 #include "tuner/search/strategy.hpp"
 
 namespace tuner::cli {
@@ -34,7 +34,7 @@ class SearchFlags {
   void declare(Flags& flags);
 
   // Takes the Budget of a T1 file, unless a flag sets one. Both throw InputError.
-  void adopt_budget(const kernels::source::Entry& file);
+  void adopt_budget(const Entry& file);
   [[nodiscard]] SearchSettings settings(std::size_t problems, bool as_stock) const;
 
  private:

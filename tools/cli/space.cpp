@@ -63,7 +63,7 @@ class SpaceCommand final : public Command {
   // Of any language, and without opening the files that it names.
   [[nodiscard]] int show_file(const std::string& path, const std::optional<Device>& device) const {
     if (space_) throw InputError("--space is for CLBlast's kernels; a T1 file holds its own space");
-    const kernels::source::Entry file(read_file(path), path);
+    const Entry file(read_file(path), path);
     const kernels::source::Parameters parameters(file);
     const auto kernel = file.find("KernelSpecification");
     const auto name = kernel ? kernel->find("KernelName") : std::nullopt;

@@ -187,6 +187,7 @@ class Tune final : public Command {
       } else {
         std::filesystem::create_directories(*output_);
         summary.exported = {std::filesystem::path(*output_) / (own_->name() + "_tuned.h")};
+        kernels::source::SourceKernel::protect_inputs_from(summary.exported.front());
         write_file(summary.exported.front(), opencl_header({*winner}));
       }
     }

@@ -1,6 +1,7 @@
 #include "tuner/opencl/program.hpp"
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <sstream>
 
@@ -44,11 +45,19 @@ Kernel build_kernel(const Queue& queue, const std::string& source, const std::st
                                                    : status_text(status));
 }
 
-std::size_t argument_count(cl_kernel kernel) {
+std::vector<Declaration> declarations(cl_kernel kernel) {
   cl_uint count = 0;
   require(clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, nullptr),
           "clGetKernelInfo");
-  return count;
+  std::vector<Declaration> all(count);
+  for (cl_uint i = 0; i < count; ++i) {
+    std::array<char, 256> type{};
+    clGetKernelArgInfo(kernel, i, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof all[i].space,
+                       &all[i].space, nullptr);
+    clGetKernelArgInfo(kernel, i, CL_KERNEL_ARG_TYPE_NAME, type.size() - 1, type.data(), nullptr);
+    all[i].type = type.data();
+  }
+  return all;
 }
 
 Sample run_kernel(const Queue& queue, cl_kernel kernel, std::span<const std::size_t> global,

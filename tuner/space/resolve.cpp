@@ -94,7 +94,7 @@ class Resolver {
       if (is_list(operand)) fail(operand, "a list stands where one value is needed");
       made.add(std::move(operand));
     }
-    if (made.size > most_nodes) fail(at, "too deeply nested");
+    if (made.size > most_nodes) fail(at, "this is too long once its lists are written out");
     if (!std::ranges::all_of(made.operands, is_constant)) return made;
     try {
       return literal(at, as_value(evaluate_node(made, {})));

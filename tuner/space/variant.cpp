@@ -15,35 +15,63 @@ constexpr int draws_per_estimate = 3'000'000;  // about a second
 
 }  // namespace
 
-// Depth-first over the parameters, leaving a branch at its first broken constraint.
+// Depth-first over the parameters, leaving a branch at its first broken constraint. From a dead end
+// it jumps back to the last parameter that had a part in it, as those between cannot help.
 class Variant::Walk {
  public:
   Walk(const Variant& variant, std::vector<std::vector<std::uint32_t>> order)
       : variant_(variant),
         order_(std::move(order)),
         next_(order_.size(), 0),
+        culprits_(order_.size(), std::vector<bool>(order_.size())),
         at_(variant.assignment(Point(order_.size(), 0))) {}
 
   bool advance() {
     for (;;) {
       if (next_[depth_] == order_[depth_].size()) {
-        if (depth_ == 0) return false;
-        next_[depth_--] = 0;
+        if (!retreat()) return false;
         continue;
       }
       variant_.assign(at_, depth_, order_[depth_][next_[depth_]++]);
-      if (!variant_.holds_at(depth_, at_)) continue;
-      if (depth_ + 1 == order_.size()) return true;
-      ++depth_;
+      if (!holds()) continue;
+      if (depth_ + 1 == order_.size()) {
+        fruitful_ = order_.size();
+        return true;
+      }
+      next_[++depth_] = 0;
+      culprits_[depth_].assign(order_.size(), false);
     }
   }
 
   std::optional<Point> next() { return advance() ? std::optional(at_.point) : std::nullopt; }
 
  private:
+  bool holds() {
+    for (const auto& constraint : variant_.constraints_[depth_]) {
+      if (constraint.holds(at_.operands)) continue;
+      for (const auto p : constraint.variables()) culprits_[depth_][p] = true;
+      return false;
+    }
+    return true;
+  }
+
+  bool retreat() {
+    const auto& blamed = culprits_[depth_];
+    auto above = depth_;
+    while (above > fruitful_ && !blamed[above - 1]) --above;
+    if (above == 0) return false;
+    depth_ = above - 1;
+    fruitful_ = std::min(fruitful_, above);
+    for (std::size_t p = 0; p < depth_; ++p)
+      culprits_[depth_][p] = culprits_[depth_][p] || blamed[p];
+    return true;
+  }
+
   const Variant& variant_;
   std::vector<std::vector<std::uint32_t>> order_;
   std::vector<std::size_t> next_;
+  std::vector<std::vector<bool>> culprits_;  // at each depth, of the failures there and below
+  std::size_t fruitful_ = 0;  // so many depths have led to a point, and are never jumped over
   Assignment at_;
   std::size_t depth_ = 0;
 };

@@ -57,7 +57,15 @@ Timings from_database(const std::string& run, const Suite& suite, const Device& 
                                  run, suite.name, database.path().string(),
                                  choices.empty() ? "" : "; there are:" + choices));
   }
-  return stored_timings(database, runs.front().id);
+  Timings timings;
+  for (const auto& each : runs) {
+    bool got_slower = false;
+    database.query("SELECT 1 FROM trials WHERE run_id = ? AND status = ?",
+                   {each.id, std::string(to_text(slowdown_status))},
+                   [&](const db::Row&) { got_slower = true; });
+    if (run != "last" || !got_slower) timings.merge(stored_timings(database, each.id));
+  }
+  return timings;
 }
 
 Timings from_export(const std::string& path, const Suite& suite) {
@@ -91,16 +99,18 @@ bool is_row_of(const Cells& cells, const Case& item) {
   if (wanted.contains("batch_count")) wanted["batch_c"] = wanted["batch_count"];
   return std::ranges::all_of(wanted, [&](const auto& field) {
     const auto cell = cells.find(field.first);
-    return cell == cells.end() ? field.first != "function"
-                               : lower_case(cell->second) == lower_case(to_text(field.second));
+    if (cell == cells.end()) return field.first != "function";
+    const auto wanted_text = lower_case(to_text(field.second));
+    return lower_case(cell->second) == wanted_text || cell->second == wanted_text + ".0";
   });
 }
 
 Timings from_csv(const std::string& path, const Suite& suite) {
   const auto table = db::read_table_file(path, [](const std::string& heading) {
-    const auto name = lower_case(heading);
-    const bool is_known = name.size() == 1 || name == "function" || name == "precision" ||
-                          name.find('_') != std::string::npos;
+    auto name = lower_case(heading);
+    std::ranges::replace(name, ' ', '_');
+    const bool is_known = (name.size() == 1 && !parse_number<int>(name)) || name == "function" ||
+                          name == "precision" || name.find('_') != std::string::npos;
     return is_known ? std::optional(name) : std::nullopt;
   });
   Timings timings;
@@ -119,7 +129,8 @@ Timings from_csv(const std::string& path, const Suite& suite) {
       const auto column = name.substr(0, name.rfind('_'));
       if (name.ends_with("_ms"))
         timings[{item.name(), column}] = {number(name), number(column + "_spread")};
-      if (name.starts_with("gpu_time")) timings[{item.name(), "client"}] = {number(name) / 1000};
+      if (name.starts_with("gpu_time"))
+        timings[{item.name(), client_column}] = {number(name) / 1000};
     }
   }
   return timings;

@@ -9,6 +9,9 @@ namespace tuner::cli::bench {
 // `case` and its `column`.
 inline constexpr const char* stored_name = "bench";
 
+// Of a trial that marks a slowdown. Such a run is not what `last` stands for.
+inline constexpr Status slowdown_status = Status::cut_short;
+
 // By the case's name and the column's key.
 using Timings = std::map<std::pair<std::string, std::string>, Timing>;
 

@@ -8,6 +8,9 @@
 
 namespace tuner::cli::bench {
 
+// The one column of an outside client.
+inline constexpr const char* client_column = "client";
+
 struct Column {
   std::string key;  // in files
   std::string title;

@@ -67,6 +67,8 @@ class BlasBench final : public Bench {
             device_, problem(widest), options.device.worker_command(), 1, uptime_s(), {}, bytes},
         observer);
     find_columns();
+    if (const auto& facts = session_->installation().facts; facts.contains(peers::cublas_failure))
+      observer.note("Note: cuBLAS does not start: " + to_text(facts.at(peers::cublas_failure)));
     if (std::ranges::all_of(cases, [&](const Case& item) {
           return !obstacle(item).empty() || tuned_set(item).empty();
         }))
@@ -131,7 +133,7 @@ class BlasBench final : public Bench {
                 {peers::tuned, "tuned", software.path}};
     if (facts.contains(peers::cblas)) {
       columns_.push_back({peers::cblas, "CBLAS", to_text(facts.at(peers::cblas)), true});
-    } else if (options_.cblas) {
+    } else if (options_.cblas && subject().problem.precision != Precision::f16) {
       throw InputError(fmt::format("--cblas: {} is no CBLAS library that this machine can load",
                                    *options_.cblas));
     }

@@ -65,7 +65,7 @@ std::optional<double> time_ms(const Fields& results) {
 class ClientBench final : public Bench {
  public:
   explicit ClientBench(const BenchOptions& options)
-      : options_(options), columns_{{"client", "client", options.client.value()}} {
+      : options_(options), columns_{{client_column, "client", options.client.value()}} {
     utsname machine{};
     uname(&machine);
     subject_.device.name = std::filesystem::path(*options.client).filename();

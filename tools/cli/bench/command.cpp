@@ -2,6 +2,8 @@
 
 #include <regex>
 
+#include "kernels/source/kernel.hpp"
+#include "tools/cli/bench/ci.hpp"
 #include "tools/cli/bench/sitting.hpp"
 #include "tools/cli/output_path.hpp"
 #include "tools/cli/progress.hpp"
@@ -19,8 +21,6 @@ namespace {
 constexpr double usual_case_limit_s = 120;
 constexpr double usual_threshold = 0.1;
 constexpr std::int64_t most_trials = 100'000;
-constexpr SamplingPlan usual_plan{
-    .min_runs = 3, .settled_runs = 11, .max_runs = 21, .time_ms = 500};
 
 double parse_threshold(const std::string& text) {
   const auto percent =
@@ -84,21 +84,22 @@ class BenchCommand final : public Command {
     ProgressDisplay display;
     db::Database database(common_.database_path(), db::Access::write);
     const auto bench = open_bench(suite, database, display);
+    if (output_) kernels::source::SourceKernel::protect_inputs_from(*output_);
     const auto earlier =
         against_ ? earlier_timings(*against_, suite, bench->subject().device, database) : Timings();
     Sitting sitting(suite, *bench, database, display, ci_);
     if (shown_format_ == "csv") sitting.log_csv(std::nullopt);
     if (file_format_ == "csv") sitting.log_csv(output_);
-    if (ci_) fmt::print("&&&& RUNNING bench\n");
+    if (ci_) ci::begin();
     try {
-      sitting.run();
-      if (against_) sitting.hold_against(earlier, least_slowdown_);
+      sitting.run(earlier);
+      if (against_) sitting.hold_against_earlier(least_slowdown_);
     } catch (const std::exception&) {
       if (!sitting.report().rows.empty()) conclude(sitting, display);
       throw;
     }
     conclude(sitting, display);
-    if (ci_ && !sitting.has_failed()) fmt::print("&&&& PASSED bench\n");
+    if (ci_ && !sitting.has_failed()) ci::pass();
     return sitting.has_failed() ? job_failed : 0;
   }
 
@@ -124,6 +125,10 @@ class BenchCommand final : public Command {
   void read_options(const Suite& suite) {
     if (options_.client && suite.runner != "client")
       throw InputError("--exe goes with a solver suite");
+    if (options_.cblas && suite.runner != "blas")
+      throw InputError("--cblas goes with the suite blas");
+    if ((sizes_ || precisions_.precision) && suite.runner == "kernel")
+      throw InputError("a T1 file has its own sizes and types; leave out --size and --precision");
     if (threshold_ && !against_) throw InputError("--threshold goes with --against");
     if (threshold_) least_slowdown_ = parse_threshold(*threshold_);
     if (trials_) options_.trials = parse_integer("--trials", *trials_, 1, most_trials);
@@ -144,6 +149,7 @@ class BenchCommand final : public Command {
     require_output_file(*output_);
     require_other_than(*output_, common_.database_path(), "the database");
     require_other_than(*output_, options_.suite, "the suite");
+    if (against_) require_other_than(*output_, *against_, "the earlier run");
     const auto name = lower_case(*output_);
     const bool is_json = name.ends_with(".json") || (asked == "json" && !name.ends_with(".csv"));
     file_format_ = is_json ? "json" : "csv";
@@ -152,9 +158,15 @@ class BenchCommand final : public Command {
 
   std::unique_ptr<Bench> open_bench(const Suite& suite, const db::Database& database,
                                     Observer& observer) const {
-    if (suite.runner == "client") return client_bench(options_);
-    return suite.runner == "blas" ? blas_bench(options_, suite.cases, database, observer)
-                                  : kernel_bench(options_, database, observer);
+    try {
+      if (suite.runner == "client") return client_bench(options_);
+      return suite.runner == "blas" ? blas_bench(options_, suite.cases, database, observer)
+                                    : kernel_bench(options_, database, observer);
+    } catch (const JobError&) {
+      if (ci_) ci::begin();
+      if (ci_) ci::fail(suite.name);
+      throw;
+    }
   }
 
   void conclude(Sitting& sitting, ProgressDisplay& display) const {
@@ -206,14 +218,6 @@ class BenchCommand final : public Command {
 };
 
 }  // namespace
-
-Request BenchOptions::request() const {
-  Request made{.plan =
-                   trials ? SamplingPlan{.min_runs = *trials, .max_runs = *trials} : usual_plan};
-  made.plan.time_ms = std::min(made.plan.time_ms, 1000 * case_limit_s);
-  made.limits.run_s = case_limit_s / std::min(made.plan.min_runs, usual_plan.min_runs);
-  return made;
-}
 
 }  // namespace bench
 

@@ -15,8 +15,8 @@ namespace {
 
 // Those of a client are what it printed, and none if it failed.
 std::array<Fields, 2> fields_of(const Row& row, const std::vector<Column>& columns) {
-  if (columns.front().key == "client") {
-    const auto& cell = row.cells.at("client");
+  if (columns.front().key == client_column) {
+    const auto& cell = row.cells.at(client_column);
     return {cell.arguments, cell.results};
   }
   Fields arguments;
@@ -43,7 +43,7 @@ CsvLog::CsvLog(Text path, const std::vector<Case>& cases, std::vector<Column> co
       columns_(std::move(columns)),
       names_{{{"function", "precision"}, {}}} {
   for (const auto& item : cases) {
-    if (!path_ && columns_.front().key == "client") awaited_.insert(item.function);
+    if (!path_ && columns_.front().key == client_column) awaited_.insert(item.function);
   }
 }
 
@@ -67,7 +67,7 @@ void CsvLog::add(const Row& row) {
 }
 
 void CsvLog::finish() {
-  if (written_names_ == 0 || written_rows_ < rows_.size()) write();
+  if (written_rows_ < rows_.size()) write();
 }
 
 std::string CsvLog::lines(bool with_header, std::size_t from) const {

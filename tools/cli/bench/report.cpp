@@ -114,12 +114,6 @@ Json cell_json(const Row& row, const Cell& cell) {
 
 }  // namespace
 
-std::optional<Timing> Cell::timing() const {
-  if (is_failure(trial.status) || trial.measurements.empty()) return std::nullopt;
-  const auto& samples = trial.measurements.front().samples;
-  return Timing{median_ms(samples), relative_spread(times_ms(samples, trusted_clock(samples)))};
-}
-
 std::string unit_of(const Row& row) {
   if (row.work.bytes > 0) return "GB/s";
   return row.work.operations > 0 ? "GFLOPS" : "ms";
@@ -187,15 +181,6 @@ std::string report_json(const Report& report) {
                               {"is_slowdown", change.is_slowdown}});
   }
   return dump(out, 2) + "\n";
-}
-
-std::string ci_name(const Case& item, const Column& column, const std::vector<Column>& columns) {
-  std::string name;
-  for (const char c : item.name() + (columns.size() > 1 ? " " + column.key : "")) {
-    const bool is_kept = std::isalnum(static_cast<unsigned char>(c)) != 0;
-    name.append(c == ' ' ? 3 : 1, is_kept ? c : '_');
-  }
-  return name;
 }
 
 }  // namespace tuner::cli::bench

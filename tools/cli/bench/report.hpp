@@ -1,4 +1,4 @@
-// A suite's results as a table, as JSON, and in the &&&& protocol of CI systems.
+// A suite's results as a table and as JSON.
 #pragma once
 
 #include "tools/cli/bench/against.hpp"
@@ -20,8 +20,5 @@ double figure_of(const Row& row, const Timing& timing);
 
 void print_report(const Report& report);
 std::string report_json(const Report& report);
-
-// The case's name and, if there are several, the column's, as the protocol spells them.
-std::string ci_name(const Case& item, const Column& column, const std::vector<Column>& columns);
 
 }  // namespace tuner::cli::bench

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "tools/cli/bench/ci.hpp"
 #include "tools/cli/table.hpp"
 #include "tuner/error.hpp"
 #include "tuner/worker/pool.hpp"
@@ -20,9 +21,8 @@ db::RunInfo run_info(const Suite& suite, const Bench& bench) {
   return info;
 }
 
-void say(const std::string& words) {
-  fmt::print("&&&& {}\n", words);
-  std::fflush(stdout);
+std::string full_name(const Case& item, const Column& column, const std::vector<Column>& columns) {
+  return item.name() + (columns.size() > 1 ? " " + column.key : "");
 }
 
 }  // namespace
@@ -43,7 +43,8 @@ void Sitting::finish_logs() {
   for (auto& log : logs_) log.finish();
 }
 
-void Sitting::run() {
+void Sitting::run(Timings earlier) {
+  earlier_ = std::move(earlier);
   std::vector<Case> cases;
   for (const auto& item : suite_.cases) {
     const auto obstacle = bench_.obstacle(item);
@@ -73,9 +74,15 @@ void Sitting::run_largest(const std::vector<Case>& range) {
   for (std::size_t low = 0, high = range.size(), at = high - 1; low < high; at = (low + high) / 2) {
     observer_.stage(range[at].name());
     row = measure(range[at]);
-    const bool is_too_slow = std::ranges::any_of(report_.columns, [&](const Column& column) {
-      return !column.is_peer && row.cells.at(column.key).trial.status == Status::timed_out;
-    });
+    bool is_too_slow = false;
+    for (const auto& column : report_.columns) {
+      const auto status = column.is_peer ? Status::ok : row.cells.at(column.key).trial.status;
+      if (!is_failure(status)) continue;
+      // A size that was in time before has got slower.
+      if (status != Status::timed_out || earlier_.contains({row.item.name(), column.key}))
+        return keep(row);
+      is_too_slow = true;
+    }
     if (is_too_slow) {
       high = at;
     } else {
@@ -101,8 +108,9 @@ void Sitting::keep(const Row& row) {
     const auto status = cell.trial.status;
     store(Purpose::search, row.item, column, cell.trial);
     if (const auto timing = cell.timing(); timing && ci_)
-      say(fmt::format("PERF {} {:.9f} -sec", ci_name(row.item, column, report_.columns),
-                      timing->ms / 1000));
+      ci::report(full_name(row.item, column, report_.columns), timing->ms);
+    if (!is_failure(status) && !cell.timing())
+      observer_.note(fmt::format("Note: {} gave no finite time.", row.item.name()));
     if (is_failure(status) && !(column.is_peer && status == Status::timed_out))
       fail(row.item, column, fmt::format("{}: {}", to_text(status), cell.trial.cause));
   }
@@ -118,21 +126,29 @@ void Sitting::store(Purpose purpose, const Case& item, const Column& column, Tri
 void Sitting::fail(const Case& item, const Column& column, const std::string& why) {
   has_failed_ = true;
   observer_.note(fmt::format("FAILED {}, {}: {}", item.name(), column.title, why));
-  if (ci_) say("FAILED " + ci_name(item, column, report_.columns));
+  if (ci_) ci::fail(full_name(item, column, report_.columns));
 }
 
-void Sitting::hold_against(const Timings& earlier, double threshold) {
+void Sitting::hold_against_earlier(double threshold) {
   auto& changes = report_.changes.emplace();
   for (const auto& row : report_.rows) {
     for (const auto& column : report_.columns) {
-      const auto before = earlier.find({row.item.name(), column.key});
-      if (column.is_peer || before == earlier.end()) continue;
+      const auto before = earlier_.find({row.item.name(), column.key});
+      if (column.is_peer || before == earlier_.end()) continue;
       if (const auto now = row.cells.at(column.key).timing())
         changes.push_back({row.item, column, before->second, *now});
     }
   }
   if (changes.empty() && !has_failed_)
     throw JobError("--against: no case that ran has a time in both runs");
+  const auto unmatched = std::ranges::count_if(report_.rows, [&](const Row& row) {
+    return std::ranges::none_of(
+        changes, [&](const Change& change) { return change.item.name() == row.item.name(); });
+  });
+  if (unmatched > 0)
+    observer_.note(
+        fmt::format("Note: {} of {} cases lack a time in one of the runs, and are not compared.",
+                    unmatched, report_.rows.size()));
   const auto judge = [&](Change& change) {
     return change.is_slowdown =
                is_slowdown(change.before, change.now, threshold, bench_.jitter_ms());
@@ -148,10 +164,11 @@ void Sitting::hold_against(const Timings& earlier, double threshold) {
     }
   }
   for (auto& change : changes) {
-    if (judge(change))
-      fail(change.item, change.column,
-           fmt::format("slower: {} instead of {}", format_ms(change.now.ms),
-                       format_ms(change.before.ms)));
+    if (!judge(change)) continue;
+    const auto why = fmt::format("slower: {} instead of {}", format_ms(change.now.ms),
+                                 format_ms(change.before.ms));
+    store(Purpose::final, change.item, change.column, {.status = slowdown_status, .cause = why});
+    fail(change.item, change.column, why);
   }
 }
 

@@ -13,10 +13,10 @@ class Sitting {
   Sitting(const Suite& suite, Bench& bench, db::Database& database, Observer& observer, bool ci);
 
   void log_csv(const Text& path);
-  void run();
+  void run(Timings earlier);
 
   // A case that seems slower is measured again after all the others, and its best time counts.
-  void hold_against(const Timings& earlier, double threshold);
+  void hold_against_earlier(double threshold);
 
   // Also after an error or an interrupt.
   void finish_logs();
@@ -37,6 +37,7 @@ class Sitting {
   bool ci_;
   db::RunRecord record_;
   double began_s_;
+  Timings earlier_;
   Report report_;
   std::vector<CsvLog> logs_;
   bool has_failed_ = false;

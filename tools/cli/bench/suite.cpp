@@ -14,8 +14,6 @@
 namespace tuner::cli::bench {
 namespace {
 
-using kernels::source::Entry;
-
 const std::string folder = "suites/";
 
 struct Size {
@@ -24,8 +22,9 @@ struct Size {
 };
 
 Shape read_shape(const Entry& entry) {
+  const auto text = entry.text();
   try {
-    return parse_assignments(entry.text());
+    return parse_assignments(text);
   } catch (const InputError& error) {
     entry.fail(error.what());
   }

@@ -1,13 +1,14 @@
-#include "kernels/source/entry.hpp"
+#include "tuner/entry.hpp"
 
 #include <fmt/core.h>
 
-#include "kernels/source/program_text.hpp"
+#include <algorithm>
+
 #include "tuner/error.hpp"
 #include "tuner/json.hpp"
 #include "tuner/text.hpp"
 
-namespace tuner::kernels::source {
+namespace tuner {
 
 Entry::Entry(const std::string& text, const std::string& file)
     : json_(std::make_shared<Json>(parse_json(text, file))), file_(file) {}
@@ -63,7 +64,9 @@ std::string Entry::text() const { return json_->is_number() ? json_->dump() : to
 
 std::string Entry::identifier() const {
   auto name = trimmed(text());
-  if (!is_identifier(name)) fail(fmt::format("{} is no name that C allows", dump(*json_)));
+  const auto is_allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+  if (name.empty() || std::isdigit(name[0]) != 0 || !std::ranges::all_of(name, is_allowed))
+    fail(fmt::format("{} is no name that C allows", dump(*json_)));
   return name;
 }
 
@@ -104,4 +107,4 @@ double Entry::positive(const Scope& scope) const {
   return real;
 }
 
-}  // namespace tuner::kernels::source
+}  // namespace tuner

@@ -10,7 +10,7 @@
 
 #include "tuner/space/expression.hpp"
 
-namespace tuner::kernels::source {
+namespace tuner {
 
 // All functions throw InputError.
 class Entry {
@@ -47,4 +47,4 @@ class Entry {
   std::string path_;
 };
 
-}  // namespace tuner::kernels::source
+}  // namespace tuner
