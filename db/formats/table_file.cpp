@@ -67,6 +67,21 @@ std::vector<Line> find_table(std::string_view text, const ColumnFinder& find_col
   return table;
 }
 
+TableFile::Row read_row(const std::filesystem::path& path, int number,
+                        const std::vector<std::string>& cells,
+                        const std::vector<std::optional<std::string>>& places) {
+  TableFile::Row row{number};
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    if (cells[i].empty()) continue;
+    if (i >= places.size()) {
+      throw InputError(fmt::format("{}, line {}: it has {} cells, and the header has {}",
+                                   path.string(), number, cells.size(), places.size()));
+    }
+    if (places[i]) row.cells[*places[i]] = cells[i];
+  }
+  return row;
+}
+
 }  // namespace
 
 TableFile read_table_file(const std::filesystem::path& path, const ColumnFinder& find_column) {
@@ -94,15 +109,7 @@ TableFile read_table_file(const std::filesystem::path& path, const ColumnFinder&
   }
   for (const auto& [number, cells] : lines) {
     if (cells.empty() || cells == header.cells || cells.front().starts_with('#')) continue;
-    TableFile::Row row{number};
-    for (std::size_t i = 0; i < cells.size(); ++i) {
-      if (cells[i].empty()) continue;
-      if (i >= places.size()) {
-        throw InputError(fmt::format("{}, line {}: it has {} cells, and the header has {}",
-                                     path.string(), number, cells.size(), places.size()));
-      }
-      if (places[i]) row.cells[*places[i]] = cells[i];
-    }
+    auto row = read_row(path, number, cells, places);
     // A row in another separator is one cell, which may well fall into a column that nobody reads.
     const bool is_blank = row.cells.empty() && (cells.size() > 1 || cells.front().empty());
     if (!is_blank) table.rows.push_back(std::move(row));

@@ -15,7 +15,7 @@ TEST_CASE("The suites have the sizes of their models") {
   CHECK(names("blas").size() == 50 + 50 + 6 + 17);
   CHECK(names("blas").front() == "axpy s n=1024");
   CHECK(names("blas --filter k=32000$|^gemm.*k=32000").size() == 2);
-  CHECK(names("getrf --precision d").size() == 2 * (8 + 6 + 28 + 16 + 17));
+  CHECK(names("getrf --precision d").size() == 2UL * (8 + 6 + 28 + 16 + 17));
   CHECK(names("getri_strided_batched --precision z --exe /opt/rocsolver-bench").back() ==
         "getri_npvt_strided_batched z n=224 batch_count=2500");
   CHECK(names("geqrf_strided_batched --precision s --size 300") ==

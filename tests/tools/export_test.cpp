@@ -21,7 +21,7 @@ TEST_CASE_METHOD(Tuned, "The JSON form loses nothing, and meets its schema") {
   json("import", {write("a.json", axpy_file("Card", {3, 1}))});
   const auto first = exported("json", "first.json");
   const auto validation = Program({"/usr/bin/python3", "-m", "jsonschema", "-i", first,
-                                   SOURCE_FOLDER "/docs/results.schema.json"})
+                                   std::string(SOURCE_FOLDER) + "/docs/results.schema.json"})
                               .wait();
   INFO(validation.err);
   CHECK(validation.status == 0);

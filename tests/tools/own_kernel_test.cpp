@@ -134,7 +134,7 @@ TEST_CASE("The examples tune without a failure") {
   const auto result = Json::parse(outcome.out);
   CHECK(result.at("baseline").at("time_ms") > 0);
   CHECK_FALSE(result.at("statuses").contains("wrong result"));
-  CHECK(result.at("remark") == "");
+  CHECK(result.at("remark").get<std::string>().empty());
 }
 
 TEST_CASE("The tutorial runs as it is written") {

@@ -23,7 +23,7 @@ TEST_CASE_METHOD(Results, "A program is traced, tuned and run, here and after a 
 
   json("export --format json --output " + folder / "all.json");
   CHECK(Program({"/usr/bin/python3", "-m", "jsonschema", "-i", folder / "all.json",
-                 SOURCE_FOLDER "/docs/results.schema.json"})
+                 std::string(SOURCE_FOLDER) + "/docs/results.schema.json"})
             .wait()
             .status == 0);
   const auto lineup = json("best --kernel workload").at(0).at("lineup");

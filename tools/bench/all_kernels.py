@@ -73,7 +73,7 @@ def compare(options: argparse.Namespace, folder: Path) -> None:
         if not times[name]["is_right"]:
             raise SystemExit(f"our winner for {kernel} is WRONG")
         rivals = [key for key in times if key not in (name, "default") and times[key]["is_right"]]
-        rival = min(rivals or ["default"], key=lambda key: times[key]["ms"])
+        rival = min(rivals or ["default"], key=lambda key: float(times[key]["ms"]))
         chosen["ours"][table] = ours
         if rival in stock:
             chosen["stock"][table] = stock[rival]

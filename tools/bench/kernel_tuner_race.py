@@ -34,7 +34,7 @@ def theirs(options: argparse.Namespace, strategy: str, seed: int) -> tuple[Set, 
                                 strategy_options={"time_limit": options.seconds,
                                                   "max_fevals": 100_000})
     best = min((each for each in results if isinstance(each.get("time"), float)),
-               key=lambda each: each["time"])
+               key=lambda each: float(each["time"]))
     listed = json.loads(EXAMPLE.read_text())["ConfigurationSpace"]["TuningParameters"]
     return ({each["Name"]: int(best[each["Name"]]) for each in listed}, len(results),
             time.monotonic() - began)
@@ -56,8 +56,8 @@ def times_ms(sets: list[Set]) -> list[float]:
         cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=numpy.random.rand(size).astype("f"))
         for size in (QUERIES, 3 * QUERIES, 3 * POINTS))
     source = EXAMPLE.with_suffix(".cl").read_text()
-    kernels = [cl.Program(context, source).build([f"-D{name}={each[name]}" for name in each]).nearest
-               for each in sets]
+    options = [[f"-D{name}={value}" for name, value in each.items()] for each in sets]
+    kernels = [cl.Program(context, source).build(each).nearest for each in options]
     samples: list[list[float]] = [[] for _ in sets]
     for _ in range(101):
         for each, kernel, times in zip(sets, kernels, samples):

@@ -37,7 +37,7 @@ constexpr double gemm_spaces = 5;  // as those of any other family
 Device choose_device(const DeviceFlags& flags, const WorkloadFile& file) {
   const auto inventory = list_devices(flags.worker_command());
   for (const auto& hint : inventory.hints) fmt::print(stderr, "Note: {}\n", hint);
-  const auto usual = flags.choose(inventory);
+  auto usual = flags.choose(inventory);
   if (flags.device || flags.platform) return usual;
   std::map<std::string, double> counts;
   for (const auto& call : file.calls) counts[call.device] += call.count;

@@ -11,12 +11,13 @@ namespace tuner::preload {
 
 // The columns of a trace, in its order. Those from `stride_a` on are written only if a call has
 // them.
-#define TUNER_CALL_FIELDS(X)                                                                    \
-  X(layout)                                                                                     \
-  X(trans_a) X(trans_b) X(m) X(n) X(k) X(lda) X(ldb) X(ldc) X(offset_a) X(offset_b) X(offset_c) \
-      X(offset_x) X(offset_y) X(inc_x) X(inc_y) X(batch) X(beta_zero) X(side) X(triangle)       \
-          X(diagonal) X(stride_a) X(stride_b) X(stride_c) X(kl) X(ku) X(channels) X(height)     \
-              X(width) X(kernel_h) X(kernel_w) X(num_kernels)
+// clang-format off
+#define TUNER_CALL_FIELDS(X) \
+  X(layout) X(trans_a) X(trans_b) X(m) X(n) X(k) X(lda) X(ldb) X(ldc) X(offset_a) X(offset_b) \
+  X(offset_c) X(offset_x) X(offset_y) X(inc_x) X(inc_y) X(batch) X(beta_zero) X(side) \
+  X(triangle) X(diagonal) X(stride_a) X(stride_b) X(stride_c) X(kl) X(ku) X(channels) \
+  X(height) X(width) X(kernel_h) X(kernel_w) X(num_kernels)
+// clang-format on
 
 #define TUNER_AS_ENUMERATOR(name) name,
 #define TUNER_AS_TEXT(name) std::string_view(#name),

@@ -268,7 +268,7 @@ class Resolver {
     return fold(at, op, std::move(first), std::move(items));
   }
 
-  std::optional<Node> call_with_one(const Node& at, const std::string& name, Node argument) {
+  std::optional<Node> call_with_one(const Node& at, const std::string& name, const Node& argument) {
     if (unary_functions.contains(name)) return apply(at, unary_functions.at(name), {argument});
     if (name == "float") return apply(at, Operator::multiply, argument, literal(at, 1.0));
     if (name == "bool") return truth(at, argument);
@@ -290,7 +290,7 @@ class Resolver {
     if (name == "range" && count >= 1 && count <= 3) return range(at, arguments);
     if (name == "pow" && count == 2) return apply(at, Operator::power, std::move(arguments));
     if (count == 1) {
-      if (auto result = call_with_one(at, name, std::move(arguments[0]))) return *result;
+      if (auto result = call_with_one(at, name, arguments[0])) return *result;
     }
     fail(at, fmt::format("there is no function '{}' of {} (known: abs, all, any, bool, ceil, "
                          "float, floor, int, len, list, max, min, pow, range, sum, tuple)",

@@ -111,7 +111,7 @@ void Sitting::keep(const Row& row) {
       ci::report(full_name(row.item, column, report_.columns), timing->ms);
     if (!is_failure(status) && !cell.timing())
       observer_.note(fmt::format("Note: {} gave no finite time.", row.item.name()));
-    if (is_failure(status) && !(column.is_peer && status == Status::timed_out))
+    if (is_failure(status) && (!column.is_peer || status != Status::timed_out))
       fail(row.item, column, fmt::format("{}: {}", to_text(status), cell.trial.cause));
   }
   report_.rows.push_back(row);
@@ -129,8 +129,8 @@ void Sitting::fail(const Case& item, const Column& column, const std::string& wh
   if (ci_) ci::fail(full_name(item, column, report_.columns));
 }
 
-void Sitting::hold_against_earlier(double threshold) {
-  auto& changes = report_.changes.emplace();
+std::vector<Change> Sitting::pair_with_earlier() const {
+  std::vector<Change> changes;
   for (const auto& row : report_.rows) {
     for (const auto& column : report_.columns) {
       const auto before = earlier_.find({row.item.name(), column.key});
@@ -149,6 +149,11 @@ void Sitting::hold_against_earlier(double threshold) {
     observer_.note(
         fmt::format("Note: {} of {} cases lack a time in one of the runs, and are not compared.",
                     unmatched, report_.rows.size()));
+  return changes;
+}
+
+void Sitting::hold_against_earlier(double threshold) {
+  auto& changes = report_.changes.emplace(pair_with_earlier());
   const auto judge = [&](Change& change) {
     return change.is_slowdown =
                is_slowdown(change.before, change.now, threshold, bench_.jitter_ms());

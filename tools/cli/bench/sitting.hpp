@@ -27,6 +27,7 @@ class Sitting {
  private:
   void run_largest(const std::vector<Case>& range);
   Row measure(const Case& item);
+  [[nodiscard]] std::vector<Change> pair_with_earlier() const;
   void keep(const Row& row);
   void store(Purpose purpose, const Case& item, const Column& column, Trial trial);
   void fail(const Case& item, const Column& column, const std::string& why);
