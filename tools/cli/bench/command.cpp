@@ -18,7 +18,7 @@ namespace tuner::cli {
 namespace bench {
 namespace {
 
-constexpr double usual_case_limit_s = 120;
+constexpr double usual_case_limit_s = 300;
 constexpr double usual_threshold = 0.1;
 constexpr std::int64_t most_trials = 100'000;
 
@@ -58,7 +58,7 @@ class BenchCommand final : public Command {
     flags.option("--size", "N", sizes_, "This size, or a list of them, instead of the suite's");
     flags.option("--trials", "N", trials_,
                  "Timed runs of each case (default: 3 to 21; a client, 10)");
-    flags.option("--case-limit", "SECONDS", case_limit_, "For each case and column (default: 120)");
+    flags.option("--case-limit", "SECONDS", case_limit_, "For each case and column (default: 300)");
     flags.option("--exe", "CLIENT", options_.client, "The program that runs a solver suite");
     flags.option("--cblas", "PATH", options_.cblas,
                  "The host's BLAS (default: the best installed)");
