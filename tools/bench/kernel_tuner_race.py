@@ -24,19 +24,28 @@ Set = dict[str, int]
 
 
 def theirs(options: argparse.Namespace, strategy: str, seed: int) -> tuple[Set, int, float]:
-    """Its reader of T1 files checks no result, which spares it that time."""
+    """Its T1 reader fails on OpenCL, so it gets the problem through its Python interface.
+
+    It is given no answer to check, which spares it that time.
+    """
     import numpy
-    from kernel_tuner import tune_kernel_T1
+    from kernel_tuner import tune_kernel
     random.seed(seed)
     numpy.random.seed(seed)
+    space = json.loads(run(options.bin / "tuner", "space", "--kernel", EXAMPLE, "--json"))
+    conditions = json.loads(EXAMPLE.read_text())["ConfigurationSpace"]["Conditions"]
+    out, queries, points = (numpy.random.rand(size).astype("f")
+                            for size in (QUERIES, 3 * QUERIES, 3 * POINTS))
     began = time.monotonic()
-    results, _ = tune_kernel_T1(EXAMPLE, device=0, output_T4=False, strategy=strategy,
-                                strategy_options={"time_limit": options.seconds,
-                                                  "max_fevals": 100_000})
+    results, _ = tune_kernel(
+        "nearest", EXAMPLE.with_suffix(".cl").read_text(), QUERIES,
+        [out, queries, numpy.int32(QUERIES), points, numpy.int32(POINTS)], space["parameters"],
+        grid_div_x=["block_size_x", "QUERIES", "VECTOR"], lang="OpenCL", quiet=True,
+        restrictions=[each["Expression"] for each in conditions], strategy=strategy,
+        strategy_options={"time_limit": options.seconds, "max_fevals": 1000})
     best = min((each for each in results if isinstance(each.get("time"), float)),
                key=lambda each: float(each["time"]))
-    listed = json.loads(EXAMPLE.read_text())["ConfigurationSpace"]["TuningParameters"]
-    return ({each["Name"]: int(best[each["Name"]]) for each in listed}, len(results),
+    return ({name: int(best[name]) for name in space["parameters"]}, len(results),
             time.monotonic() - began)
 
 
@@ -74,7 +83,7 @@ def main() -> None:
     parser.add_argument("--bin", type=Path, default=Path(__file__).parents[2] / "build/bin")
     parser.add_argument("--seconds", type=int, default=30)
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--strategies", nargs="+", default=["genetic_algorithm", "random_sample"])
+    parser.add_argument("--strategies", nargs="+", default=["genetic_algorithm"])
     options = parser.parse_args()
     os.environ.update(COLD_CACHES | {"PYOPENCL_NO_CACHE": "1"})
     runs = [(name, theirs(options, name, seed) if name != "tuner" else ours(options, seed))
