@@ -38,7 +38,7 @@ Work LibraryKernel::work(const Problem& problem) const {
           .bytes = volume.moved * static_cast<double>(element_bytes(problem.precision))};
 }
 
-Job LibraryKernel::plan(const Problem& problem, const Device& /*device*/,
+Job LibraryKernel::plan(const Problem& problem, const Device& device,
                         const Configuration& current) const {
   Job job{.problem = problem,
           .baseline = current,
@@ -47,6 +47,10 @@ Job LibraryKernel::plan(const Problem& problem, const Device& /*device*/,
   for (const auto& text : description_.shapes)
     job.checks[0].shapes.push_back(parse_assignments(text));
   job.checks[0].shapes.emplace_back();  // the tuned size
+
+  if (!description_.guard.empty() && !device.is_cpu() &&
+      problem.arguments == info().default_arguments)
+    job.guards = {parse_assignments(description_.guard)};
 
   for (const auto& sibling : description_.siblings) {
     if (!sibling.exists(problem.precision)) continue;

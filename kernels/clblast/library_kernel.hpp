@@ -44,6 +44,9 @@ struct Description {
   double whole_builds = 2;  // the cost of that
   std::vector<Sibling> siblings;
 
+  // The default size stands for all others. On a GPU, a winner there may not lose at this one.
+  std::string guard;
+
   std::map<std::string, Configuration> companions;
 };
 

@@ -56,34 +56,6 @@ class Xgemm final : public LibraryKernel {
   }
 };
 
-class XgemmDirect final : public LibraryKernel {
- public:
-  XgemmDirect()
-      : LibraryKernel(
-            {.info = {.name = "xgemm_direct",
-                      .summary = "The matrix product for small sizes (Gemm's direct path)",
-                      .table = "XgemmDirect",
-                      .default_arguments = parse_assignments("m=256 n=256 k=256"),
-                      .weight = 4},
-             .call = "routine=gemm path=direct layout=row",
-             .kernel = "XgemmDirectTN",
-             .timing = Timing::only_kernel,
-             .volume = gemm_volume,
-             .shapes = awkward_gemm_shapes(),
-             .whole_builds = 4.5,
-             .siblings = gemm_siblings("direct")}) {}
-
-  // The default size stands for all below the threshold, but it is too small to fill a large GPU:
-  // the small tiles that win there can take twice as long at the others.
-  [[nodiscard]] Job plan(const Problem& problem, const Device& device,
-                         const Configuration& current) const override {
-    auto job = LibraryKernel::plan(problem, device, current);
-    if (!device.is_cpu() && problem.arguments == info().default_arguments)
-      job.guards = {parse_assignments("m=768 n=768 k=768")};
-    return job;
-  }
-};
-
 }  // namespace
 
 const Kernel& xgemm() {
@@ -92,7 +64,21 @@ const Kernel& xgemm() {
 }
 
 const Kernel& xgemm_direct() {
-  static const XgemmDirect kernel;
+  static const LibraryKernel kernel(
+      {.info = {.name = "xgemm_direct",
+                .summary = "The matrix product for small sizes (Gemm's direct path)",
+                .table = "XgemmDirect",
+                .default_arguments = parse_assignments("m=256 n=256 k=256"),
+                .weight = 4},
+       .call = "routine=gemm path=direct layout=row",
+       .kernel = "XgemmDirectTN",
+       .timing = Timing::only_kernel,
+       .volume = gemm_volume,
+       .shapes = awkward_gemm_shapes(),
+       .whole_builds = 4.5,
+       .siblings = gemm_siblings("direct"),
+       // The default size cannot fill a large GPU, and its small tiles can take twice as long here.
+       .guard = "m=768 n=768 k=768"});
   return kernel;
 }
 
