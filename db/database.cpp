@@ -32,8 +32,12 @@ std::string uri(const fs::path& path, const std::string& options) {
   return text + "?" + options;
 }
 
+// A connection serves one thread at a time, and SQLite's statistics take a lock for each
+// allocation.
 std::unique_ptr<SQLite::Database> connect(const std::string& name, int flags) {
-  return std::make_unique<SQLite::Database>(name, flags | SQLite::OPEN_URI, busy_timeout_ms);
+  [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+  return std::make_unique<SQLite::Database>(name, flags | SQLite::OPEN_URI | SQLite::OPEN_NOMUTEX,
+                                            busy_timeout_ms);
 }
 
 std::unique_ptr<SQLite::Database> connect_to_memory() {
@@ -51,6 +55,8 @@ void bind_all(SQLite::Statement& statement, const Bindings& bindings) {
           } else if constexpr (std::is_same_v<Held, Blob>) {
             statement.bind(index, held.empty() ? "" : static_cast<const void*>(held.data()),
                            static_cast<int>(held.size()));
+          } else if constexpr (std::is_same_v<Held, std::string>) {
+            statement.bindNoCopy(index, held);
           } else {
             statement.bind(index, held);
           }
@@ -128,8 +134,7 @@ void Database::open_for_writing() {
         "cannot write to the database {} or its folder; name another with --db or TUNER_DB",
         path_.string()));
   }
-  connection_ =
-      connect(uri(path_, ""), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE | SQLite::OPEN_NOMUTEX);
+  connection_ = connect(uri(path_, ""), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE);
 }
 
 void Database::open_for_reading() {
@@ -225,13 +230,15 @@ void Database::query(const std::string& sql, const Bindings& bindings,
                      const std::function<void(const Row&)>& visit) const {
   guarded([&] {
     auto idle = idle_statements_.extract(sql);
-    auto statement =
-        idle ? std::move(idle.mapped()) : std::make_unique<SQLite::Statement>(*connection_, sql);
-    bind_all(*statement, bindings);
-    while (statement->executeStep()) visit(Row(*statement));
-    statement->reset();
-    if (!sql.starts_with("PRAGMA"))
-      idle_statements_[sql] = std::move(statement);  // those act when compiled
+    if (!idle) {
+      idle_statements_.emplace(sql, std::make_unique<SQLite::Statement>(*connection_, sql));
+      idle = idle_statements_.extract(sql);
+    }
+    auto& statement = *idle.mapped();
+    bind_all(statement, bindings);
+    while (statement.executeStep()) visit(Row(statement));
+    statement.reset();
+    if (!sql.starts_with("PRAGMA")) idle_statements_.insert(std::move(idle));  // act when compiled
   });
 }
 

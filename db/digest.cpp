@@ -8,6 +8,25 @@
 #include "tuner/text.hpp"
 
 namespace tuner::db {
+namespace {
+
+DigestEntry entry(std::int64_t sequence, const std::string& configuration, Status status,
+                  double time_ms) {
+  return {stable_hash(configuration), is_failure(status) ? HUGE_VALF : static_cast<float>(time_ms),
+          static_cast<std::uint32_t>(sequence)};
+}
+
+// Of a configuration's trials a failure stands, or else the last.
+Digest digest_of(const std::string& run_id, const ResultTable& table,
+                 std::vector<DigestEntry> entries) {
+  std::ranges::sort(entries, {}, [](const DigestEntry& entry) {
+    return std::tuple(entry.key, std::isfinite(entry.time_ms), ~entry.sequence);
+  });
+  entries.erase(std::ranges::unique(entries, {}, &DigestEntry::key).begin(), entries.end());
+  return {run_id, std::ssize(entries), table.effects(), std::move(entries)};
+}
+
+}  // namespace
 
 std::optional<double> Digest::time_ms(std::uint64_t key) const {
   const auto found = std::ranges::lower_bound(entries, key, {}, &DigestEntry::key);
@@ -19,38 +38,36 @@ std::uint64_t configuration_key(const Configuration& configuration) {
   return stable_hash(dump(configuration));
 }
 
-Digest make_digest(const std::string& run_id, const ResultTable& table,
-                   const std::vector<std::uint32_t>& sequences) {
-  Digest digest{.run_id = run_id, .effects = table.effects()};
-  auto& entries = digest.entries;
-  for (std::uint32_t row = 0; row < table.size(); ++row) {
+Digest make_digest(const std::string& run_id, const ResultTable& table) {
+  std::vector<DigestEntry> entries;
+  for (std::uint32_t row = 0; row < table.size(); ++row)
     entries.push_back(
-        {stable_hash(table.configuration_json(row)),
-         is_failure(table.status(row)) ? HUGE_VALF : static_cast<float>(table.time_ms(row)),
-         sequences.empty() ? row : sequences[row]});
-  }
-  // Of a configuration's trials a failure stands, or else the last.
-  std::ranges::sort(entries, {}, [](const DigestEntry& entry) {
-    return std::tuple(entry.key, std::isfinite(entry.time_ms), ~entry.sequence);
-  });
-  entries.erase(std::ranges::unique(entries, {}, &DigestEntry::key).begin(), entries.end());
-  digest.results = std::ssize(entries);
-  return digest;
+        entry(row, table.configuration_json(row), table.status(row), table.time_ms(row)));
+  return digest_of(run_id, table, std::move(entries));
 }
 
+void DigestBuilder::add(std::int64_t sequence, const std::string& configuration, Status status,
+                        double time_ms) {
+  ++trials_;
+  if (time_ms <= 0 && !is_failure(status)) return;  // a verification
+  tape_.clear();
+  tape_.parse(configuration);
+  for (const auto parameter : tape_.root().members())
+    table_.set(parameter.key(), parameter.value());
+  table_.add(status, time_ms);
+  entries_.push_back(entry(sequence, configuration, status, time_ms));
+}
+
+Digest DigestBuilder::finish() && { return digest_of(run_id_, table_, std::move(entries_)); }
+
 Digest digest_trials(const Database& database, const std::string& run_id) {
-  ResultTable table;
-  std::vector<std::uint32_t> sequences;
-  database.query(
-      "SELECT sequence, configuration, status, time_ms FROM trials WHERE run_id = ? AND (time_ms > "
-      "0 "
-      "OR status NOT IN ('ok', 'cut short'))",
-      {run_id}, [&](const Row& row) {
-        table.add(Json::parse(row.text("configuration")), parse_status(row.text("status")),
-                  row.real("time_ms"));
-        sequences.push_back(static_cast<std::uint32_t>(row.integer("sequence")));
-      });
-  return make_digest(run_id, table, sequences);
+  DigestBuilder builder(run_id);
+  database.query("SELECT sequence, configuration, status, time_ms FROM trials WHERE run_id = ?",
+                 {run_id}, [&](const Row& row) {
+                   builder.add(row.integer("sequence"), row.text("configuration"),
+                               parse_status(row.text("status")), row.real("time_ms"));
+                 });
+  return std::move(builder).finish();
 }
 
 void store_digest(Database& database, const Digest& digest) {
@@ -66,8 +83,8 @@ Digest load_digest(const Database& database, const std::string& run_id) {
     digest = {run_id, row.integer("results"), Json::parse(row.text("effects"))};
     const auto bytes = row.blob("times");
     digest->entries.resize(bytes.size() / sizeof(DigestEntry));
-    std::ranges::copy(bytes.first(digest->entries.size() * sizeof(DigestEntry)),
-                      std::as_writable_bytes(std::span(digest->entries)).begin());
+    const auto room = std::as_writable_bytes(std::span(digest->entries));
+    std::copy_n(bytes.data(), room.size(), room.data());
   });
   return digest ? std::move(*digest) : digest_trials(database, run_id);
 }

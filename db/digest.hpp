@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "db/database.hpp"
+#include "db/formats/tape.hpp"
 #include "db/result_table.hpp"
 
 namespace tuner::db {
@@ -26,9 +27,26 @@ struct Digest {
 
 std::uint64_t configuration_key(const Configuration& configuration);
 
-// `sequences` has each row's place among the run's trials; if it is empty, that is the row's own.
-Digest make_digest(const std::string& run_id, const ResultTable& table,
-                   const std::vector<std::uint32_t>& sequences = {});
+Digest make_digest(const std::string& run_id, const ResultTable& table);
+
+// Takes a run's trials as the database has them.
+class DigestBuilder {
+ public:
+  explicit DigestBuilder(std::string run_id) : run_id_(std::move(run_id)) {}
+
+  void add(std::int64_t sequence, const std::string& configuration, Status status, double time_ms);
+  [[nodiscard]] const std::string& run_id() const { return run_id_; }
+  [[nodiscard]] std::int64_t trials() const { return trials_; }
+  Digest finish() &&;
+
+ private:
+  std::string run_id_;
+  std::int64_t trials_ = 0;
+  Tape tape_;
+  ResultTable table_;
+  std::vector<DigestEntry> entries_;
+};
+
 Digest digest_trials(const Database& database, const std::string& run_id);
 
 void store_digest(Database& database, const Digest& digest);

@@ -51,13 +51,13 @@ class Importer {
   void take_member(const Member& member, const fs::path& path) {
     ImportedFile file{.name = member.name};
     try {
-      Intake intake(database_, fs::absolute(member.name));
       database_.transaction([&] {
+        Intake intake(database_, fs::absolute(member.name));
         file.detail = is_database(member.beginning) ? read_database(member, path, intake)
                                                     : read_json(member, intake);
         intake.finish();
+        file.count = intake.count();
       });
-      file.count = intake.count();
     } catch (const NoResults& reason) {
       file = {member.name, Fate::skipped, reason.what()};
     } catch (const InputError& error) {

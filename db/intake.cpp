@@ -64,6 +64,7 @@ void Intake::mark(const std::string& run_id) {
 }
 
 void Intake::add_sheet(const Sheet& sheet) {
+  rows_.drain();
   count_.results += std::ssize(sheet.results);
   const auto id = content_id(sheet);
   if (!insert_run(database_, id, run_info(sheet))) return;
@@ -81,6 +82,7 @@ void Intake::add_trials(const std::string& run_id, const Sheet& sheet) {
   static const std::string insert =
       "INSERT INTO trials VALUES (?, ?, 'search', ?, ?, ?, 0, 0, 0, ?, ?)";
   const auto& table = sheet.results;
+  Conveyor<Bindings> trials([&](const Bindings& values) { database_.execute(insert, values); });
   for (std::size_t row = 0; row < table.size(); ++row) {
     Bindings values{run_id, static_cast<std::int64_t>(row), table.configuration_json(row),
                     std::string(to_text(table.status(row)))};
@@ -93,8 +95,9 @@ void Intake::add_trials(const std::string& run_id, const Sheet& sheet) {
                      fmt::format(R"([{{"samples":[[{},{}]],"scratch_bytes":0,"shape":{{}}}}])",
                                  device_ms, host_ms)});
     }
-    database_.execute(insert, values);
+    trials.add(std::move(values));
   }
+  trials.drain();
 }
 
 // The two stages' winners make one set, which gets a run of its own.
@@ -123,7 +126,10 @@ void Intake::join_stages(const Sheet& sheet, const Standing& stage) {
   }
 }
 
-void Intake::add_row(const std::string& table, const Bindings& row) {
+void Intake::add_row(const std::string& table, Bindings row) { rows_.add({table, std::move(row)}); }
+
+void Intake::store(const TableRow& table_row) {
+  const auto& [table, row] = table_row;
   auto& insert = inserts_[table];
   if (insert.empty()) {
     database_.execute("PRAGMA defer_foreign_keys = ON");
@@ -138,17 +144,46 @@ void Intake::add_row(const std::string& table, const Bindings& row) {
   if (!is_new || table == "devices") return;
   count_.has_news = true;
   const auto& run_id = std::get<std::string>(row.front());
-  touched_runs_.insert(run_id);
+  touched_runs_.emplace(run_id, -1);
   if (table == "runs") mark(run_id);
+  if (table == "trials") digest(row);
+}
+
+// A run's trials mostly come all at once, which saves reading them back.
+void Intake::digest(const Bindings& trial) {
+  enum Column : std::uint8_t {
+    run_id = 0,
+    sequence = 1,
+    configuration = 3,
+    status = 4,
+    time_ms = 9
+  };
+  const auto text = [&](Column column) -> auto& { return std::get<std::string>(trial[column]); };
+  if (digest_ && digest_->run_id() != text(run_id)) close_digest();
+  if (!digest_) digest_.emplace(text(run_id));
+  const auto* time = std::get_if<double>(&trial[time_ms]);
+  digest_->add(std::get<std::int64_t>(trial[sequence]), text(configuration),
+               parse_status(text(status)), time != nullptr ? *time : 0);
+}
+
+void Intake::close_digest() {
+  if (!digest_) return;
+  touched_runs_[digest_->run_id()] = digest_->trials();
+  store_digest(database_, std::move(*digest_).finish());
+  digest_.reset();
 }
 
 void Intake::finish() {
-  for (const auto& id : touched_runs_) {
-    bool is_whole = false;
-    database_.query("SELECT 1 FROM runs r JOIN devices d ON d.id = r.device_id WHERE r.id = ?",
-                    {id}, [&](const Row&) { is_whole = true; });
-    if (!is_whole) throw InputError(fmt::format("the run {}, or its device, is missing", id));
-    store_digest(database_, digest_trials(database_, id));
+  rows_.drain();
+  close_digest();
+  for (const auto& [id, digested] : touched_runs_) {
+    std::optional<std::int64_t> trials;
+    database_.query(
+        "SELECT (SELECT count(*) FROM trials WHERE run_id = r.id) AS trials "
+        "FROM runs r JOIN devices d ON d.id = r.device_id WHERE r.id = ?",
+        {id}, [&](const Row& row) { trials = row.integer("trials"); });
+    if (!trials) throw InputError(fmt::format("the run {}, or its device, is missing", id));
+    if (trials != digested) store_digest(database_, digest_trials(database_, id));
   }
 }
 

@@ -7,7 +7,8 @@
 
 namespace tuner::db {
 
-std::uint32_t ResultTable::Column::code(const std::string& name, const Value& value) {
+std::uint32_t ResultTable::Column::code(const Value& value) {
+  if (!cells.empty() && cells.back() != 0 && values[cells.back()] == value) return cells.back();
   const auto [known, is_new] = codes.try_emplace(value, static_cast<std::uint32_t>(values.size()));
   if (is_new) {
     values.push_back(value);
@@ -16,23 +17,33 @@ std::uint32_t ResultTable::Column::code(const std::string& name, const Value& va
   return known->second;
 }
 
-void ResultTable::add(const Configuration& configuration, Status status, double time_ms) {
-  auto place = columns_.begin();  // both are in order, and mostly have the same names
-  for (const auto& [name, value] : configuration) {
-    if (place == columns_.end() || place->first != name) place = columns_.try_emplace(name).first;
-    auto& column = (place++)->second;
-    column.cells.resize(size());
-    column.cells.push_back(column.code(name, value));
-  }
+std::size_t ResultTable::column_of(std::string_view name) {
+  if (next_column_ < columns_.size() && columns_[next_column_].name == name) return next_column_;
+  const auto name_at = [&](std::size_t i) -> std::string_view { return columns_[i].name; };
+  const auto place = std::ranges::lower_bound(by_name_, name, {}, name_at);
+  if (place != by_name_.end() && name_at(*place) == name) return *place;
+  by_name_.insert(place, columns_.size());
+  columns_.push_back({.name = std::string(name), .cells = std::vector<std::uint32_t>(size())});
+  return columns_.size() - 1;
+}
+
+void ResultTable::set(std::string_view name, const Value& value) {
+  next_column_ = column_of(name);
+  auto& column = columns_[next_column_++];
+  if (column.cells.size() > size()) column.cells.pop_back();  // it is named twice
+  column.cells.push_back(column.code(value));
+}
+
+void ResultTable::add(Status status, double time_ms) {
   statuses_.push_back(status);
   times_ms_.push_back(time_ms);
-  for (auto& [name, column] : columns_) column.cells.resize(size());
+  for (auto& column : columns_) column.cells.resize(size());
+  next_column_ = 0;
 }
 
 void ResultTable::fill(const std::string& name, const Value& value) {
-  auto& column = columns_[name];
-  column.cells.resize(size());
-  std::ranges::replace(column.cells, 0U, column.code(name, value));
+  auto& column = columns_[column_of(name)];
+  std::ranges::replace(column.cells, 0U, column.code(value));
 }
 
 void ResultTable::scale_times(double factor) {
@@ -41,8 +52,9 @@ void ResultTable::scale_times(double factor) {
 
 Configuration ResultTable::configuration(std::size_t row) const {
   Configuration configuration;
-  for (const auto& [name, column] : columns_) {
-    if (column.cells[row] != 0) configuration.emplace(name, column.values[column.cells[row]]);
+  for (const auto& column : columns_) {
+    if (column.cells[row] != 0)
+      configuration.emplace(column.name, column.values[column.cells[row]]);
   }
   return configuration;
 }
@@ -51,7 +63,8 @@ std::string ResultTable::configuration_json(std::size_t row) const {
   constexpr std::size_t usual_member = 16;
   std::string text = "{";
   text.reserve(usual_member * columns_.size());
-  for (const auto& [name, column] : columns_) {
+  for (const auto place : by_name_) {
+    const auto& column = columns_[place];
     if (column.cells[row] == 0) continue;
     if (text.size() > 1) text += ',';
     text += column.members[column.cells[row]];
@@ -74,7 +87,8 @@ Effects ResultTable::effects() const {
   if (logs.size() < fewest_results || total < 1e-12) return {};
 
   Effects effects;
-  for (const auto& [name, column] : columns_) {
+  for (const auto place : by_name_) {
+    const auto& column = columns_[place];
     std::vector<std::pair<double, double>> groups(column.values.size());  // sum and size
     for (const auto& [row, value] : logs) {
       groups[column.cells[row]].first += value;
@@ -86,7 +100,7 @@ Effects ResultTable::effects() const {
     for (const auto& [group_sum, members] : groups) between += group_sum * group_sum / members;
     const auto kinds = static_cast<double>(groups.size());
     const double by_chance = (kinds - 1) * (total - between) / (count - kinds);
-    effects.emplace_back(name, std::max(0.0, (between - by_chance) / total));
+    effects.emplace_back(column.name, std::max(0.0, (between - by_chance) / total));
   }
   std::ranges::stable_sort(effects, std::greater{}, &Effects::value_type::second);
   return effects;

@@ -15,8 +15,9 @@ using Effects = std::vector<std::pair<std::string, double>>;
 
 class ResultTable {
  public:
-  // The time of a failure is ignored.
-  void add(const Configuration& configuration, Status status, double time_ms);
+  // A result is its parameters, in any order, and then its outcome. A failure's time is ignored.
+  void set(std::string_view name, const Value& value);
+  void add(Status status, double time_ms);
 
   // Gives the results that lack this parameter a value for it.
   void fill(const std::string& name, const Value& value);
@@ -33,15 +34,20 @@ class ResultTable {
 
  private:
   struct Column {
-    std::uint32_t code(const std::string& name, const Value& value);
+    std::uint32_t code(const Value& value);
 
+    std::string name;
     std::map<Value, std::uint32_t> codes;
     std::vector<Value> values{Value()};    // by code; 0 stands for none
     std::vector<std::string> members{""};  // of a JSON object
     std::vector<std::uint32_t> cells;
   };
 
-  std::map<std::string, Column, std::less<>> columns_;
+  std::size_t column_of(std::string_view name);
+
+  std::vector<Column> columns_;  // as first met, which is how most results have them
+  std::vector<std::size_t> by_name_;
+  std::size_t next_column_ = 0;
   std::vector<Status> statuses_;
   std::vector<double> times_ms_;
 };

@@ -53,14 +53,38 @@ Problem read_problem(const Json& head) {
   return problem;
 }
 
-void add_result(ResultTable& results, Configuration parameters, const Json& time) {
-  if (!time.is_number()) throw InputError("the time must be a number, not " + dump(time));
-  parameters.erase("PRECISION");
-  if (parameters.empty()) throw InputError("it has no parameters");
-  for (const auto& [name, value] : parameters) {
-    if (!std::holds_alternative<std::int64_t>(value)) integer(parameters, name);  // which objects
+void add_time(ResultTable& results, int parameters, Item time) {
+  if (!time.is_number()) throw InputError("the time must be a number, not " + time.dump());
+  if (parameters == 0) throw InputError("it has no parameters");
+  results.add(time.real() > 0 ? Status::ok : Status::launch_failed, time.real());  // -1 is an error
+}
+
+void add_result(ResultTable& results, Item result) {
+  int count = 0;
+  for (const auto parameter : result.at("parameters").members()) {
+    if (parameter.key() == "PRECISION") continue;
+    results.set(parameter.key(), parameter.integer());
+    ++count;
   }
-  results.add(parameters, time > 0 ? Status::ok : Status::launch_failed, time);  // -1 is an error
+  add_time(results, count, result.at("time"));
+}
+
+// As ["1,64,2", TIME].
+void add_packed_result(ResultTable& results, Item names, Item result) {
+  const auto values = result.at(0).text();
+  auto rest = values;
+  int count = 0;
+  for (const auto name : names.elements()) {
+    const auto text = rest.substr(0, rest.find(','));
+    const auto value = parse_number<std::int64_t>(text);
+    if (!value)
+      throw InputError(fmt::format("'{}' has no whole number for {}", values, name.dump()));
+    rest.remove_prefix(std::min(text.size() + 1, rest.size()));
+    if (name.text() == "PRECISION") continue;
+    results.set(name.text(), *value);
+    ++count;
+  }
+  add_time(results, count, result.at(1));
 }
 
 void deliver(const Json& head, ResultTable results, const SheetSink& sink) {
@@ -93,9 +117,7 @@ class ResultFile final : public Reader {
     return head.contains("kernel_family");
   }
 
-  void take(const std::string& /*list*/, const Json& item) override {
-    add_result(results_, item.at("parameters"), item.at("time"));
-  }
+  void take(const std::string& /*list*/, Item item) override { add_result(results_, item); }
 
   void finish(const Json& head) override {
     if (results_.size() == 0) throw NoResults("it holds no results");
@@ -117,20 +139,24 @@ class DatabaseFile final : public Reader {
     return head.contains("sections") && (is_ours_ || is_empty_);
   }
 
-  void take(const std::string& /*list*/, const Json& section) override {
+  void take(const std::string& /*list*/, Item section) override {
     is_empty_ = false;
-    is_ours_ = is_ours_ || section.contains("kernel_family");
+    is_ours_ = is_ours_ || section.find("kernel_family");
     ResultTable results;
-    for (const auto& result : section.at("results")) {
-      if (result.is_object()) {  // as the script holds it in memory, and once saved it
-        add_result(results, result.at("parameters"), result.at("time"));
+    for (const auto result : section.at("results").elements()) {
+      if (result.kind() == Item::Kind::object) {  // as the script holds it, and once saved it
+        add_result(results, result);
       } else {
-        add_result(results, zip(section.at("parameter_names"), result.at(0)), result.at(1));
+        add_packed_result(results, section.at("parameter_names"), result);
       }
     }
     if (results.size() == 0) return;
     has_results_ = true;
-    deliver(section, std::move(results), sink_);
+    Json head;
+    for (const auto member : section) {
+      if (member.key() != "results") head[std::string(member.key())] = member.json();
+    }
+    deliver(head, std::move(results), sink_);
   }
 
   void finish(const Json& /*head*/) override {
@@ -138,20 +164,6 @@ class DatabaseFile final : public Reader {
   }
 
  private:
-  static Configuration zip(const Json& names, const std::string& values) {
-    Configuration parameters;
-    std::string_view rest = values;
-    for (const auto& name : names) {
-      const auto text = rest.substr(0, rest.find(','));
-      const auto value = parse_number<std::int64_t>(text);
-      if (!value)
-        throw InputError(fmt::format("'{}' has no whole number for {}", values, dump(name)));
-      parameters[name] = *value;
-      rest.remove_prefix(std::min(text.size() + 1, rest.size()));
-    }
-    return parameters;
-  }
-
   SheetSink sink_;
   bool is_empty_ = true;
   bool is_ours_ = false;

@@ -8,6 +8,7 @@
 #include <nlohmann/json_fwd.hpp>
 #include <vector>
 
+#include "db/formats/tape.hpp"
 #include "db/formats/unpack.hpp"
 #include "tuner/error.hpp"
 
@@ -28,7 +29,7 @@ class Reader {
 
   // Whether the top-level array or object of this name is one of its lists.
   [[nodiscard]] virtual bool has_list(const std::string& key) const = 0;
-  virtual void take(const std::string& list, const nlohmann::json& item) = 0;
+  virtual void take(const std::string& list, Item item) = 0;
 
   // `head` is the file with its lists left empty.
   [[nodiscard]] virtual bool recognises(const nlohmann::json& head) const = 0;

@@ -4,8 +4,10 @@
 
 namespace tuner::db {
 
-Value foreign_value(const Json& value) {
-  return value.is_primitive() && !value.is_null() ? value.get<Value>() : Value(dump(value));
+Value foreign_value(Item value) {
+  using enum Item::Kind;
+  const auto kind = value.kind();
+  return kind == null || kind == array || kind == object ? Value(value.dump()) : value.value();
 }
 
 Json subject_note(const Subject& subject) {

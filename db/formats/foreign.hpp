@@ -5,12 +5,13 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "db/formats/sheet.hpp"
+#include "db/formats/tape.hpp"
 #include "db/queries.hpp"
 
 namespace tuner::db {
 
 // A list, such as a tile's two sides, counts as one value.
-Value foreign_value(const nlohmann::json& value);
+Value foreign_value(Item value);
 
 nlohmann::json subject_note(const Subject& subject);
 

@@ -14,12 +14,13 @@ namespace {
 constexpr const char* names_key = "tune_params_keys";
 
 // A failure is a string in `time` in older files, and a key of its own in newer ones.
-Status read_status(const Json& entry) {
-  if (!entry.contains("__error__") && !entry.contains("time")) throw InputError("it has no time");
-  const auto& outcome = entry.contains("__error__") ? entry["__error__"] : entry["time"];
-  if (outcome.is_number() && outcome > 0) return Status::ok;
-  return outcome == "CompilationFailedConfig" || outcome == "InvalidConfig" ? Status::build_failed
-                                                                            : Status::launch_failed;
+Status read_status(Item entry) {
+  const auto outcome = entry.find("__error__") ? entry.find("__error__") : entry.find("time");
+  if (!outcome) throw InputError("it has no time");
+  if (outcome->is_number() && outcome->real() > 0) return Status::ok;
+  const auto text = outcome->kind() == Item::Kind::string ? outcome->text() : "";
+  return text == "CompilationFailedConfig" || text == "InvalidConfig" ? Status::build_failed
+                                                                      : Status::launch_failed;
 }
 
 // An entry mixes parameters with measurements, and only the file's head tells which is which. Its
@@ -37,14 +38,14 @@ class CacheFile final : public Reader {
   }
   [[nodiscard]] bool may_be_cut_off() const override { return true; }
 
-  void take(const std::string& list, const Json& item) override {
+  void take(const std::string& list, Item item) override {
     if (list == names_key) {
-      names_.push_back(item);
+      names_.emplace_back(item.text());
     } else if (!names_.empty()) {
       add(item);
     } else {
       read_status(item);
-      auto entry = item;
+      auto entry = item.json();
       entry.erase("times");
       waiting_.push_back(dump(entry));
     }
@@ -52,27 +53,36 @@ class CacheFile final : public Reader {
 
   void finish(const Json& head) override {
     if (names_.empty()) throw InputError(std::string(names_key) + " is empty");
-    for (const auto& entry : waiting_) add(Json::parse(entry));
+    Tape tape;
+    for (const auto& entry : waiting_) {
+      tape.clear();
+      tape.parse(entry);
+      add(tape.root());
+    }
     if (sheet_.results.size() == 0) throw NoResults("it holds no results");
     sheet_.device.name = head.value("device_name", "unknown device");
     sheet_.problem = {head.value("kernel_name", "unknown kernel"), Precision::unstated};
-    if (head.contains("problem_size"))
-      sheet_.problem.arguments["problem_size"] = foreign_value(head["problem_size"]);
+    if (head.contains("problem_size")) {
+      tape.clear();
+      tape.parse(dump(head["problem_size"]));
+      sheet_.problem.arguments["problem_size"] = foreign_value(tape.root());
+    }
     sheet_.identity = sheet_.device.id() + to_text(sheet_.problem);
     apply_subject_note(head, sheet_);
     sink_(sheet_);
   }
 
  private:
-  void add(const Json& entry) {
-    Configuration configuration;
-    for (const auto& name : names_) {
-      if (!entry.contains(name)) throw InputError("an entry lacks " + name);
-      configuration[name] = foreign_value(entry[name]);
-    }
+  void add(Item entry) {
     const auto status = read_status(entry);
-    sheet_.results.add(configuration, status,
-                       status == Status::ok ? entry["time"].get<double>() : 0);
+    auto next = entry.begin();  // where the writer puts the next parameter
+    for (const auto& name : names_) {
+      const auto member = next != entry.end() && next.key() == name ? next : entry.find(name);
+      if (!member) throw InputError("an entry lacks " + name);
+      sheet_.results.set(name, foreign_value(*member));
+      next = member->end();
+    }
+    sheet_.results.add(status, status == Status::ok ? entry.at("time").real() : 0);
   }
 
   SheetSink sink_;

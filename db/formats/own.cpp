@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <ostream>
 
 #include "tuner/json.hpp"
@@ -18,45 +19,67 @@ enum class Type { text, integer, real, json };
 struct Column {
   const char* name;
   Type type = Type::text;
-  void (*check)(const Json&) = nullptr;
+  void (*check)(Item) = nullptr;
 };
 
 struct Table {
   std::string name;
   std::string order;
   std::vector<Column> columns;  // in the schema's order
-  void (*check)(const Json& row) = nullptr;
+  void (*check)(Item row) = nullptr;
 };
 
 template <typename Held>
-void is(const Json& value) {
-  static_cast<void>(value.get<Held>());
+void is(Item value) {
+  static_cast<void>(value.json().get<Held>());
 }
 
 void require(bool holds, const char* complaint) {
   if (!holds) throw InputError(complaint);
 }
 
-void check_samples(const Json& samples) {
-  const auto all = samples.get<std::vector<Sample>>();
-  require(!all.empty() && std::ranges::min(all, {}, &Sample::host_ms).host_ms > 0,
-          "it needs samples, each with a time on the host's clock");
+// A trial's columns are checked without building their values, as there can be a million.
+void check_values(Item values) {
+  for (const auto member : values.members()) static_cast<void>(member.value());
 }
 
-void check_trial(const Json& row) {
-  const bool is_timed = !is_failure(parse_status(row["status"].get<std::string>())) &&
-                        row["purpose"] != "verification";
-  if (is_timed) check_samples(row["measurements"].at(0).at("samples"));
+double least_host_ms(Item samples) {
+  std::optional<double> least;
+  for (const auto sample : samples.elements()) {
+    static_cast<void>(sample.at(0).real());
+    least = std::min(least.value_or(HUGE_VAL), sample.at(1).real());
+  }
+  return least.value_or(0);
+}
+
+void check_samples(Item samples) {
+  require(least_host_ms(samples) > 0, "it needs samples, each with a time on the host's clock");
+}
+
+void check_measurements(Item measurements) {
+  for (const auto measurement : measurements.elements()) {
+    for (const auto member : measurement.members()) {
+      if (member.key() == "shape") check_values(member);
+      if (member.key() == "samples") least_host_ms(member);
+      if (member.key() == "scratch_bytes") static_cast<void>(member.real());
+    }
+  }
+}
+
+void check_trial(Item row) {
+  const bool is_timed = !is_failure(parse_status(row.at("status").text())) &&
+                        row.at("purpose").text() != "verification";
+  if (is_timed) check_samples(row.at("measurements").at(0).at("samples"));
 }
 
 const std::vector<Table>& tables() {
   using enum Type;
   const Column run{"run_id"};
-  const Column configuration{"configuration", json, is<Configuration>};
-  const auto precision = [](const Json& value) {
-    if (value != 0) parse_precision(dump(value));
+  const Column configuration{"configuration", json, check_values};
+  const auto precision = [](Item value) {
+    if (value.integer() != 0) parse_precision(value.dump());
   };
-  const auto positive = [](const Json& value) { require(value > 0, "it must be above 0"); };
+  const auto positive = [](Item value) { require(value.real() > 0, "it must be above 0"); };
   static const std::vector<Table> all{
       {"devices",
        "id",
@@ -77,11 +100,11 @@ const std::vector<Table>& tables() {
         {"device_id"},
         {"kernel"},
         {"precision", integer, precision},
-        {"arguments", json, is<Shape>},
+        {"arguments", json, check_values},
         {"software_id"},
         {"software_path"},
         {"build_options"},
-        {"settings", json, is<NamedValues>}}},
+        {"settings", json, check_values}}},
       {"run_ends", "run_id", {run, {"ended_at"}}},
       {"launches", "configuration", {run, configuration}},
       {"trials",
@@ -96,7 +119,7 @@ const std::vector<Table>& tables() {
         {"build_s", real},
         {"device_s", real},
         {"time_ms", real},
-        {"measurements", json, is<std::vector<Measurement>>}},
+        {"measurements", json, check_measurements}},
        check_trial},
       {"finals",
        "heat, rank",
@@ -114,56 +137,58 @@ const std::vector<Table>& tables() {
   return all;
 }
 
-Json read_row(const Table& table, const Row& row) {
-  Json object;
-  for (const auto& [name, type, check] : table.columns) {
-    auto& value = object[name];
-    if (row.is_null(name)) continue;
-    switch (type) {
-      case Type::text:
-        value = row.text(name);
-        break;
-      case Type::integer:
-        value = row.integer(name);
-        break;
-      case Type::real:
-        value = row.real(name);
-        break;
-      case Type::json:
-        value = Json::parse(row.text(name));
+Item read_row(const std::vector<Column>& columns, const Row& row, Tape& tape) {
+  using enum Tape::Kind;
+  tape.clear();
+  tape.put(object);
+  for (const auto& [name, type, check] : columns) {
+    tape.key(name);
+    if (row.is_null(name)) {
+      tape.put(null);
+    } else if (type == Type::text) {
+      tape.put(string, 0, 0, row.text(name));
+    } else if (type == Type::integer) {
+      tape.put(integer, row.integer(name));
+    } else if (type == Type::real) {
+      tape.put(real, 0, row.real(name));
+    } else {
+      tape.parse(row.text(name));
     }
   }
-  return object;
+  tape.close();
+  return tape.root();
 }
 
-Binding read_cell(const Table& table, const Column& column, const Json& value) {
+Binding read_cell(const Table& table, const Column& column, Item value) {
   if (column.check != nullptr) column.check(value);
-  if (value.is_null() && table.name == "trials" && column.name == std::string_view("time_ms"))
+  if (value.kind() == Item::Kind::null && table.name == "trials" && value.key() == "time_ms")
     return nullptr;
   switch (column.type) {
     case Type::text:
-      return value.get<std::string>();
+      return std::string(value.text());
     case Type::integer:
-      return value.get<std::int64_t>();
+      return value.integer();
     case Type::real:
-      return value.get<double>();
+      return value.real();
     default:
-      return dump(value);
+      return value.dump();
   }
 }
 
-void store_row(const Table& table, const Json& row, Intake& intake) {
+void store_row(const Table& table, Item row, Intake& intake) {
   Bindings cells;
+  cells.reserve(table.columns.size());
   for (const auto& column : table.columns) {
-    const auto& value = row.at(column.name);
+    const auto value = row.at(column.name);
     try {
       cells.push_back(read_cell(table, column, value));
     } catch (const std::exception& error) {
-      throw InputError(fmt::format("{}: {}", column.name, plain_reason(error)));
+      const auto cause = plain_reason(error);
+      throw InputError(cause.starts_with(column.name) ? cause : column.name + (": " + cause));
     }
   }
   if (table.check != nullptr) table.check(row);
-  intake.add_row(table.name, cells);
+  intake.add_row(table.name, std::move(cells));
 }
 
 class OwnFile final : public Reader {
@@ -177,9 +202,7 @@ class OwnFile final : public Reader {
   [[nodiscard]] bool recognises(const Json& head) const override {
     return head.contains("format") && head["format"] == format_name;
   }
-  void take(const std::string& list, const Json& row) override {
-    store_row(*find(list), row, intake_);
-  }
+  void take(const std::string& list, Item row) override { store_row(*find(list), row, intake_); }
   void finish(const Json& /*head*/) override {}
 
   void check_version(const Json& head) const override {
@@ -202,6 +225,7 @@ class OwnFile final : public Reader {
 void write_own(std::ostream& out, const Database& database, const std::set<std::string>& runs) {
   const std::string chosen = "(SELECT * FROM runs WHERE id IN (SELECT value FROM json_each(?)))";
   out << fmt::format("{{\n\"format\": \"{}\",\n\"version\": {}", format_name, format_version);
+  Tape tape;
   database.snapshot([&] {
     std::vector<std::string> in_order;
     database.query("SELECT id FROM " + chosen + " ORDER BY started_at, id", {dump(runs)},
@@ -209,8 +233,11 @@ void write_own(std::ostream& out, const Database& database, const std::set<std::
     for (const auto& table : tables()) {
       out << ",\n\"" << table.name << "\": [";
       const char* separator = "\n";
+      auto by_name = table.columns;
+      std::ranges::sort(by_name, {},
+                        [](const Column& each) { return std::string_view(each.name); });
       const auto write = [&](const Row& row) {
-        out << std::exchange(separator, ",\n") << dump(read_row(table, row));
+        out << std::exchange(separator, ",\n") << read_row(by_name, row, tape).dump();
       };
       if (table.name == "devices") {
         database.query(
@@ -231,13 +258,14 @@ std::shared_ptr<Reader> own_reader(Intake& intake) { return std::make_shared<Own
 
 std::string copy_database(const std::filesystem::path& path, Intake& intake) {
   const Database other(path, Access::read);
+  Tape tape;
   other.snapshot([&] {
     for (const auto& table : tables()) {
       std::int64_t rows = 0;
       other.query("SELECT * FROM " + table.name, {}, [&](const Row& row) {
         try {
           ++rows;
-          store_row(table, read_row(table, row), intake);
+          store_row(table, read_row(table.columns, row, tape), intake);
         } catch (const JobError&) {
           throw;  // our own database's
         } catch (const std::exception& error) {

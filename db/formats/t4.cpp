@@ -38,6 +38,14 @@ double milliseconds_in(const std::string& unit) {
   return found->second;
 }
 
+std::vector<Item> listed(Item holder, std::string_view key) {
+  std::vector<Item> items;
+  if (const auto list = holder.find(key)) {
+    for (const auto item : list->elements()) items.push_back(item);
+  }
+  return items;
+}
+
 class T4File final : public Reader {
  public:
   T4File(SheetSink sink, SheetNames names, std::string stem)
@@ -49,17 +57,16 @@ class T4File final : public Reader {
     return head.contains("results") && (head.contains("schema_version") || has_configurations_);
   }
 
-  void take(const std::string& /*list*/, const Json& result) override {
-    Configuration configuration;
-    for (const auto& [name, value] : result.at("configuration").items())
-      configuration[name] = foreign_value(value);
+  void take(const std::string& /*list*/, Item result) override {
+    for (const auto parameter : result.at("configuration").members())
+      sheet_.results.set(parameter.key(), foreign_value(parameter));
     has_configurations_ = true;
-    const auto known = std::ranges::find(invalidities, result.at("invalidity").get<std::string>(),
+    const auto known = std::ranges::find(invalidities, result.at("invalidity").text(),
                                          &std::pair<std::string, Status>::first);
     auto status = known == invalidities.end() ? Status::launch_failed : known->second;
     const double time = status == Status::ok ? read_time(result) : 0;
     if (status == Status::ok && !(time > 0)) status = Status::launch_failed;
-    sheet_.results.add(configuration, status, time);
+    sheet_.results.add(status, time);
   }
 
   void finish(const Json& head) override {
@@ -76,13 +83,16 @@ class T4File final : public Reader {
 
  private:
   // Under Kernel Tuner's name for it or KTT's, or else from the single runs.
-  double read_time(const Json& result) {
-    for (const auto& measurement : result.value("measurements", Json::array())) {
-      if (measurement.at("name") != "time" && measurement.at("name") != "TotalDuration") continue;
-      unit_ = measurement.value("unit", "");
-      return measurement.at("value").is_number() ? measurement["value"].get<double>() : 0;
+  double read_time(Item result) {
+    for (const auto measurement : listed(result, "measurements")) {
+      const auto name = measurement.at("name").text();
+      if (name != "time" && name != "TotalDuration") continue;
+      unit_ = measurement.find("unit") ? measurement.at("unit").text() : "";
+      return measurement.at("value").is_number() ? measurement.at("value").real() : 0;
     }
-    const std::vector<double> runs = result.value("/times/runtimes"_json_pointer, Json::array());
+    std::vector<double> runs;
+    for (const auto run : listed(result.find("times").value_or(result), "runtimes"))
+      runs.push_back(run.real());
     if (runs.empty()) throw InputError("it has no time");
     return median(runs);
   }

@@ -19,7 +19,7 @@ inline std::string axpy_file(const std::string& device, const std::vector<double
     file["results"].push_back(
         {{"kernel", "XaxpyFastest"},
          {"time", times[i]},
-         {"parameters", {{"PRECISION", 32}, {"VW", 1}, {"WPT", 1}, {"WGS", 64U << i}}}});
+         {"parameters", {{"PRECISION", 32}, {"VW", 1}, {"WPT", 1}, {"WGS", 64U << i % 16}}}});
   }
   return file.dump(2);
 }

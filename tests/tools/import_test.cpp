@@ -102,3 +102,15 @@ TEST_CASE_METHOD(Results, "Verify runs an imported winner on its device, which t
   CHECK(json("verify --kernel xaxpy").at(0).at("verified") == true);
   CHECK(json("best").at(0).at("verified") == true);
 }
+
+TEST_CASE_METHOD(Results, "A long export that is damaged near its end leaves nothing stored") {
+  const auto file = write("a.json", axpy_file("Card", std::vector<double>(3000, 1.0)));
+  REQUIRE(json("import", {file}).at("new_results") == 3000);
+  const auto whole = run("export --format json --output -").out;
+  auto damaged = whole;
+  damaged.replace(damaged.rfind(R"("status":"ok")"), 13, R"("status":"no")");
+  const std::string other = "--db=" + (folder / "other.db");
+  CHECK_THAT(run("import", {write("damaged.json", damaged), other}).err, has("trials[2999]"));
+  CHECK(json("import", {write("whole.json", whole), other}).at("new_results") == 3000);
+  CHECK(run("export --format json --output -", {other}).out == whole);
+}

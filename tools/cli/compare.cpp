@@ -70,12 +70,14 @@ class Compare final : public Command {
         measure_ ? measure(groups, database) : std::vector<std::optional<GuestRace>>(groups.size());
 
     std::vector<ComparedProblem> problems;
-    for (std::size_t i = 0; i < groups.size(); ++i) {
-      const auto is_sound = [&](const Configuration& set) {
-        return warnings(groups[i].front().subject.problem, set).empty();
-      };
-      problems.push_back({db::compare(database, groups[i], {by_run_, is_sound}), races[i]});
-    }
+    database.snapshot([&] {
+      for (std::size_t i = 0; i < groups.size(); ++i) {
+        const auto is_sound = [&](const Configuration& set) {
+          return warnings(groups[i].front().subject.problem, set).empty();
+        };
+        problems.push_back({db::compare(database, groups[i], {by_run_, is_sound}), races[i]});
+      }
+    });
     explain_gaps(groups, database);
     if (format == "json") {
       print_comparisons_json(problems);
@@ -90,7 +92,7 @@ class Compare final : public Command {
  private:
   // In the order of the words.
   Winners chosen_winners(const db::Database& database) {
-    const auto all = by_run_ ? db::run_winners(database) : db::winners(database);
+    auto all = by_run_ ? db::run_winners(database) : db::winners(database);
     Winners chosen;
     std::set<std::string> runs;
     for (const auto& word : words_) {
@@ -99,7 +101,7 @@ class Compare final : public Command {
       }
     }
     if (words_.empty()) {
-      chosen = all;
+      chosen = std::move(all);
       std::ranges::stable_sort(chosen, {}, [](const db::Winner& winner) -> const std::string& {
         return winner.subject.device.name;
       });
