@@ -32,6 +32,9 @@ pkg_check_modules(SQLite3 REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(uuid REQUIRED IMPORTED_TARGET uuid)
 pkg_check_modules(libarchive REQUIRED IMPORTED_TARGET libarchive)
 pkg_check_modules(RapidJSON REQUIRED RapidJSON)
+pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+pkg_check_modules(OpenSSL REQUIRED IMPORTED_TARGET openssl)
+find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 find_library(SQLITECPP_LIBRARY SQLiteCpp REQUIRED)
 
@@ -50,6 +53,8 @@ target_link_libraries(tuner_options INTERFACE tuner_flags fmt::fmt nlohmann_json
 macro(glob_sources variable)
   file(GLOB_RECURSE ${variable} CONFIGURE_DEPENDS ${ARGN} *.cpp)
 endmacro()
+
+include(cmake/embed.cmake)
 
 add_subdirectory(configs)
 add_subdirectory(tuner)

@@ -16,7 +16,7 @@ class Conveyor {
   explicit Conveyor(std::function<void(const Load&)> store) : store_(std::move(store)) {}
 
   void add(Load load) {
-    constexpr std::size_t batch = 512;
+    constexpr std::size_t batch = 4096;
     loading_.push_back(std::move(load));
     if (loading_.size() < batch) return;
     take_turns();

@@ -18,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int busy_timeout_ms = 30'000;
+constexpr int busy_timeout_ms = 120'000;  // outlasts the largest upload's import
 
 bool is_writable(const fs::path& path) { return access(path.c_str(), W_OK) == 0; }
 

@@ -44,24 +44,26 @@ class Importer {
     try {
       unpack(path, [&](const Member& member) { take_member(member, path); });
     } catch (const InputError& error) {
-      report_({path, Fate::refused, error.what()});
+      report_({names_.source.value_or(path), Fate::refused, error.what()});
     }
   }
 
   void take_member(const Member& member, const fs::path& path) {
-    ImportedFile file{.name = member.name};
+    const auto name =
+        names_.source ? *names_.source + member.name.substr(path.string().size()) : member.name;
+    ImportedFile file{.name = name};
     try {
       database_.transaction([&] {
-        Intake intake(database_, fs::absolute(member.name));
+        Intake intake(database_, names_.source ? name : fs::absolute(name).string());
         file.detail = is_database(member.beginning) ? read_database(member, path, intake)
-                                                    : read_json(member, intake);
+                                                    : read_json(member, name, intake);
         intake.finish();
         file.count = intake.count();
       });
     } catch (const NoResults& reason) {
-      file = {member.name, Fate::skipped, reason.what()};
+      file = {name, Fate::skipped, reason.what()};
     } catch (const InputError& error) {
-      file = {member.name, Fate::refused, error.what()};
+      file = {name, Fate::refused, error.what()};
     }
     report_(file);
   }
@@ -90,10 +92,10 @@ class Importer {
     return copy_database(copy.path(), intake);
   }
 
-  std::string read_json(const Member& member, Intake& intake) const {
+  std::string read_json(const Member& member, const std::string& name, Intake& intake) const {
     const SheetSink sink = [&](const Sheet& sheet) { intake.add_sheet(sheet); };
     const Readers readers{own_reader(intake), clblast_reader(sink), clblast_database_reader(sink),
-                          kernel_tuner_reader(sink), t4_reader(sink, names_, member.name)};
+                          kernel_tuner_reader(sink), t4_reader(sink, names_, name)};
     return read_document(member, readers);
   }
 

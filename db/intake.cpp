@@ -23,6 +23,15 @@ std::string content_id(const Sheet& sheet) {
   return fingerprint(fmt::format("{} {}", sheet.identity, sum));
 }
 
+// A list in braces would copy them.
+template <typename... Values>
+Bindings moved_into_bindings(Values&&... values) {
+  Bindings bindings;
+  bindings.reserve(sizeof...(values));
+  (bindings.emplace_back(std::forward<Values>(values)), ...);
+  return bindings;
+}
+
 Sample sample(const Sheet& sheet, double time_ms) {
   return {sheet.clock == Clock::device ? time_ms : 0, time_ms};
 }
@@ -82,20 +91,23 @@ void Intake::add_trials(const std::string& run_id, const Sheet& sheet) {
   static const std::string insert =
       "INSERT INTO trials VALUES (?, ?, 'search', ?, ?, ?, 0, 0, 0, ?, ?)";
   const auto& table = sheet.results;
+  const auto trial = [&](std::size_t row, const char* cause, Binding time_ms,
+                         std::string measurements) {
+    return moved_into_bindings(run_id, static_cast<std::int64_t>(row),
+                               table.configuration_json(row),
+                               std::string(to_text(table.status(row))), cause, std::move(time_ms),
+                               std::move(measurements));
+  };
   Conveyor<Bindings> trials([&](const Bindings& values) { database_.execute(insert, values); });
   for (std::size_t row = 0; row < table.size(); ++row) {
-    Bindings values{run_id, static_cast<std::int64_t>(row), table.configuration_json(row),
-                    std::string(to_text(table.status(row)))};
     if (is_failure(table.status(row))) {
-      values.insert(values.end(), {"as its tuner reported", nullptr, "[]"});
-    } else {
-      const auto [device_ms, host_ms] = sample(sheet, table.time_ms(row));
-      values.insert(values.end(),
-                    {"", host_ms,
-                     fmt::format(R"([{{"samples":[[{},{}]],"scratch_bytes":0,"shape":{{}}}}])",
-                                 device_ms, host_ms)});
+      trials.add(trial(row, "as its tuner reported", nullptr, "[]"));
+      continue;
     }
-    trials.add(std::move(values));
+    const auto [device_ms, host_ms] = sample(sheet, table.time_ms(row));
+    trials.add(trial(row, "", host_ms,
+                     fmt::format(R"([{{"samples":[[{},{}]],"scratch_bytes":0,"shape":{{}}}}])",
+                                 device_ms, host_ms)));
   }
   trials.drain();
 }

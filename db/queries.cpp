@@ -95,15 +95,15 @@ std::vector<Winner> run_winners(const Database& database) {
   return read_winners(database, "run_winners", "");
 }
 
-std::vector<StoredRun> stored_runs(const Database& database) {
+std::vector<StoredRun> stored_runs(const Database& database, const std::string& id) {
   std::vector<StoredRun> runs;
   SubjectReader read_subject(database);
   database.query(
-      "SELECT *, id IN (SELECT run_id FROM imports) AS imported FROM runs ORDER BY started_at "
-      "DESC, id",
-      {}, [&](const Row& row) {
+      "SELECT *, id IN (SELECT run_id FROM imports) AS imported FROM runs "
+      "WHERE ? IN ('', id) ORDER BY started_at DESC, id",
+      {id}, [&](const Row& row) {
         runs.push_back({row.text("id"), row.text("started_at"), read_subject(row),
-                        row.integer("imported") != 0});
+                        row.integer("imported") != 0, row.text("command")});
       });
   return runs;
 }
@@ -150,14 +150,50 @@ std::vector<Trial> stored_trials(const Database& database, const Subject& subjec
         if (is_new) trials.emplace_back();
         const bool is_retry = row.text("command") == "tune" && row.text("purpose") == "search";
         if (trials[place->second].status == Status::wrong_result && !is_retry) return;
-        trials[place->second] = {.configuration = json(row, "configuration"),
-                                 .status = parse_status(row.text("status")),
-                                 .cause = row.text("cause"),
-                                 .build_s = row.real("build_s"),
-                                 .device_s = row.real("device_s"),
-                                 .measurements = json(row, "measurements")};
+        trials[place->second] = read_trial(row);
       });
   return trials;
+}
+
+Trial read_trial(const Row& row) {
+  return {.configuration = json(row, "configuration"),
+          .status = parse_status(row.text("status")),
+          .cause = row.text("cause"),
+          .build_s = row.real("build_s"),
+          .device_s = row.real("device_s"),
+          .measurements = json(row, "measurements")};
+}
+
+RunSize run_size(const Database& database, const std::string& run_id) {
+  RunSize size;
+  database.query(R"sql(
+      SELECT (SELECT count(*) FROM trials WHERE run_id = ?1) AS trials,
+             (SELECT count(*) FROM runs WHERE id = ?1) +
+             (SELECT count(*) FROM run_ends WHERE run_id = ?1) +
+             (SELECT count(*) FROM launches WHERE run_id = ?1) +
+             (SELECT count(*) FROM finals WHERE run_id = ?1) +
+             (SELECT count(*) FROM thresholds WHERE run_id = ?1) +
+             (SELECT count(*) FROM lineups WHERE run_id = ?1) AS others)sql",
+                 {run_id}, [&](const Row& row) {
+                   size = {row.integer("trials"), row.integer("trials") + row.integer("others")};
+                 });
+  return size;
+}
+
+std::vector<RunOfJob> runs_of_job(const Database& database, const std::string& job) {
+  std::vector<RunOfJob> runs;
+  SubjectReader read_subject(database);
+  database.query(R"sql(
+      SELECT r.*, count(t.run_id) AS trials,
+             total(t.status NOT IN ('ok', 'cut short')) AS failed, min(t.time_ms) AS best_ms
+      FROM runs r LEFT JOIN trials t ON t.run_id = r.id AND t.purpose = 'search'
+      WHERE json_extract(r.settings, '$.part_of') = ? GROUP BY r.id ORDER BY r.started_at)sql",
+                 {job}, [&](const Row& row) {
+                   runs.push_back({row.text("id"), read_subject(row), row.integer("trials"),
+                                   row.integer("failed")});
+                   if (!row.is_null("best_ms")) runs.back().best_ms = row.real("best_ms");
+                 });
+  return runs;
 }
 
 }  // namespace tuner::db

@@ -52,10 +52,11 @@ struct StoredRun {
   std::string started_at;
   Subject subject;
   bool is_imported = false;
+  std::string command;
 };
 
-// The latest first.
-std::vector<StoredRun> stored_runs(const Database& database);
+// The latest first; all, unless an id is given.
+std::vector<StoredRun> stored_runs(const Database& database, const std::string& id = "");
 
 struct StoredLineup : StoredRun {
   Lineup lineup;
@@ -76,5 +77,26 @@ std::vector<Verdict> local_verdicts(const Database& database);
 // The last word on each configuration, in the order in which they were first tried. A wrong
 // result stands until the user has it retried.
 std::vector<Trial> stored_trials(const Database& database, const Subject& subject);
+
+Trial read_trial(const Row& row);
+
+// Rows are only appended, so of two copies of a run the one with more rows has all of the other's.
+struct RunSize {
+  std::int64_t trials = 0;
+  std::int64_t rows = 0;  // in all tables; 0 if there is no such run
+};
+
+RunSize run_size(const Database& database, const std::string& run_id);
+
+struct RunOfJob {
+  std::string id;
+  Subject subject;
+  std::int64_t trials = 0;  // of its search
+  std::int64_t failed = 0;
+  std::optional<double> best_ms;
+};
+
+// Those that were made under `tune --part-of JOB`, the earliest first.
+std::vector<RunOfJob> runs_of_job(const Database& database, const std::string& job);
 
 }  // namespace tuner::db

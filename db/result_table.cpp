@@ -12,7 +12,7 @@ std::uint32_t ResultTable::Column::code(const Value& value) {
   const auto [known, is_new] = codes.try_emplace(value, static_cast<std::uint32_t>(values.size()));
   if (is_new) {
     values.push_back(value);
-    members.push_back(dump(name) + ":" + dump(value));
+    members.push_back(dump(name) + ":" + dump(value) + ",");
   }
   return known->second;
 }
@@ -60,16 +60,16 @@ Configuration ResultTable::configuration(std::size_t row) const {
 }
 
 std::string ResultTable::configuration_json(std::size_t row) const {
-  constexpr std::size_t usual_member = 16;
-  std::string text = "{";
-  text.reserve(usual_member * columns_.size());
+  std::size_t length = 1;
+  for (const auto& column : columns_) length += column.members[column.cells[row]].size();
+  if (length == 1) return "{}";
+  std::string text(length, '{');
+  char* end = text.data() + 1;
   for (const auto place : by_name_) {
-    const auto& column = columns_[place];
-    if (column.cells[row] == 0) continue;
-    if (text.size() > 1) text += ',';
-    text += column.members[column.cells[row]];
+    const auto& member = columns_[place].members[columns_[place].cells[row]];
+    end = std::copy_n(member.data(), member.size(), end);
   }
-  text += '}';
+  text.back() = '}';
   return text;
 }
 

@@ -12,6 +12,8 @@ namespace {
 
 constexpr std::array purpose_names{"baseline", "search", "final", "verification"};
 
+}  // namespace
+
 std::string new_uuid() {
   uuid_t uuid;  // NOLINT(*-avoid-c-arrays)
   uuid_generate_random(uuid);
@@ -19,8 +21,6 @@ std::string new_uuid() {
   uuid_unparse_lower(uuid, text.data());
   return text.data();
 }
-
-}  // namespace
 
 std::string current_boot_id() {
   std::string id;
@@ -100,6 +100,25 @@ std::optional<Configuration> RunRecord::earlier_winner() {
     }
   }
   return std::nullopt;
+}
+
+std::vector<Trial> RunRecord::shared_trials() {
+  std::vector<Trial> trials;
+  if (!info_.shares_search) return trials;
+  auto bindings = subject_bindings(info_.subject);
+  bindings.insert(bindings.end(), {id_, last_shared_row_});
+  database_.query(R"sql(
+      SELECT t.rowid AS place, t.* FROM runs r JOIN devices d ON d.id = r.device_id
+           CROSS JOIN trials t ON t.run_id = r.id
+      WHERE (r.kernel, r.precision, r.arguments) = (?, ?, ?)
+        AND (d.model, d.driver) = (SELECT model, driver FROM devices WHERE id = ?)
+        AND (r.software_id, r.build_options) = (?, ?) AND r.id != ?
+        AND t.rowid > ? AND t.purpose = 'search' ORDER BY place)sql",
+                  bindings, [&](const Row& row) {
+                    last_shared_row_ = row.integer("place");
+                    trials.push_back(read_trial(row));
+                  });
+  return trials;
 }
 
 void RunRecord::note_launch(const Configuration& configuration) {

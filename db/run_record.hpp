@@ -9,6 +9,8 @@
 
 namespace tuner::db {
 
+std::string new_uuid();
+
 // Changes when the machine restarts.
 std::string current_boot_id();
 
@@ -17,6 +19,7 @@ struct RunInfo {
   Subject subject;
   NamedValues settings;
   std::string boot_id = current_boot_id();
+  bool shares_search = false;  // with the runs on devices of the same model and driver
 };
 
 // Both are for use within a transaction. The first returns false if the id is taken.
@@ -35,6 +38,7 @@ class RunRecord final : public Record {
 
   std::vector<Trial> earlier_trials() override;
   std::optional<Configuration> earlier_winner() override;
+  std::vector<Trial> shared_trials() override;
   void note_launch(const Configuration& configuration) override;
   void add_trial(Purpose purpose, const Trial& trial, double at_s) override;
   void add_final(const std::vector<Standing>& standings) override;
@@ -49,6 +53,7 @@ class RunRecord final : public Record {
   std::string id_;
   std::int64_t trials_ = 0;
   std::int64_t heats_ = 0;
+  std::int64_t last_shared_row_ = 0;
 };
 
 }  // namespace tuner::db

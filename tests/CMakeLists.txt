@@ -34,3 +34,13 @@ foreach(source IN LISTS sources)
   add_test(NAME ${name} COMMAND tuner-tests --filenames-as-tags "[#${name}]")
   set_tests_properties(${name} PROPERTIES TIMEOUT 1200)
 endforeach()
+
+# The service is tested from outside, with the distribution's Python, which has its packages.
+find_program(SYSTEM_PYTHON python3 PATHS /usr/bin NO_DEFAULT_PATH REQUIRED)
+file(GLOB service_tests CONFIGURE_DEPENDS service/*_test.py)
+foreach(source IN LISTS service_tests)
+  get_filename_component(name ${source} NAME_WE)
+  add_test(NAME ${name} COMMAND ${SYSTEM_PYTHON} -B -m unittest ${name}
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/service)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 1200 ENVIRONMENT TUNER_PROGRAM=$<TARGET_FILE:tuner>)
+endforeach()

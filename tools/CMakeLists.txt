@@ -1,9 +1,14 @@
 add_subdirectory(preload)
 
-file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+file(GLOB page_files CONFIGURE_DEPENDS serve/page/*.html serve/page/*.css serve/page/*.js)
+embed_files(serve/assets.cpp.in assets.cpp ${CMAKE_CURRENT_SOURCE_DIR}/serve/page
+  ${page_files} ${CHART_JS} ${PROJECT_SOURCE_DIR}/docs/openapi.json)
+
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.cpp serve/*.cpp)
 list(FILTER cli_sources EXCLUDE REGEX "/main.cpp$")
-add_library(tuner_cli STATIC ${cli_sources})
-target_link_libraries(tuner_cli PUBLIC tuner_kernels tuner_db PRIVATE tuner_plan CLI11::CLI11)
+add_library(tuner_cli STATIC ${cli_sources} ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp)
+target_link_libraries(tuner_cli PUBLIC tuner_kernels tuner_db
+  PRIVATE tuner_plan CLI11::CLI11 PkgConfig::httplib PkgConfig::OpenSSL)
 target_compile_definitions(tuner_cli PRIVATE TUNER_VERSION="${PROJECT_VERSION}")
 
 add_executable(tuner cli/main.cpp)

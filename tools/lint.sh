@@ -19,7 +19,9 @@ forbid_includes db 'kernels/|tools/|configs/|clblast|tuner/(worker|search|opencl
 files '*.cpp' '*.hpp' | xargs clang-format-19 --dry-run --Werror
 files '*.sh' .ci/run | xargs shellcheck
 files '*.py' | xargs flake8 --max-line-length 100
-files '*.py' | xargs mypy --strict --ignore-missing-imports --cache-dir build/mypy
+files '*.py' ':!tests' | xargs mypy --strict --ignore-missing-imports --cache-dir build/mypy
+files '*.js' | xargs eslint
+files '*.js' '*.ts' | xargs tsc --noEmit --strict --checkJs --allowJs --target es2021 --types ''
 
 plugin=build/own-code-only.so
 plugin_flags=(-std=c++20 -isystem "$(llvm-config-19 --includedir)")

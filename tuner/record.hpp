@@ -21,6 +21,9 @@ class Record {
   virtual std::vector<Trial> earlier_trials() = 0;
   virtual std::optional<Configuration> earlier_winner() = 0;
 
+  // What other searches on identical devices have found since the last call.
+  virtual std::vector<Trial> shared_trials() { return {}; }
+
   virtual void note_launch(const Configuration& configuration) = 0;
   virtual void add_trial(Purpose purpose, const Trial& trial, double at_s) = 0;
 

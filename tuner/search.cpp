@@ -17,6 +17,8 @@ constexpr double guard_tolerance = 1.05;
 constexpr double drift_share = 0.02;
 constexpr double least_drift_interval_s = 1;
 
+constexpr double listening_interval_s = 0.5;
+
 double time_ms(const Trial& trial) { return median_ms(trial.measurements.front().samples); }
 
 // A compile that a short budget gave up on is open again under a much longer one.
@@ -37,6 +39,7 @@ Search::Search(Workbench bench, const Space& space, std::unique_ptr<Strategy> st
       baseline_(baseline) {
   if (const auto point = space_.find(baseline_.configuration)) learn(*point, baseline_);
   resume(retry_failed);
+  listen();
   complete_reading(baseline_);
   next_reading_s_ = bench_.runner.now() + least_drift_interval_s;
 }
@@ -45,9 +48,8 @@ void Search::resume(bool retry_failed) {
   for (const auto& trial : bench_.record.earlier_trials()) {
     const auto point = space_.find(trial.configuration);
     if (!point || trial.configuration == baseline_.configuration) continue;
-    const bool lacks_guards =
-        trial.status == Status::ok && trial.measurements.size() < prototype_.shapes.size();
-    if (lacks_guards || deserves_more_time(trial, prototype_.limits)) continue;
+    met_.insert(*point);
+    if (lacks_guards(trial) || deserves_more_time(trial, prototype_.limits)) continue;
     learn(*point, trial);
     if (retry_failed && is_failure(trial.status)) {
       again_.push_back(*point);
@@ -57,6 +59,20 @@ void Search::resume(bool retry_failed) {
   }
 }
 
+void Search::listen() {
+  next_listening_s_ = bench_.runner.now() + listening_interval_s;
+  for (const auto& trial : bench_.record.shared_trials()) {
+    const auto point = space_.find(trial.configuration);
+    if (!point || met_.contains(*point) || lacks_guards(trial)) continue;
+    learn(*point, trial);
+    ++tally_.reused;
+  }
+}
+
+bool Search::lacks_guards(const Trial& trial) const {
+  return trial.status == Status::ok && trial.measurements.size() < prototype_.shapes.size();
+}
+
 StopReason Search::run(const Allowance& allowance) {
   auto& runner = bench_.runner;
   // Enough for the workers that come free together, and no more: each is a little out of date.
@@ -64,8 +80,12 @@ StopReason Search::run(const Allowance& allowance) {
   std::optional<StopReason> stop;
   for (double began = runner.now(); began < allowance.deadline_s(); began = runner.now()) {
     if (!stop) stop = reason_to_stop(allowance);
+    if (began >= next_listening_s_) listen();
     read_drift(stop && candidates_.empty());
-    if (stop && candidates_.empty() && retimings_.empty() && !reading_) return *stop;
+    if (stop && candidates_.empty() && retimings_.empty() && !reading_) {
+      listen();
+      return *stop;
+    }
 
     bool starved = false;
     if (!stop) {
@@ -197,6 +217,7 @@ void Search::complete(const Completion& completion) {
 }
 
 void Search::learn(const Point& point, const Trial& trial) {
+  met_.insert(point);
   // Compiles run side by side, but the device serves one worker while all others may wait.
   Observation observation{.cost = trial.build_s / bench_.runner.capacity() + trial.device_s};
   if (!is_failure(trial.status)) {

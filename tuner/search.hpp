@@ -48,6 +48,8 @@ class Search {
 
  private:
   void resume(bool retry_failed);
+  void listen();
+  [[nodiscard]] bool lacks_guards(const Trial& trial) const;
   [[nodiscard]] std::optional<StopReason> reason_to_stop(const Allowance& allowance) const;
   [[nodiscard]] std::optional<double> best_ms() const;
   [[nodiscard]] double loss_at_guards(const Trial& trial) const;
@@ -72,6 +74,8 @@ class Search {
   std::map<Ticket, Point> retimings_;
   std::optional<Ticket> reading_;
   double next_reading_s_ = 0;
+  double next_listening_s_ = 0;
+  PointSet met_;  // what others say of these is no news
 };
 
 }  // namespace tuner

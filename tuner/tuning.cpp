@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "tuner/error.hpp"
 #include "tuner/measure/race.hpp"
@@ -195,13 +196,16 @@ TuningResult Tuning::conclude(double deadline_s) {
   const double give_up_s =
       std::max(deadline_s, bench_.runner.now()) + job_.budget_s.value_or(0) + grace_s;
   auto ranking = eligible();
-  auto earlier_winner = bench_.record.earlier_winner();
+  auto guests = job_.guests;
+  if (const auto earlier_winner = bench_.record.earlier_winner()) guests.push_back(*earlier_winner);
   for (;;) {
     const double now_s = bench_.runner.now();
     const double race_ends_s = std::min(deadline_s - closing_s(), now_s + race_s(2 * race_share));
     auto entrants = take_finalists(ranking, race_ends_s - now_s);
-    if (earlier_winner && earlier_winner != job_.baseline) entrants.push_back(*earlier_winner);
-    earlier_winner.reset();
+    for (auto& guest : std::exchange(guests, {})) {
+      if (guest != job_.baseline && std::ranges::find(entrants, guest) == entrants.end())
+        entrants.push_back(std::move(guest));
+    }
     if (!result_.baseline_failure) entrants.push_back(job_.baseline);
     if (entrants.empty() || now_s > give_up_s) throw JobError(why_nothing_won());
 

@@ -26,6 +26,7 @@ struct Job {
   // Shapes at which a winner may not be clearly slower than the baseline. Each trial times them
   // too.
   std::vector<Shape> guards;
+  std::vector<Configuration> guests;  // entrants of the final, however the search went
   std::vector<Check> checks;
   Effort verification;  // beyond building and running the winner itself
   Effort afterwards;    // what the caller will need of the budget, with the winner in hand

@@ -27,6 +27,7 @@ using SheetSink = std::function<void(const Sheet&)>;
 struct SheetNames {
   std::optional<std::string> kernel;
   std::optional<std::string> device;
+  std::optional<std::string> source;  // in place of the path, for a file that came over a network
 };
 
 }  // namespace tuner::db

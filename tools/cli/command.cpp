@@ -26,6 +26,11 @@ std::unique_ptr<Command> compare_command();
 std::unique_ptr<Command> sweep_command();
 std::unique_ptr<Command> replay_command();
 std::unique_ptr<Command> bench_command();
+std::unique_ptr<Command> report_command();
+std::unique_ptr<Command> serve_command();
+std::unique_ptr<Command> push_command();
+std::unique_ptr<Command> pull_command();
+std::unique_ptr<Command> submit_command();
 std::unique_ptr<Command> devices_command();
 std::unique_ptr<Command> kernels_command();
 std::unique_ptr<Command> space_command();
@@ -36,7 +41,8 @@ namespace {
 constexpr std::array command_makers{
     tune_command,   trace_command,   run_command,     best_command,  compare_command,
     verify_command, export_command,  import_command,  sweep_command, replay_command,
-    bench_command,  devices_command, kernels_command, space_command};
+    bench_command,  report_command,  serve_command,   push_command,  pull_command,
+    submit_command, devices_command, kernels_command, space_command};
 
 constexpr int interrupted = 130;
 
@@ -174,6 +180,7 @@ std::unique_ptr<Command> take_command(std::vector<std::string>& arguments) {
 int run(Command& command, std::vector<std::string> arguments, bool as_clblast) {
   Parser parser(command.help());
   command.declare(parser);
+  command.tidy(arguments);
   // These come first, so that the command line overrules them.
   if (command.help().name == "tune" && !parser.parse(stock_arguments(), true)) return 0;
   return parser.parse(std::move(arguments), as_clblast) ? command.run() : 0;

@@ -42,6 +42,7 @@ class Command {
   virtual ~Command() = default;
   [[nodiscard]] virtual CommandHelp help() const = 0;
   virtual void declare(Flags& flags) = 0;
+  virtual void tidy(std::vector<std::string>& /*arguments*/) const {}  // before they are parsed
 
   // Returns the exit status, or throws one of tuner/error.hpp.
   virtual int run() = 0;

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "tools/cli/listings.hpp"
 #include "tools/cli/table.hpp"
 #include "tools/cli/target.hpp"
 #include "tuner/error.hpp"
@@ -10,32 +11,9 @@
 namespace tuner::cli {
 namespace {
 
-std::vector<int> precisions_of(const Device& device) {
-  std::vector<int> numbers;
-  for (const auto precision : all_precisions) {
-    if (device.missing_extension(precision).empty()) numbers.push_back(number(precision));
-  }
-  return numbers;
-}
-
 void print_json(const std::vector<Device>& devices) {
   auto list = Json::array();
-  for (const auto& device : devices) {
-    list.push_back({{"index", device.index},
-                    {"name", device.name},
-                    {"type", device.type},
-                    {"vendor", device.vendor},
-                    {"id", device.hardware_id()},
-                    {"platform", device.platform},
-                    {"platform_index", device.platform_index},
-                    {"index_in_platform", device.index_in_platform},
-                    {"driver", device.driver},
-                    {"compute_units", device.compute_units},
-                    {"global_memory", device.global_memory},
-                    {"local_memory", device.local_memory},
-                    {"max_work_group_size", device.max_work_group_size},
-                    {"precisions", precisions_of(device)}});
-  }
+  for (const auto& device : devices) list.push_back(device_json(device));
   fmt::print("{}\n", dump(list, 2));
 }
 

@@ -27,6 +27,7 @@ class Import final : public Command {
     flags.option("--kernel", "NAME", names_.kernel,
                  "For T4 files, which name none (default: the file's name)");
     flags.option("--device", "NAME", names_.device, "For T4 files, which name none");
+    flags.option("--source", "NAME", names_.source, "");  // for the server
     common_.declare(flags);
   }
 

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "db/warm_start.hpp"
 #include "kernels/catalogue.hpp"
@@ -17,6 +19,7 @@ namespace tuner::cli {
 namespace {
 
 constexpr std::size_t most_related_winners = 4;
+constexpr std::size_t most_guests = 32;
 constexpr double wind_down_s = 1;  // for a last timing to end, and the workers to exit
 constexpr double unbudgeted_follow_up_s = 20;
 constexpr double unbudgeted_sweep_s = 120;
@@ -104,10 +107,13 @@ void Run::begin(double share_s, double deadline_s) {
       value_or<std::string>(installation_.facts, kernels::source::reference_fact, "");
   summary_.reference_account =
       value_or<std::string>(installation_.facts, kernels::source::account_fact, "");
-  auto strategy =
-      settings_.strategy->make({*space_, settings_.seed, warm_start(std::move(starts))});
+  auto strategy = settings_.strategy->make(
+      {*space_, settings_.seed, warm_start(std::move(starts)), settings_.shard});
 
-  record_.emplace(shared_.database(), db::RunInfo{"tune", subject, stored_settings()});
+  record_.emplace(shared_.database(), db::RunInfo{.command = "tune",
+                                                  .subject = subject,
+                                                  .settings = stored_settings(),
+                                                  .shares_search = settings_.shard.count > 1});
   summary_.run_id = record_->id();
   shared_.display.note(
       fmt::format("Tuning {} on {}", to_text(subject.problem), subject.device.name));
@@ -198,7 +204,7 @@ std::vector<Point> Run::warm_start(std::vector<Configuration> starts) {
     if (auto point = space_->nearest(overlay(installation_.current, set)))
       points.push_back(std::move(*point));
   }
-  return points;
+  return settings_.shard.near(*space_, std::move(points));
 }
 
 Job Run::job(double share_s) const {
@@ -211,14 +217,46 @@ Job Run::job(double share_s) const {
     const auto sizes = settings_.as_stock
                            ? kernels::load_space(problem, "stock", &device, {})->sizes()
                            : space_->sizes();
-    const double share = std::max(1.0, std::ceil(sizes.distinct.count / *settings_.fraction));
+    const double share = std::max(
+        1.0, std::ceil(sizes.distinct.count / *settings_.fraction / settings_.shard.count));
     job.evaluations =
         static_cast<int>(std::min<double>(share, job.evaluations.value_or(largest_count)));
+  }
+  if (settings_.part_of && job.evaluations) {
+    for (const auto& run : db::runs_of_job(shared_.database(), *settings_.part_of)) {
+      if (run.subject.is_same_as(summary_.subject))
+        *job.evaluations -= static_cast<int>(run.trials);
+    }
+  }
+  if (settings_.final_of) {
+    job.guests = winners_of_job(*settings_.final_of);
+    job.evaluations = 0;
   }
   job.runs = settings_.runs;
   job.may_stop_early = settings_.may_stop_early;
   job.retry_failed = settings_.retry_failed;
   return job;
+}
+
+std::vector<Configuration> Run::winners_of_job(const std::string& name) const {
+  const auto& problem = summary_.subject.problem;
+  std::set<std::string> runs;
+  for (const auto& run : db::runs_of_job(shared_.database(), name)) {
+    const auto& stored = run.subject.problem;
+    if (std::tie(stored.kernel, stored.precision, stored.arguments) ==
+        std::tie(problem.kernel, problem.precision, problem.arguments))
+      runs.insert(run.id);
+  }
+  if (runs.empty())
+    throw JobError(fmt::format("the job '{}' has stored no run of this problem", name));
+  auto winners = db::run_winners(shared_.database());
+  std::erase_if(winners, [&](const db::Winner& winner) { return !runs.contains(winner.run_id); });
+  std::ranges::sort(winners, {}, [](const db::Winner& winner) { return winner.standing.time_ms; });
+  std::vector<Configuration> sets;
+  for (const auto& winner : winners) {
+    if (sets.size() < most_guests) sets.push_back(winner.standing.configuration);
+  }
+  return sets;
 }
 
 NamedValues Run::stored_settings() const {

@@ -50,6 +50,7 @@ class Run final : public Errand {
   void require_candidates() const;
   [[nodiscard]] std::vector<Point> warm_start(std::vector<Configuration> starts);
   [[nodiscard]] Job job(double share_s) const;
+  [[nodiscard]] std::vector<Configuration> winners_of_job(const std::string& name) const;
   [[nodiscard]] NamedValues stored_settings() const;
 
   Shared& shared_;

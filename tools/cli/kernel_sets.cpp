@@ -38,7 +38,8 @@ std::vector<KernelSet> kernel_sets(const std::vector<db::Winner>& winners) {
                       table,
                       {{kernels::clblast::threshold_parameter, xgemm->threshold->after}}});
     } else if (winner != nullptr) {
-      sets.push_back({kernel->name(), table, winner->standing.configuration, why_kept(*winner)});
+      sets.push_back({kernel->name(), table, winner->standing.configuration, why_kept(*winner),
+                      winner->standing.is_baseline});
     }
   }
   return sets;

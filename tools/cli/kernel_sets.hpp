@@ -12,7 +12,8 @@ struct KernelSet {
   std::string kernel;
   std::string table;
   Configuration parameters;
-  std::string why_kept;  // empty if it is to be applied
+  std::string why_kept;      // empty if it is to be applied
+  bool is_librarys = false;  // of the release that it was tuned with
 };
 
 // One for each kernel, from its first winner, in the catalogue's order. Gemm's threshold is that of

@@ -124,7 +124,9 @@ Release release_of_source(const fs::path& source) {
 std::string patch_text(const fs::path& source, const std::vector<Shipment>& shipments) {
   std::map<std::string, TableSource> tables;
   for (const auto& shipment : shipments) {
-    for (const auto& set : shipment.kernels) {
+    auto sets = shipment.kernels;
+    sets.insert(sets.end(), shipment.defaults.begin(), shipment.defaults.end());
+    for (const auto& set : sets) {
       const auto path = fmt::format("src/database/kernels/{0}/{0}_{1}.hpp", set.kernel,
                                     number(shipment.precision));
       tables.try_emplace(path, source, path).first->second.set(shipment.device, set.parameters);

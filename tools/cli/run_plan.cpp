@@ -67,7 +67,7 @@ std::vector<preload::KernelPlan> kernel_plans(const std::vector<db::Winner>& all
     usable.standing.is_baseline &= winner.subject.software.id == here.software.id;
   }
   std::vector<preload::KernelPlan> plans;
-  for (const auto& [kernel, table, parameters, why_kept] : kernel_sets(winners)) {
+  for (const auto& [kernel, table, parameters, why_kept, is_librarys] : kernel_sets(winners)) {
     plans.push_back({kernel, table, parameters_of(parameters), why_kept});
     refused.erase(kernel);
   }

@@ -16,6 +16,7 @@ constexpr double default_budget_s = 60;
 constexpr double default_budget_each_s = 20;  // in a list, if that is more
 constexpr std::int64_t most_runs = 10'000;
 constexpr std::int64_t most_jobs = 1024;
+constexpr int most_shards = 100'000;
 constexpr unsigned random_seeds = 1'000'000;  // short enough to type again
 
 double parse_fraction(const std::string& text) {
@@ -23,6 +24,18 @@ double parse_fraction(const std::string& text) {
   if (fraction >= 1 && std::isfinite(fraction)) return fraction;
   throw InputError(fmt::format(
       "--fraction F tries one in F configurations, so it must be 1 or more, not '{}'", text));
+}
+
+// N/N is 0/N, so that they can be counted from 0 or from 1.
+Shard parse_shard(const Text& text) {
+  if (!text) return {};
+  const auto slash = std::min(text->find('/'), text->size());
+  const auto index = parse_number<int>(text->substr(0, slash));
+  const auto count = parse_number<int>(text->substr(std::min(slash + 1, text->size())));
+  if (index && count && *index >= 0 && *index <= *count && *count > 0 && *count <= most_shards)
+    return {*index % *count, *count};
+  throw InputError(fmt::format(
+      "--shard must be I/N, with I from 0 to N and N from 1 to {}, not '{}'", most_shards, *text));
 }
 
 }  // namespace
@@ -49,6 +62,8 @@ NamedValues SearchSettings::stored() const {
                      {"seed", static_cast<std::int64_t>(seed)},
                      {"cold", cold}};
   if (budget_s) values["budget_s"] = *budget_s;
+  if (shard.count > 1) values["shard"] = fmt::format("{}/{}", shard.index, shard.count);
+  if (part_of) values["part_of"] = *part_of;
   return values;
 }
 
@@ -71,10 +86,35 @@ void SearchFlags::declare(Flags& flags) {
   flags.option("--runs", "N", runs_,
                "Time each candidate N times (default: until its times agree)");
   flags.toggle("--retry-failed", retry_failed_, "Try stored failures again");
+  flags.option("--shard", "I/N", shard_, "Search only one of N parts of the space");
+  flags.option("--part-of", "JOB", part_of_,
+               "Store the run under this name; its earlier trials count toward --evaluations");
+  flags.option("--final-of", "JOB", final_of_, "Do not search; hold a final of that job's winners");
+}
+
+SearchFlags SearchFlags::for_part(int part, int parts) const {
+  auto flags = *this;
+  if (parts == 1) return flags;
+  const auto shard = parse_shard(shard_).part(part, parts);
+  flags.shard_ = fmt::format("{}/{}", shard.index, shard.count);
+  if (evaluations_) {
+    const auto all = parse_integer("--evaluations", *evaluations_, 1);
+    flags.evaluations_ =
+        std::to_string(std::max<std::int64_t>(1, (all + parts - 1 - part) / parts));
+  }
+  return flags;
+}
+
+SearchFlags SearchFlags::for_final_of(const std::string& job) const {
+  SearchFlags flags;
+  flags.space_ = space_;
+  flags.jobs_ = jobs_;
+  flags.final_of_ = job;
+  return flags;
 }
 
 void SearchFlags::adopt_budget(const Entry& file) {
-  if (budget_ || evaluations_ || fraction_) return;
+  if (budget_ || evaluations_ || fraction_ || final_of_) return;
   for (const auto& budget : file.items_at("Budget")) {
     const auto type = budget.at("Type").keyword(
         {"TuningDuration", "ConfigurationCount", "ConfigurationFraction"});
@@ -90,7 +130,7 @@ void SearchFlags::adopt_budget(const Entry& file) {
 
 SearchSettings SearchFlags::settings(std::size_t problems, bool as_stock) const {
   if (cold_ && starts_) throw InputError("give either --cold or --starts");
-  const bool is_counted = evaluations_ || (fraction_ && !as_stock);
+  const bool is_counted = final_of_ || evaluations_ || (fraction_ && !as_stock);
   SearchSettings settings{
       .strategy = &chosen_strategy(strategy_),
       .space = space_.value_or("wide"),
@@ -99,6 +139,9 @@ SearchSettings SearchFlags::settings(std::size_t problems, bool as_stock) const 
       .cold = cold_,
       .may_stop_early = !no_early_stop_ && !is_counted,
       .retry_failed = retry_failed_,
+      .shard = parse_shard(shard_),
+      .part_of = part_of_,
+      .final_of = final_of_,
       .as_stock = as_stock};
   if (budget_) {
     settings.budget_s = parse_duration("--budget", *budget_);

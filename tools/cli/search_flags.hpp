@@ -24,6 +24,9 @@ struct SearchSettings {
   bool cold = false;
   bool may_stop_early = false;
   bool retry_failed = false;
+  Shard shard;
+  Text part_of;
+  Text final_of;
   bool as_stock = false;  // `fraction` is then of the stock space, and lifts no budget
 
   [[nodiscard]] NamedValues stored() const;  // with a run
@@ -37,6 +40,13 @@ class SearchFlags {
   void adopt_budget(const Entry& file);
   [[nodiscard]] SearchSettings settings(std::size_t problems, bool as_stock) const;
 
+  // The flags for one of several identical devices, and for the final that ends a job's shards.
+  [[nodiscard]] SearchFlags for_part(int part, int parts) const;
+  [[nodiscard]] SearchFlags for_final_of(const std::string& job) const;
+
+  [[nodiscard]] bool joins_other_searches() const { return shard_ || part_of_ || final_of_; }
+  void limit_jobs(int jobs) { jobs_ = jobs_.value_or(std::to_string(jobs)); }
+
  private:
   Text budget_;
   Text evaluations_;
@@ -47,6 +57,9 @@ class SearchFlags {
   Text seed_;
   Text jobs_;
   Text runs_;
+  Text shard_;
+  Text part_of_;
+  Text final_of_;
   bool cold_ = false;
   bool no_early_stop_ = false;
   bool retry_failed_ = false;

@@ -110,6 +110,8 @@ std::vector<Shipment> shipments(const db::Database& database, const ProblemFlags
   std::vector<Shipment> found;
   for (auto& [key, shipment] : all) {
     shipment.kernels = kernel_sets(usable[key]);
+    std::ranges::copy_if(shipment.kernels, std::back_inserter(shipment.defaults),
+                         &KernelSet::is_librarys);
     std::erase_if(shipment.kernels, [](const KernelSet& set) { return !set.why_kept.empty(); });
     if (!shipment.kernels.empty() || !shipment.lineups.empty())
       found.push_back(std::move(shipment));

@@ -18,7 +18,8 @@ Release parse_release(const std::string& text);  // throws InputError
 struct Shipment {
   Device device;
   Precision precision = Precision::f32;
-  std::vector<KernelSet> kernels;  // only those to apply
+  std::vector<KernelSet> kernels;   // only those to apply
+  std::vector<KernelSet> defaults;  // winners that were the library's own, but may not be another's
   std::vector<db::StoredLineup> lineups;
 };
 

@@ -7,6 +7,7 @@
 
 #include "kernels/catalogue.hpp"
 #include "kernels/source/kernel.hpp"
+#include "tools/cli/child.hpp"
 #include "tools/cli/values.hpp"
 #include "tuner/error.hpp"
 #include "tuner/text.hpp"
@@ -206,7 +207,7 @@ Problem ProblemFlags::problem() const {
 
 void DeviceFlags::declare(Flags& flags) {
   flags.option("--device", "N|NAME", device,
-               "A number from 'tuner devices', or a unique part of a name");
+               "A number from 'tuner devices', or a unique part of a name; for tune also all");
   flags.option("--platform", "N|NAME", platform, "Count --device within this platform");
 }
 
@@ -219,8 +220,16 @@ WorkerCommand DeviceFlags::worker_command() const {
     throw InputError(
         fmt::format("--clblast must name a libclblast.so file; '{}' is none", *library));
   }
-  // This path holds even if the program is replaced or deleted while it runs.
-  return {.arguments = {"/proc/self/exe", worker_flag}, .preload = library.value_or("")};
+  return {.arguments = {this_program, worker_flag}, .preload = library.value_or("")};
+}
+
+bool DeviceFlags::means_all() const { return lower_case(device.value_or("")) == "all"; }
+
+std::vector<Device> DeviceFlags::all() const {
+  const auto inventory = list_devices(worker_command());
+  for (const auto& hint : inventory.hints) fmt::print(stderr, "Note: {}\n", hint);
+  if (inventory.devices.empty()) throw JobError("there is no OpenCL device");
+  return platform ? on_platform(inventory.devices, *platform) : inventory.devices;
 }
 
 Device DeviceFlags::resolve() const {

@@ -56,6 +56,10 @@ struct DeviceFlags {
   void declare_library(Flags& flags);
 
   [[nodiscard]] WorkerCommand worker_command() const;
+  [[nodiscard]] bool means_all() const;
+
+  // Those of --platform, or else all.
+  [[nodiscard]] std::vector<Device> all() const;
 
   // Lists the devices, tells the user of any that is missing, and picks one. CLBLAST_PLATFORM and
   // CLBLAST_DEVICE stand in for flags that are not given.

@@ -33,6 +33,7 @@ Json winner_json(const db::Winner& winner) {
   out["speedup"] = winner.baseline_ms ? Json(*winner.baseline_ms / standing.time_ms) : Json();
   out["threshold"] = or_null(winner.threshold);
   out["verified"] = winner.verified;
+  out["verified_where_tuned"] = !software.id.empty() && !winner.has_failed;  // by a tuner of ours
   out["imported_from"] = or_null(winner.source);
   out["warnings"] = warnings(problem, standing.configuration);
   out["run"] = winner.run_id;

@@ -24,7 +24,7 @@ struct Place {
 class Annealing final : public Strategy {
  public:
   explicit Annealing(const StrategySetup& setup)
-      : starts_(setup.starts), untried_(setup.space), random_(setup.seed) {}
+      : starts_(setup.starts), untried_(setup), random_(setup.seed) {}
 
   std::optional<Point> ask() override {
     if (auto start = untried_.take_first(starts_)) return start;

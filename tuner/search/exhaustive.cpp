@@ -7,7 +7,7 @@ namespace {
 
 class Exhaustive final : public Strategy {
  public:
-  explicit Exhaustive(const StrategySetup& setup) : untried_(setup.space) {}
+  explicit Exhaustive(const StrategySetup& setup) : untried_(setup) {}
   std::optional<Point> ask() override { return untried_.take_next(); }
   void tell(const Point& point, const Observation& /*observation*/) override {
     untried_.take(point);

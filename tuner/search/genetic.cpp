@@ -15,7 +15,7 @@ constexpr double mutation_rate = 0.3;
 class Genetic final : public Strategy {
  public:
   explicit Genetic(const StrategySetup& setup)
-      : space_(setup.space), starts_(setup.starts), untried_(setup.space), random_(setup.seed) {}
+      : space_(setup.space), starts_(setup.starts), untried_(setup), random_(setup.seed) {}
 
   std::optional<Point> ask() override {
     if (auto start = untried_.take_first(starts_)) return start;

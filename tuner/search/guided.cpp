@@ -61,7 +61,7 @@ class Guided final : public Strategy {
       : space_(setup.space),
         starts_(setup.starts),
         random_(setup.seed),
-        untried_(space_),
+        untried_(setup),
         listed_(space_.list(largest_listed)),
         samples_(listed_ ? std::vector<Point>() : draw(space_, first_samples, random_)),
         encode_(space_, listed_ ? *listed_ : samples_),

@@ -11,7 +11,7 @@ constexpr std::size_t largest_listed = 200'000;
 class RandomSearch final : public Strategy {
  public:
   explicit RandomSearch(const StrategySetup& setup)
-      : untried_(setup.space),
+      : untried_(setup),
         random_(setup.seed),
         shuffled_(setup.space.list(largest_listed).value_or(std::vector<Point>())) {
     random_.shuffle(shuffled_);

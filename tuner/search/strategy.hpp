@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "tuner/space/space.hpp"
+#include "tuner/search/shard.hpp"
 
 namespace tuner {
 
@@ -36,6 +36,7 @@ struct StrategySetup {
   const Space& space;
   std::uint64_t seed = 0;
   std::vector<Point> starts;  // the most promising first
+  Shard shard;                // it gives no other points
 };
 
 struct StrategyEntry {

@@ -5,18 +5,21 @@
 #include <optional>
 #include <vector>
 
-#include "tuner/space/space.hpp"
+#include "tuner/search/strategy.hpp"
 
 namespace tuner {
 
 class Untried {
  public:
-  explicit Untried(const Space& space) : space_(space), cursor_(space.enumerate()) {}
+  explicit Untried(const StrategySetup& setup)
+      : space_(setup.space), shard_(setup.shard), cursor_(space_.enumerate()) {}
 
-  [[nodiscard]] bool contains(const Point& point) const { return !tried_.contains(point); }
+  [[nodiscard]] bool contains(const Point& point) const {
+    return !tried_.contains(point) && shard_.has(space_, point);
+  }
 
-  // False if it was tried before.
-  bool take(const Point& point) { return tried_.insert(point).second; }
+  // False if it was tried before, or is another shard's.
+  bool take(const Point& point) { return shard_.has(space_, point) && tried_.insert(point).second; }
 
   std::optional<Point> take_first(const std::vector<Point>& points);
 
@@ -27,6 +30,7 @@ class Untried {
 
  private:
   const Space& space_;
+  Shard shard_;
   Space::Cursor cursor_;
   PointSet tried_;
 };

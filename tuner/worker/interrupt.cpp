@@ -19,6 +19,8 @@ void catch_interrupts() {
   if (std::signal(SIGHUP, raise_flag) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);  // under nohup
 }
 
+bool is_interrupted() { return interrupted; }
+
 void throw_if_interrupted() {
   if (interrupted) throw Interrupted();
 }

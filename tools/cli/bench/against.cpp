@@ -20,18 +20,6 @@ constexpr double spreads_of_noise = 2;
 
 using Cells = std::map<std::string, std::string>;
 
-Timings stored_timings(const db::Database& database, const std::string& run) {
-  Timings timings;
-  database.query("SELECT * FROM trials WHERE run_id = ? AND status = 'ok' AND purpose = 'search'",
-                 {run}, [&](const db::Row& row) {
-                   const Configuration key = Json::parse(row.text("configuration"));
-                   const Cell cell{{.measurements = Json::parse(row.text("measurements"))}};
-                   if (const auto timing = cell.timing())
-                     timings[{to_text(key.at("case")), to_text(key.at("column"))}] = *timing;
-                 });
-  return timings;
-}
-
 // The latest first.
 std::vector<db::StoredRun> runs_of(const Suite& suite, const db::Database& database) {
   auto runs = db::stored_runs(database);
@@ -147,6 +135,19 @@ Timings from_file(const std::string& path, const Suite& suite) {
 }
 
 }  // namespace
+
+Timings stored_timings(const db::Database& database, const std::string& run) {
+  Timings timings;
+  database.query("SELECT * FROM trials WHERE run_id = ? AND status = 'ok' AND purpose = 'search'",
+                 {run}, [&](const db::Row& row) {
+                   const Configuration key = Json::parse(row.text("configuration"));
+                   const Cell cell{{.measurements = Json::parse(row.text("measurements"))}};
+                   if (const auto timing = cell.timing();
+                       timing && key.contains("case") && key.contains("column"))
+                     timings[{to_text(key.at("case")), to_text(key.at("column"))}] = *timing;
+                 });
+  return timings;
+}
 
 Timings earlier_timings(const std::string& run, const Suite& suite, const Device& device,
                         const db::Database& database) {

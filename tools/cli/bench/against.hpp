@@ -15,6 +15,8 @@ inline constexpr Status slowdown_status = Status::cut_short;
 // By the case's name and the column's key.
 using Timings = std::map<std::pair<std::string, std::string>, Timing>;
 
+Timings stored_timings(const db::Database& database, const std::string& run);
+
 // `run` is "last", the start of a stored run's id, or a file. Throws InputError, also if it has
 // none of the suite's cases.
 Timings earlier_timings(const std::string& run, const Suite& suite, const Device& device,

@@ -69,6 +69,9 @@ struct BenchOptions {
   [[nodiscard]] Request request() const;
 };
 
+// Nothing for a function of another suite.
+kernels::Work blas_work(const Case& item);
+
 // These throw InputError.
 std::unique_ptr<Bench> blas_bench(const BenchOptions& options, const std::vector<Case>& cases,
                                   const db::Database& database, Observer& observer);

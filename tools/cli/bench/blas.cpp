@@ -26,8 +26,9 @@ constexpr double launch_jitter_ms = 0.005;
 constexpr double copies_on_device = 3;
 constexpr double copies_on_host = 8;
 
+const std::set<std::string> functions{"axpy", "dot", "gemv", "gemm"};
+
 Shape call_of(const Case& item) {
-  static const std::set<std::string> functions{"axpy", "dot", "gemv", "gemm"};
   if (!functions.contains(item.function))
     throw InputError(fmt::format("'{}' is none of {}", item.function,
                                  join({functions.begin(), functions.end()})));
@@ -93,17 +94,7 @@ class BlasBench final : public Bench {
     return fits ? "" : "it is too large for the memory";
   }
 
-  [[nodiscard]] kernels::Work work(const Case& item) const override {
-    const auto size = [&](const char* name) {
-      return static_cast<double>(integer(item.arguments, name));
-    };
-    if (item.function == "gemm")
-      return {.operations =
-                  (is_complex(item.precision) ? 8 : 2) * size("m") * size("n") * size("k")};
-    const double elements = item.function == "gemv" ? size("m") * size("n") + size("m") + size("n")
-                                                    : size("n") * (item.function == "axpy" ? 3 : 2);
-    return {.bytes = elements * static_cast<double>(element_bytes(item.precision))};
-  }
+  [[nodiscard]] kernels::Work work(const Case& item) const override { return blas_work(item); }
 
   std::optional<Cell> measure(const Case& item, const Column& column) override {
     auto request = options_.request();
@@ -150,6 +141,18 @@ class BlasBench final : public Bench {
 };
 
 }  // namespace
+
+kernels::Work blas_work(const Case& item) {
+  if (!functions.contains(item.function)) return {};
+  const auto size = [&](const char* name) {
+    return static_cast<double>(integer(item.arguments, name));
+  };
+  if (item.function == "gemm")
+    return {.operations = (is_complex(item.precision) ? 8 : 2) * size("m") * size("n") * size("k")};
+  const double elements = item.function == "gemv" ? size("m") * size("n") + size("m") + size("n")
+                                                  : size("n") * (item.function == "axpy" ? 3 : 2);
+  return {.bytes = elements * static_cast<double>(element_bytes(item.precision))};
+}
 
 std::unique_ptr<Bench> blas_bench(const BenchOptions& options, const std::vector<Case>& cases,
                                   const db::Database& database, Observer& observer) {

@@ -8,7 +8,7 @@
 #include <sstream>
 
 #include "tools/cli/bench/bench.hpp"
-#include "tools/cli/bench/child.hpp"
+#include "tools/cli/child.hpp"
 #include "tuner/error.hpp"
 #include "tuner/text.hpp"
 
@@ -77,11 +77,11 @@ class ClientBench final : public Bench {
   [[nodiscard]] const std::vector<Column>& columns() const override { return columns_; }
 
   std::optional<Cell> measure(const Case& item, const Column& /*column*/) override {
-    const auto child = run_child(command(item), options_.case_limit_s);
+    const auto child = Child(command(item)).wait(options_.case_limit_s);
     try {
-      if (!child.failure.empty())
-        throw CandidateFailure(child.timed_out ? Status::timed_out : Status::crashed,
-                               child.failure);
+      if (child.timed_out)
+        throw CandidateFailure(Status::timed_out, child.failure + " (--case-limit)");
+      if (!child.failure.empty()) throw CandidateFailure(Status::crashed, child.failure);
       const auto lines = lines_of(child.out);
       Cell cell{.arguments = read_block(lines, "Arguments:"),
                 .results = read_block(lines, "Results:")};

@@ -117,6 +117,13 @@ std::string Case::name() const {
   return fmt::format("{} {} {}", function, letter(precision), describe_shape(arguments));
 }
 
+Case Case::named(const std::string& name) {
+  const auto space = name.find(' ');
+  if (space == std::string::npos) return {name};
+  return {name.substr(0, space), parse_precision(name.substr(space + 1, 1)),
+          parse_assignments(name.substr(space + 2))};
+}
+
 std::vector<std::string> suite_names() {
   std::vector<std::string> names;
   for (const auto& [path, text] : embedded_configs()) {

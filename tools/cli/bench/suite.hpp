@@ -14,7 +14,8 @@ struct Case {
   Shape arguments;
   bool is_in_range = false;  // else a listed shape
 
-  [[nodiscard]] std::string name() const;  // "gemv s m=64 n=32000 trans_a=T"
+  [[nodiscard]] std::string name() const;      // "gemv s m=64 n=32000 trans_a=T"
+  static Case named(const std::string& name);  // throws InputError
 };
 
 struct SuiteChoices {

@@ -1,0 +1,81 @@
+import signal
+from pathlib import Path
+
+from support import Case, eventually, searched
+
+LONG = {"kernel": "xaxpy", "n": 65536, "budget": "10m", "no_early_stop": True}
+
+
+def commands_of(job):
+    found = []
+    for file in Path("/proc").glob("[0-9]*/cmdline"):
+        try:
+            found += [file] if job["id"].encode() in file.read_bytes() else []
+        except OSError:
+            pass
+    return found
+
+
+class Jobs(Case):
+    def reach(self, server, job, condition):
+        return eventually(lambda: condition(now := server.get("/jobs/" + job["id"])) and now)
+
+    def test_a_job_goes_on_from_its_trials_after_a_stop_and_a_kill(self):
+        server = self.serve(database=self.database)
+        job = server.done("POST", "/jobs", {"kernel": "xaxpy", "problem": {"n": 65536},
+                                            "evaluations": 14})
+        for trials, end in ((1, signal.SIGTERM), (5, signal.SIGKILL)):
+            self.reach(server, job, lambda now: now["progress"]["trials"] >= trials)
+            server.process.send_signal(end)
+            self.assertEqual(server.process.wait(60), 0 if end == signal.SIGTERM else -end)
+            eventually(lambda: not commands_of(job))
+            server = self.serve(database=self.database)
+        job = self.reach(server, job, lambda now: now["ended_at"])
+        self.assertEqual((job["state"], len(job["progress"]["runs"])), ("done", 3))
+        self.assertGreaterEqual(job["result"]["reused"], 5)
+        trials = searched(self.database)
+        self.assertEqual((len(trials), len(set(trials))), (14, 14))
+        best = server.get("/best?device=0&kernel=xaxpy&n=65536")
+        self.assertEqual((best["parameters"], best["verified"], best["match"]),
+                         (job["result"]["best"]["parameters"], True, "exact"))
+
+    def test_a_device_takes_one_job_at_a_time_and_jobs_can_be_cancelled(self):
+        server = self.serve(env={"POCL_DEVICES": "pthread pthread"})
+        first, second, third, beside = (server.done("POST", "/jobs", LONG | {"device": device})
+                                        for device in (0, 0, 0, 1))
+        self.reach(server, beside, lambda now: now["state"] == "running")
+        self.assertEqual([job["state"] for job in server.get("/jobs")],
+                         ["running", "queued", "queued", "running"])
+        for job in (second, first, first):
+            self.assertEqual(server.done("DELETE", "/jobs/" + job["id"])["state"], "cancelled")
+        self.reach(server, third, lambda now: now["state"] == "running")
+        self.assertEqual(commands_of(first), [])
+        self.assertIsNone(server.get("/jobs/" + second["id"])["started_at"])
+
+    def test_a_job_that_fails_says_why(self):
+        server = self.serve()
+        job = server.done("POST", "/jobs", {"kernel": "xaxpy", "budget": 0.01})
+        job = self.reach(server, job, lambda now: now["ended_at"])
+        self.assertEqual(job["state"], "failed")
+        self.assertIn("too short", job["error"])
+        self.assertEqual(server.ask("DELETE", "/jobs/" + job["id"])[0], 409)
+
+    def test_a_job_can_name_no_file_and_no_source(self):
+        server = self.serve()
+        file = str(self.own_kernel())
+        for change, text in (({"kernel": file}, "built-in"), ({"kernel": ["xdot", "a.json"]}, "built-in"),
+                             ({"kernel": "a.json,xdot"}, "a.json"), ({"space": file}, "wide or stock"),
+                             ({"source": "__kernel"}, "'source'"), ({"clblast": file}, "'clblast'"),
+                             ({"starts": file}, "'starts'"), ({"output": file}, "'output'"),
+                             ({"device": 57}, "no device"), ({"budget": "soon"}, "greater than 0"),
+                             ({"n": 2**31 - 1}, "memory|large|allocat"), ({"cold": "yes"}, "true or")):
+            status, answer = server.ask("POST", "/jobs", LONG | change)
+            self.assertEqual(status, 400, change)
+            self.assertRegex(answer["error"], text)
+        self.assertEqual(server.get("/jobs"), [])
+
+    def test_the_queue_has_a_limit(self):
+        server = self.serve()
+        self.reach(server, server.done("POST", "/jobs", LONG), lambda now: now["started_at"])
+        statuses = [server.ask("POST", "/jobs", LONG)[0] for _ in range(101)]
+        self.assertEqual(statuses, [201] * 100 + [429])

@@ -1,0 +1,99 @@
+import json
+
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.by import By
+from selenium.webdriver.support.select import Select
+from support import Case, axpy_file, eventually
+
+MARKUP = '</script><img src=x onerror="document.title=1"><!-- & {{main.js}}'
+
+
+class Page(Case):
+    @classmethod
+    def setUpClass(cls):
+        options = webdriver.ChromeOptions()
+        for flag in ("--headless", "--no-sandbox", "--disable-dev-shm-usage", "--window-size=1400,900",
+                     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"):
+            options.add_argument(flag)
+        options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
+        cls.browser = webdriver.Chrome(service=Service("/usr/bin/chromedriver"), options=options)
+        cls.addClassCleanup(cls.browser.quit)
+
+    def setUp(self):
+        super().setUp()
+        self.browser.get("about:blank")
+        self.browser.get_log("browser")
+
+    def find(self, selector):
+        return self.browser.find_elements(By.CSS_SELECTOR, selector)
+
+    def text(self, selector):
+        return self.browser.execute_script(
+            "return [...document.querySelectorAll(arguments[0])].map(e => e.innerText).join()", selector)
+
+    def plotted(self, title):
+        """Each series' data, of the plot whose title begins so."""
+        return eventually(lambda: self.browser.execute_script("""
+            const canvas = [...document.querySelectorAll("canvas")]
+              .find(each => each.ariaLabel.startsWith(arguments[0]));
+            return canvas && Chart.getChart(canvas).data.datasets.map(set => set.data)""", title))
+
+    def test_a_report_draws_everything_offline_and_names_stay_text(self):
+        self.take_in(axpy_file(MARKUP, [4, 2]), axpy_file("Card", [1, 3]))
+        self.tuner("bench", "blas", "--filter", "axpy", "--size", "1024,4096", "--trials", 2)
+        self.tuner("--kernel", self.own_kernel(), "--evaluations", 10)
+        self.tuner("report", "--output", "report.html")
+        self.browser.get((self.folder / "report.html").as_uri())
+
+        best, trials, _ = self.plotted("Best so far")
+        self.assertEqual(len(trials), 6)
+        self.assertEqual(best[-1]["y"], min(trial["y"] for trial in trials))
+        self.assertEqual(sum(self.plotted("Spread")[0]), 6)
+        self.assertEqual(len(self.plotted("WORK")[0]), 6)
+        self.assertRegex(self.text("#run table"), "(?s)(?=.*wrong result).*<b>three</b> is odd")
+        self.assertEqual([point["x"] for point in self.plotted("axpy")[0]], [1024, 4096])
+        self.assertIn(MARKUP, self.text("#speedups tbody th"))
+        self.assertRegex(self.text("#speedups td"), r"\d\.\d\d×")
+        self.assertEqual(self.text("#winners tr.differs").split(), ["WGS", "128", "64"])
+        self.assertIn("2.00×", self.text("#winners table"))
+
+        self.find("#speedups tbody tr:first-child button")[0].click()
+        eventually(lambda: MARKUP in self.text("#run > p"))
+        self.assertEqual(self.plotted("Best so far")[0][-1], {"x": 2, "y": 2})
+        self.assertEqual((self.browser.title, self.find("img, b")), ("tuner", []))
+        self.assertFalse(self.find("#jobs")[0].is_displayed())
+        self.assertEqual(self.browser.get_log("browser"), [])
+
+    def test_plots_follow_the_colour_scheme(self):
+        self.take_in(axpy_file("Card", [1, 3]))
+        self.tuner("report", "--output", "report.html")
+        self.browser.get((self.folder / "report.html").as_uri())
+        for scheme, colour in (("dark", "#9aa4b5"), ("light", "#5d6675")):
+            self.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {
+                "features": [{"name": "prefers-color-scheme", "value": scheme}]})
+            eventually(lambda: self.browser.execute_script("return Chart.defaults.color") == colour)
+
+    def test_one_signs_in_starts_a_job_and_watches_it(self):
+        server = self.serve(env={"TUNER_TOKEN": "s3cret"})
+        self.browser.get(server.url)
+        for token, sign in (("guess", "token is wrong"), ("s3cret", "No winner is stored")):
+            eventually(lambda: self.find("#token")[0].is_displayed())
+            self.find("#token")[0].send_keys(token + "\n")
+            eventually(lambda: sign in self.text("main"))
+        Select(eventually(lambda: self.find("#jobs select"))[1]).select_by_value("xaxpy")
+        self.find("#jobs [name=n]")[0].send_keys("many\n")
+        eventually(lambda: "whole number" in self.text("#jobs form"))
+        self.find("#jobs [name=n]")[0].clear()
+        self.find("#jobs [name=n]")[0].send_keys("65536")
+        self.find("#jobs [name=budget]")[0].send_keys("40s\n")
+        eventually(lambda: "running" in self.text("#jobs tbody") and "trial" in self.text("#jobs tbody"))
+        self.assertTrue(self.plotted("Best so far")[1])
+        eventually(lambda: "×" in self.text("#speedups"))
+        self.assertIn("done", self.text("#jobs tbody"))
+
+        self.find("#jobs form button")[0].click()
+        eventually(lambda: "running" in self.text("#jobs tbody"))
+        self.find("#jobs tbody tr:first-child button")[-1].click()
+        eventually(lambda: "cancelled" in self.text("#jobs tbody"))
+        self.assertNotIn("Uncaught", json.dumps(self.browser.get_log("browser")))

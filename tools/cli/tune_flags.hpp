@@ -1,0 +1,34 @@
+// All flags of `tune`, which the commands that start it share.
+#pragma once
+
+#include "tools/cli/child.hpp"
+#include "tools/cli/stock.hpp"
+#include "tools/cli/tune_workload.hpp"
+
+namespace tuner::cli {
+
+struct TuneFlags {
+  ProblemFlags problem;
+  WorkloadFlags workload;
+  DeviceFlags device;
+  SearchFlags search;
+  CommonFlags common;
+  IdleFlags idle;
+  Text output;
+  bool for_upstream = false;
+
+  void declare(Flags& flags);
+
+  struct Checked {
+    std::vector<Problem> problems;
+    SearchSettings settings;
+  };
+
+  // Throws InputError for all faults that need no device. A workload gives no problems.
+  [[nodiscard]] Checked read(bool as_stock = false) const;
+
+  // The arguments that give these flags, beginning with "tune".
+  [[nodiscard]] Words words() const;
+};
+
+}  // namespace tuner::cli

@@ -1,0 +1,233 @@
+#include "tools/serve/jobs.hpp"
+
+#include <fcntl.h>
+#include <fmt/chrono.h>
+#include <sys/file.h>
+
+#include <list>
+#include <mutex>
+#include <set>
+#include <thread>
+
+#include "db/run_record.hpp"
+#include "tools/serve/exchange.hpp"
+#include "tools/serve/job_request.hpp"
+#include "tools/serve/limits.hpp"
+#include "tuner/error.hpp"
+#include "tuner/json.hpp"
+#include "tuner/worker/interrupt.hpp"
+#include "tuner/worker/pool.hpp"
+
+namespace tuner::service {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int file_version = 1;
+constexpr std::chrono::milliseconds tick(50);
+constexpr double stop_limit_s = 5;
+
+std::string now() { return fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))); }
+
+void log(const std::string& text) { std::fputs((text + "\n").c_str(), stderr); }
+
+struct Job {
+  Json record;  // as it is stored and shown
+  std::unique_ptr<cli::Child> child;
+  std::optional<double> asked_to_stop_s;
+
+  [[nodiscard]] bool is(const char* state) const { return record.at("state") == state; }
+  [[nodiscard]] bool has_ended() const { return !is("queued") && !is("running") && !child; }
+
+  void turn(const char* state) {
+    record["state"] = state;
+    if (!is("queued")) record[is("running") ? "started_at" : "ended_at"] = now();
+    record["message"] = "";
+    log(fmt::format("Job {} is {}.", record.at("id").get<std::string>(), state));
+  }
+
+  void stop() {
+    if (!child || asked_to_stop_s) return;
+    child->ask_to_stop();
+    asked_to_stop_s = uptime_s();
+  }
+
+  // Returns whether its command has ended just now.
+  bool follow() {
+    if (!child) return false;
+    const auto result = child->result();
+    if (const auto lines = child->new_lines(); !lines.empty() && is("running"))
+      record["message"] = lines.back();
+    if (!result && (!asked_to_stop_s || uptime_s() < *asked_to_stop_s + stop_limit_s)) return false;
+    child.reset();
+    if (!is("running")) return true;
+    if (!result || (result->status != 0 && is_interrupted())) {
+      turn("queued");
+      return true;
+    }
+    if (Json::accept(result->out)) record["result"] = Json::parse(result->out);
+    if (result->status != 0)
+      record["error"] =
+          record["result"].is_null() ? result->complaint() : "some kernels have no result";
+    turn(result->status == 0 ? "done" : "failed");
+    return true;
+  }
+};
+
+}  // namespace
+
+class Jobs::Queue {
+ public:
+  Queue(const fs::path& database, std::vector<Device> present)
+      : database_(database),
+        path_(database.string() + "-jobs"),
+        present_(std::move(present)),
+        lock_(open((path_.string() + ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0644)) {
+    if (!lock_ || flock(lock_.get(), LOCK_EX | LOCK_NB) != 0)
+      throw JobError(fmt::format("another 'tuner serve' has {}; use that, or another --db",
+                                 database.string()));
+    if (fs::exists(path_)) load();
+    thread_ = std::jthread([this](const std::stop_token& stop) {
+      while (step(stop.stop_requested())) std::this_thread::sleep_for(tick);
+    });
+  }
+
+  Json submit(const Json& request) {
+    const auto device = read_job(request, present_).device;
+    const std::scoped_lock lock(mutex_);
+    const auto waiting =
+        std::ranges::count_if(jobs_, [](const Job& job) { return job.is("queued"); });
+    if (std::cmp_greater_equal(waiting, limits::waiting_jobs))
+      throw Refusal(429, fmt::format("the queue is full, with {} jobs waiting", waiting));
+    jobs_.push_back({{{"id", db::new_uuid()},
+                      {"state", "queued"},
+                      {"device", device.name},
+                      {"device_id", device.hardware_id()},
+                      {"request", request},
+                      {"submitted_at", now()},
+                      {"started_at", nullptr},
+                      {"ended_at", nullptr},
+                      {"message", ""},
+                      {"error", nullptr},
+                      {"result", nullptr}}});
+    try {
+      save();
+    } catch (const JobError&) {
+      jobs_.pop_back();
+      throw;
+    }
+    return jobs_.back().record;
+  }
+
+  Json cancel(const std::string& id) {
+    const std::scoped_lock lock(mutex_);
+    auto& job = named(id);
+    if (job.is("cancelled")) return job.record;
+    if (job.has_ended()) throw Refusal(409, "the job has ended");
+    job.turn("cancelled");
+    job.stop();
+    save();
+    return job.record;
+  }
+
+  Json find(const std::string& id) {
+    const std::scoped_lock lock(mutex_);
+    return named(id).record;
+  }
+
+  Json list() {
+    const std::scoped_lock lock(mutex_);
+    auto all = Json::array();
+    for (auto job = jobs_.rbegin(); job != jobs_.rend(); ++job) all.push_back(job->record);
+    return all;
+  }
+
+ private:
+  Job& named(const std::string& id) {
+    const auto found =
+        std::ranges::find_if(jobs_, [&](const Job& job) { return job.record.at("id") == id; });
+    if (found == jobs_.end()) throw Refusal(404, "there is no such job");
+    return *found;
+  }
+
+  void load() {
+    const auto stored = parse_json(read_file(path_), path_);
+    if (!stored.contains("jobs") || stored.value("version", 0) != file_version)
+      throw InputError(path_.string() +
+                       " is no queue that this tuner reads; update tuner, or move the file");
+    for (const auto& record : stored.at("jobs")) {
+      jobs_.push_back({record});
+      if (jobs_.back().is("running")) jobs_.back().turn("queued");
+    }
+  }
+
+  void save() {
+    auto ended = static_cast<std::size_t>(std::ranges::count_if(jobs_, &Job::has_ended));
+    jobs_.remove_if(
+        [&](const Job& job) { return job.has_ended() && ended-- > limits::ended_jobs; });
+    auto records = Json::array();
+    for (const auto& job : jobs_) records.push_back(job.record);
+    write_file(path_, dump({{"version", file_version}, {"jobs", records}}) + "\n");
+  }
+
+  // Commands are started by this one thread, since they die with the thread that started them.
+  // Returns whether there is more to do.
+  bool step(bool is_stopping) {
+    const std::scoped_lock lock(mutex_);
+    bool has_changed = false;
+    std::set<std::string> busy;
+    for (auto& job : jobs_) {
+      if (is_stopping) job.stop();
+      has_changed |= job.follow();
+      if (job.child) busy.insert(job.record.at("device_id"));
+    }
+    for (auto& job : jobs_) {
+      if (is_stopping || is_interrupted() || !job.is("queued") ||
+          !busy.insert(job.record.at("device_id")).second)
+        continue;
+      start(job);
+      has_changed = true;
+    }
+    try {
+      if (has_changed) save();
+    } catch (const JobError& error) {
+      log(fmt::format("tuner: {}", error.what()));  // the next change saves this one too
+    }
+    return !is_stopping || !busy.empty();
+  }
+
+  void start(Job& job) {
+    try {
+      auto request = job.record.at("request");
+      request["device"] = job.record.at("device_id");  // numbers can change over a restart
+      auto words = read_job(request, present_).arguments;
+      words.insert(words.begin(), cli::this_program);
+      words.insert(words.end(), {"--json", "--db=" + database_.string(),
+                                 "--part-of=" + job.record.at("id").get<std::string>()});
+      job.child = std::make_unique<cli::Child>(words);
+      job.turn("running");
+    } catch (const InputError& error) {
+      job.record["error"] = error.what();
+      job.turn("failed");
+    }
+  }
+
+  fs::path database_;
+  fs::path path_;
+  std::vector<Device> present_;
+  Descriptor lock_;
+  std::mutex mutex_;
+  std::list<Job> jobs_;
+  std::jthread thread_;
+};
+
+Jobs::Jobs(const fs::path& database, std::vector<Device> present)
+    : queue_(std::make_unique<Queue>(database, std::move(present))) {}
+Jobs::~Jobs() = default;
+
+Json Jobs::submit(const Json& request) { return queue_->submit(request); }
+Json Jobs::cancel(const std::string& id) { return queue_->cancel(id); }
+Json Jobs::find(const std::string& id) const { return queue_->find(id); }
+Json Jobs::list() const { return queue_->list(); }
+
+}  // namespace tuner::service

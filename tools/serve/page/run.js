@@ -1,0 +1,116 @@
+/* exported drawRun */
+/* global el, byId, fill, table, picker, figure, milliseconds, problemText, moment, choose, plot, axis, logAxis, colour, seriesColour */
+
+/** @param {RunPicture} run */
+function progressPlot({ points, best_so_far, baseline_ms }) {
+  const last = points[points.length - 1];
+  const hasClock = last.at_s > 0;  // other tuners’ files have none
+  /** @param {Point} point */
+  const place = point => ({ x: hasClock ? point.at_s : point.trial, y: point.time_ms });
+  const best = [...best_so_far, { ...last, time_ms: best_so_far[best_so_far.length - 1].time_ms }];
+  const line = { type: "line", pointRadius: 0, borderWidth: 2 };
+  const datasets = [
+    { ...line, label: "Best so far", data: best.map(place), stepped: true, borderColor: seriesColour(0), backgroundColor: seriesColour(0) },
+    { type: "scatter", label: "Trials", data: points.map(place), pointRadius: 2.5, borderWidth: 0, backgroundColor: `${colour("quiet")}80` },
+    ...baseline_ms ? [{
+      ...line, label: "Before tuning", borderDash: [5, 4], borderColor: seriesColour(1), backgroundColor: seriesColour(1),
+      data: [{ x: 0, y: baseline_ms }, { x: place(last).x, y: baseline_ms }],
+    }] : [],
+  ];
+  return plot("Best so far", { datasets }, {
+    legend: true, tip: item => milliseconds(item.parsed.y),
+    scales: { x: axis(hasClock ? "seconds into the run" : "trials", { type: "linear", min: 0 }), y: logAxis("ms", timeRange(points, best)) },
+  });
+}
+
+/**
+ * With some room at both ends.
+ * @param {...Point[]} lists
+ */
+function timeRange(...lists) {
+  const times = lists.flat().map(point => point.time_ms);
+  return { min: Math.min(...times) / 1.15, max: Math.max(...times) * 1.15 };
+}
+
+/** @param {RunPicture} run */
+function spreadPlot({ spread }) {
+  const bars = {
+    type: "bar", data: spread.map(bin => bin.trials), backgroundColor: seriesColour(0),
+    barPercentage: 1, categoryPercentage: 0.92,
+  };
+  const labels = spread.map(bin => figure(Math.sqrt(bin.from_ms * bin.to_ms)));
+  return plot("Spread of the trials", { labels, datasets: [bars] }, {
+    scales: {
+      x: axis("ms, in steps of equal ratio", { grid: { display: false }, ticks: { maxRotation: 0, maxTicksLimit: 10 } }),
+      y: axis("trials", { ticks: { precision: 0 } }),
+    },
+    tip: ({ dataIndex: i }) => `${spread[i].trials} from ${milliseconds(spread[i].from_ms)} to ${milliseconds(spread[i].to_ms)}`,
+  });
+}
+
+/**
+ * @param {Effect} effect
+ * @param {{min: number, max: number}} range the same for all parameters
+ */
+function effectPlot({ parameter, share, values }, range) {
+  const marks = { type: "line", showLine: false };
+  const datasets = [
+    { ...marks, data: values.map(level => level.best_ms), pointRadius: 3, backgroundColor: seriesColour(2), borderWidth: 0 },
+    { ...marks, data: values.map(level => level.median_ms), pointStyle: "line", pointRadius: 7, borderWidth: 2, borderColor: seriesColour(0) },
+    { type: "bar", data: values.map(level => [level.lower_ms, level.upper_ms]), maxBarThickness: 14, backgroundColor: `${seriesColour(0)}55` },
+  ];
+  const title = share === null ? parameter : `${parameter} · ${Math.round(100 * share)}%`;
+  return plot(title, { labels: values.map(level => `${level.value}`), datasets }, {
+    scales: { x: { grid: { display: false }, ticks: { maxRotation: 0 } }, y: logAxis("", range) },
+    tip: ({ dataIndex: i }) => `best ${milliseconds(values[i].best_ms)}, median ${milliseconds(values[i].median_ms)}`,
+  });
+}
+
+/** @param {RunPicture} run */
+function effectPlots({ effects }) {
+  if (effects.length === 0) return null;
+  const levels = effects.flatMap(effect => effect.values);
+  const range = {
+    min: Math.min(...levels.map(level => level.best_ms)) / 1.2,
+    max: Math.max(...levels.map(level => level.upper_ms)) * 1.2,
+  };
+  return el("div", {}, el("h3", {}, "Each parameter’s effect"),
+    el("p", { className: "quiet" },
+      "Milliseconds for each value: the best trial (dot), the median and the middle half. " +
+      "The share is how much of the spread a parameter explains on its own."),
+    el("div", { className: "panels small" }, ...effects.map(effect => effectPlot(effect, range))));
+}
+
+/** @param {RunPicture} run */
+function failureList({ failures }) {
+  const heading = el("h3", {}, "Failures");
+  if (failures.length === 0) return el("div", {}, heading, el("p", { className: "quiet" }, "No trial failed."));
+  const most = Math.max(...failures.map(failure => failure.trials));
+  const rows = failures.map(({ status, cause, trials }) => {
+    const bar = el("span", { className: "tally" });
+    bar.style.width = `${6 * trials / most}rem`;
+    return el("tr", {}, el("td", { className: "count" }, bar, ` ${trials}`),
+      el("td", { className: "count" }, status), el("td", { className: "prose" }, cause));
+  });
+  return el("div", {}, heading, table(["Trials", "Outcome", "Cause, by an example"], rows));
+}
+
+/**
+ * @param {Run[]} runs
+ * @param {RunPicture | undefined} run
+ */
+function drawRun(runs, run) {
+  const section = byId("run");
+  section.hidden = !run;
+  if (!run) return;
+  const listed = runs.some(each => each.id === run.id) ? runs : [run, ...runs];
+  const { label } = picker("Run",
+    listed.map(each => [each.id, `${problemText(each)} — ${each.device} — ${moment(each.started_at)}`]),
+    run.id, id => choose({ run: id }));
+  const best = run.best_so_far[run.best_so_far.length - 1];
+  fill(section, el("div", { className: "bar" }, el("h2", {}, "A run"), label),
+    el("p", { className: "quiet" }, `${run.trials} trials and checks on ${run.device}`,
+      best && `; the fastest took ${milliseconds(best.time_ms)}`, "."),
+    best && el("div", { className: "panels" }, progressPlot(run), spreadPlot(run)),
+    effectPlots(run), failureList(run));
+}

@@ -1,0 +1,57 @@
+/* exported drawSuites */
+/* global el, byId, fill, picker, groupBy, milliseconds, rateText, sizeText, moment, choose, plot, logAxis, seriesColour */
+
+const columnTitles = new Map([["clblast", "CLBlast"], ["tuned", "tuned"], ["cblas", "CBLAS"], ["cublas", "cuBLAS"]]);
+
+/** @param {Case} item */
+const sidesOf = item => ["m", "n", "k"].filter(name => name in item.problem);
+
+/**
+ * The side of a square or a cube of the same size.
+ * @param {Case} item
+ */
+function sizeOf(item) {
+  const sides = sidesOf(item);
+  return sides.reduce((product, name) => product * Number(item.problem[name]), 1) ** (1 / (sides.length || 1));
+}
+
+/**
+ * @param {string} title
+ * @param {Case[]} cases of one function in one precision
+ * @param {string[]} columns
+ */
+function curves(title, cases, columns) {
+  const unit = cases[0].gb_per_s ? "GB/s" : cases[0].gflops ? "GFLOPS" : "ms";
+  const datasets = columns.map((column, i) => ({
+    type: "line", label: columnTitles.get(column) || column, borderWidth: 1.5, pointRadius: 2,
+    borderColor: seriesColour(i), backgroundColor: seriesColour(i),
+    data: cases.filter(item => item.column === column)
+      .map(item => ({ x: sizeOf(item), y: item.gb_per_s || item.gflops || item.time_ms, item }))
+      .sort((one, other) => one.x - other.x),
+  })).filter(curve => curve.data.length > 0);
+  const sides = sidesOf(cases[0]);
+  return plot(title, { datasets }, {
+    legend: true,
+    scales: { x: logAxis(sides.length > 1 ? `geometric mean of ${sides.join(", ")}` : sides.join()), y: logAxis(unit, { bounds: "ticks" }) },
+    tip: ({ raw: { item }, dataset }) =>
+      `${dataset.label}, ${sizeText(item.problem)}: ${milliseconds(item.time_ms)}, ${rateText(item)}`,
+  });
+}
+
+/**
+ * @param {Suite[]} suites
+ * @param {string} chosen
+ */
+function drawSuites(suites, chosen) {
+  const heading = el("h2", {}, "Benchmarks");
+  if (suites.length === 0)
+    return fill(byId("suites"), heading, el("p", { className: "quiet" }, "No suite is stored. “tuner bench blas” runs one."));
+  const { label, list } = picker("Suite",
+    suites.map(each => [`${each.suite} ${each.device_id}`, `${each.suite} — ${each.device} — ${moment(each.started_at)}`]),
+    chosen, suite => choose({ suite }));
+  const { cases } = suites[list.selectedIndex];
+  const columns = [...new Set([...columnTitles.keys(), ...cases.map(item => item.column)])];
+  const groups = groupBy(cases, item => item.function + (item.precision ? `, precision ${item.precision}` : ""));
+  return fill(byId("suites"), el("div", { className: "bar" }, heading, label),
+    el("div", { className: "panels pairs" }, ...[...groups].map(([title, group]) => curves(title, group, columns))));
+}

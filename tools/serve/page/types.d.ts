@@ -1,0 +1,35 @@
+// What the page reads of the API's answers; docs/openapi.json has all fields.
+declare const Chart: any;
+
+type Value = string | number | boolean;
+type Values = Record<string, Value>;
+type Part = Node | string | null | false;
+
+interface Problem { kernel: string; precision: number | null; problem: Values }
+interface OnDevice { device: string; device_id: string }
+interface Rates { gflops: number | null; gb_per_s: number | null }
+
+interface Winner extends Problem, OnDevice, Rates {
+  host: string; driver: string; parameters: Values; time_ms: number | null; speedup: number | null;
+  verified: boolean; verified_where_tuned: boolean; imported_from: string | null;
+  warnings: string[]; run: string;
+}
+
+interface Run extends Problem, OnDevice { id: string; started_at: string; command: string; trials: number }
+interface Point { trial: number; at_s: number; time_ms: number }
+interface Level { value: Value; trials: number; best_ms: number; lower_ms: number; median_ms: number; upper_ms: number }
+interface Effect { parameter: string; share: number | null; values: Level[] }
+
+interface RunPicture extends Run {
+  baseline_ms: number | null; points: Point[]; best_so_far: Point[]; effects: Effect[];
+  spread: { from_ms: number; to_ms: number; trials: number }[];
+  failures: { status: string; cause: string; trials: number }[];
+}
+
+interface Case extends Rates { function: string; precision: number | null; problem: Values; column: string; time_ms: number }
+interface Suite extends OnDevice { suite: string; started_at: string; cases: Case[] }
+
+interface Job {
+  id: string; state: string; device: string; request: Record<string, unknown>; submitted_at: string;
+  message: string; error: string | null;
+}

@@ -1,0 +1,50 @@
+// The API. docs/openapi.json describes each route, and a test holds the two against each other.
+#pragma once
+
+#include <semaphore>
+
+#include "tools/cli/child.hpp"
+#include "tools/serve/access.hpp"
+#include "tools/serve/jobs.hpp"
+#include "tools/serve/limits.hpp"
+#include "tools/serve/winner_cache.hpp"
+
+namespace tuner::service {
+
+// What all requests share.
+struct Service {
+  std::filesystem::path database;
+  Access access;
+  cli::Text clblast_source;
+  std::vector<Device> present;
+  WinnerCache winners{database};
+  Jobs jobs{database, present};
+  std::counting_semaphore<> free_commands{limits::commands};
+  std::mutex importing;
+
+  [[nodiscard]] db::Database read() const { return {database, db::Access::read}; }
+};
+
+struct Call {
+  Service& service;
+  const Request& request;
+  Query query;
+  std::string id;  // what stands for {id} in the route's path
+};
+
+struct Route {
+  std::string method;
+  std::string path;  // below api_root
+  Reply (*answer)(Call&);
+};
+
+using Routes = std::vector<Route>;
+
+// Each is in the file of its name.
+Routes result_routes();
+Routes file_routes();
+Routes job_routes();
+
+Reply answer(Service& service, const Request& request);
+
+}  // namespace tuner::service
