@@ -20,8 +20,8 @@ files '*.cpp' '*.hpp' | xargs clang-format-19 --dry-run --Werror
 files '*.sh' .ci/run | xargs shellcheck
 files '*.py' | xargs flake8 --max-line-length 100
 files '*.py' ':!tests' | xargs mypy --strict --ignore-missing-imports --cache-dir build/mypy
-files '*.js' | xargs eslint
-files '*.js' '*.ts' | xargs tsc --noEmit --strict --checkJs --allowJs --target es2021 --types ''
+files '*.js' | NODE_PATH=/usr/share/nodejs xargs eslint  # which only Debian's own Node looks in
+tsc --project tools/serve/page
 
 plugin=build/own-code-only.so
 plugin_flags=(-std=c++20 -isystem "$(llvm-config-19 --includedir)")

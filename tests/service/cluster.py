@@ -18,7 +18,7 @@ SlurmdPort={node_port}
 SlurmUser={user}
 SlurmdUser={user}
 AuthType=auth/munge
-AuthInfo=socket={folder}/munge.socket,cred_expire=1
+AuthInfo=socket={folder}/munge.socket,cred_expire=5
 StateSaveLocation={folder}
 SlurmdSpoolDir={folder}/spool
 SlurmctldPidFile={folder}/controller.pid
@@ -40,7 +40,9 @@ PartitionName=lab Nodes=ALL Default=YES State=UP
 @contextlib.contextmanager
 def daemon(folder, name, *arguments, env=None):
     with (folder / f"{name}.log").open("w") as log:
-        process = subprocess.Popen([f"/usr/sbin/{name}", *arguments], stdout=log, stderr=log, env=env)
+        process = subprocess.Popen(
+            [f"/usr/sbin/{name}", *arguments], stdout=log, stderr=log, env=env
+        )
     try:
         yield
     finally:
@@ -57,15 +59,30 @@ def cluster():
         (folder / "spool").mkdir()
         (folder / "key").touch(0o600)
         (folder / "key").write_bytes(os.urandom(128))
-        stack.enter_context(daemon(
-            folder, "munged", "--foreground", "--force", f"--socket={folder}/munge.socket",
-            f"--key-file={folder}/key", f"--pid-file={folder}/munged.pid", f"--seed-file={folder}/seed"))
+        stack.enter_context(
+            daemon(
+                folder,
+                "munged",
+                "--foreground",
+                "--force",
+                f"--socket={folder}/munge.socket",
+                f"--key-file={folder}/key",
+                f"--pid-file={folder}/munged.pid",
+                f"--seed-file={folder}/seed",
+            )
+        )
         eventually((folder / "munge.socket").exists)
 
         host = socket.gethostname().split(".")[0]
-        (folder / "slurm.conf").write_text(CONFIGURATION.format(
-            host=host, user=getpass.getuser(), folder=folder, controller_port=free_port(),
-            node_port=free_port()))
+        (folder / "slurm.conf").write_text(
+            CONFIGURATION.format(
+                host=host,
+                user=getpass.getuser(),
+                folder=folder,
+                controller_port=free_port(),
+                node_port=free_port(),
+            )
+        )
         settings = {"SLURM_CONF": str(folder / "slurm.conf")}
         env = os.environ | settings
         stack.enter_context(daemon(folder, "slurmctld", "-D", env=env))

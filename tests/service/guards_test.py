@@ -15,10 +15,14 @@ def all_of(link):
 class Guards(Case):
     def test_a_web_page_cannot_use_a_local_server(self):
         server = self.serve()
-        for headers in ({"Host": "pages.example"}, {"Host": "localhost.pages.example"},
-                        {"Origin": "http://pages.example"}, {"Origin": "null"},
-                        {"Origin": f"http://127.0.0.1:{server.port + 1}"},
-                        {"Sec-Fetch-Site": "cross-site"}):
+        for headers in (
+            {"Host": "pages.example"},
+            {"Host": "localhost.pages.example"},
+            {"Origin": "http://pages.example"},
+            {"Origin": "null"},
+            {"Origin": f"http://127.0.0.1:{server.port + 1}"},
+            {"Sec-Fetch-Site": "cross-site"},
+        ):
             self.assertEqual(server.ask("POST", "/jobs", {"kernel": "xaxpy"}, headers)[0], 403)
         self.assertEqual(server.ask("GET", "/jobs", None, {"Origin": server.url}), (200, []))
 
@@ -26,35 +30,47 @@ class Guards(Case):
         server = self.serve()
         inner = HEAD % b"jobs" + b'Content-Length: 18\r\n\r\n{"kernel":"xaxpy"}'
         with server.connect() as link:
-            link.sendall(HEAD % b"jobs" + b"Origin: null\r\nContent-Length: %d\r\n\r\n" % len(inner)
-                         + inner)
+            link.sendall(
+                HEAD % b"jobs" + b"Origin: null\r\nContent-Length: %d\r\n\r\n" % len(inner) + inner
+            )
             self.assertEqual(all_of(link).count(b"HTTP/1.1 "), 1)
         self.assertEqual(server.get("/jobs"), [])
 
     def test_other_addresses_need_a_token_which_is_never_shown(self):
         self.assertIn("needs a token", self.tuner("serve", "--host", "0.0.0.0", status=2))
-        self.assertIn("must hold the token",
-                      self.tuner("serve", "--token-file", self.write("empty", b"\n"), status=2))
+        self.assertIn(
+            "must hold the token",
+            self.tuner("serve", "--token-file", self.write("empty", b"\n"), status=2),
+        )
         saved = self.write("token", b"\xef\xbb\xbfs3cret-value\r\n")
-        for i, (flags, env) in enumerate(((["--token-file", saved], {}),
-                                          ([], {"TUNER_TOKEN": "s3cret-value"}))):
-            server = self.serve(*flags, "--allow-host", "lab.example",
-                                database=self.folder / f"{i}.db", env=env)
+        for i, (flags, env) in enumerate(
+            ((["--token-file", saved], {}), ([], {"TUNER_TOKEN": "s3cret-value"}))
+        ):
+            server = self.serve(
+                *flags, "--allow-host", "lab.example", database=self.folder / f"{i}.db", env=env
+            )
             self.assertEqual(server.get("/health")["status"], "ok")
-            for given, status in (("", 401), ("Bearer s3cret", 401), ("Bearer s3cret-value2", 401),
-                                  ("Bearer s3cret-value", 200)):
+            for given, status in (
+                ("", 401),
+                ("Bearer s3cret", 401),
+                ("Bearer s3cret-value2", 401),
+                ("Bearer s3cret-value", 200),
+            ):
                 headers = {"Authorization": given, "Host": "lab.example"}
                 self.assertEqual(server.ask("GET", "/devices", None, headers)[0], status)
             self.assertNotIn("s3cret", server.log.read_text())
 
     def test_what_is_too_large_is_refused_before_it_is_read(self):
         server = self.serve()
-        for request, status in ((HEAD % b"upload" + b"Content-Length: 1000000001\r\n\r\n", 413),
-                                (HEAD % b"jobs" + b"Content-Length: 20000\r\n\r\n", 413),
-                                (HEAD % b"upload" + b"Transfer-Encoding: chunked\r\n\r\n", 411),
-                                (HEAD % b"upload" + b"Content-Length: -1\r\n\r\n", 400),
-                                (HEAD % b"jobs" + b"A: b\r\n" * 5000, 431),
-                                (HEAD % (b"x" * 9000) + b"\r\n", 414), (b"hello\r\n\r\n", 400)):
+        for request, status in (
+            (HEAD % b"upload" + b"Content-Length: 1000000001\r\n\r\n", 413),
+            (HEAD % b"jobs" + b"Content-Length: 20000\r\n\r\n", 413),
+            (HEAD % b"upload" + b"Transfer-Encoding: chunked\r\n\r\n", 411),
+            (HEAD % b"upload" + b"Content-Length: -1\r\n\r\n", 400),
+            (HEAD % b"jobs" + b"A: b\r\n" * 5000, 431),
+            (HEAD % (b"x" * 9000) + b"\r\n", 414),
+            (b"hello\r\n\r\n", 400),
+        ):
             with server.connect() as link:
                 link.sendall(request)
                 self.assertRegex(all_of(link), rb'(?s)^HTTP/1.1 %d .*\{"error":' % status)
@@ -89,7 +105,9 @@ class Guards(Case):
 
     def test_a_port_and_a_database_have_one_server(self):
         server = self.serve(database=self.database)
-        self.assertIn("in use", self.tuner("serve", "--port", server.port, "--db", "b.db", status=1))
+        self.assertIn(
+            "in use", self.tuner("serve", "--port", server.port, "--db", "b.db", status=1)
+        )
         self.assertIn("another 'tuner serve'", self.tuner("serve", "--port", 0, status=1))
 
     def test_sigterm_ends_it_in_order_despite_an_open_upload(self):

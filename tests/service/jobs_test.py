@@ -22,8 +22,9 @@ class Jobs(Case):
 
     def test_a_job_goes_on_from_its_trials_after_a_stop_and_a_kill(self):
         server = self.serve(database=self.database)
-        job = server.done("POST", "/jobs", {"kernel": "xaxpy", "problem": {"n": 65536},
-                                            "evaluations": 14})
+        job = server.done(
+            "POST", "/jobs", {"kernel": "xaxpy", "problem": {"n": 65536}, "evaluations": 14}
+        )
         for trials, end in ((1, signal.SIGTERM), (5, signal.SIGKILL)):
             self.reach(server, job, lambda now: now["progress"]["trials"] >= trials)
             server.process.send_signal(end)
@@ -36,16 +37,21 @@ class Jobs(Case):
         trials = searched(self.database)
         self.assertEqual((len(trials), len(set(trials))), (14, 14))
         best = server.get("/best?device=0&kernel=xaxpy&n=65536")
-        self.assertEqual((best["parameters"], best["verified"], best["match"]),
-                         (job["result"]["best"]["parameters"], True, "exact"))
+        self.assertEqual(
+            (best["parameters"], best["verified"], best["match"]),
+            (job["result"]["best"]["parameters"], True, "exact"),
+        )
 
     def test_a_device_takes_one_job_at_a_time_and_jobs_can_be_cancelled(self):
         server = self.serve(env={"POCL_DEVICES": "pthread pthread"})
-        first, second, third, beside = (server.done("POST", "/jobs", LONG | {"device": device})
-                                        for device in (0, 0, 0, 1))
+        first, second, third, beside = (
+            server.done("POST", "/jobs", LONG | {"device": device}) for device in (0, 0, 0, 1)
+        )
         self.reach(server, beside, lambda now: now["state"] == "running")
-        self.assertEqual([job["state"] for job in server.get("/jobs")],
-                         ["running", "queued", "queued", "running"])
+        self.assertEqual(
+            [job["state"] for job in server.get("/jobs")],
+            ["running", "queued", "queued", "running"],
+        )
         for job in (second, first, first):
             self.assertEqual(server.done("DELETE", "/jobs/" + job["id"])["state"], "cancelled")
         self.reach(server, third, lambda now: now["state"] == "running")
@@ -63,12 +69,20 @@ class Jobs(Case):
     def test_a_job_can_name_no_file_and_no_source(self):
         server = self.serve()
         file = str(self.own_kernel())
-        for change, text in (({"kernel": file}, "built-in"), ({"kernel": ["xdot", "a.json"]}, "built-in"),
-                             ({"kernel": "a.json,xdot"}, "a.json"), ({"space": file}, "wide or stock"),
-                             ({"source": "__kernel"}, "'source'"), ({"clblast": file}, "'clblast'"),
-                             ({"starts": file}, "'starts'"), ({"output": file}, "'output'"),
-                             ({"device": 57}, "no device"), ({"budget": "soon"}, "greater than 0"),
-                             ({"n": 2**31 - 1}, "memory|large|allocat"), ({"cold": "yes"}, "true or")):
+        for change, text in (
+            ({"kernel": file}, "built-in"),
+            ({"kernel": ["xdot", "a.json"]}, "built-in"),
+            ({"kernel": "a.json,xdot"}, "a.json"),
+            ({"space": file}, "wide or stock"),
+            ({"source": "__kernel"}, "'source'"),
+            ({"clblast": file}, "'clblast'"),
+            ({"starts": file}, "'starts'"),
+            ({"output": file}, "'output'"),
+            ({"device": 57}, "no device"),
+            ({"budget": "soon"}, "greater than 0"),
+            ({"kernel": "xgemm", "m": 10**6, "n": 10**6}, "memory|large|allocat"),
+            ({"cold": "yes"}, "true or"),
+        ):
             status, answer = server.ask("POST", "/jobs", LONG | change)
             self.assertEqual(status, 400, change)
             self.assertRegex(answer["error"], text)

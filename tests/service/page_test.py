@@ -13,8 +13,13 @@ class Page(Case):
     @classmethod
     def setUpClass(cls):
         options = webdriver.ChromeOptions()
-        for flag in ("--headless", "--no-sandbox", "--disable-dev-shm-usage", "--window-size=1400,900",
-                     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"):
+        for flag in (
+            "--headless",
+            "--no-sandbox",
+            "--disable-dev-shm-usage",
+            "--window-size=1400,900",
+            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+        ):
             options.add_argument(flag)
         options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
         cls.browser = webdriver.Chrome(service=Service("/usr/bin/chromedriver"), options=options)
@@ -30,14 +35,21 @@ class Page(Case):
 
     def text(self, selector):
         return self.browser.execute_script(
-            "return [...document.querySelectorAll(arguments[0])].map(e => e.innerText).join()", selector)
+            "return [...document.querySelectorAll(arguments[0])].map(e => e.innerText).join()",
+            selector,
+        )
 
     def plotted(self, title):
         """Each series' data, of the plot whose title begins so."""
-        return eventually(lambda: self.browser.execute_script("""
+        return eventually(
+            lambda: self.browser.execute_script(
+                """
             const canvas = [...document.querySelectorAll("canvas")]
               .find(each => each.ariaLabel.startsWith(arguments[0]));
-            return canvas && Chart.getChart(canvas).data.datasets.map(set => set.data)""", title))
+            return canvas && Chart.getChart(canvas).data.datasets.map(set => set.data)""",
+                title,
+            )
+        )
 
     def test_a_report_draws_everything_offline_and_names_stay_text(self):
         self.take_in(axpy_file(MARKUP, [4, 2]), axpy_file("Card", [1, 3]))
@@ -55,8 +67,8 @@ class Page(Case):
         self.assertEqual([point["x"] for point in self.plotted("axpy")[0]], [1024, 4096])
         self.assertIn(MARKUP, self.text("#speedups tbody th"))
         self.assertRegex(self.text("#speedups td"), r"\d\.\d\d×")
-        self.assertEqual(self.text("#winners tr.differs").split(), ["WGS", "128", "64"])
-        self.assertIn("2.00×", self.text("#winners table"))
+        self.assertEqual(self.text("#winners .differs"), "128")
+        self.assertEqual("".join(self.text("#winners .ratio").split()), "1×,2×")
 
         self.find("#speedups tbody tr:first-child button")[0].click()
         eventually(lambda: MARKUP in self.text("#run > p"))
@@ -70,8 +82,10 @@ class Page(Case):
         self.tuner("report", "--output", "report.html")
         self.browser.get((self.folder / "report.html").as_uri())
         for scheme, colour in (("dark", "#9aa4b5"), ("light", "#5d6675")):
-            self.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {
-                "features": [{"name": "prefers-color-scheme", "value": scheme}]})
+            self.browser.execute_cdp_cmd(
+                "Emulation.setEmulatedMedia",
+                {"features": [{"name": "prefers-color-scheme", "value": scheme}]},
+            )
             eventually(lambda: self.browser.execute_script("return Chart.defaults.color") == colour)
 
     def test_one_signs_in_starts_a_job_and_watches_it(self):
@@ -87,7 +101,9 @@ class Page(Case):
         self.find("#jobs [name=n]")[0].clear()
         self.find("#jobs [name=n]")[0].send_keys("65536")
         self.find("#jobs [name=budget]")[0].send_keys("40s\n")
-        eventually(lambda: "running" in self.text("#jobs tbody") and "trial" in self.text("#jobs tbody"))
+        eventually(
+            lambda: "running" in self.text("#jobs tbody") and "trial" in self.text("#jobs tbody")
+        )
         self.assertTrue(self.plotted("Best so far")[1])
         eventually(lambda: "×" in self.text("#speedups"))
         self.assertIn("done", self.text("#jobs tbody"))

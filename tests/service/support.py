@@ -43,19 +43,36 @@ def sql(database, query, *values):
 def searched(database):
     """The configurations of all searches, with repeats."""
     try:
-        return [row[0] for row in sql(f"{database}", "SELECT configuration FROM trials "
-                                      "WHERE purpose = 'search'")] if database.exists() else []
+        return (
+            [
+                row[0]
+                for row in sql(
+                    f"{database}", "SELECT configuration FROM trials " "WHERE purpose = 'search'"
+                )
+            ]
+            if database.exists()
+            else []
+        )
     except sqlite3.OperationalError:  # its tables are not there yet
         return []
 
 
 def axpy_file(device, times, n=4096):
     """As the stock tuner writes it. Its results have WGS = 64, 128 and so on."""
-    results = [{"time": ms, "parameters": {"VW": 1, "WPT": 1, "WGS": 64 * (i + 1)}}
-               for i, ms in enumerate(times)]
-    return json.dumps({"kernel_family": "xaxpy", "precision": "32", "arg_n": str(n),
-                       "clblast_device_type": "GPU", "clblast_device_name": device,
-                       "results": results}).encode()
+    results = [
+        {"time": ms, "parameters": {"VW": 1, "WPT": 1, "WGS": 64 * (i + 1)}}
+        for i, ms in enumerate(times)
+    ]
+    return json.dumps(
+        {
+            "kernel_family": "xaxpy",
+            "precision": "32",
+            "arg_n": str(n),
+            "clblast_device_type": "GPU",
+            "clblast_device_name": device,
+            "results": results,
+        }
+    ).encode()
 
 
 def conform(method, path, status, kind, answer):
@@ -74,7 +91,10 @@ class Server:
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
                 [TUNER, "serve", "--port", "0", "--json", "--db", database, *flags],
-                stdout=subprocess.PIPE, stderr=log, env=os.environ | (env or {}))
+                stdout=subprocess.PIPE,
+                stderr=log,
+                env=os.environ | (env or {}),
+            )
         if not select.select([self.process.stdout], [], [], 120)[0]:
             self.kill()
         with self.process.stdout as announcement:
@@ -88,8 +108,12 @@ class Server:
     def ask(self, method, route, body=None, headers=None):
         """The status and the answer, which must be as the API's description has it."""
         with closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=120)) as link:
-            link.request(method, "/api/v1" + route,
-                         json.dumps(body) if isinstance(body, dict) else body, headers or {})
+            link.request(
+                method,
+                "/api/v1" + route,
+                json.dumps(body) if isinstance(body, dict) else body,
+                headers or {},
+            )
             response = link.getresponse()
             answer = response.read()
         kind = response.headers.get_content_type()
@@ -125,9 +149,14 @@ class Case(unittest.TestCase):
 
     def tuner(self, *words, status=0, env=None):
         """Standard output, or with another status standard error."""
-        done = subprocess.run([TUNER, *map(str, words)], capture_output=True, text=True, timeout=600,
-                              cwd=self.folder,
-                              env=os.environ | {"TUNER_DB": str(self.database)} | (env or {}))
+        done = subprocess.run(
+            [TUNER, *map(str, words)],
+            capture_output=True,
+            text=True,
+            timeout=600,
+            cwd=self.folder,
+            env=os.environ | {"TUNER_DB": str(self.database)} | (env or {}),
+        )
         self.assertEqual(done.returncode, status, done.stdout + done.stderr)
         return done.stderr if status else done.stdout
 
@@ -143,20 +172,50 @@ class Case(unittest.TestCase):
 
     def own_kernel(self, values=8):
         """A T1 file that is quick to tune. WORK=3 does not build, and WORK=4 is wrong."""
-        self.write("scale.cl", b"""
+        self.write(
+            "scale.cl",
+            b"""
             __kernel void scale(__global float* x) {
             #if WORK == 3
             #error <b>three</b> is odd
             #endif
               x[get_global_id(0)] = get_global_id(0) + (WORK == 4 ? 1000 : 0);
-            }""")
-        return self.write("scale.json", json.dumps({
-            "ConfigurationSpace": {"TuningParameters": [
-                {"Name": "WORK", "Type": "int", "Values": f"list(range(1, {values + 1}))",
-                 "Default": 1}]},
-            "KernelSpecification": {
-                "Language": "OpenCL", "KernelName": "scale", "KernelFile": "scale.cl",
-                "GlobalSizeType": "OpenCL", "GlobalSize": {"X": "1024"}, "LocalSize": {"X": "16"},
-                "Arguments": [{"Name": "x", "Type": "float", "MemoryType": "Vector", "Size": 1024,
-                               "AccessType": "WriteOnly", "FillType": "Constant", "FillValue": 0,
-                               "Output": 1}]}}).encode())
+            }""",
+        )
+        return self.write(
+            "scale.json",
+            json.dumps(
+                {
+                    "ConfigurationSpace": {
+                        "TuningParameters": [
+                            {
+                                "Name": "WORK",
+                                "Type": "int",
+                                "Values": f"list(range(1, {values + 1}))",
+                                "Default": 1,
+                            }
+                        ]
+                    },
+                    "KernelSpecification": {
+                        "Language": "OpenCL",
+                        "KernelName": "scale",
+                        "KernelFile": "scale.cl",
+                        "GlobalSizeType": "OpenCL",
+                        "GlobalSize": {"X": "1024"},
+                        "LocalSize": {"X": "16"},
+                        "Arguments": [
+                            {
+                                "Name": "x",
+                                "Type": "float",
+                                "MemoryType": "Vector",
+                                "Size": 1024,
+                                "AccessType": "WriteOnly",
+                                "FillType": "Constant",
+                                "FillValue": 0,
+                                "Output": 1,
+                            }
+                        ],
+                    },
+                }
+            ).encode(),
+        )

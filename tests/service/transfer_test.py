@@ -17,7 +17,9 @@ def failing_link(port, budget):
         left = budget
         with contextlib.suppress(OSError), listener:
             while left > 0:
-                with listener.accept()[0] as near, socket.create_connection(("127.0.0.1", port)) as far:
+                with listener.accept()[0] as near, socket.create_connection(
+                    ("127.0.0.1", port)
+                ) as far:
                     while left > 0:
                         source = select.select([near, far], [], [])[0][0]
                         if not (data := source.recv(min(left, 65536))):
@@ -37,13 +39,17 @@ class Transfer(Case):
     def test_a_lost_connection_loses_and_doubles_nothing(self):
         self.take_in(*(axpy_file(f"Card {i}", [1 + i] * 12_000) for i in range(3)))
         server = self.serve()
-        for command, database, receiver in (("push", self.database, "server.db"),
-                                            ("pull", "other.db", "other.db")):
+        for command, database, receiver in (
+            ("push", self.database, "server.db"),
+            ("pull", "other.db", "other.db"),
+        ):
             for budget, whole_runs in ((50_000, 0), (5_000_000, 1)):
                 with failing_link(server.port, budget) as url:
                     self.assertIn("goes on", self.tuner(command, url, "--db", database, status=1))
-                self.assertEqual(sql(self.folder / receiver, "SELECT count(*) FROM trials"),
-                                 [(12_000 * whole_runs,)])
+                self.assertEqual(
+                    sql(self.folder / receiver, "SELECT count(*) FROM trials"),
+                    [(12_000 * whole_runs,)],
+                )
             for expected in ({"runs": 2, "new_results": 24_000}, {"runs": 0, "new_results": 0}):
                 self.assertEqual(self.json(command, server.url, "--db", database), expected)
         self.assertEqual(self.everything("other.db"), self.everything(self.database))
@@ -59,7 +65,9 @@ class Transfer(Case):
         self.assertEqual(self.json("compare", "--db", "other.db")[0]["devices"][0]["results"], 3)
 
     def test_filters_choose_what_moves(self):
-        self.take_in(axpy_file("Card A&B", [1]), axpy_file("Card A&B", [1], n=8), axpy_file("C", [1]))
+        self.take_in(
+            axpy_file("Card A&B", [1]), axpy_file("Card A&B", [1], n=8), axpy_file("C", [1])
+        )
         server = self.serve()
         self.assertEqual(self.json("push", server.url + "/", "-n", 4096)["runs"], 2)
         self.json("pull", server.url, "--device", "a&b", "--db", "other.db")
@@ -80,23 +88,61 @@ class Transfer(Case):
 
     def test_https_checks_the_certificate_and_the_token(self):
         for name in ("localhost", "other.example"):
-            subprocess.run(["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-days", "1",
-                            "-subj", f"/CN={name}", "-addext", f"subjectAltName=DNS:{name}",
-                            "-keyout", f"{name}.key", "-out", f"{name}.pem"],
-                           cwd=self.folder, check=True, capture_output=True)
+            subprocess.run(
+                [
+                    "openssl",
+                    "req",
+                    "-x509",
+                    "-newkey",
+                    "ed25519",
+                    "-nodes",
+                    "-days",
+                    "1",
+                    "-subj",
+                    f"/CN={name}",
+                    "-addext",
+                    f"subjectAltName=DNS:{name}",
+                    "-keyout",
+                    f"{name}.key",
+                    "-out",
+                    f"{name}.pem",
+                ],
+                cwd=self.folder,
+                check=True,
+                capture_output=True,
+            )
         token = {"TUNER_TOKEN": "s3cret"}
-        right, wrong = (self.serve("--cert", self.folder / f"{name}.pem", "--key",
-                                   self.folder / f"{name}.key", database=self.folder / f"{name}.db",
-                                   env=token) for name in ("localhost", "other.example"))
+        right, wrong = (
+            self.serve(
+                "--cert",
+                self.folder / f"{name}.pem",
+                "--key",
+                self.folder / f"{name}.key",
+                database=self.folder / f"{name}.db",
+                env=token,
+            )
+            for name in ("localhost", "other.example")
+        )
         url = f"https://localhost:{right.port}"
         self.take_in(axpy_file("Card", [1] * 5000))
         self.assertIn("not trusted", self.tuner("push", url, env=token, status=1))
-        self.assertIn("another name", self.tuner("push", f"https://localhost:{wrong.port}",
-                                                 "--ca-file", "other.example.pem", env=token, status=1))
+        self.assertIn(
+            "another name",
+            self.tuner(
+                "push",
+                f"https://localhost:{wrong.port}",
+                "--ca-file",
+                "other.example.pem",
+                env=token,
+                status=1,
+            ),
+        )
         trust = ["--ca-file", "localhost.pem"]
         self.assertIn("TUNER_TOKEN", self.tuner("push", url, *trust, status=1))
         self.assertEqual(self.json("push", url, *trust, env=token)["new_results"], 5000)
-        self.assertEqual(self.json("pull", url, *trust, "--db", "b.db", env=token)["new_results"], 5000)
+        self.assertEqual(
+            self.json("pull", url, *trust, "--db", "b.db", env=token)["new_results"], 5000
+        )
 
     def test_a_wrong_address_is_named(self):
         self.assertIn("must look like", self.tuner("push", "ftp://localhost", status=2))

@@ -10,14 +10,13 @@ from __future__ import annotations
 import argparse
 import asyncio
 import json
-import multiprocessing
 import random
 import statistics
 import subprocess
 import tempfile
+import threading
 import time
 import urllib.request
-from multiprocessing.sharedctypes import Synchronized
 from pathlib import Path
 
 from large_import import write_clblast
@@ -25,13 +24,14 @@ from large_import import write_clblast
 DEVICES, SIZES, CONNECTIONS = 50, 20, 8
 
 
-def keep_uploading(url: str, file: Path, uploads: Synchronized[int]) -> None:
+def keep_uploading(url: str, file: Path, uploads: list[str], stop: threading.Event) -> None:
     template = file.read_bytes()
-    while True:  # each for a new device, so that it is stored and changes the winners
-        body = template.replace(b"Card 0", b"Newcomer %d" % uploads.value, 1)
+    while not stop.is_set():  # each for a new device, so that it is stored and changes the winners
+        name = f"Newcomer {time.time_ns()}"
+        body = template.replace(b"Card 0", name.encode(), 1)
         with urllib.request.urlopen(url + "/api/v1/upload", body) as answer:
             assert json.load(answer)["new_results"] > 0
-        uploads.value += 1
+        uploads.append(name)
 
 
 async def ask(port: int, began: float, end: float, interval: float, seed: int) -> list[float]:
@@ -44,8 +44,9 @@ async def ask(port: int, began: float, end: float, interval: float, seed: int) -
             await asyncio.sleep(early)
         elif interval == 0:
             due = time.monotonic()
+        wanted = chance.randrange(DEVICES), chance.randrange(1, 2000)
         writer.write(b"GET /api/v1/best?kernel=xgemm&device=Card+%d&m=%d&n=512&k=512 HTTP/1.1\r\n"
-                     b"Host: localhost\r\n\r\n" % (chance.randrange(DEVICES), chance.randrange(1, 2000)))
+                     b"Host: localhost\r\n\r\n" % wanted)
         assert (await reader.readuntil(b"\r\n\r\n")).startswith(b"HTTP/1.1 200")
         assert b'"match"' in await reader.readline()
         times.append(time.monotonic() - due)
@@ -56,7 +57,8 @@ async def ask(port: int, began: float, end: float, interval: float, seed: int) -
 
 async def measure(port: int, rate: float | None, seconds: float) -> list[float]:
     began = time.monotonic() + 0.1
-    each = await asyncio.gather(*(ask(port, began, began + seconds, CONNECTIONS / rate if rate else 0, i)
+    interval = CONNECTIONS / rate if rate else 0
+    each = await asyncio.gather(*(ask(port, began, began + seconds, interval, i)
                                   for i in range(CONNECTIONS)))
     return [time for times in each for time in times]
 
@@ -79,22 +81,24 @@ def main() -> None:
                               stdout=subprocess.PIPE) as server:
             assert server.stdout
             where = json.loads(server.stdout.readline())
-            uploads = multiprocessing.Value("i", 0)
-            uploader = multiprocessing.Process(target=keep_uploading,
-                                               args=(where["url"], files / "0-0.json", uploads))
+            uploads: list[str] = []
+            stop = threading.Event()
+            uploader = threading.Thread(target=keep_uploading,
+                                        args=(where["url"], files / "0-0.json", uploads, stop))
             uploader.start()
             try:
                 print("| Asked | Lookups a second | Median | p99 | Uploads |\n|-|-|-|-|-|")
                 for rate in (2000, None):
-                    before = uploads.value
+                    before = len(uploads)
                     times = asyncio.run(measure(where["port"], rate, options.seconds))
                     cuts = statistics.quantiles(times, n=100)
                     assert uploader.is_alive()
                     print(f"| {rate or 'without a pause'} | {len(times) / options.seconds:.0f} |",
                           f"{1000 * cuts[49]:.1f} ms | {1000 * cuts[98]:.1f} ms |",
-                          f"{uploads.value - before} |", flush=True)
+                          f"{len(uploads) - before} |", flush=True)
             finally:
-                uploader.terminate()
+                stop.set()
+                uploader.join()
                 server.terminate()
 
 

@@ -11,7 +11,7 @@ function progressPlot({ points, best_so_far, baseline_ms }) {
   const line = { type: "line", pointRadius: 0, borderWidth: 2 };
   const datasets = [
     { ...line, label: "Best so far", data: best.map(place), stepped: true, borderColor: seriesColour(0), backgroundColor: seriesColour(0) },
-    { type: "scatter", label: "Trials", data: points.map(place), pointRadius: 2.5, borderWidth: 0, backgroundColor: `${colour("quiet")}80` },
+    { type: "scatter", label: "Trials", data: points.map(place), pointRadius: 2.5, borderWidth: 0, clip: 3, backgroundColor: `${colour("quiet")}80` },
     ...baseline_ms ? [{
       ...line, label: "Before tuning", borderDash: [5, 4], borderColor: seriesColour(1), backgroundColor: seriesColour(1),
       data: [{ x: 0, y: baseline_ms }, { x: place(last).x, y: baseline_ms }],
@@ -19,17 +19,18 @@ function progressPlot({ points, best_so_far, baseline_ms }) {
   ];
   return plot("Best so far", { datasets }, {
     legend: true, tip: item => milliseconds(item.parsed.y),
-    scales: { x: axis(hasClock ? "seconds into the run" : "trials", { type: "linear", min: 0 }), y: logAxis("ms", timeRange(points, best)) },
+    scales: { x: axis(hasClock ? "seconds into the run" : "trials", { type: "linear", min: 0 }), y: logAxis("ms", timeRange(best, points)) },
   });
 }
 
 /**
- * With some room at both ends.
- * @param {...Point[]} lists
+ * The slowest trials are cut off, or they would flatten the line.
+ * @param {Point[]} best
+ * @param {Point[]} points
  */
-function timeRange(...lists) {
-  const times = lists.flat().map(point => point.time_ms);
-  return { min: Math.min(...times) / 1.15, max: Math.max(...times) * 1.15 };
+function timeRange(best, points) {
+  const slowest = Math.max(best[0].time_ms, ...points.map(point => point.time_ms));
+  return { min: best[best.length - 1].time_ms / 1.08, max: Math.min(1.08 * slowest, 2 * best[0].time_ms) };
 }
 
 /** @param {RunPicture} run */
