@@ -13,7 +13,7 @@ program_packages=(g++ cmake ninja-build pkg-config ccache ocl-icd-opencl-dev ope
   libcpp-httplib-dev libssl-dev libjs-chart.js)
 test_packages=(libblas3 catch2 zlib1g-dev python3-jsonschema zip patch openssl chromium-driver
   python3-selenium slurmctld slurmd slurm-client munge)
-lint_packages=(git clang-format-19 clang-tidy-19 libclang-19-dev llvm-19-dev shellcheck mypy flake8
+lint_packages=(git clang-format-19 clang-tidy-19 clang-19 libclang-19-dev llvm-19-dev shellcheck mypy flake8
   eslint node-typescript)
 
 install() {
@@ -47,7 +47,7 @@ case ${1:-} in
   test)
     install "${program_packages[@]}" "${test_packages[@]}"
     build all -DTUNER_TESTS=ON -DTUNER_WERROR="${TUNER_WERROR:-OFF}"
-    exec ctest --test-dir "$root/build" --output-on-failure "${@:2}"
+    exec ctest --test-dir "$root/build" --output-on-failure --parallel 2 "${@:2}"
     ;;
   lint)
     install "${program_packages[@]}" "${test_packages[@]}" "${lint_packages[@]}"

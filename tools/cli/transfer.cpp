@@ -82,8 +82,8 @@ class Transfer : public Command {
     std::size_t moved = 0;
     for (const auto& batch : batches(runs)) {
       results += move(batch);
-      if ((moved += batch.size()) < runs.size())
-        fmt::print(stderr, "{} of {} runs ...\n", moved, runs.size());
+      moved += batch.size();
+      if (moved < runs.size()) fmt::print(stderr, "{} of {} runs ...\n", moved, runs.size());
     }
     if (common.json) {
       fmt::print("{}\n", dump({{"runs", runs.size()}, {"new_results", results}}, 2));

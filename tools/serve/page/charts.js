@@ -1,4 +1,5 @@
-/* exported colour, seriesColour, plot, axis, logAxis, discardPlots */
+/* exported colour, seriesColour, painted, plot, axis, logAxis, discardPlots */
+/* global el */
 
 /** @param {string} name of a variable of the style sheet */
 const colour = name => getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();
@@ -8,6 +9,9 @@ function seriesColour(index) {
   const colours = colour("series").split(" ");
   return colours[index % colours.length];
 }
+
+/** @param {number} index */
+const painted = index => ({ borderColor: seriesColour(index), backgroundColor: seriesColour(index) });
 
 /**
  * @param {string} title

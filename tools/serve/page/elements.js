@@ -1,4 +1,5 @@
-/* exported el, byId, fill, table, picker, groupBy, figure, milliseconds, rateText, sizeText, problemText, deviceLabels, moment */
+/* exported el, byId, fill, table, picker, groupBy, figure, milliseconds, rateText, sizeText,
+   problemText, deviceLabels, moment */
 
 /**
  * Strings become text nodes, never markup.
@@ -43,6 +44,7 @@ function table(headings, rows, className = "") {
  * @param {(value: string) => void} [onchange]
  */
 function picker(label, choices, chosen, onchange = () => {}) {
+  /** @type {HTMLSelectElement} */
   const list = el("select", { onchange: () => onchange(list.value) },
     ...choices.map(([value, text]) => el("option", { value, selected: value === chosen }, text)));
   return { label: el("label", {}, `${label} `, list), list };

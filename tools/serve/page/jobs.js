@@ -43,6 +43,7 @@ function jobRow(job) {
   const asked = Object.entries(job.request).filter(([name]) => name !== "device" && name !== "kernel");
   const details = asked.map(([name, value]) => `${name} ${typeof value === "string" ? value : JSON.stringify(value)}`);
   const show = async () => choose({ run: (await ask(jobRoute(job))).progress.runs.pop() }, "run");
+  const cancel = () => ask(jobRoute(job), { method: "DELETE" });
   return el("tr", {},
     el("td", {}, `${job.request.kernel}`, el("small", {}, details.join(", "))),
     el("td", {}, job.device, el("small", {}, moment(job.submitted_at))),
@@ -50,7 +51,7 @@ function jobRow(job) {
     el("td", { className: "prose" }, job.error || job.message),
     el("td", { className: "count" },
       job.state !== "queued" && el("button", { onclick: () => attempt(show) }, "Plots"), " ",
-      isOpen(job) && el("button", { onclick: () => attempt(() => ask(jobRoute(job), { method: "DELETE" })) }, "Cancel")));
+      isOpen(job) && el("button", { onclick: () => attempt(cancel) }, "Cancel")));
 }
 
 async function setUpJobs() {

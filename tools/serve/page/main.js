@@ -1,5 +1,6 @@
 /* exported choose, reload, attempt */
-/* global isServed, ask, Unauthorised, byId, fill, discardPlots, drawSpeedups, drawWinners, drawRun, drawSuites, setUpJobs */
+/* global isServed, ask, Unauthorised, byId, fill, discardPlots, drawSpeedups, drawWinners, drawRun,
+   drawSuites, setUpJobs */
 
 // What the user has chosen. Without a run, it is the latest.
 const choice = { precision: "32", problem: "", ticks: new Map(), run: "", suite: "" };
@@ -44,7 +45,7 @@ async function loadRun() {
   const id = wanted || (known.runs[0] || {}).id;
   const run = id && await ask(`/runs/${encodeURIComponent(id)}`);
   if (!run || wanted !== choice.run || JSON.stringify(run) === JSON.stringify(known.run)) return false;
-  known.run = run;
+  Object.assign(known, { run });
   return true;
 }
 
@@ -76,7 +77,8 @@ async function reload({ onlyRuns = false } = {}) {
   const devices = new Set(known.winners.map(winner => winner.device_id)).size;
   /** @type {(count: number, noun: string) => string} */
   const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
-  fill(byId("totals"), [counted(devices, "device"), counted(known.winners.length, "winner"), counted(total, "run")].join(" · "));
+  const totals = [counted(devices, "device"), counted(known.winners.length, "winner"), counted(total, "run")];
+  fill(byId("totals"), totals.join(" · "));
   byId("content").hidden = false;
   return draw();
 }

@@ -1,5 +1,6 @@
 /* exported drawRun */
-/* global el, byId, fill, table, picker, figure, milliseconds, problemText, moment, choose, plot, axis, logAxis, colour, seriesColour */
+/* global el, byId, fill, table, picker, figure, milliseconds, problemText, moment, choose, plot,
+   axis, logAxis, colour, seriesColour, painted */
 
 /** @param {RunPicture} run */
 function progressPlot({ points, best_so_far, baseline_ms }) {
@@ -9,17 +10,16 @@ function progressPlot({ points, best_so_far, baseline_ms }) {
   const place = point => ({ x: hasClock ? point.at_s : point.trial, y: point.time_ms });
   const best = [...best_so_far, { ...last, time_ms: best_so_far[best_so_far.length - 1].time_ms }];
   const line = { type: "line", pointRadius: 0, borderWidth: 2 };
+  const dots = { type: "scatter", pointRadius: 2.5, borderWidth: 0, clip: 3, backgroundColor: `${colour("quiet")}80` };
+  const before = [{ x: 0, y: baseline_ms }, { x: place(last).x, y: baseline_ms }];
   const datasets = [
-    { ...line, label: "Best so far", data: best.map(place), stepped: true, borderColor: seriesColour(0), backgroundColor: seriesColour(0) },
-    { type: "scatter", label: "Trials", data: points.map(place), pointRadius: 2.5, borderWidth: 0, clip: 3, backgroundColor: `${colour("quiet")}80` },
-    ...baseline_ms ? [{
-      ...line, label: "Before tuning", borderDash: [5, 4], borderColor: seriesColour(1), backgroundColor: seriesColour(1),
-      data: [{ x: 0, y: baseline_ms }, { x: place(last).x, y: baseline_ms }],
-    }] : [],
+    { ...line, ...painted(0), label: "Best so far", data: best.map(place), stepped: true },
+    { ...dots, label: "Trials", data: points.map(place) },
+    ...baseline_ms ? [{ ...line, ...painted(1), label: "Before tuning", data: before, borderDash: [5, 4] }] : [],
   ];
+  const x = axis(hasClock ? "seconds into the run" : "trials", { type: "linear", min: 0 });
   return plot("Best so far", { datasets }, {
-    legend: true, tip: item => milliseconds(item.parsed.y),
-    scales: { x: axis(hasClock ? "seconds into the run" : "trials", { type: "linear", min: 0 }), y: logAxis("ms", timeRange(best, points)) },
+    legend: true, tip: item => milliseconds(item.parsed.y), scales: { x, y: logAxis("ms", timeRange(best, points)) },
   });
 }
 
@@ -40,12 +40,10 @@ function spreadPlot({ spread }) {
     barPercentage: 1, categoryPercentage: 0.92,
   };
   const labels = spread.map(bin => figure(Math.sqrt(bin.from_ms * bin.to_ms)));
+  const x = axis("ms, in steps of equal ratio", { grid: { display: false }, ticks: { maxRotation: 0 } });
   return plot("Spread of the trials", { labels, datasets: [bars] }, {
-    scales: {
-      x: axis("ms, in steps of equal ratio", { grid: { display: false }, ticks: { maxRotation: 0, maxTicksLimit: 10 } }),
-      y: axis("trials", { ticks: { precision: 0 } }),
-    },
-    tip: ({ dataIndex: i }) => `${spread[i].trials} from ${milliseconds(spread[i].from_ms)} to ${milliseconds(spread[i].to_ms)}`,
+    scales: { x, y: axis("trials", { ticks: { precision: 0 } }) },
+    tip: ({ raw, dataIndex: i }) => `${raw} from ${figure(spread[i].from_ms)} to ${figure(spread[i].to_ms)} ms`,
   });
 }
 
@@ -54,11 +52,12 @@ function spreadPlot({ spread }) {
  * @param {{min: number, max: number}} range the same for all parameters
  */
 function effectPlot({ parameter, share, values }, range) {
-  const marks = { type: "line", showLine: false };
+  const marks = { type: "line", showLine: false, borderWidth: 2 };
+  const boxes = { type: "bar", maxBarThickness: 14, backgroundColor: `${seriesColour(0)}55` };
   const datasets = [
-    { ...marks, data: values.map(level => level.best_ms), pointRadius: 3, backgroundColor: seriesColour(2), borderWidth: 0 },
-    { ...marks, data: values.map(level => level.median_ms), pointStyle: "line", pointRadius: 7, borderWidth: 2, borderColor: seriesColour(0) },
-    { type: "bar", data: values.map(level => [level.lower_ms, level.upper_ms]), maxBarThickness: 14, backgroundColor: `${seriesColour(0)}55` },
+    { ...marks, ...painted(2), pointRadius: 2, data: values.map(level => level.best_ms) },
+    { ...marks, ...painted(0), pointRadius: 7, pointStyle: "line", data: values.map(level => level.median_ms) },
+    { ...boxes, data: values.map(level => [level.lower_ms, level.upper_ms]) },
   ];
   const title = share === null ? parameter : `${parameter} · ${Math.round(100 * share)}%`;
   return plot(title, { labels: values.map(level => `${level.value}`), datasets }, {

@@ -1,5 +1,6 @@
 /* exported drawSuites */
-/* global el, byId, fill, picker, groupBy, milliseconds, rateText, sizeText, moment, choose, plot, axis, logAxis, seriesColour */
+/* global el, byId, fill, picker, groupBy, milliseconds, rateText, sizeText, moment, choose, plot,
+   axis, logAxis, painted */
 
 const columnTitles = new Map([["clblast", "CLBlast"], ["tuned", "tuned"], ["cblas", "CBLAS"], ["cublas", "cuBLAS"]]);
 
@@ -32,8 +33,7 @@ function curves(title, cases, columns) {
   /** @param {Case} item */
   const placeOf = item => areSquares && sides.length > 0 ? item.problem[sides[0]] : shapeText(item);
   const datasets = columns.map((column, i) => ({
-    type: "line", label: columnTitles.get(column) || column, borderWidth: 1.5, pointRadius: 2,
-    borderColor: seriesColour(i), backgroundColor: seriesColour(i),
+    type: "line", label: columnTitles.get(column) || column, borderWidth: 1.5, pointRadius: 2, ...painted(i),
     data: ordered.filter(item => item.column === column)
       .map(item => ({ x: placeOf(item), y: item.gb_per_s || item.gflops || item.time_ms, item })),
   })).filter(curve => curve.data.length > 0);
@@ -54,10 +54,12 @@ function curves(title, cases, columns) {
  */
 function drawSuites(suites, chosen) {
   const heading = el("h2", {}, "Benchmarks");
-  if (suites.length === 0)
-    return fill(byId("suites"), heading, el("p", { className: "quiet" }, "No suite is stored. “tuner bench blas” runs one."));
+  if (suites.length === 0) {
+    return fill(byId("suites"), heading,
+      el("p", { className: "quiet" }, "No suite is stored. “tuner bench blas” runs one."));
+  }
   const { label, list } = picker("Suite",
-    suites.map(each => [`${each.suite} ${each.device_id}`, `${each.suite} — ${each.device} — ${moment(each.started_at)}`]),
+    suites.map(each => [each.suite + each.device_id, `${each.suite} — ${each.device} — ${moment(each.started_at)}`]),
     chosen, suite => choose({ suite }));
   const { cases } = suites[list.selectedIndex];
   const columns = [...new Set([...columnTitles.keys(), ...cases.map(item => item.column)])];

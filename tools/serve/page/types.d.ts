@@ -12,7 +12,7 @@ interface Rates { gflops: number | null; gb_per_s: number | null }
 interface Winner extends Problem, OnDevice, Rates {
   host: string; driver: string; parameters: Values; time_ms: number | null; speedup: number | null;
   verified: boolean; verified_where_tuned: boolean; imported_from: string | null;
-  warnings: string[]; run: string;
+  warnings: string[]; run: string; clock: string;
 }
 
 interface Run extends Problem, OnDevice { id: string; started_at: string; command: string; trials: number }

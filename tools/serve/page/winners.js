@@ -24,7 +24,8 @@ function winnersTable(winners, labels) {
     return el("tr", {},
       el("th", { scope: "row" }, `${labels.get(winner.device_id)}`, el("small", {}, verification(winner)),
         ...winner.warnings.map(warning => el("small", { className: "bad" }, `⚠ ${warning}`))),
-      el("td", { className: "count" }, milliseconds(winner.time_ms), el("small", {}, rateText(winner))),
+      el("td", { className: "count" }, milliseconds(winner.time_ms), el("small", {}, rateText(winner)),
+        winner.clock === "host" && el("small", {}, "on the host’s clock")),
       el("td", { className: "ratio" }, ratio ? `${figure(ratio)}×` : "–", el("small", {}, bar)),
       ...parameters.map(name => el("td",
         { className: winner.parameters[name] === fastest.parameters[name] ? "value" : "value differs" },
@@ -51,7 +52,8 @@ function drawWinners(all, chosen, ticks) {
     chosen, problem => choose({ problem }));
 
   const winners = problems.get(list.value) || [];
-  const shown = winners.filter(({ device_id }, i) => ticks.has(device_id) ? ticks.get(device_id) : i < mostShownAtFirst);
+  const shown = winners.filter(({ device_id }, i) =>
+    ticks.has(device_id) ? ticks.get(device_id) : i < mostShownAtFirst);
   shown.sort((one, other) => (one.time_ms || 0) - (other.time_ms || 0));
   const boxes = winners.map(winner => el("label", {}, el("input", {
     type: "checkbox", checked: shown.includes(winner),
