@@ -120,7 +120,15 @@ Comparison compare(const Database& database, std::vector<Winner> winners,
   Comparison comparison{.problem = winners.at(0).subject.problem};
   std::vector<Evidence> evidence;
   for (const auto& winner : winners) evidence.emplace_back(database, winner, rules.by_run);
-  if (winners.size() > 1) comparison.common = best_common_set(database, evidence, rules);
+  const auto& first = winners.front().standing.configuration;
+  const bool all_agree = std::ranges::all_of(winners, [&](const Winner& winner) {
+    return winner.standing.configuration == first && !winner.has_failed;
+  });
+  if (winners.size() > 1) {
+    comparison.common = all_agree && (!rules.may_be_common || rules.may_be_common(first))
+                            ? first
+                            : best_common_set(database, evidence, rules);
+  }
   const auto common_key = configuration_key(comparison.common.value_or(Configuration{}));
 
   for (std::size_t i = 0; i < winners.size(); ++i) {

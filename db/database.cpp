@@ -8,6 +8,8 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <thread>
 
@@ -18,7 +20,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int busy_timeout_ms = 120'000;  // outlasts the largest upload's import
+constexpr int busy_timeout_ms = 120'000;  // outlasts an import of several million results
 
 bool is_writable(const fs::path& path) { return access(path.c_str(), W_OK) == 0; }
 
@@ -92,14 +94,19 @@ fs::path default_path() {
 }
 
 const char* journal_pragma(std::int64_t statfs_type) {
-  constexpr std::int64_t lustre = 0x0BD00BD0;
-  constexpr std::int64_t gpfs = 0x47504653;
-  constexpr std::int64_t ceph = 0x00C36400;
-  constexpr std::int64_t cifs = 0xFF534D42;
-  constexpr std::int64_t smb2 = 0xFE534D42;
-  const auto type = statfs_type & 0xFFFFFFFF;
-  const bool is_remote = type == NFS_SUPER_MAGIC || type == lustre || type == gpfs ||
-                         type == ceph || type == cifs || type == smb2;
+  constexpr std::array<std::int64_t, 10> remote{
+      NFS_SUPER_MAGIC,
+      0xFF534D42,  // CIFS
+      0xFE534D42,  // SMB2
+      0x0BD00BD0,  // Lustre
+      0x47504653,  // GPFS
+      0x00C36400,  // Ceph
+      0x19830326,  // BeeGFS
+      0xAAD7AAEA,  // PanFS
+      0x18031977,  // Weka
+      0x65735546,  // FUSE, which can be anything
+  };
+  const bool is_remote = std::ranges::count(remote, statfs_type & 0xFFFFFFFF) > 0;
   return is_remote ? "PRAGMA journal_mode = DELETE"
                    : "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL";
 }

@@ -38,14 +38,17 @@ Sample sample(const Sheet& sheet, double time_ms) {
 
 std::optional<Standing> winner_of(const Sheet& sheet) {
   const auto& table = sheet.results;
+  // A file's times are rounded, so the set that it names settles a tie; its order does not.
+  const auto precedence = [&](std::size_t row) {
+    const bool is_named =
+        overlay(sheet.named_winner, table.configuration(row)) == sheet.named_winner;
+    return std::pair(!is_named, table.configuration(row));
+  };
   std::optional<std::size_t> best;
   for (std::size_t row = 0; row < table.size(); ++row) {
     if (is_failure(table.status(row)) || (best && table.time_ms(row) > table.time_ms(*best)))
       continue;
-    // A file's times are rounded, so the set that it names settles a tie.
-    const bool is_tie = best && table.time_ms(row) == table.time_ms(*best);
-    if (!is_tie || (!sheet.named_winner.empty() &&
-                    overlay(sheet.named_winner, table.configuration(row)) == sheet.named_winner))
+    if (!best || table.time_ms(row) < table.time_ms(*best) || precedence(row) < precedence(*best))
       best = row;
   }
   if (!best) return std::nullopt;
@@ -69,7 +72,8 @@ RunInfo run_info(const Sheet& sheet) {
 
 void Intake::mark(const std::string& run_id) {
   count_.has_news = true;
-  database_.execute("INSERT INTO imports VALUES (?, ?, " + now_sql + ")", {run_id, source_});
+  database_.execute("INSERT OR IGNORE INTO imports VALUES (?, ?, " + now_sql + ")",
+                    {run_id, source_});
 }
 
 void Intake::add_sheet(const Sheet& sheet) {
@@ -156,8 +160,8 @@ void Intake::store(const TableRow& table_row) {
   if (!is_new || table == "devices") return;
   count_.has_news = true;
   const auto& run_id = std::get<std::string>(row.front());
-  touched_runs_.emplace(run_id, -1);
-  if (table == "runs") mark(run_id);
+  // Also a run of this machine, or else a file could add a verification to it.
+  if (touched_runs_.emplace(run_id, -1).second) mark(run_id);
   if (table == "trials") digest(row);
 }
 

@@ -88,7 +88,15 @@ Bindings subject_bindings(const Subject& subject) {
 }
 
 std::vector<Winner> winners(const Database& database, const std::string& kernel) {
-  return read_winners(database, "winners", kernel);
+  // A job's final takes the place of its shards' winners.
+  return read_winners(database, R"sql((
+      SELECT * FROM winners WHERE run_id NOT IN (
+        SELECT id FROM runs
+        WHERE instr(settings, 'part_of') AND
+              (json_extract(settings, '$.part_of'), kernel, precision, arguments) IN (
+          SELECT json_extract(settings, '$.final_of'), kernel, precision, arguments FROM runs
+          WHERE instr(settings, 'final_of') AND id IN (SELECT run_id FROM finals)))))sql",
+                      kernel);
 }
 
 std::vector<Winner> run_winners(const Database& database) {

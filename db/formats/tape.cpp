@@ -6,6 +6,7 @@
 #include <rapidjson/reader.h>
 
 #include <algorithm>
+#include <cmath>
 #include <istream>
 
 #include "tuner/text.hpp"
@@ -15,9 +16,9 @@ namespace {
 
 constexpr std::size_t deepest_nesting = 64;
 
-// RapidJSON's own conversion of numbers is not exact.
-constexpr unsigned parse_flags =
-    rapidjson::kParseCommentsFlag | rapidjson::kParseNumbersAsStringsFlag;
+// RapidJSON's own conversion of numbers is not exact. Python writes NaN and Infinity.
+constexpr unsigned parse_flags = rapidjson::kParseCommentsFlag | rapidjson::kParseNanAndInfFlag |
+                                 rapidjson::kParseNumbersAsStringsFlag;
 
 // The parser's own check of the encoding slows all text down, and nearly all is ASCII.
 bool is_utf8(std::string_view text) {
@@ -102,7 +103,8 @@ class Tape::Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Bui
     if (const auto whole = parse_number<std::int64_t>({text, size}))
       return put(Kind::integer, *whole);
     const auto real = parse_number<double>({text, size});
-    return real && put(Kind::real, 0, *real);
+    if (!real) objection = "The number is out of range.";
+    return real && (std::isfinite(*real) ? put(Kind::real, 0, *real) : put(Kind::null));
   }
   bool Key(const char* text, unsigned size, bool /*copy*/) {
     tape_.key({text, size});
@@ -112,6 +114,8 @@ class Tape::Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Bui
   bool StartArray() { return open(Kind::array); }
   bool EndObject(unsigned /*members*/) { return close(); }
   bool EndArray(unsigned /*elements*/) { return close(); }
+
+  const char* objection = "The text is not in UTF-8.";  // why it has stopped the parser
 
  private:
   bool put(Kind kind, std::int64_t integer = 0, double real = 0, std::string_view text = {}) {
@@ -187,6 +191,9 @@ void Tape::parse(std::istream& in, const Offer& offer) {
   Builder builder(*this, &offer);
   Input input(*in.rdbuf());
   const auto result = rapidjson::Reader().Parse<parse_flags>(input, builder);
+  const auto place = input.place();
+  const bool is_at_nul = input.Peek() == 0;
+  while (input.Peek() == 0 && !input.is_at_end()) input.Take();  // a crash can leave a tail of them
   if (result && input.is_at_end()) return;
 
   if (open_.size() > 2) {
@@ -196,11 +203,9 @@ void Tape::parse(std::istream& in, const Offer& offer) {
   while (!open_.empty()) close();
   if (nodes_.empty()) put(Kind::null);
   std::string cause = rapidjson::GetParseError_En(result.Code());
-  if (result.Code() == rapidjson::kParseErrorTermination)
-    cause = "A number is out of range, or a text is not in UTF-8.";
-  if (input.Peek() == 0) cause = input.is_at_end() ? "It ends too early." : "It has a NUL byte.";
-  throw SyntaxError(fmt::format("not valid JSON at {}. {}", input.place(), cause),
-                    input.is_at_end());
+  if (result.Code() == rapidjson::kParseErrorTermination) cause = builder.objection;
+  if (is_at_nul) cause = input.is_at_end() ? "It ends too early." : "It has a NUL byte.";
+  throw SyntaxError(fmt::format("not valid JSON at {}. {}", place, cause), input.is_at_end());
 }
 
 }  // namespace tuner::db

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 
 #include "db/formats/tape.hpp"
 #include "tuner/json.hpp"
@@ -31,10 +32,16 @@ void write_string(std::string& out, std::string_view text) {
 Item Item::as(Kind wanted) const {
   if (kind() == wanted) return *this;
   throw InputError(fmt::format("{} must be {}, not {}", key().empty() ? "it" : key(),
-                               name_of(wanted), name_of(kind())));
+                               name_of(wanted), is_number() ? dump() : name_of(kind())));
 }
 
-std::int64_t Item::integer() const { return as(Kind::integer).node().integer; }
+std::int64_t Item::integer() const {
+  constexpr double largest_exact = 0x1p53;
+  const double real = node().real;
+  if (kind() == Kind::real && std::trunc(real) == real && std::abs(real) <= largest_exact)
+    return static_cast<std::int64_t>(real);
+  return as(Kind::integer).node().integer;
+}
 
 double Item::real() const {
   return kind() == Kind::integer ? static_cast<double>(node().integer) : as(Kind::real).node().real;

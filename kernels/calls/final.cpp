@@ -89,6 +89,10 @@ class Final {
     entrant.has_failed = is_failure(trial.status);
     if (entrant.has_failed)
       bench_.record.add_trial(Purpose::verification, trial, bench_.runner.now());
+    add_round(entrant, trial);
+  }
+
+  static void add_round(Entrant& entrant, const Trial& trial) {
     for (std::size_t i = 0; i < trial.measurements.size(); ++i)
       entrant.rounds_ms[entrant.calls[i]].push_back(median_ms(trial.measurements[i].samples));
   }
@@ -131,8 +135,14 @@ class Final {
   void add_plain_times(const Entrant& set, Lineup& lineup) const {
     auto plain = entrant(field_.own_request(set.calls), set.calls);
     plain.request.configuration = set.request.configuration;
-    take_turn(plain);
-    if (plain.has_failed) throw JobError("a set that had passed its checks failed in the final");
+    // Only the header needs these, and it passes over a set that has none.
+    const auto trial =
+        plain.calls.empty() ? Trial() : run_all(bench_.runner, {plain.request}).front();
+    if (trial.status == Status::wrong_result) {
+      bench_.record.add_trial(Purpose::verification, trial, bench_.runner.now());
+      throw JobError("a set that had passed its checks gave a wrong result in the final");
+    }
+    if (!is_failure(trial.status)) add_round(plain, trial);
     for (const auto i : field_.all()) lineup.calls[i].plain_ms.push_back(ms(plain, i));
   }
 

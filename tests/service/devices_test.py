@@ -33,6 +33,21 @@ class Devices(Case):
         self.assertEqual([winner["verified"] for winner in self.json("best")], [True] * 3)
         self.assertEqual(len(list(self.folder.glob("out/device-?/scale_tuned.h"))), 3)
 
+    def test_another_nodes_winner_is_verified_on_each_identical_device(self):
+        self.tuner("--kernel", "xaxpy", "-n", 65536, "--evaluations", 1)
+        sql(
+            self.database,
+            """UPDATE devices SET hardware = 'other',
+                              description = json_set(description, '$.host', 'other')""",
+        )
+        sql(self.database, "UPDATE runs SET device_id = 'other'")
+        sql(self.database, "UPDATE devices SET id = 'other'")
+        self.assertNotIn("xaxpy", self.tuner("run", "--", "env"))
+        self.assertEqual(
+            len(self.json("verify", "--all", env={"POCL_DEVICES": "pthread pthread"})), 2
+        )
+        self.assertIn("xaxpy", self.tuner("run", "--", "env"))
+
     def test_an_interrupt_reaches_every_device(self):
         command = subprocess.Popen(
             [

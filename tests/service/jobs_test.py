@@ -88,6 +88,24 @@ class Jobs(Case):
             self.assertRegex(answer["error"], text)
         self.assertEqual(server.get("/jobs"), [])
 
+    def test_a_job_waits_while_its_device_is_absent(self):
+        server = self.serve()
+        job = server.done("POST", "/jobs", LONG)
+        server.kill()
+        server = self.serve(env={"OCL_ICD_VENDORS": str(self.folder)})
+        self.assertEqual(self.reach(server, job, lambda now: now["message"])["state"], "queued")
+        server.kill()
+        self.reach(self.serve(), job, lambda now: now["state"] == "running")
+
+    def test_the_jobs_that_ended_last_are_kept(self):
+        server = self.serve()
+        oldest = [server.done("POST", "/jobs", LONG) for _ in range(2)][1]
+        for _ in range(200):
+            server.done("DELETE", "/jobs/" + server.done("POST", "/jobs", LONG)["id"])
+        server.done("DELETE", "/jobs/" + oldest["id"])
+        self.assertEqual(server.get("/jobs/" + oldest["id"])["state"], "cancelled")
+        self.assertEqual(len(server.get("/jobs")), 201)
+
     def test_the_queue_has_a_limit(self):
         server = self.serve()
         self.reach(server, server.done("POST", "/jobs", LONG), lambda now: now["started_at"])

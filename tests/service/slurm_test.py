@@ -66,9 +66,7 @@ class Slurm(Case):
         self.assertCountEqual(searched(database), sum(shards, []))
 
         final = json.loads((work / "final.json").read_text())
-        [winner] = [
-            each for each in self.json("best", "--db", database) if not each["imported_from"]
-        ]
+        [winner] = self.json("best", "--db", database)
         self.assertEqual(
             (winner["run"], winner["verified"], final["evaluated"]), (final["run"], True, 0)
         )

@@ -36,7 +36,7 @@ def free_port():
 
 
 def sql(database, query, *values):
-    with closing(sqlite3.connect(database, timeout=60)) as connection:
+    with closing(sqlite3.connect(database, timeout=60, isolation_level=None)) as connection:
         return connection.execute(query, values).fetchall()
 
 

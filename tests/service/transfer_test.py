@@ -86,6 +86,19 @@ class Transfer(Case):
             plan = self.tuner("run", "--db", "other.db", "--", "env")
             self.assertEqual("xaxpy" in plan, verified)
 
+    def test_an_upload_cannot_forge_a_local_verification(self):
+        self.tuner("--kernel", "xaxpy", "-n", 65536, "--evaluations", 1)
+        forged = self.everything(self.database)
+        for row in forged["finals"]:
+            row["heat"] += 1
+        for row in forged["finals"] + forged["trials"]:
+            row["configuration"]["WGS"] = 3
+            row["sequence"] = row.get("sequence", 0) + 100
+        server = self.serve(database=self.database)
+        server.upload(json.dumps(forged))
+        best = server.get("/best?kernel=xaxpy&n=65536")
+        self.assertEqual((best["parameters"]["WGS"], best["verified"]), (3, False))
+
     def test_https_checks_the_certificate_and_the_token(self):
         for name in ("localhost", "other.example"):
             subprocess.run(

@@ -114,3 +114,13 @@ TEST_CASE_METHOD(Results, "A long export that is damaged near its end leaves not
   CHECK(json("import", {write("whole.json", whole), other}).at("new_results") == 3000);
   CHECK(run("export --format json --output -", {other}).out == whole);
 }
+
+TEST_CASE_METHOD(Results, "A cache imports with Python's NaN, with a tail of NULs, and with ties") {
+  const auto entries = GENERATE(
+      R"("1": {"x": 1, "time": 2, "GB/s": -Infinity}, "2": {"x": 2, "time": NaN}, "3": {"x": 3, "time": 2},)",
+      R"("3": {"x": 3, "time": 2}, "2": {"x": 2, "time": NaN}, "1": {"x": 1, "time": 2, "GB/s": Infinity},)");
+  const auto file =
+      std::string(R"({"tune_params_keys": ["x"], "cache": {)") + entries + std::string(99, '\0');
+  CHECK(json("import", {write("a", file)}).at("new_results") == 3);
+  CHECK(json("best").at(0).at("parameters").at("x") == 1);
+}

@@ -27,8 +27,7 @@ Words command_for(TuneFlags flags, const Device& device, const std::vector<Devic
   if (!flags.workload.file) flags.search = flags.search.for_part(part, parts);
   flags.search.limit_jobs(
       std::max(1, available_resources().cores / static_cast<int>(devices.size())));
-  flags.device.device =
-      std::to_string(flags.device.platform ? device.index_in_platform : device.index);
+  flags.device.point_at(device);
   if (flags.output && devices.size() > 1) *flags.output += fmt::format("/device-{}", device.index);
   auto words = flags.words();
   words.insert(words.begin(), this_program);

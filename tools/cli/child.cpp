@@ -97,8 +97,9 @@ std::optional<ChildResult> Child::result() const {
   ChildResult result{.out = text_of(out_), .err = text_of(err_)};
   if (info.si_code != CLD_EXITED) {
     result.failure = fmt::format("signal {} ({})", info.si_status, strsignal(info.si_status));
-  } else if ((result.status = info.si_status) != 0) {
-    result.failure = fmt::format("exit status {}", result.status);
+  } else {
+    result.status = info.si_status;
+    if (result.status != 0) result.failure = fmt::format("exit status {}", result.status);
   }
   return result;
 }

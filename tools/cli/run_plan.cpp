@@ -53,7 +53,7 @@ std::vector<preload::KernelPlan> kernel_plans(const std::vector<db::Winner>& all
   std::map<std::string, std::string> refused;
   for (const auto& winner : all) {
     const auto& problem = winner.subject.problem;
-    if (problem.precision != here.problem.precision || !belongs_to(winner, here.device) ||
+    if (problem.precision != here.problem.precision || !is_meant_for(winner, here.device) ||
         kernels::kernel_of(problem) == nullptr)
       continue;
     const auto* pass = pass_for(verdicts, problem, winner.standing.configuration);
@@ -163,7 +163,7 @@ std::vector<preload::Target> targets_on_this_machine(const db::Database& databas
       const auto& here = verdicts.front().subject;
       for (const auto& stored : lineups) {
         if (stored.subject.problem.precision == here.problem.precision &&
-            belongs_to(stored, here.device))
+            is_meant_for(stored, here.device))
           target.lineups.push_back(lineup_plan(stored, verdicts));
       }
       if (!target.kernels.empty() || !target.lineups.empty()) targets.push_back(std::move(target));

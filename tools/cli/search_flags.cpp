@@ -64,6 +64,7 @@ NamedValues SearchSettings::stored() const {
   if (budget_s) values["budget_s"] = *budget_s;
   if (shard.count > 1) values["shard"] = fmt::format("{}/{}", shard.index, shard.count);
   if (part_of) values["part_of"] = *part_of;
+  if (final_of) values["final_of"] = *final_of;
   return values;
 }
 

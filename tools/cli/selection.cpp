@@ -24,6 +24,11 @@ bool is_of(const auto& item, const Device& device) {
                            : stored.hardware_id() == device.hardware_id();
 }
 
+bool is_for(const auto& item, const Device& device) {
+  const auto& stored = item.subject.device;
+  return is_of(item, device) || (stored.host != device.host && stored.model() == device.model());
+}
+
 template <typename Item>
 void filter_by_device(std::vector<Item>& items, const DeviceFlags& flags) {
   if (flags.platform || names_a_present_device(flags.device.value_or(""))) {
@@ -132,6 +137,10 @@ void narrow(std::vector<db::Winner>& winners, const ProblemFlags& problem,
 bool belongs_to(const db::Winner& winner, const Device& device) { return is_of(winner, device); }
 
 bool belongs_to(const db::StoredRun& run, const Device& device) { return is_of(run, device); }
+
+bool is_meant_for(const db::Winner& winner, const Device& device) { return is_for(winner, device); }
+
+bool is_meant_for(const db::StoredRun& run, const Device& device) { return is_for(run, device); }
 
 void order_by_merit(std::vector<db::Winner>& winners) {
   // One that has failed keeps its place, so that whoever picks can see that it has.

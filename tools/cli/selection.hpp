@@ -23,6 +23,10 @@ void narrow(std::vector<db::Winner>& winners, const ProblemFlags& problem,
 bool belongs_to(const db::Winner& winner, const Device& device);
 bool belongs_to(const db::StoredRun& run, const Device& device);
 
+// What `verify` checks and `run` may use: also what another machine has put into a shared database.
+bool is_meant_for(const db::Winner& winner, const Device& device);
+bool is_meant_for(const db::StoredRun& run, const Device& device);
+
 // A stored problem, as workers need it. There is none for another tuner's, or for a user's kernel
 // whose files are gone or edited.
 std::optional<Problem> runnable_problem(const db::Subject& subject);

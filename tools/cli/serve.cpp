@@ -58,6 +58,7 @@ class Serve final : public Command {
     auto access = read_access(host);
     if (key_ && !certificate_) throw InputError("--key goes with --cert");
     if (clblast_source_) release_of_source(*clblast_source_);
+    unsetenv("CLBLAST_PLATFORM");  // clients count over all platforms
     catch_interrupts();
     std::signal(SIGPIPE, SIG_IGN);
     service::HttpServer server(

@@ -49,11 +49,14 @@ std::string objection(const db::StoredLineup& stored, const std::vector<db::Verd
              belongs_to(stored, verdict.subject.device);
     };
     if (std::ranges::any_of(verdicts, has_failed)) return "a set failed a later check";
-    for (const auto& defect :
-         kernels::find_kernel("xgemm").defects(kernels::clblast::by_table(set)["Xgemm"])) {
-      if (oldest < defect.mended_in) return defect.text + " (see --min-clblast)";
-    }
+    const auto defects =
+        kernels::find_kernel("xgemm").defects(kernels::clblast::by_table(set)["Xgemm"]);
+    if (auto reason = objection(defects, !stored.is_imported, oldest); !reason.empty())
+      return reason;
   }
+  if (stored.is_imported)
+    fmt::print(stderr, "Warning: the sets for {} on {} are imported.\n",
+               to_text(stored.subject.problem), stored.subject.device.name);
   return {};
 }
 

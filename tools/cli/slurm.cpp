@@ -27,19 +27,22 @@ set -eu
 tuner={program}
 folder={folder}
 task=$SLURM_ARRAY_TASK_ID
+status=0
 cd {working_folder}
 
 if [ "$task" -lt {tasks} ]; then
   result=$folder/task-$task.json
-  "$tuner" {search} --shard "$task/{tasks}" --db "$folder/task-$task.db" >"$result.part"
+  "$tuner" {search} --shard "$task/{tasks}" --db "$folder/task-$task.db" >"$result.part" || status=$?
 else
   result=$folder/final.json
   # Status 2: a task has left nothing, which the report below tells.
   "$tuner" import "$folder"/task-*.db {database} || [ $? -eq 2 ]
   "$tuner" submit --status "$folder" || true
-  "$tuner" {final} >"$result.part"
+  "$tuner" {final} >"$result.part" || status=$?
 fi
-mv "$result.part" "$result"
+# A list that has run to its end is done, even if one of its kernels has failed.
+[ "$status" -le 1 ] && [ -s "$result.part" ] && mv "$result.part" "$result"
+exit "$status"
 )sh";
 
 // sbatch reads these lines itself, by rules that are not the shell's.

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "db/run_record.hpp"
+#include "kernels/spaces.hpp"
 #include "tools/cli/output_path.hpp"
 #include "tools/cli/slurm.hpp"
 #include "tools/cli/table.hpp"
@@ -72,7 +73,7 @@ class Submit final : public Command {
     flags.option("--shards", "N", shards_, "Tasks of the job array (default: 4)");
     flags.option("--tasks", "N", shards_, "");
     flags.option("--dir", "DIR", folder_,
-                 "A new folder that all nodes see, for the script, logs and the tasks' databases");
+                 "A folder that all nodes see, for the script, logs and the tasks' databases");
     flags.toggle("--dry-run", dry_run_, "Only print the script");
     flags.option("--status", "DIR", status_, "Report what is done and what is missing");
     flags.option("--resume", "DIR", resume_, "Submit again what is missing");
@@ -105,7 +106,9 @@ class Submit final : public Command {
     if (tune_.workload.file) throw InputError("a workload's search cannot be divided");
     if (tune_.search.joins_other_searches())
       throw InputError("submit sets --shard, --part-of and --final-of itself; give --shards N");
-    static_cast<void>(tune_.read());
+    const auto [problems, settings] = tune_.read();
+    if (!kernels::is_built_in_space(settings.space)) read_file(settings.space);
+    if (settings.starts_file) read_file(*settings.starts_file);
     const auto name = "tuner-" + db::new_uuid().substr(0, 8);
     const Submission submission{
         name,
@@ -197,6 +200,13 @@ class Submit final : public Command {
       if (state == "missing") out["missing"].push_back(i);
     }
     tune_.common.json ? fmt::print("{}\n", dump(out, 2)) : print_table(table);
+    for (int i = 0; i <= submission.tasks; ++i) {
+      const auto log = submission.file(i, ".log");
+      if (states[static_cast<std::size_t>(i)].state != "missing" || !fs::exists(log)) continue;
+      const auto text = trimmed(read_file(log));
+      fmt::print(stderr, "{} ends: {}\n", log.filename().string(),
+                 text.substr(text.rfind('\n') + 1));
+    }
     if (std::ranges::find(states, "missing", &TaskState::state) == states.end()) return 0;
     fmt::print(stderr,
                "What is missing goes on from its trials with:\n  tuner submit --resume {}\n",

@@ -223,6 +223,11 @@ WorkerCommand DeviceFlags::worker_command() const {
   return {.arguments = {this_program, worker_flag}, .preload = library.value_or("")};
 }
 
+void DeviceFlags::point_at(const Device& wanted) {
+  platform = std::to_string(wanted.platform_index);
+  device = std::to_string(wanted.index_in_platform);
+}
+
 bool DeviceFlags::means_all() const { return lower_case(device.value_or("")) == "all"; }
 
 std::vector<Device> DeviceFlags::all() const {

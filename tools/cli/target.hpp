@@ -58,6 +58,9 @@ struct DeviceFlags {
   [[nodiscard]] WorkerCommand worker_command() const;
   [[nodiscard]] bool means_all() const;
 
+  // Makes the flags name this device, whatever CLBLAST_PLATFORM says.
+  void point_at(const Device& wanted);
+
   // Those of --platform, or else all.
   [[nodiscard]] std::vector<Device> all() const;
 

@@ -169,7 +169,9 @@ class Pull final : public Transfer {
  private:
   [[nodiscard]] service::Parameters filter() const {
     service::Parameters parameters;
-    if (problem.kernel_name) parameters.emplace("kernel", *problem.kernel_name);
+    if (problem.kernel_name)
+      parameters.emplace("kernel",
+                         problem.names_a_file() ? problem.problem().kernel : *problem.kernel_name);
     if (problem.precision) parameters.emplace("precision", *problem.precision);
     for (const auto& [name, size] : problem.given_sizes()) parameters.emplace(name, to_text(size));
     if (device.platform || names_a_present_device(device.device.value_or(""))) {
@@ -203,7 +205,12 @@ class Pull final : public Transfer {
                return stored.is_imported && belongs_to(stored, here);
              });
     };
-    if (std::ranges::none_of(list_devices(device.worker_command()).devices, is_for)) return 0;
+    try {
+      if (std::ranges::none_of(list_devices(device.worker_command()).devices, is_for)) return 0;
+    } catch (const JobError&) {
+      if (verify_) throw;
+      return 0;  // the transfer needs no driver
+    }
     if (!verify_) {
       fmt::print(stderr,
                  "Some winners are for devices of this machine. 'tuner run' uses them once 'tuner "

@@ -28,6 +28,24 @@ struct Claim {
   }
 };
 
+void add_claims(std::vector<Claim>& claims, const Device& device,
+                const std::vector<db::Winner>& winners,
+                const std::vector<db::StoredLineup>& lineups) {
+  const auto add = [&](Claim claim) {
+    if (std::ranges::find(claims, claim) == claims.end()) claims.push_back(std::move(claim));
+  };
+  for (const auto& winner : winners) {
+    if (!is_meant_for(winner, device)) continue;
+    if (const auto problem = runnable_problem(winner.subject))
+      add({device, *problem, kernels::spell_parameters(*problem, winner.standing.configuration)});
+  }
+  for (const auto& stored : lineups) {
+    if (!is_meant_for(stored, device)) continue;
+    for (const auto& each : kernels::calls::claims_of(stored.lineup))
+      add({device, stored.subject.problem, each.set, each});
+  }
+}
+
 class Verify final : public Command {
  public:
   [[nodiscard]] CommandHelp help() const override {
@@ -102,25 +120,8 @@ class Verify final : public Command {
     const auto present = everywhere ? list_devices(device_.worker_command()).devices
                                     : std::vector{device_.resolve()};
     std::vector<Claim> claims;
-    for (const auto& winner : winners) {
-      const auto device = std::ranges::find_if(
-          present, [&](const Device& here) { return belongs_to(winner, here); });
-      const auto problem =
-          device == present.end() ? std::nullopt : runnable_problem(winner.subject);
-      if (!problem) continue;
-      Claim claim{*device, *problem,
-                  kernels::spell_parameters(*problem, winner.standing.configuration)};
-      if (std::ranges::find(claims, claim) == claims.end()) claims.push_back(std::move(claim));
-    }
-    for (const auto& stored : select_lineups(database, problem_, {})) {
-      const auto device = std::ranges::find_if(
-          present, [&](const Device& here) { return belongs_to(stored, here); });
-      if (device == present.end()) continue;
-      for (const auto& each : kernels::calls::claims_of(stored.lineup)) {
-        Claim claim{*device, stored.subject.problem, each.set, each};
-        if (std::ranges::find(claims, claim) == claims.end()) claims.push_back(std::move(claim));
-      }
-    }
+    const auto lineups = select_lineups(database, problem_, {});
+    for (const auto& device : present) add_claims(claims, device, winners, lineups);
     if (claims.empty()) {
       throw JobError(fmt::format("{} holds no such winner for {}; tune first, or give --set",
                                  database.path().string(),

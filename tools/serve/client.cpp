@@ -12,6 +12,7 @@
 #include "tuner/error.hpp"
 #include "tuner/json.hpp"
 #include "tuner/text.hpp"
+#include "tuner/worker/interrupt.hpp"
 
 namespace tuner::service {
 namespace {
@@ -38,13 +39,18 @@ std::string explain(httplib::Error error) {
 
 // Returns the body of an answer that succeeded.
 std::string insist(const std::string& url, const std::function<httplib::Result()>& attempt) {
+  stop_catching_interrupts();
   auto result = attempt();
   for (int i = 1; result && result->status == 503 && i < most_attempts; ++i) {
     if (i == 1) fmt::print(stderr, "Note: {} is busy; trying again for a while.\n", url);
     std::this_thread::sleep_for(std::chrono::seconds(2));
     result = attempt();
   }
-  if (!result) throw JobError(fmt::format("{}: {}", url, explain(result.error())));
+  if (!result) {
+    const bool may_be_tls = result.error() == httplib::Error::Read && url.starts_with("http:");
+    throw JobError(fmt::format("{}: {}{}", url, explain(result.error()),
+                               may_be_tls ? ". If the server has --cert, write https://" : ""));
+  }
   if (result->status == 200) return std::move(result->body);
   const auto answer = Json::parse(result->body, nullptr, /*allow_exceptions=*/false);
   auto cause = answer.contains("error") && answer["error"].is_string()
@@ -69,7 +75,7 @@ Json parse_answer(const std::string& url, const std::string& body) {
 
 Client::Client(const std::string& url, const cli::Text& token, const cli::Text& authority) {
   static const std::regex form(
-      R"((?:(https?)://)?(\[[\d:]+\]|[\w.-]+)(:\d{1,5})?(/[^?#\s]*?)??(?:/api/v1)?/*)",
+      R"((?:(https?)://)?(\[[\da-f:.]+\]|[\w.-]+)(:\d{1,5})?(/[^?#\s]*?)??(?:/api/v1)?/*)",
       std::regex::icase);
   std::smatch parts;
   if (!std::regex_match(url, parts, form))
@@ -80,11 +86,16 @@ Client::Client(const std::string& url, const cli::Text& token, const cli::Text& 
   const auto site = scheme + "://" + parts[2].str() + parts[3].str();
   url_ = site + parts[4].str();
   root_ = parts[4].str() + api_root;
-  if (token && scheme == "http" && parts[2] != "[::1]" && !is_loopback(parts[2]))
-    fmt::print(stderr, "Warning: without https://, the token crosses the network unencrypted.\n");
 
   std::signal(SIGPIPE, SIG_IGN);
-  http_ = std::make_unique<httplib::Client>(site);
+  auto host = parts[2].str();
+  if (host.starts_with('[')) host = host.substr(1, host.size() - 2);
+  if (token && scheme == "http" && !is_loopback(host))
+    fmt::print(stderr, "Warning: without https://, the token crosses the network unencrypted.\n");
+  const int usual_port = scheme == "http" ? 80 : 443;
+  const int port = parts[3].matched ? std::stoi(parts[3].str().substr(1)) : usual_port;
+  http_ = scheme == "http" ? std::make_unique<httplib::ClientImpl>(host, port)
+                           : std::make_unique<httplib::SSLClient>(host, port);
   http_->set_connection_timeout(connect_limit_s);
   http_->set_read_timeout(static_cast<time_t>(limits::command_s));
   http_->set_write_timeout(static_cast<time_t>(limits::command_s));

@@ -9,7 +9,7 @@
 #include "tools/cli/command.hpp"
 
 namespace httplib {
-class Client;
+class ClientImpl;
 }
 
 namespace tuner::service {
@@ -34,7 +34,7 @@ class Client {
  private:
   std::string url_;
   std::string root_;  // of the API, below a proxy's own path
-  std::unique_ptr<httplib::Client> http_;
+  std::unique_ptr<httplib::ClientImpl> http_;
 };
 
 }  // namespace tuner::service

@@ -44,6 +44,7 @@ Reply json_reply(const Json& value, int status) {
 
 Reply error_reply(int status, const std::string& message) {
   auto reply = json_reply({{"error", message}}, status);
+  reply.is_last = status == 401 || status == 403;
   if (status == 401) reply.headers["WWW-Authenticate"] = "Bearer";
   if (status == 429 || status == 503) reply.headers["Retry-After"] = "2";
   return reply;

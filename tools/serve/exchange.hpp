@@ -56,6 +56,7 @@ struct Reply {
   std::string body;
   std::shared_ptr<TemporaryFile> file;  // in place of the body
   std::map<std::string, std::string> headers;
+  bool is_last = false;  // of its connection, which a stranger may not keep
 };
 
 Reply json_reply(const nlohmann::json& value, int status = 200);

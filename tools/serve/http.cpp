@@ -68,6 +68,8 @@ class Exchange final : public httplib::Stream {
 
   [[nodiscard]] bool is_read() const { return unread_ == 0U; }
 
+  bool is_last = false;
+
  private:
   void read_body(std::uint64_t limit, const std::function<void(std::string_view)>& take) {
     if (*unread_ > limit)
@@ -88,7 +90,7 @@ class Exchange final : public httplib::Stream {
 
 thread_local Exchange* exchange_of_thread = nullptr;
 
-void write_reply(Reply reply, httplib::Response& response) {
+void write_reply(const Reply& reply, httplib::Response& response) {
   response.status = reply.status;
   for (const auto& [name, value] : reply.headers) response.set_header(name, value);
   if (!reply.file) return response.set_content(reply.body, reply.type);
@@ -128,8 +130,10 @@ class HttpServer::Listener final : public httplib::Server {
     set_keep_alive_max_count(std::numeric_limits<int>::max());
     set_default_headers({{"Cache-Control", "no-store"}, {"X-Content-Type-Options", "nosniff"}});
     set_pre_routing_handler([this](const httplib::Request& request, httplib::Response& response) {
-      write_reply(answer(request), response);
-      if (!exchange_of_thread->is_read()) response.set_header("Connection", "close");
+      const auto reply = answer(request);
+      write_reply(reply, response);
+      exchange_of_thread->is_last |= reply.is_last || !exchange_of_thread->is_read();
+      if (exchange_of_thread->is_last) response.set_header("Connection", "close");
       return HandlerResponse::Handled;
     });
     set_error_handler(Handler([](const httplib::Request&, httplib::Response& response) {
@@ -190,11 +194,10 @@ class HttpServer::Listener final : public httplib::Server {
 
     Exchange exchange(connection);
     exchange_of_thread = &exchange;
-    bool is_last = false;
-    const bool is_answered = process(*this, exchange, is_last);
+    const bool is_answered = process(*this, exchange, exchange.is_last);
     exchange_of_thread = nullptr;
     if (!exchange.is_read()) connection.linger(linger_s);
-    return is_answered && exchange.is_read() && !is_last;
+    return is_answered && exchange.is_read() && !exchange.is_last;
   }
 
   static bool process(auto& self, Exchange& exchange, bool& is_last) {

@@ -71,7 +71,7 @@ JobRequest read_job(const Json& request, const std::vector<Device>& present) {
   const auto problems = flags.read().problems;
   if (problems.size() == 1)
     kernels::require_fit(kernels::kernel_for(problems.front()), problems.front(), device);
-  flags.device.device = std::to_string(device.index);
+  flags.device.point_at(device);
   return {device, flags.words()};
 }
 

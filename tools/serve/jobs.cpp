@@ -4,6 +4,7 @@
 #include <fmt/chrono.h>
 #include <sys/file.h>
 
+#include <algorithm>
 #include <list>
 #include <mutex>
 #include <set>
@@ -27,7 +28,11 @@ constexpr int file_version = 1;
 constexpr std::chrono::milliseconds tick(50);
 constexpr double stop_limit_s = 5;
 
-std::string now() { return fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))); }
+std::string now() {
+  timespec time{};
+  std::timespec_get(&time, TIME_UTC);
+  return fmt::format("{:%FT%T}.{:03}Z", fmt::gmtime(time.tv_sec), time.tv_nsec / 1'000'000);
+}
 
 void log(const std::string& text) { std::fputs((text + "\n").c_str(), stderr); }
 
@@ -70,6 +75,9 @@ struct Job {
       record["error"] =
           record["result"].is_null() ? result->complaint() : "some kernels have no result";
     turn(result->status == 0 ? "done" : "failed");
+    if (const auto& tuned = record["result"];
+        tuned.contains("speedup") && tuned["speedup"].is_number())
+      record["message"] = fmt::format("a speed-up of {:.2f}×", tuned["speedup"].get<double>());
     return true;
   }
 };
@@ -126,8 +134,9 @@ class Jobs::Queue {
     if (job.has_ended()) throw Refusal(409, "the job has ended");
     job.turn("cancelled");
     job.stop();
+    auto record = job.record;  // saving may drop the job
     save();
-    return job.record;
+    return record;
   }
 
   Json find(const std::string& id) {
@@ -138,7 +147,7 @@ class Jobs::Queue {
   Json list() {
     const std::scoped_lock lock(mutex_);
     auto all = Json::array();
-    for (auto job = jobs_.rbegin(); job != jobs_.rend(); ++job) all.push_back(job->record);
+    for (const auto& job : jobs_) all.insert(all.begin(), job.record);
     return all;
   }
 
@@ -162,9 +171,13 @@ class Jobs::Queue {
   }
 
   void save() {
-    auto ended = static_cast<std::size_t>(std::ranges::count_if(jobs_, &Job::has_ended));
-    jobs_.remove_if(
-        [&](const Job& job) { return job.has_ended() && ended-- > limits::ended_jobs; });
+    std::vector<std::list<Job>::iterator> ended;
+    for (auto job = jobs_.begin(); job != jobs_.end(); ++job) {
+      if (job->has_ended()) ended.push_back(job);
+    }
+    std::ranges::sort(ended, std::greater{},
+                      [](const auto& job) { return job->record.at("ended_at"); });
+    for (auto i = limits::ended_jobs; i < ended.size(); ++i) jobs_.erase(ended[i]);
     auto records = Json::array();
     for (const auto& job : jobs_) records.push_back(job.record);
     write_file(path_, dump({{"version", file_version}, {"jobs", records}}) + "\n");
@@ -185,8 +198,7 @@ class Jobs::Queue {
       if (is_stopping || is_interrupted() || !job.is("queued") ||
           !busy.insert(job.record.at("device_id")).second)
         continue;
-      start(job);
-      has_changed = true;
+      has_changed |= start(job);
     }
     try {
       if (has_changed) save();
@@ -196,7 +208,8 @@ class Jobs::Queue {
     return !is_stopping || !busy.empty();
   }
 
-  void start(Job& job) {
+  // One that cannot start waits, as its device may be back after the next restart.
+  bool start(Job& job) {
     try {
       auto request = job.record.at("request");
       request["device"] = job.record.at("device_id");  // numbers can change over a restart
@@ -207,9 +220,9 @@ class Jobs::Queue {
       job.child = std::make_unique<cli::Child>(words);
       job.turn("running");
     } catch (const InputError& error) {
-      job.record["error"] = error.what();
-      job.turn("failed");
+      job.record["message"] = std::string("it cannot start: ") + error.what();
     }
+    return job.is("running");
   }
 
   fs::path database_;

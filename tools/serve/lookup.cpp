@@ -37,7 +37,9 @@ Candidates of_device(const Candidates& all, const std::string& word) {
   for (const auto& [name, model] : exact.empty() ? models : exact) meant.insert(model);
   if (meant.size() > 1)
     throw InputError(
-        fmt::format("several devices match '{}': {}", word, join({meant.begin(), meant.end()})));
+        fmt::format("{}; choose from {}",
+                    word.empty() ? "device is missing" : "several devices match '" + word + "'",
+                    join({meant.begin(), meant.end()})));
   for (const auto* winner : all) {
     if (!meant.empty() && winner->subject.device.model() == *meant.begin()) own.push_back(winner);
   }
@@ -91,10 +93,17 @@ Reply look_up(Query& query, const std::vector<db::Winner>& winners,
                                        : filter.problem.given_sizes();
 
   Candidates candidates;
+  Candidates failed;
   for (const auto& winner : winners) {
     const auto& problem = winner.subject.problem;
-    if (problem.precision == precision && problem.kernel == kernel && !winner.has_failed)
-      candidates.push_back(&winner);
+    if (problem.precision == precision && problem.kernel == kernel)
+      (winner.has_failed ? failed : candidates).push_back(&winner);
+  }
+  for (const auto* bad : failed) {  // an older driver's winner is no substitute
+    std::erase_if(candidates, [&](const db::Winner* winner) {
+      return winner->tuned_at < bad->tuned_at && winner->subject.problem == bad->subject.problem &&
+             winner->subject.device.hardware_id() == bad->subject.device.hardware_id();
+    });
   }
   candidates = of_device(candidates, filter.device.device.value_or(""));
   if (candidates.empty()) {

@@ -76,6 +76,7 @@ Reply run(Call& call) {
   const auto database = call.service.read();
   const auto found = db::stored_runs(database, call.id);
   if (found.empty()) throw Refusal(404, "there is no such run");
+  const std::scoped_lock lock(call.service.drawing);
   return json_reply(run_picture(database, found.front()));
 }
 

@@ -38,15 +38,22 @@ Reply front_page() {
           .headers = {{"Content-Security-Policy", "frame-ancestors 'none'"}}};
 }
 
+// To those without the token too.
+std::optional<Reply> open_answer(Service& service, const Request& request) {
+  if (request.method != "GET") return std::nullopt;
+  if (request.path == "/") return front_page();
+  if (request.path != api_root + "/health" && request.path != "/health") return std::nullopt;
+  service.winners.get();  // which fails if the database does
+  return json_reply({{"status", "ok"}, {"version", TUNER_VERSION}});
+}
+
 }  // namespace
 
 Reply answer(Service& service, const Request& request) {
   service.access.check_source(request);
-  if (request.method == "GET" && request.path == "/") return front_page();
-  if (request.method == "GET" &&
-      (request.path == api_root + "/health" || request.path == "/health")) {
-    service.winners.get();  // which fails if the database does
-    return json_reply({{"status", "ok"}, {"version", TUNER_VERSION}});
+  if (auto reply = open_answer(service, request)) {
+    reply->is_last = service.access.token.has_value();
+    return *reply;
   }
   service.access.check_token(request);
 

@@ -21,6 +21,7 @@ struct Service {
   Jobs jobs{database, present};
   std::counting_semaphore<> free_commands{limits::commands};
   std::mutex importing;
+  std::mutex drawing;  // a run of a million trials takes 200 MB
 
   [[nodiscard]] db::Database read() const { return {database, db::Access::read}; }
 };

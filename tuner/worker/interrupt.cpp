@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <initializer_list>
 
 #include "tuner/error.hpp"
 
@@ -17,6 +18,13 @@ void catch_interrupts() {
   std::signal(SIGINT, raise_flag);
   std::signal(SIGTERM, raise_flag);
   if (std::signal(SIGHUP, raise_flag) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);  // under nohup
+}
+
+void stop_catching_interrupts() {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    if (std::signal(signal, SIG_DFL) == SIG_IGN) std::signal(signal, SIG_IGN);
+  }
+  throw_if_interrupted();
 }
 
 bool is_interrupted() { return interrupted; }

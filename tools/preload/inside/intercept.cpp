@@ -81,8 +81,9 @@ int call_in(const Route& route, const Caught& caught, const Forward& forward) {
   return second;
 }
 
-// All others write their result with their last kernel, so a failure has changed nothing.
-bool can_repeat(const Call& call) { return !call.name().ends_with("2k"); }
+// These change their operand step by step. All others write it with their last kernel, so a failure
+// has changed nothing.
+bool can_repeat(const Call& call) { return !call.name().ends_with("2k") && call.name() != "trsm"; }
 
 int carry_out(const Caught& caught, const Forward& forward) {
   const auto route = find_route(caught, forward.hidden);

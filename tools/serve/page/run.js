@@ -18,9 +18,10 @@ function progressPlot({ points, best_so_far, baseline_ms }) {
     ...baseline_ms ? [{ ...line, ...painted(1), label: "Before tuning", data: before, borderDash: [5, 4] }] : [],
   ];
   const x = axis(hasClock ? "seconds into the run" : "trials", { type: "linear", min: 0 });
-  return plot("Best so far", { datasets }, {
-    legend: true, tip: item => milliseconds(item.parsed.y), scales: { x, y: logAxis("ms", timeRange(best, points)) },
-  });
+  const range = timeRange(best, points);
+  const y = logAxis(points.some(point => point.time_ms > range.max) ? "ms; slower trials are cut off" : "ms", range);
+  return plot("Best so far", { datasets },
+    { legend: true, tip: item => milliseconds(item.parsed.y), scales: { x, y } });
 }
 
 /**
