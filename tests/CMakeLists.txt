@@ -44,5 +44,3 @@ foreach(source IN LISTS service_tests)
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/service)
   set_tests_properties(${name} PROPERTIES TIMEOUT 1200 ENVIRONMENT TUNER_PROGRAM=$<TARGET_FILE:tuner>)
 endforeach()
-set_tests_properties(guards_test PROPERTIES RUN_SERIAL ON)  # it has to act within the server's limits
-set_tests_properties(routines_test PROPERTIES COST 1000)  # the longest starts first

@@ -47,7 +47,7 @@ case ${1:-} in
   test)
     install "${program_packages[@]}" "${test_packages[@]}"
     build all -DTUNER_TESTS=ON -DTUNER_WERROR="${TUNER_WERROR:-OFF}"
-    exec ctest --test-dir "$root/build" --output-on-failure --parallel 2 "${@:2}"
+    exec ctest --test-dir "$root/build" --output-on-failure "${@:2}"
     ;;
   lint)
     install "${program_packages[@]}" "${test_packages[@]}" "${lint_packages[@]}"

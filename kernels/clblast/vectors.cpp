@@ -25,9 +25,7 @@ const Kernel& xaxpy() {
                     {"scal", shapes, builds},
                     {"swap", shapes, builds},
                     {"had", shapes, builds},
-                    {"axpy_batched", {shapes[1]}}},
-       // The large tiles that win at the default size leave most of a GPU idle at a shorter vector.
-       .guard = "n=100000"});
+                    {"axpy_batched", {shapes[1]}}}});
   return kernel;
 }
 
