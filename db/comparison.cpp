@@ -19,7 +19,7 @@ class Evidence {
     if (by_run) {
       runs.push_back(winner.run_id);
     } else {
-      database.query(runs_of_subject + " ORDER BY started_at DESC",
+      database.query("SELECT id FROM (" + runs_of_subject + ") ORDER BY started_at DESC",
                      subject_bindings(winner.subject),
                      [&](const Row& row) { runs.push_back(row.text("id")); });
     }

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
+#include <future>
 #include <set>
 
 #include "kernels/catalogue.hpp"
@@ -65,20 +67,13 @@ class Compare final : public Command {
     }
     if (device_.device && !measure_) words_.push_back(*device_.device);
     db::Database database(common_.database_path(), measure_ ? db::Access::write : db::Access::read);
-    const auto groups = by_problem(chosen_winners(database));
+    auto groups = by_problem(chosen_winners(database));
     const auto races =
         measure_ ? measure(groups, database) : std::vector<std::optional<GuestRace>>(groups.size());
 
-    std::vector<ComparedProblem> problems;
-    database.snapshot([&] {
-      for (std::size_t i = 0; i < groups.size(); ++i) {
-        const auto is_sound = [&](const Configuration& set) {
-          return warnings(groups[i].front().subject.problem, set).empty();
-        };
-        problems.push_back({db::compare(database, groups[i], {by_run_, is_sound}), races[i]});
-      }
-    });
     explain_gaps(groups, database);
+    auto problems = compare_all(std::move(groups), database);
+    for (std::size_t i = 0; i < problems.size(); ++i) problems[i].measured = races[i];
     if (format == "json") {
       print_comparisons_json(problems);
     } else if (format == "csv") {
@@ -90,6 +85,32 @@ class Compare final : public Command {
   }
 
  private:
+  // Many problems are shared with a second thread, which needs a connection of its own.
+  [[nodiscard]] std::vector<ComparedProblem> compare_all(std::vector<Winners> groups,
+                                                         const db::Database& database) const {
+    constexpr std::size_t many = 8;
+    std::vector<ComparedProblem> problems(groups.size());
+    std::atomic<std::size_t> next = 0;
+    const auto work = [&](const db::Database& connection) {
+      connection.snapshot([&] {
+        for (auto i = next++; i < groups.size(); i = next++) {
+          const auto is_sound = [problem =
+                                     groups[i].front().subject.problem](const Configuration& set) {
+            return warnings(problem, set).empty();
+          };
+          problems[i].comparison =
+              db::compare(connection, std::move(groups[i]), {by_run_, is_sound});
+        }
+      });
+    };
+    std::future<void> help;
+    if (groups.size() >= many)
+      help = std::async(std::launch::async, [&] { work({database.path(), db::Access::read}); });
+    work(database);
+    if (help.valid()) help.get();
+    return problems;
+  }
+
   // In the order of the words.
   Winners chosen_winners(const db::Database& database) {
     auto all = by_run_ ? db::run_winners(database) : db::winners(database);

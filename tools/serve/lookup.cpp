@@ -2,11 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
-#include <set>
 
 #include "kernels/catalogue.hpp"
 #include "tools/cli/findings.hpp"
+#include "tools/cli/selection.hpp"
 #include "tools/cli/winner_json.hpp"
 #include "tools/serve/filter.hpp"
 #include "tuner/error.hpp"
@@ -15,36 +16,6 @@
 
 namespace tuner::service {
 namespace {
-
-using Candidates = std::vector<const db::Winner*>;
-
-// The winners on devices of the model that the word names, those of the very device first.
-Candidates of_device(const Candidates& all, const std::string& word) {
-  const auto wanted = lower_case(word);
-  std::map<std::string, std::string> models;  // by the device's name
-  std::map<std::string, std::string> exact;
-  Candidates own;
-  for (const auto* winner : all) {
-    const auto& device = winner->subject.device;
-    const bool is_id = word.size() == fingerprint("").size() && device.hardware_id() == word;
-    if (is_id) own.push_back(winner);
-    if (!is_id && (models.contains(device.name) || !cli::is_named(device, word))) continue;
-    const auto model = models[device.name] = device.model();
-    if (is_id || lower_case(device.name) == wanted || lower_case(model) == wanted)
-      exact[device.name] = model;
-  }
-  std::set<std::string> meant;
-  for (const auto& [name, model] : exact.empty() ? models : exact) meant.insert(model);
-  if (meant.size() > 1)
-    throw InputError(
-        fmt::format("{}; choose from {}",
-                    word.empty() ? "device is missing" : "several devices match '" + word + "'",
-                    join({meant.begin(), meant.end()})));
-  for (const auto* winner : all) {
-    if (!meant.empty() && winner->subject.device.model() == *meant.begin()) own.push_back(winner);
-  }
-  return own;
-}
 
 // The sum of the squared logarithms of the sizes' ratios.
 double distance(const Shape& stored, const Shape& wanted) {
@@ -59,65 +30,83 @@ double distance(const Shape& stored, const Shape& wanted) {
   return sum;
 }
 
-// A set that is known to be wrong comes after all others, however near it is.
-const db::Winner& nearest(const Candidates& candidates, const Shape& wanted) {
-  const db::Winner* best = nullptr;
-  std::pair least(true, HUGE_VAL);
-  for (const auto* winner : candidates) {
-    const auto& problem = winner->subject.problem;
-    const std::pair rank(
-        !winner->verified && !cli::warnings(problem, winner->standing.configuration).empty(),
-        distance(problem.arguments, wanted));
-    if (best != nullptr && rank >= least) continue;
-    best = winner;
-    least = rank;
-  }
-  return *best;
+// An older driver's winner is no substitute for one that has failed.
+bool is_discredited(const db::Winner& winner, const std::vector<const db::Winner*>& failed) {
+  return winner.has_failed || std::ranges::any_of(failed, [&](const db::Winner* bad) {
+           return winner.tuned_at < bad->tuned_at &&
+                  winner.subject.problem == bad->subject.problem &&
+                  winner.subject.device.hardware_id() == bad->subject.device.hardware_id();
+         });
 }
 
 }  // namespace
 
-Reply look_up(Query& query, const std::vector<db::Winner>& winners,
-              const std::vector<Device>& present) {
+WinnerIndex::WinnerIndex(std::vector<db::Winner> winners) : winners_(std::move(winners)) {
+  cli::order_by_merit(winners_);
+  std::vector<const db::Winner*> failed;
+  for (const auto& winner : winners_) {
+    if (winner.has_failed) failed.push_back(&winner);
+  }
+  for (const auto& winner : winners_) {
+    if (is_discredited(winner, failed)) continue;
+    const auto& [device, software, problem] = winner.subject;
+    auto& model = by_kernel_[{problem.kernel, problem.precision}][device.model()];
+    model.names.insert({lower_case(device.name), lower_case(device.model())});
+    model.ids.insert(device.hardware_id());
+    model.entries.push_back(
+        {&winner, device.hardware_id(),
+         !winner.verified && !cli::warnings(problem, winner.standing.configuration).empty()});
+  }
+}
+
+// An id or a whole name goes before a part of one.
+const WinnerIndex::Model* WinnerIndex::model_named(const Models& models, const std::string& word) {
+  const auto wanted = lower_case(word);
+  const auto has_part = [&](const std::string& name) {
+    return name.find(wanted) != std::string::npos;
+  };
+  std::vector<std::string> exact;
+  std::vector<std::string> partial;
+  for (const auto& [name, model] : models) {
+    if (model.ids.contains(word) || model.names.contains(wanted)) exact.push_back(name);
+    if (std::ranges::any_of(model.names, has_part)) partial.push_back(name);
+  }
+  const auto& meant = exact.empty() ? partial : exact;
+  if (meant.size() < 2) return meant.empty() ? nullptr : &models.at(meant.front());
+  throw InputError(fmt::format(
+      "{}; choose from {}",
+      word.empty() ? "device is missing" : "several devices match '" + word + "'", join(meant)));
+}
+
+Reply WinnerIndex::look_up(Query& query, const std::vector<Device>& present) const {
   const Filter filter(query, present);
   query.finish();
-  if (!filter.problem.kernel_name) throw InputError("kernel is missing");
-  if (filter.problem.is_list())
-    throw InputError("this takes one kernel in one precision, and no list");
-  const auto* known = kernels::known_kernel(*filter.problem.kernel_name);
-  const auto kernel = known != nullptr ? known->name() : *filter.problem.kernel_name;
-  const auto precision = known != nullptr || filter.problem.precision
-                             ? filter.problem.precisions().front()
-                             : Precision::unstated;
-  const auto wanted = known != nullptr ? known->arguments(filter.problem.given_sizes())
-                                       : filter.problem.given_sizes();
+  const auto& flags = filter.problem;
+  if (!flags.kernel_name) throw InputError("kernel is missing");
+  if (flags.is_list()) throw InputError("this takes one kernel in one precision, and no list");
+  const auto* known = kernels::known_kernel(*flags.kernel_name);
+  const Problem wanted{
+      known != nullptr ? known->name() : *flags.kernel_name,
+      known != nullptr || flags.precision ? flags.precisions().front() : Precision::unstated,
+      known != nullptr ? known->arguments(flags.given_sizes()) : flags.given_sizes()};
 
-  Candidates candidates;
-  Candidates failed;
-  for (const auto& winner : winners) {
-    const auto& problem = winner.subject.problem;
-    if (problem.precision == precision && problem.kernel == kernel)
-      (winner.has_failed ? failed : candidates).push_back(&winner);
+  const auto device = filter.device.device.value_or("");
+  const auto models = by_kernel_.find({wanted.kernel, wanted.precision});
+  const auto* model = models == by_kernel_.end() ? nullptr : model_named(models->second, device);
+  if (model == nullptr) {
+    throw Refusal(404, fmt::format("no winner is stored for {} in that precision on {}",
+                                   wanted.kernel, filter.device.device.value_or("any device")));
   }
-  for (const auto* bad : failed) {  // an older driver's winner is no substitute
-    std::erase_if(candidates, [&](const db::Winner* winner) {
-      return winner->tuned_at < bad->tuned_at && winner->subject.problem == bad->subject.problem &&
-             winner->subject.device.hardware_id() == bad->subject.device.hardware_id();
-    });
-  }
-  candidates = of_device(candidates, filter.device.device.value_or(""));
-  if (candidates.empty()) {
-    throw Refusal(404, fmt::format("no winner is stored for {}{} on {}", kernel,
-                                   precision == Precision::unstated
-                                       ? ""
-                                       : fmt::format(" in precision {}", number(precision)),
-                                   filter.device.device.value_or("any device")));
-  }
-  const auto& winner = nearest(candidates, wanted);
-  auto answer = cli::winner_json(winner);
-  const bool is_exact = distance(winner.subject.problem.arguments, wanted) == 0;
-  answer["match"] = is_exact ? "exact" : "nearest";
-  answer["wanted"] = wanted;
+  // Of equally near ones that of the very device comes first, and then merit decides.
+  const auto rank = [&](const Entry& entry) {
+    return std::tuple(entry.is_doubtful,
+                      distance(entry.winner->subject.problem.arguments, wanted.arguments),
+                      entry.hardware != device);
+  };
+  const auto& best = *std::ranges::min_element(model->entries, {}, rank);
+  auto answer = cli::winner_json(*best.winner);
+  answer["match"] = std::get<double>(rank(best)) == 0 ? "exact" : "nearest";
+  answer["wanted"] = wanted.arguments;
   return json_reply(answer);
 }
 

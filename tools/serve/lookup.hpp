@@ -1,13 +1,44 @@
 // The best stored set for a device, kernel, precision and size.
 #pragma once
 
+#include <set>
+
 #include "db/queries.hpp"
 #include "tools/serve/exchange.hpp"
 
 namespace tuner::service {
 
-// `winners` are in order of merit. Throws Refusal and InputError.
-Reply look_up(Query& query, const std::vector<db::Winner>& winners,
-              const std::vector<Device>& present);
+// Holds all that a lookup would otherwise work out for each winner.
+class WinnerIndex {
+ public:
+  explicit WinnerIndex(std::vector<db::Winner> winners);
+  WinnerIndex(const WinnerIndex&) = delete;
+  WinnerIndex& operator=(const WinnerIndex&) = delete;
+
+  [[nodiscard]] const std::vector<db::Winner>& winners() const { return winners_; }  // by merit
+
+  // Throws Refusal and InputError.
+  [[nodiscard]] Reply look_up(Query& query, const std::vector<Device>& present) const;
+
+ private:
+  struct Entry {
+    const db::Winner* winner;
+    std::string hardware;
+    bool is_doubtful;  // known to be wrong somewhere, and not verified
+  };
+
+  struct Model {
+    std::set<std::string> names;  // in lower case
+    std::set<std::string> ids;
+    std::vector<Entry> entries;
+  };
+
+  using Models = std::map<std::string, Model>;
+
+  static const Model* model_named(const Models& models, const std::string& word);
+
+  std::vector<db::Winner> winners_;
+  std::map<std::pair<std::string, Precision>, Models> by_kernel_;
+};
 
 }  // namespace tuner::service

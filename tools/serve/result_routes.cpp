@@ -6,7 +6,6 @@
 #include "tools/cli/selection.hpp"
 #include "tools/cli/values.hpp"
 #include "tools/serve/filter.hpp"
-#include "tools/serve/lookup.hpp"
 #include "tools/serve/pictures.hpp"
 #include "tools/serve/routes.hpp"
 #include "tuner/error.hpp"
@@ -44,13 +43,13 @@ Reply kernels(Call& call) {
 }
 
 Reply best(Call& call) {
-  return look_up(call.query, *call.service.winners.get(), call.service.present);
+  return call.service.winners.get()->look_up(call.query, call.service.present);
 }
 
 Reply winners(Call& call) {
   const Filter filter(call.query, call.service.present);
   call.query.finish();
-  auto chosen = *call.service.winners.get();
+  auto chosen = call.service.winners.get()->winners();
   cli::narrow(chosen, filter.problem, filter.device);
   return json_reply(winners_json(chosen));
 }

@@ -1,7 +1,5 @@
 #include "tools/serve/winner_cache.hpp"
 
-#include "tools/cli/selection.hpp"
-
 namespace tuner::service {
 
 WinnerCache::Winners WinnerCache::get() {
@@ -44,9 +42,7 @@ void WinnerCache::refresh() {
                      WHERE purpose = 'verification' OR status = 'wrong result')) AS signature)sql",
                   {}, [&](const db::Row& row) { signature = row.text("signature"); });
   if (signature != signature_) {
-    auto winners = db::winners(database_);
-    cli::order_by_merit(winners);
-    Winners fresh = std::make_shared<std::vector<db::Winner>>(std::move(winners));
+    Winners fresh = std::make_shared<WinnerIndex>(db::winners(database_));
     const std::scoped_lock publishing(mutex_);
     winners_.swap(fresh);
   }

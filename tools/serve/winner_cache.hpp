@@ -3,18 +3,18 @@
 
 #include <mutex>
 
-#include "db/queries.hpp"
+#include "tools/serve/lookup.hpp"
 
 namespace tuner::service {
 
 class WinnerCache {
  public:
-  using Winners = std::shared_ptr<const std::vector<db::Winner>>;
+  using Winners = std::shared_ptr<const WinnerIndex>;
 
   explicit WinnerCache(const std::filesystem::path& database)
       : database_(database, db::Access::read) {}
 
-  // By merit. They are up to date, whoever has written to the database, except under change().
+  // They are up to date, whoever has written to the database, except under change().
   Winners get();
 
   // Lookups get the old winners, without waiting, until `write` has ended and the new are ready.
