@@ -50,8 +50,9 @@ class Evidence {
     for (const auto& digest : digests_) {
       const auto known = std::ssize(all);
       const auto yardstick = static_cast<float>(yardstick_ms(digest));
-      for (const auto& entry : digest.entries)
-        all.push_back({entry.key, entry.time_ms / yardstick});
+      all.insert(all.end(), digest.entries.begin(), digest.entries.end());
+      for (auto& entry : std::span(all).last(digest.entries.size())) entry.time_ms /= yardstick;
+      if (known == 0) continue;
       std::ranges::inplace_merge(all, all.begin() + known, {}, &DigestEntry::key);
       all.erase(std::ranges::unique(all, {}, &DigestEntry::key).begin(), all.end());
     }
@@ -82,18 +83,20 @@ class Evidence {
   std::vector<Digest> digests_;
 };
 
-// The keys of the sets that were right everywhere, each with the sum of its slowdowns' logarithms.
-std::vector<std::pair<float, std::uint64_t>> shared_sets(const std::vector<Evidence>& columns) {
-  std::vector<std::pair<float, std::uint64_t>> shared;
+// The keys of the sets that were right everywhere, each with the product of its slowdowns.
+std::vector<std::pair<double, std::uint64_t>> shared_sets(const std::vector<Evidence>& columns) {
+  constexpr double hopeless = 1e250;  // so that only a failure is infinite
+  std::vector<std::pair<double, std::uint64_t>> shared;
   for (const auto& entry : columns.front().slowdowns())
-    shared.emplace_back(std::log(entry.time_ms), entry.key);
+    shared.emplace_back(entry.time_ms, entry.key);
   for (const auto& column : std::span(columns).subspan(1)) {
     if (shared.empty()) break;
     const auto others = column.slowdowns();
     auto other = others.begin();
     for (auto& [score, key] : shared) {
       while (other != others.end() && other->key < key) ++other;
-      score += other != others.end() && other->key == key ? std::log(other->time_ms) : HUGE_VALF;
+      const bool is_there = other != others.end() && other->key == key && std::isfinite(score);
+      score = is_there ? std::min(score, hopeless) * other->time_ms : HUGE_VAL;
     }
     std::erase_if(shared, [](const auto& set) { return !std::isfinite(set.first); });
   }

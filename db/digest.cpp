@@ -38,12 +38,12 @@ std::uint64_t configuration_key(const Configuration& configuration) {
   return stable_hash(dump(configuration));
 }
 
-Digest make_digest(const std::string& run_id, const ResultTable& table) {
+Digest make_digest(const ResultTable& table) {
   std::vector<DigestEntry> entries;
   for (std::uint32_t row = 0; row < table.size(); ++row)
     entries.push_back(
         entry(row, table.configuration_json(row), table.status(row), table.time_ms(row)));
-  return digest_of(run_id, table, std::move(entries));
+  return digest_of("", table, std::move(entries));
 }
 
 void DigestBuilder::add(std::int64_t sequence, const std::string& configuration, Status status,
@@ -80,7 +80,11 @@ void store_digest(Database& database, const Digest& digest) {
 Digest load_digest(const Database& database, const std::string& run_id) {
   std::optional<Digest> digest;
   database.query("SELECT * FROM digests WHERE run_id = ?", {run_id}, [&](const Row& row) {
-    digest = {run_id, row.integer("results"), Json::parse(row.text("effects"))};
+    digest = {run_id, row.integer("results")};
+    Tape tape;
+    tape.parse(row.text("effects"));
+    for (const auto effect : tape.root())
+      digest->effects.emplace_back(effect.at(0).text(), effect.at(1).real());
     const auto bytes = row.blob("times");
     digest->entries.resize(bytes.size() / sizeof(DigestEntry));
     const auto room = std::as_writable_bytes(std::span(digest->entries));

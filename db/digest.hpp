@@ -27,7 +27,7 @@ struct Digest {
 
 std::uint64_t configuration_key(const Configuration& configuration);
 
-Digest make_digest(const std::string& run_id, const ResultTable& table);
+Digest make_digest(const ResultTable& table);  // without its run
 
 // Takes a run's trials as the database has them.
 class DigestBuilder {

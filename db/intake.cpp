@@ -79,12 +79,15 @@ void Intake::mark(const std::string& run_id) {
 void Intake::add_sheet(const Sheet& sheet) {
   rows_.drain();
   count_.results += std::ssize(sheet.results);
+  auto digesting = std::async(std::launch::async, [&] { return make_digest(sheet.results); });
   const auto id = content_id(sheet);
   if (!insert_run(database_, id, run_info(sheet))) return;
   count_.new_results += std::ssize(sheet.results);
   mark(id);
   add_trials(id, sheet);
-  store_digest(database_, make_digest(id, sheet.results));
+  auto digest = digesting.get();
+  digest.run_id = id;
+  store_digest(database_, digest);
   if (const auto winner = winner_of(sheet)) {
     insert_final(database_, id, 0, {*winner});
     if (sheet.is_one_stage && winner->configuration.size() == 1) join_stages(sheet, *winner);

@@ -2,12 +2,23 @@
 
 #include <map>
 
+#include "db/formats/tape.hpp"
 #include "tuner/json.hpp"
 
 namespace tuner::db {
 namespace {
 
 Json json(const Row& row, const char* column) { return Json::parse(row.text(column)); }
+
+// As json(), but several times as fast, which tells with a thousand winners.
+NamedValues named_values(const Row& row, const char* column) {
+  Tape tape;
+  tape.parse(row.text(column));
+  NamedValues values;
+  for (const auto member : tape.root().members())
+    values.emplace_hint(values.end(), member.key(), member.value());
+  return values;
+}
 
 // Reads rows that have a run's columns. Many share a device.
 class SubjectReader {
@@ -25,7 +36,7 @@ class SubjectReader {
         .device = device,
         .software = {row.text("software_id"), row.text("software_path"), row.text("build_options")},
         .problem = {row.text("kernel"), static_cast<Precision>(row.integer("precision")),
-                    json(row, "arguments")}};
+                    named_values(row, "arguments")}};
   }
 
  private:
@@ -41,7 +52,7 @@ Winner read_winner(const Row& row, Subject subject) {
   Winner winner{.subject = std::move(subject),
                 .run_id = row.text("run_id"),
                 .tuned_at = row.text("started_at"),
-                .standing = {.configuration = json(row, "configuration"),
+                .standing = {.configuration = named_values(row, "configuration"),
                              .is_baseline = row.integer("is_baseline") != 0,
                              .clock = row.text("clock") == "host" ? Clock::host : Clock::device,
                              .time_ms = row.real("time_ms"),
@@ -139,8 +150,8 @@ std::vector<Verdict> local_verdicts(const Database& database) {
       SELECT *, max(started_at || (NOT passed)) FROM verdicts WHERE NOT imported
       GROUP BY kernel, precision, arguments, device_id, software_id, build_options, configuration)sql",
                  {}, [&](const Row& row) {
-                   found.push_back(
-                       {read_subject(row), json(row, "configuration"), row.integer("passed") != 0});
+                   found.push_back({read_subject(row), named_values(row, "configuration"),
+                                    row.integer("passed") != 0});
                  });
   return found;
 }
@@ -164,7 +175,7 @@ std::vector<Trial> stored_trials(const Database& database, const Subject& subjec
 }
 
 Trial read_trial(const Row& row) {
-  return {.configuration = json(row, "configuration"),
+  return {.configuration = named_values(row, "configuration"),
           .status = parse_status(row.text("status")),
           .cause = row.text("cause"),
           .build_s = row.real("build_s"),
