@@ -8,41 +8,11 @@
 #include "kernels/clblast/routine_driver.hpp"
 #include "kernels/clblast/routines/call.hpp"
 #include "kernels/clblast/tables.hpp"
+#include "kernels/peers/cache_flusher.hpp"
 #include "kernels/peers/peer.hpp"
-#include "tuner/opencl/program.hpp"
 
 namespace tuner::kernels::peers {
 namespace {
-
-class CacheFlusher {
- public:
-  explicit CacheFlusher(const opencl::Queue& queue)
-      : queue_(queue),
-        kernel_(opencl::build_kernel(
-            queue, "__kernel void touch(__global uint16* all) { all[get_global_id(0)] += 1u; }", "",
-            "touch")) {
-    cl_ulong largest = 0;
-    clGetDeviceInfo(queue.device(), CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof largest, &largest,
-                    nullptr);
-    constexpr std::size_t step = 1024;
-    items_ =
-        std::min<std::size_t>(queue.is_cpu() ? cpu_flush_bytes() : gpu_flush_bytes, largest / 2) /
-        sizeof(cl_uint16) / step * step;
-    ballast_ = queue.allocate(items_ * sizeof(cl_uint16));
-    auto* const handle = ballast_.get();
-    opencl::require(
-        clSetKernelArg(kernel_.get(), 0, sizeof(cl_mem), static_cast<const void*>(&handle)),
-        "clSetKernelArg");
-  }
-
-  void flush() const { opencl::run_kernel(queue_, kernel_.get(), {&items_, 1}, nullptr); }
-
- private:
-  const opencl::Queue& queue_;
-  opencl::Kernel kernel_;
-  std::size_t items_ = 0;
-  opencl::Buffer ballast_;
-};
 
 class PeerWorkload final : public Workload {
  public:

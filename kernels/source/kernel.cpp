@@ -31,13 +31,16 @@ std::list<SourceKernel>& opened() {
 std::set<std::string> names_in_use(const Specification& specification, const std::string& source) {
   auto names = identifiers_in(source);
   names.merge(identifiers_in(specification.program.options));
-  auto sizes = specification.program.launch.expressions();
+  const auto& launches = specification.program.launches;
+  auto sizes = launches ? launches->expressions() : specification.program.launch.expressions();
   for (const auto& argument : specification.arguments) {
-    if (argument.local_count) sizes.push_back(*argument.local_count);
+    if (argument.own_count) sizes.push_back(*argument.own_count);
   }
   const auto& parameters = specification.parameters.in_order();
   for (const auto& size : sizes) {
-    for (const auto index : size.variables()) names.insert(parameters[index].name);
+    for (const auto index : size.variables()) {
+      if (index < parameters.size()) names.insert(parameters[index].name);  // else a loop's counter
+    }
   }
   for (const auto& parameter : parameters) {
     for (const auto& value : parameter.values) {
@@ -134,7 +137,8 @@ std::string SourceKernel::attach_program(const std::string& role, const Program&
   attach(role, source.text);
   inputs_.insert(inputs_.end(), source.files.begin(), source.files.end());
   return join({source.fingerprint, program.kernel_name, program.options, program.launch.identity()},
-              "\n");
+              "\n") +
+         (program.launches ? program.launches->identity() : "");
 }
 
 std::string SourceKernel::data_of(const Entry& entry, const Filling& filling) {
@@ -150,9 +154,8 @@ std::string SourceKernel::attach_arguments() {
     const auto& type = argument.type;
     identity += fmt::format("\n{} {} {} {} {}", static_cast<int>(type.kind), type.scalar_bytes,
                             type.scalars, static_cast<int>(argument.memory), argument.is_written);
-    if (argument.memory == Argument::Memory::local) {
-      identity +=
-          argument.local_count ? argument.local_count->text() : std::to_string(*argument.count);
+    if (!argument.has_data()) {
+      identity += argument.own_count ? argument.own_count->text() : std::to_string(*argument.count);
       continue;
     }
     Filling filling{type, argument.count, i, scope, path_.parent_path()};
@@ -175,6 +178,8 @@ std::string SourceKernel::attach_arguments() {
 std::unique_ptr<ConstrainedSpace> SourceKernel::space(const Device* device) const {
   const auto& parameters = specification_.parameters;
   if (device == nullptr) return parameters.space();
+  // Those of Launches may never take place, so they are left to fail.
+  if (specification_.program.launches) return parameters.space();
   return parameters.space(
       {specification_.program.launch.group_limit(device->max_work_group_size, parameters.scope())});
 }

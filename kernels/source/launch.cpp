@@ -20,6 +20,13 @@ Expression along(const Entry& sizes, std::size_t axis, const Scope& scope) {
   return size ? size->expression(scope) : Expression("1", scope);
 }
 
+std::size_t as_size(double value, const std::string& what) {
+  if (value >= 1 && value < largest_size) return static_cast<std::size_t>(value);
+  throw CandidateFailure(Status::launch_failed, fmt::format("{} gives the size {}", what, value));
+}
+
+}  // namespace
+
 double value_of(const Expression& expression, std::span<const Operand> parameters) {
   try {
     return as_real(expression.evaluate(parameters));
@@ -27,13 +34,6 @@ double value_of(const Expression& expression, std::span<const Operand> parameter
     throw CandidateFailure(Status::launch_failed, error.what());
   }
 }
-
-std::size_t as_size(double value, const std::string& what) {
-  if (value >= 1 && value < largest_size) return static_cast<std::size_t>(value);
-  throw CandidateFailure(Status::launch_failed, fmt::format("{} gives the size {}", what, value));
-}
-
-}  // namespace
 
 std::size_t size_from(const Expression& expression, std::span<const Operand> parameters) {
   return as_size(value_of(expression, parameters), '"' + expression.text() + '"');
@@ -50,20 +50,35 @@ LaunchRule::Unit LaunchRule::unit_of(const Entry& kernel, const Scope& scope) {
       (has_divisors || !global ||
        (has_its_names && global->at("X").text().find("ProblemSize") == std::string::npos)))
     return Unit::problem;
+  return stated_unit(kernel);
+}
+
+LaunchRule::Unit LaunchRule::stated_unit(const Entry& kernel) {
   const auto type = kernel.find("GlobalSizeType");
   return !type || type->keyword({"OpenCL", "CUDA", "Vulkan"}) == "OpenCL" ? Unit::items
                                                                           : Unit::groups;
 }
 
-LaunchRule::LaunchRule(const Entry& kernel, const Scope& scope) : unit_(unit_of(kernel, scope)) {
-  const auto problem = kernel.items_at("ProblemSize");
+LaunchRule::LaunchRule(const Entry& kernel, const Scope& scope)
+    : LaunchRule(unit_of(kernel, scope), kernel, kernel, scope) {}
+
+LaunchRule LaunchRule::of_step(const Entry& step, const Entry& usual, const Scope& scope) {
+  const auto having = [&](const char* key) { return step.find(key) ? step : usual; };
+  const auto unit =
+      step.find("GlobalSize") ? stated_unit(having("GlobalSizeType")) : unit_of(usual, scope);
+  return {unit, having("GlobalSize"), having("LocalSize"), scope};
+}
+
+LaunchRule::LaunchRule(Unit unit, const Entry& grid, const Entry& group, const Scope& scope)
+    : unit_(unit) {
+  const auto problem = grid.items_at("ProblemSize");
   for (std::size_t i = 0; i < axis_names.size(); ++i) {
-    Axis axis{along(kernel.at("LocalSize"), i, scope), Expression("1", scope)};
+    Axis axis{along(group.at("LocalSize"), i, scope), Expression("1", scope)};
     if (unit_ != Unit::problem) {
-      axis.extent = along(kernel.at("GlobalSize"), i, scope);
+      axis.extent = along(grid.at("GlobalSize"), i, scope);
     } else if (i < problem.size()) {
       axis.extent = problem[i].expression(scope);
-      const auto divisors = kernel.items_at("GridDiv" + axis_names.at(i));
+      const auto divisors = grid.items_at("GridDiv" + axis_names.at(i));
       for (const auto& divisor : divisors) axis.divisors.push_back(divisor.expression(scope));
       if (divisors.empty()) axis.divisors.push_back(axis.local);
     }

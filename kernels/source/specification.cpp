@@ -102,11 +102,13 @@ void read_size(Argument& argument, const Parameters& parameters) {
   if (argument.memory == Memory::scalar) {
     argument.count = 1;
     if (!entry.find("FillValue") && !entry.find("FillType")) entry.fail("FillValue is missing");
+  } else if (argument.memory == Memory::scratch) {
+    argument.own_count = entry.at("Size").expression(parameters.scope());
   } else if (argument.memory == Memory::local) {
     try {
       argument.count = read_count(entry.at("Size"), parameters.scope_of_lists());
     } catch (const InputError&) {  // then a name may mean the candidate's value
-      argument.local_count = entry.at("Size").expression(parameters.scope());
+      argument.own_count = entry.at("Size").expression(parameters.scope());
     }
   } else if (entry.find("Size") || !is_from_file(entry)) {
     argument.count = read_count(entry.at("Size"), parameters.scope_of_lists());
@@ -118,9 +120,12 @@ Argument read_argument(const Entry& entry, std::size_t index, const Parameters& 
   Argument argument{.entry = entry,
                     .name = name ? name->text() : fmt::format("argument {}", index),
                     .type = read_type(entry)};
-  const auto memory = entry.at("MemoryType").keyword({"Scalar", "Vector", "Local", "Symbol"});
+  const auto memory =
+      entry.at("MemoryType").keyword({"Scalar", "Vector", "Local", "Scratch", "Symbol"});
   if (memory == "Symbol") entry.at("MemoryType").fail("OpenCL has no symbols; pass it as a Vector");
-  if (memory != "Scalar") argument.memory = memory == "Local" ? Memory::local : Memory::vector;
+  if (memory == "Vector") argument.memory = Memory::vector;
+  if (memory == "Local") argument.memory = Memory::local;
+  if (memory == "Scratch") argument.memory = Memory::scratch;
   const auto access = entry.find("AccessType");
   argument.is_written =
       argument.memory == Memory::vector &&
@@ -170,8 +175,15 @@ Specification::Specification(const std::string& text, const std::string& path)
     arguments.push_back(read_argument(entry, arguments.size(), parameters));
   }
   choose_compared(kernel, arguments);
+  std::vector<std::string> names;
+  for (const auto& argument : arguments) names.push_back(argument.name);
+  const auto read_launches = [&](const Entry& own, Program& of) {
+    const auto launches = own.items_at("Launches");
+    if (!launches.empty()) of.launches.emplace(launches, kernel, parameters.scope(), names);
+  };
+  read_launches(kernel, program);
   if (const auto own = kernel.find("ReferenceKernel"); own && !has_reference_data())
-    reference = read_program(*own, kernel, parameters.scope());
+    read_launches(*own, reference.emplace(read_program(*own, kernel, parameters.scope())));
   if (const auto shared = kernel.find("SharedMemory"); shared && shared->text() != "0")
     shared_bytes = read_count(*shared, {});
 }
@@ -180,9 +192,19 @@ NamedValues Specification::definitions(const Program& of, const Configuration& s
   return overlay(of.launch.definitions(of.launch.launch(parameters.operands(set))), set);
 }
 
-std::size_t Specification::local_bytes(const Argument& argument, const Configuration& set) const {
-  return argument.type.bytes() * (argument.local_count
-                                      ? size_from(*argument.local_count, parameters.operands(set))
+std::vector<Dispatch> Specification::dispatches(const Program& of, const Configuration& set) const {
+  if (of.launches) return of.launches->unroll(parameters.operands(set));
+  Dispatch only{of.kernel_name, of.launch.launch(parameters.operands(set))};
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    if (&of == &program || arguments[i].memory != Memory::scratch)
+      only.arguments.emplace_back(ArgumentIndex{i});
+  }
+  return {only};
+}
+
+std::size_t Specification::bytes(const Argument& argument, const Configuration& set) const {
+  return argument.type.bytes() * (argument.own_count
+                                      ? size_from(*argument.own_count, parameters.operands(set))
                                       : argument.count.value());
 }
 

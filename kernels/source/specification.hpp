@@ -2,24 +2,28 @@
 #pragma once
 
 #include "kernels/source/expectation.hpp"
-#include "kernels/source/launch.hpp"
 #include "kernels/source/parameters.hpp"
+#include "kernels/source/sequence.hpp"
 
 namespace tuner::kernels::source {
 
 struct Argument {
-  enum class Memory { scalar, vector, local };
+  enum class Memory { scalar, vector, local, scratch };
 
   Entry entry;  // says how it is filled
   std::string name;
   ElementType type;
   Memory memory = Memory::scalar;
-  std::optional<std::size_t> count;       // of elements; a file of data may decide it
-  std::optional<Expression> local_count;  // instead, where it depends on the configuration
+  std::optional<std::size_t> count;     // of elements; a file of data may decide it
+  std::optional<Expression> own_count;  // instead, where it depends on the configuration
   bool is_written = false;
   bool is_compared = false;
   std::optional<Entry> expected;  // its ReferenceArgument
   Tolerance tolerance;
+
+  [[nodiscard]] bool has_data() const {
+    return memory == Memory::scalar || memory == Memory::vector;
+  }
 };
 
 struct Program {
@@ -28,6 +32,7 @@ struct Program {
   std::string options;                       // without -I
   std::vector<std::string> include_folders;  // those of -I
   LaunchRule launch;
+  std::optional<Sequence> launches;  // in place of that one launch
 };
 
 struct Specification {
@@ -36,7 +41,10 @@ struct Specification {
 
   // All that the candidate's source is given. Throws CandidateFailure.
   [[nodiscard]] NamedValues definitions(const Program& of, const Configuration& set) const;
-  [[nodiscard]] std::size_t local_bytes(const Argument& argument, const Configuration& set) const;
+  [[nodiscard]] std::vector<Dispatch> dispatches(const Program& of, const Configuration& set) const;
+
+  // Of local or scratch memory.
+  [[nodiscard]] std::size_t bytes(const Argument& argument, const Configuration& set) const;
   [[nodiscard]] bool has_reference_data() const;
 
   Entry file;

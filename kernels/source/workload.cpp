@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <fstream>
 
+#include "kernels/source/dispatching.hpp"
 #include "kernels/source/program_text.hpp"
 #include "kernels/source/specification.hpp"
 #include "tuner/files.hpp"
 #include "tuner/opencl/guarded_buffer.hpp"
-#include "tuner/opencl/program.hpp"
 
 namespace tuner::kernels::source {
 namespace {
@@ -24,27 +24,30 @@ struct Slot {
   std::optional<opencl::GuardedBuffer> buffer;
   opencl::Buffer pristine;  // of one that the kernel writes
   std::optional<Expectation> expectation;
+  std::optional<opencl::FencedBuffer> scratch;
+  std::size_t local_bytes = 0;
 };
-
-template <typename Action>
-auto on_device(const Action& action) {
-  try {
-    return action();
-  } catch (const opencl::Error& error) {
-    throw CandidateFailure(Status::launch_failed, error.what());
-  }
-}
 
 // A buffer may have any type: Kernel Tuner's files call them all float.
 bool agree(const Argument& argument, const opencl::Declaration& declared) {
   if (declared.space == 0) return true;
   if (declared.space == CL_KERNEL_ARG_ADDRESS_LOCAL) return argument.memory == Memory::local;
-  if (declared.space != CL_KERNEL_ARG_ADDRESS_PRIVATE) return argument.memory == Memory::vector;
+  if (declared.space != CL_KERNEL_ARG_ADDRESS_PRIVATE)
+    return argument.memory == Memory::vector || argument.memory == Memory::scratch;
   const auto type = parse_element_type(declared.type);
   const auto is_real = [](const ElementType& of) { return of.kind == ElementType::Kind::real; };
   const bool is_raw = argument.type.scalar_bytes == 1;
   return argument.memory == Memory::scalar &&
          (!type || is_raw || is_real(*type) == is_real(argument.type));
+}
+
+void set(cl_kernel kernel, std::size_t index, const std::string& name, std::size_t bytes,
+         const void* value) {
+  const auto status = clSetKernelArg(kernel, static_cast<cl_uint>(index), bytes, value);
+  if (status == CL_SUCCESS) return;
+  throw CandidateFailure(Status::launch_failed,
+                         fmt::format("the kernel declares {} otherwise than the file does: {}",
+                                     name, opencl::status_text(status)));
 }
 
 class SourceWorkload final : public Workload {
@@ -75,31 +78,31 @@ class SourceWorkload final : public Workload {
   void build(Fidelity /*fidelity*/) override {
     const bool is_other = is_reference_ && specification_.reference;
     const auto& program = is_other ? *specification_.reference : specification_.program;
-    launch_ = program.launch.launch(specification_.parameters.operands(configuration_));
+    dispatches_ = specification_.dispatches(program, configuration_);
+    if (dispatches_.empty())
+      throw CandidateFailure(Status::launch_failed, "none of its Launches takes place");
     const auto& role = is_other ? attachment::reference : attachment::program;
-    auto& kernel = kernels_[{role, configuration_}];
-    const bool is_new = !kernel;
-    if (is_new) {
-      kernel = opencl::build_kernel(
-          queue_,
-          definition_lines(specification_.definitions(program, configuration_)) + read(role),
-          program.options + " -cl-kernel-arg-info", program.kernel_name);
-    }
-    kernel_ = kernel.get();
+    const auto [built, is_new] = programs_.try_emplace(
+        {role, configuration_}, queue_,
+        definition_lines(specification_.definitions(program, configuration_)) + read(role),
+        program.options + " -cl-kernel-arg-info");
+    program_ = &built->second;
     on_device([&] {
-      bind();
-      if (is_new && queue_.is_cpu()) rehearse();
+      size_memory();
+      for (const auto& dispatch : dispatches_) require_agreement(dispatch);
     });
+    if (is_new && queue_.is_cpu()) on_device([&] { rehearse(); });
   }
 
   void reset(std::size_t /*shape*/) override {
     for (const auto& slot : slots_) {
       if (slot.pristine) slot.buffer->restore();
+      if (slot.scratch) slot.scratch->poison();
     }
   }
 
   Sample run(std::size_t /*shape*/) override {
-    return on_device([&] { return execute(launch_); });
+    return on_device([&] { return execute(dispatches_); });
   }
 
   void collect(std::size_t /*shape*/) override {
@@ -120,6 +123,12 @@ class SourceWorkload final : public Workload {
         throw CandidateFailure(Status::wrong_result, arguments_[i].name + *fault);
       }
     }
+  }
+
+  [[nodiscard]] std::int64_t scratch_bytes(std::size_t /*shape*/) const override {
+    std::size_t bytes = 0;
+    for (const auto& slot : slots_) bytes += slot.scratch ? slot.scratch->size() : 0;
+    return static_cast<std::int64_t>(bytes);
   }
 
  private:
@@ -149,64 +158,86 @@ class SourceWorkload final : public Workload {
     }
   }
 
-  void bind() const {
-    const auto declared = opencl::declarations(kernel_);
-    const auto wanted = declared.size();
-    const bool takes_shared = specification_.shared_bytes > 0 && wanted == slots_.size() + 1;
-    if (takes_shared) set(slots_.size(), "SharedMemory", specification_.shared_bytes, nullptr);
-    if (wanted != slots_.size() && !takes_shared) {
-      throw CandidateFailure(Status::launch_failed,
-                             fmt::format("the kernel takes {} arguments, and Arguments lists {}",
-                                         wanted, slots_.size()));
-    }
+  void size_memory() {
     for (std::size_t i = 0; i < slots_.size(); ++i) {
       const auto& argument = arguments_[i];
-      if (!agree(argument, declared[i])) {
-        throw CandidateFailure(
-            Status::launch_failed,
-            fmt::format("the kernel declares {} as {}, which its Type and MemoryType are not",
-                        argument.name, declared[i].type));
-      }
-      if (argument.memory == Memory::scalar) {
-        set(i, argument.name, slots_[i].scalar.size(), slots_[i].scalar.data());
-      } else if (argument.memory == Memory::local) {
-        set(i, argument.name, specification_.local_bytes(argument, configuration_), nullptr);
-      } else {
-        auto* const handle = slots_[i].buffer->handle();
-        set(i, argument.name, sizeof(cl_mem), static_cast<const void*>(&handle));
-      }
+      if (argument.has_data()) continue;
+      const auto bytes = specification_.bytes(argument, configuration_);
+      if (argument.memory == Memory::local) slots_[i].local_bytes = bytes;
+      if (argument.memory == Memory::scratch) slots_[i].scratch.emplace(queue_, bytes);
     }
   }
 
-  void set(std::size_t index, const std::string& name, std::size_t bytes, const void* value) const {
-    const auto status = clSetKernelArg(kernel_, static_cast<cl_uint>(index), bytes, value);
-    if (status == CL_SUCCESS) return;
-    throw CandidateFailure(Status::launch_failed,
-                           fmt::format("the kernel declares {} otherwise than the file does: {}",
-                                       name, opencl::status_text(status)));
+  void require_agreement(const Dispatch& dispatch) const {
+    auto* const kernel = program_->kernel(dispatch.kernel_name);
+    const auto name = dispatches_.size() == 1 ? "the kernel" : dispatch.kernel_name;
+    const auto declared = opencl::declarations(kernel);
+    const auto given = dispatch.arguments.size();
+    if (specification_.shared_bytes > 0 && declared.size() == given + 1) {
+      set(kernel, given, "SharedMemory", specification_.shared_bytes, nullptr);
+    } else if (declared.size() != given) {
+      throw CandidateFailure(Status::launch_failed,
+                             fmt::format("{} takes {} arguments, and Arguments lists {}", name,
+                                         declared.size(), given));
+    }
+    for (std::size_t i = 0; i < given; ++i) {
+      const auto* index = std::get_if<ArgumentIndex>(&dispatch.arguments[i]);
+      const auto& argument = index != nullptr ? arguments_[index->value] : whole_number_;
+      if (agree(argument, declared[i])) continue;
+      throw CandidateFailure(
+          Status::launch_failed,
+          fmt::format("{} declares {} as {}, which its Type and MemoryType are not", name,
+                      argument.name, declared[i].type));
+    }
+  }
+
+  void bind(cl_kernel kernel, const Dispatch& dispatch) const {
+    for (std::size_t i = 0; i < dispatch.arguments.size(); ++i) {
+      if (const auto* number = std::get_if<std::int32_t>(&dispatch.arguments[i])) {
+        set(kernel, i, whole_number_.name, sizeof *number, number);
+        continue;
+      }
+      const auto index = std::get<ArgumentIndex>(dispatch.arguments[i]).value;
+      const auto& [argument, slot] = std::tie(arguments_[index], slots_[index]);
+      if (argument.memory == Memory::scalar) {
+        set(kernel, i, argument.name, slot.scalar.size(), slot.scalar.data());
+      } else if (argument.memory == Memory::local) {
+        set(kernel, i, argument.name, slot.local_bytes, nullptr);
+      } else {
+        auto* const handle = slot.scratch ? slot.scratch->handle() : slot.buffer->handle();
+        set(kernel, i, argument.name, sizeof(cl_mem), static_cast<const void*>(&handle));
+      }
+    }
   }
 
   // PoCL generates code at the first launch, which is then part of the build. One work-group brings
-  // that about, but a kernel of one dimension may share out its work by the number of groups.
+  // that about, but a kernel of one dimension may share out its work by the number of groups, and a
+  // later launch may need all that an earlier one writes.
   void rehearse() const {
-    auto launch = launch_;
-    if (launch.dimensions > 1 && std::ranges::max(launch.global) < wide_grid)
+    auto dispatches = dispatches_;
+    auto& launch = dispatches.front().launch;
+    if (dispatches.size() == 1 && launch.dimensions > 1 &&
+        std::ranges::max(launch.global) < wide_grid)
       launch.global = launch.local;
-    execute(launch);
+    execute(dispatches);
   }
 
-  Sample execute(const Launch& launch) const {
+  Sample execute(const std::vector<Dispatch>& dispatches) const {
     for (const auto& slot : slots_) {
       if (slot.pristine)
         queue_.copy(slot.pristine.get(), slot.buffer->handle(), slot.buffer->original().size());
     }
-    return opencl::run_kernel(queue_, kernel_, std::span(launch.global).first(launch.dimensions),
-                              launch.local.data());
+    return launch_all(
+        queue_, *program_, dispatches,
+        [this](cl_kernel kernel, const Dispatch& dispatch) { bind(kernel, dispatch); });
   }
 
   void read_back() {
-    for (auto& slot : slots_) {
+    for (std::size_t i = 0; i < slots_.size(); ++i) {
+      auto& slot = slots_[i];
       if (slot.buffer) slot.buffer->collect();
+      if (const auto side = slot.scratch ? slot.scratch->trespass() : std::nullopt)
+        throw CandidateFailure(Status::wrong_result, "wrote " + *side + " " + arguments_[i].name);
     }
   }
 
@@ -242,8 +273,7 @@ class SourceWorkload final : public Workload {
     if (nans() == scalars) throw CandidateFailure(Status::wrong_result, "all of its output is NaN");
     const auto nans_under = [&](bool with_poison) {
       make_data(with_poison);
-      bind();
-      execute(launch_);
+      execute(dispatches_);
       read_back();
       return nans();
     };
@@ -258,12 +288,15 @@ class SourceWorkload final : public Workload {
   Specification specification_;
   const std::vector<Argument>& arguments_;
   std::vector<Slot> slots_;
-  std::map<std::pair<std::string, Configuration>, opencl::Kernel> kernels_;
+  std::map<std::pair<std::string, Configuration>, opencl::Program> programs_;
+  Argument whole_number_{.entry = specification_.file,
+                         .name = "the value of an expression",
+                         .type = parse_element_type("int32").value()};
 
   Configuration configuration_;
   bool is_reference_ = false;
-  Launch launch_;
-  cl_kernel kernel_ = nullptr;
+  std::vector<Dispatch> dispatches_;
+  opencl::Program* program_ = nullptr;
 };
 
 }  // namespace

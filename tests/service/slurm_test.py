@@ -1,3 +1,4 @@
+import contextlib
 import json
 import os
 import subprocess
@@ -102,7 +103,8 @@ class Slurm(Case):
         self.slurm("scontrol", "requeue", requeued)
         eventually(lambda: "PENDING" in self.slurm("squeue", "--format=%T", "--job", requeued))
         time.sleep(6)  # until its credential has expired; Slurm itself would wait two minutes
-        self.slurm("scontrol", "update", f"JobId={requeued}", "StartTime=now")
+        with contextlib.suppress(subprocess.CalledProcessError):  # if it has started already
+            self.slurm("scontrol", "update", f"JobId={requeued}", "StartTime=now")
         self.drain()
         status = self.status(work)
         self.assertEqual((status["missing"], status["final"]), ([1], "done"))

@@ -49,7 +49,6 @@ std::string header_for(const db::Winner& winner, const source::Specification& sp
   if (set != specification.parameters.first(1).front() &&
       !specification.parameters.space()->find(set))
     throw JobError("the stored winner is no longer in the file's space; tune again");
-  const auto launch = program.launch.launch(specification.parameters.operands(set));
   const auto definitions = specification.definitions(program, set);
 
   auto prefix = program.kernel_name;
@@ -65,13 +64,27 @@ std::string header_for(const db::Winner& winner, const source::Specification& sp
     text += fmt::format("#define {}_{} {}\n", prefix, name, value);
   };
   define("DEVICE", c_literal(winner.subject.device.name));
-  define("WORK_DIM", launch.dimensions);
-  define("GLOBAL_SIZE", fmt::format("{{{}}}", fmt::join(launch.global, ", ")));
-  define("LOCAL_SIZE", fmt::format("{{{}}}", fmt::join(launch.local, ", ")));
+  const auto dispatches = specification.dispatches(program, set);
+  if (program.launches) define("LAUNCHES", dispatches.size());
+  for (std::size_t i = 0; i < dispatches.size(); ++i) {
+    const auto& [kernel_name, launch, arguments] = dispatches[i];
+    const auto name = program.launches ? fmt::format("LAUNCH_{}_", i) : "";
+    define(name + "WORK_DIM", launch.dimensions);
+    define(name + "GLOBAL_SIZE", fmt::format("{{{}}}", fmt::join(launch.global, ", ")));
+    define(name + "LOCAL_SIZE", fmt::format("{{{}}}", fmt::join(launch.local, ", ")));
+    if (!program.launches) continue;
+    define(name + "KERNEL", c_literal(kernel_name));
+    for (std::size_t at = 0; at < arguments.size(); ++at) {
+      const auto* index = std::get_if<source::ArgumentIndex>(&arguments[at]);
+      define(fmt::format("{}{}_{}", name, index != nullptr ? "ARGUMENT" : "VALUE", at),
+             index != nullptr ? std::to_string(index->value)
+                              : std::to_string(std::get<std::int32_t>(arguments[at])));
+    }
+  }
   for (std::size_t i = 0; i < specification.arguments.size(); ++i) {
     const auto& argument = specification.arguments[i];
-    if (argument.memory == source::Argument::Memory::local)
-      define(fmt::format("ARGUMENT_{}_BYTES", i), specification.local_bytes(argument, set));
+    if (!argument.has_data())
+      define(fmt::format("ARGUMENT_{}_BYTES", i), specification.bytes(argument, set));
   }
   define("COMPILER_OPTIONS", c_literal(program.options));
   if (const auto options = build_options(program, definitions)) {

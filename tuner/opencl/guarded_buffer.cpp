@@ -6,9 +6,6 @@
 namespace tuner::opencl {
 namespace {
 
-// Several rows of a large matrix, and a multiple of every device's alignment for sub-buffers.
-constexpr std::size_t guard_bytes = std::size_t{64} * 1024;
-
 std::span<const std::byte> between_guards(std::span<const std::byte> whole) {
   return whole.subspan(guard_bytes, whole.size() - 2 * guard_bytes);
 }
@@ -33,11 +30,7 @@ GuardedBuffer::GuardedBuffer(const Queue& queue, std::span<const std::byte> cont
     original_[i] = original_[guard_bytes + content.size() + i] = pattern[i % pattern.size()];
   std::ranges::copy(content, original_.begin() + guard_bytes);
   restore();
-  const cl_buffer_region region{guard_bytes, content.size()};
-  cl_int status = CL_SUCCESS;
-  window_.reset(clCreateSubBuffer(whole_.get(), CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION,
-                                  &region, &status));
-  require(status, "clCreateSubBuffer");
+  window_ = window_of(whole_, content.size());
 }
 
 std::span<const std::byte> GuardedBuffer::original() const { return between_guards(original_); }

@@ -7,16 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "tuner/opencl/queue.hpp"
+#include "tuner/opencl/fenced_buffer.hpp"
 
 namespace tuner::opencl {
-
-// NaN at every floating-point width. It poisons outputs and guards inputs, so that an element that
-// is not written, or is computed from beyond an input, spoils the result.
-inline constexpr std::byte nan_byte{0xFF};
-
-// Guards outputs. It differs from nan_byte, because a stray write is often of that very NaN.
-inline constexpr std::byte output_guard_byte{0xFE};
 
 class GuardedBuffer {
  public:

@@ -25,21 +25,23 @@ std::string first_error(cl_program program, cl_device_id device) {
 
 }  // namespace
 
-Kernel build_kernel(const Queue& queue, const std::string& source, const std::string& options,
-                    const std::string& name) {
+Program::Program(const Queue& queue, const std::string& source, const std::string& options) {
   cl_int status = CL_SUCCESS;
   const char* text = source.c_str();
-  const Owned<cl_program, clReleaseProgram> program(
-      clCreateProgramWithSource(queue.context(), 1, &text, nullptr, &status));
+  program_.reset(clCreateProgramWithSource(queue.context(), 1, &text, nullptr, &status));
   require(status, "clCreateProgramWithSource");
   auto* const device = queue.device();
-  status = clBuildProgram(program.get(), 1, &device, options.c_str(), nullptr, nullptr);
-  if (status != CL_SUCCESS) {
-    const auto error = first_error(program.get(), device);
-    throw CandidateFailure(Status::build_failed, error.empty() ? status_text(status) : error);
-  }
-  Kernel kernel(clCreateKernel(program.get(), name.c_str(), &status));
-  if (status == CL_SUCCESS) return kernel;
+  status = clBuildProgram(program_.get(), 1, &device, options.c_str(), nullptr, nullptr);
+  if (status == CL_SUCCESS) return;
+  const auto error = first_error(program_.get(), device);
+  throw CandidateFailure(Status::build_failed, error.empty() ? status_text(status) : error);
+}
+
+cl_kernel Program::kernel(const std::string& name) {
+  auto& kernel = kernels_[name];
+  cl_int status = CL_SUCCESS;
+  if (!kernel) kernel.reset(clCreateKernel(program_.get(), name.c_str(), &status));
+  if (status == CL_SUCCESS) return kernel.get();
   throw CandidateFailure(Status::build_failed, status == CL_INVALID_KERNEL_NAME
                                                    ? "the source has no kernel named " + name
                                                    : status_text(status));
@@ -60,21 +62,24 @@ std::vector<Declaration> declarations(cl_kernel kernel) {
   return all;
 }
 
-Sample run_kernel(const Queue& queue, cl_kernel kernel, std::span<const std::size_t> global,
-                  const std::size_t* local) {
-  using Steady = std::chrono::steady_clock;
+void TimedLaunches::enqueue(cl_kernel kernel, std::span<const std::size_t> global,
+                            const std::size_t* local) {
   cl_event handle = nullptr;
-  const auto began = Steady::now();
-  require(clEnqueueNDRangeKernel(queue.handle(), kernel, static_cast<cl_uint>(global.size()),
+  require(clEnqueueNDRangeKernel(queue_.handle(), kernel, static_cast<cl_uint>(global.size()),
                                  nullptr, global.data(), local, 0, nullptr, &handle),
           "clEnqueueNDRangeKernel");
-  const Event event(handle);
-  queue.finish();
-  const std::chrono::duration<double, std::milli> took = Steady::now() - began;
+  (first_ ? last_ : first_).reset(handle);
+}
+
+Sample TimedLaunches::finish() {
+  queue_.finish();
+  const std::chrono::duration<double, std::milli> took = std::chrono::steady_clock::now() - began_;
+  if (!first_) return {.host_ms = took.count()};
+  const auto& last = last_ ? last_ : first_;
   cl_int status = CL_COMPLETE;
-  clGetEventInfo(handle, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
+  clGetEventInfo(last.get(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
   require(std::min(status, CL_COMPLETE), "the kernel");
-  return {.device_ms = std::max(0.0, duration_ms(event)), .host_ms = took.count()};
+  return {.device_ms = std::max(0.0, duration_ms(first_, last)), .host_ms = took.count()};
 }
 
 }  // namespace tuner::opencl

@@ -36,13 +36,16 @@ void require(cl_int status, const char* call) {
   if (status != CL_SUCCESS) throw Error(call, status);
 }
 
-double duration_ms(const Event& event) {
-  const auto read = [&](cl_profiling_info moment, cl_ulong& ns) {
+double duration_ms(const Event& event) { return duration_ms(event, event); }
+
+double duration_ms(const Event& first, const Event& last) {
+  const auto read = [](const Event& event, cl_profiling_info moment, cl_ulong& ns) {
     return clGetEventProfilingInfo(event.get(), moment, sizeof ns, &ns, nullptr) == CL_SUCCESS;
   };
   cl_ulong start = 0;
   cl_ulong end = 0;
-  if (!read(CL_PROFILING_COMMAND_START, start) || !read(CL_PROFILING_COMMAND_END, end)) return 0;
+  if (!read(first, CL_PROFILING_COMMAND_START, start) || !read(last, CL_PROFILING_COMMAND_END, end))
+    return 0;
   return static_cast<double>(static_cast<std::int64_t>(end - start)) / 1e6;
 }
 

@@ -36,6 +36,7 @@ using Event = Owned<cl_event, clReleaseEvent>;
 
 // Of a finished command; 0 if the driver cannot tell, negative if its clock ran backward.
 double duration_ms(const Event& event);
+double duration_ms(const Event& first, const Event& last);
 
 class Queue {
  public:

@@ -1,0 +1,248 @@
+// C = alpha op(A) op(B) + beta C, column-major, at any size.
+//
+// A work-group computes TILE_M x TILE_N of C, from tiles of TILE_K terms in local memory. Each
+// work-item holds ITEM_M x ITEM_N sums in registers. The third axis of the grid splits k: each part
+// then goes to scratch memory, and gemm_sum adds the parts in a fixed order.
+
+#define GROUP_M (TILE_M / ITEM_M)
+#define GROUP_N (TILE_N / ITEM_N)
+#define GROUP (GROUP_M * GROUP_N)
+#define VECTORS_M (ITEM_M / VECTOR_M)
+
+typedef JOIN(real, VECTOR_M) vector_m;
+typedef JOIN(real, VECTOR_N) vector_n;
+
+// Both tiles are kept with k as the slow index. An operand whose memory runs along k is turned on
+// the way there, and padding spreads those stores over the banks.
+#define TURNS_A TRANS_A
+#define TURNS_B (!TRANS_B)
+#define PITCH_A (TILE_M + TURNS_A * VECTOR_M)
+#define PITCH_B (TILE_N + TURNS_B * VECTOR_N)
+
+// The vectors of a tile that each work-item moves.
+#define SHARE_A ((TILE_M * TILE_K / LOAD_A + GROUP - 1) / GROUP)
+#define SHARE_B ((TILE_N * TILE_K / LOAD_B + GROUP - 1) / GROUP)
+
+// How a tile lies in global memory: `lines` of `length` neighbours, moved in vectors of `width`.
+typedef struct {
+  uint length, lines, width, share;
+  bool turns;
+} Layout;
+
+INLINE Layout layout_of(uint extent, bool turns, uint width, uint share) {
+  const Layout layout = {turns ? TILE_K : extent, turns ? extent : TILE_K, width, share, turns};
+  return layout;
+}
+
+// The place in its line, and the line, of this work-item's i-th vector.
+INLINE uint2 place_of(Layout tile, uint i) {
+  const uint per_line = tile.length / tile.width;
+  const uint id = get_local_id(0);
+  if (GROUP % per_line == 0)
+    return (uint2)(id % per_line * tile.width, id / per_line + i * (GROUP / per_line));
+  return (uint2)((id + i * GROUP) % per_line * tile.width, (id + i * GROUP) / per_line);
+}
+
+INLINE bool has_vector(Layout tile, uint i) {
+  const uint vectors = tile.length / tile.width * tile.lines;
+  return (i + 1) * GROUP <= vectors || (uint)get_local_id(0) + i * GROUP < vectors;
+}
+
+#define FOR_WIDTH(width, action) \
+  if (width == 1) action(1);     \
+  if (width == 2) action(2);     \
+  if (width == 4) action(4);     \
+  if (width == 8) action(8);     \
+  if (width == 16) action(16)
+
+#define READ_ALIGNED(n) vstore##n(*(__global const real##n*)source, i, held)
+#define READ(n) vstore##n(vload##n(0, source), i, held)
+#define WRITE_ALIGNED(n) *(__local real##n*)target = vload##n(i, held)
+
+// Reads this work-item's share of the tile at `from`. What lies outside the matrix counts as 0.
+INLINE void fetch(Layout tile, __global const real* from, uint leading, bool is_aligned,
+                  uint extent_left, uint terms_left, real* held) {
+  const uint length = tile.turns ? terms_left : extent_left;
+  const uint lines = tile.turns ? extent_left : terms_left;
+  const bool is_whole = length >= tile.length && lines >= tile.lines;
+  if (is_whole && is_aligned) {
+#pragma unroll
+    for (uint i = 0; i < tile.share; ++i) {
+      const uint2 place = place_of(tile, i);
+      __global const real* source = from + (place.y * leading + place.x);
+      if (has_vector(tile, i)) { FOR_WIDTH(tile.width, READ_ALIGNED); }
+    }
+    return;
+  }
+#pragma unroll
+  for (uint i = 0; i < tile.share; ++i) {
+    const uint2 place = place_of(tile, i);
+    __global const real* source = from + (place.y * leading + place.x);
+    const uint inside = has_vector(tile, i) && place.y < lines ? length : 0;
+    // Only wide vectors, which are a processor's, gain more than the branch costs.
+    if (tile.width > 4 && place.x + tile.width <= inside) {
+      FOR_WIDTH(tile.width, READ);
+      continue;
+    }
+#pragma unroll
+    for (uint w = 0; w < tile.width; ++w) held[i * tile.width + w] = place.x + w < inside ? source[w] : 0;
+  }
+}
+
+INLINE void stash(Layout tile, const real* held, __local real* to, uint pitch) {
+#pragma unroll
+  for (uint i = 0; i < tile.share; ++i) {
+    if (!has_vector(tile, i)) continue;
+    const uint2 place = place_of(tile, i);
+    if (tile.turns) {
+#pragma unroll
+      for (uint w = 0; w < tile.width; ++w) to[(place.x + w) * pitch + place.y] = held[i * tile.width + w];
+    } else {
+      __local real* target = to + place.y * pitch + place.x;
+      FOR_WIDTH(tile.width, WRITE_ALIGNED);
+    }
+  }
+}
+
+INLINE void multiply(__local const real* a, __local const real* b, vector_m sums[ITEM_N][VECTORS_M]) {
+#pragma unroll 1
+  for (uint done = 0; done < TILE_K; done += UNROLL, a += UNROLL * PITCH_A, b += UNROLL * PITCH_B) {
+#pragma unroll
+    for (uint term = 0; term < UNROLL; ++term) {
+      vector_m column[VECTORS_M];
+#pragma unroll
+      for (uint i = 0; i < VECTORS_M; ++i)
+        column[i] = *(__local const vector_m*)(a + term * PITCH_A + i * GROUP_M * VECTOR_M);
+#pragma unroll
+      for (uint j = 0; j < ITEM_N; j += VECTOR_N) {
+        real row[VECTOR_N];
+        JOIN(vstore, VECTOR_N)(*(__local const vector_n*)(b + term * PITCH_B + j * GROUP_N), 0, row);
+#pragma unroll
+        for (uint w = 0; w < VECTOR_N; ++w) {
+#pragma unroll
+          for (uint i = 0; i < VECTORS_M; ++i) sums[j + w][i] += column[i] * row[w];
+        }
+      }
+    }
+  }
+}
+
+// With beta = 0 the old value is not read, so that it may be anything.
+INLINE void update(__global real* to, real value, real beta) { *to = beta == 0 ? value : value + beta * *to; }
+
+INLINE void put(vector_m sums[ITEM_N][VECTORS_M], int rows, int columns, real alpha, real beta,
+                __global real* to, uint leading, bool is_aligned) {
+#pragma unroll
+  for (int j = 0; j < ITEM_N; ++j) {
+    const int column = j / VECTOR_N * VECTOR_N * GROUP_N + j % VECTOR_N;
+    if (column >= columns) continue;
+#pragma unroll
+    for (int i = 0; i < VECTORS_M; ++i) {
+      const int row = i * GROUP_M * VECTOR_M;
+      __global real* target = to + (column * leading + row);
+      const vector_m values = alpha * sums[j][i];
+      if (beta == 0 && is_aligned && row + VECTOR_M <= rows) {
+        *(__global vector_m*)target = values;
+      } else if (VECTOR_M > 4 && row + VECTOR_M <= rows) {
+        JOIN(vstore, VECTOR_M)(beta == 0 ? values : values + beta * JOIN(vload, VECTOR_M)(0, target), 0, target);
+      } else {
+        real each[VECTOR_M];
+        JOIN(vstore, VECTOR_M)(values, 0, each);
+        for (int w = 0; w < VECTOR_M; ++w) {
+          if (row + w < rows) update(target + w, each[w], beta);
+        }
+      }
+    }
+  }
+}
+
+INLINE bool is_aligned(__global const real* matrix, uint leading, uint width) {
+  return width == 1 || ((uint)((size_t)matrix / sizeof(real)) | leading) % width == 0;
+}
+
+__kernel GROUP_OF(GROUP, 1)
+void gemm(int m, int n, int k, int part_k, real alpha,
+          __global const real* restrict a, int offset_a, int lda,
+          __global const real* restrict b, int offset_b, int ldb, real beta,
+          __global real* c, int offset_c, int ldc, __global real* parts) {
+  __local real tiles_a[BUFFERS * TILE_K * PITCH_A] ALIGNED;
+  __local real tiles_b[BUFFERS * TILE_K * PITCH_B] ALIGNED;
+  const Layout layout_a = layout_of(TILE_M, TURNS_A, LOAD_A, SHARE_A);
+  const Layout layout_b = layout_of(TILE_N, TURNS_B, LOAD_B, SHARE_B);
+
+  const int first_row = get_group_id(0) * TILE_M;
+  const int first_column = get_group_id(1) * TILE_N;
+  const int first_term = get_group_id(2) * part_k;
+  const int terms = alpha == 0 ? 0 : min(part_k, k - first_term);
+  a += offset_a + (TURNS_A ? first_row * lda + first_term : first_term * lda + first_row);
+  b += offset_b + (TURNS_B ? first_column * ldb + first_term : first_term * ldb + first_column);
+  const bool is_a_aligned = is_aligned(a, lda, LOAD_A);
+  const bool is_b_aligned = is_aligned(b, ldb, LOAD_B);
+
+  // Neighbouring work-items form strips of LANES_M, so that those in step share their reads.
+  const uint id = get_local_id(0);
+  const int row = (id / (LANES_M * GROUP_N) * LANES_M + id % LANES_M) * VECTOR_M;
+  const int column = id / LANES_M % GROUP_N * VECTOR_N;
+
+  vector_m sums[ITEM_N][VECTORS_M];
+#pragma unroll
+  for (int j = 0; j < ITEM_N; ++j) {
+#pragma unroll
+    for (int i = 0; i < VECTORS_M; ++i) sums[j][i] = 0;
+  }
+
+  // With two buffers, the first round only fetches; the others multiply while the next tiles come.
+  uint filling = 0;
+  for (int fetched = 0; fetched < terms + (BUFFERS - 1) * TILE_K; fetched += TILE_K) {
+    real held_a[SHARE_A * LOAD_A];
+    real held_b[SHARE_B * LOAD_B];
+    const bool fetches = BUFFERS == 1 || fetched < terms;
+    if (fetches) {
+      fetch(layout_a, a, lda, is_a_aligned, m - first_row, terms - fetched, held_a);
+      fetch(layout_b, b, ldb, is_b_aligned, n - first_column, terms - fetched, held_b);
+      a += TURNS_A ? TILE_K : TILE_K * (size_t)lda;
+      b += TURNS_B ? TILE_K : TILE_K * (size_t)ldb;
+    }
+#if BUFFERS == 2
+    if (fetched > 0)
+      multiply(tiles_a + (filling ^ 1) * TILE_K * PITCH_A + row, tiles_b + (filling ^ 1) * TILE_K * PITCH_B + column, sums);
+#endif
+    if (fetches) {
+      stash(layout_a, held_a, tiles_a + filling * TILE_K * PITCH_A, PITCH_A);
+      stash(layout_b, held_b, tiles_b + filling * TILE_K * PITCH_B, PITCH_B);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+#if BUFFERS == 2
+    filling ^= 1;
+#else
+    multiply(tiles_a + row, tiles_b + column, sums);
+    barrier(CLK_LOCAL_MEM_FENCE);
+#endif
+  }
+
+  const bool is_part = get_num_groups(2) > 1;
+  const uint leading = is_part ? m : ldc;
+  __global real* to = is_part ? parts + get_group_id(2) * m * n : c + offset_c;
+  to += (first_column + column) * (size_t)leading + first_row + row;
+  put(sums, m - first_row - row, n - first_column - column, is_part ? 1 : alpha, is_part ? 0 : beta,
+      to, leading, is_aligned(to, leading, VECTOR_M));
+}
+
+// The work-items along y share an element's parts.
+__kernel void gemm_sum(int m, int n, int count, real alpha, __global const real* restrict parts,
+                       real beta, __global real* c, int offset_c, int ldc) {
+  __local real shares[SUM_GROUP];
+  const uint element = get_global_id(0);
+  const uint lanes = get_local_size(1);
+  const bool is_inside = element < m * n;
+  real sum = 0;
+  if (is_inside) {
+#pragma unroll 8
+    for (uint part = get_local_id(1); part < count; part += lanes) sum += parts[part * (size_t)(m * n) + element];
+  }
+  shares[get_local_id(1) * get_local_size(0) + get_local_id(0)] = sum;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (!is_inside || get_local_id(1) > 0) return;
+  for (uint lane = 1; lane < lanes; ++lane) sum += shares[lane * get_local_size(0) + get_local_id(0)];
+  update(c + offset_c + element / m * ldc + element % m, alpha * sum, beta);
+}

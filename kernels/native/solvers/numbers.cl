@@ -1,0 +1,49 @@
+// Real or complex arithmetic, and what all the solvers share.
+
+#if IS_COMPLEX
+typedef real2 number;
+#define ONE ((number)(1, 0))
+INLINE number conjugate(number a) { return (number)(a.x, -a.y); }
+INLINE number less_product(number c, number a, number b) {
+  return (number)(c.x - a.x * b.x + a.y * b.y, c.y - a.x * b.y - a.y * b.x);
+}
+INLINE number product(number a, number b) { return (number)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); }
+INLINE real real_part(number a) { return a.x; }
+INLINE real squared(number a) { return a.x * a.x + a.y * a.y; }
+INLINE real largest_part(number a) { return fmax(fabs(a.x), fabs(a.y)); }
+INLINE real size_of(number a) { return fabs(a.x) + fabs(a.y); }  // by which LAPACK picks pivots
+INLINE bool is_real(number a) { return a.y == 0; }
+// Scaled, as the square of the divisor may be out of range.
+INLINE number quotient(number a, number b) {
+  const real scale = largest_part(b);
+  return product(a / scale, conjugate(b / scale)) / squared(b / scale);
+}
+#else
+typedef real number;
+#define ONE ((number)1)
+INLINE number conjugate(number a) { return a; }
+INLINE number less_product(number c, number a, number b) { return c - a * b; }
+INLINE number product(number a, number b) { return a * b; }
+INLINE real real_part(number a) { return a; }
+INLINE real squared(number a) { return a * a; }
+INLINE real largest_part(number a) { return fabs(a); }
+INLINE real size_of(number a) { return fabs(a); }
+INLINE bool is_real(number a) { return true; }
+INLINE number quotient(number a, number b) { return a / b; }
+#endif
+
+#define ZERO ((number)0)
+#define PADDED(count) (((count) + 3) / 4 * 4)  // so that neighbours can be read as vectors
+
+INLINE bool is_zero(number a) { return size_of(a) == 0; }
+
+// Each matrix has `groups` work-groups, in a row along x.
+typedef struct {
+  size_t matrix;
+  int group;
+} Share;
+
+INLINE Share share_of(int groups) {
+  const Share share = {(uint)get_group_id(0) / groups, (uint)get_group_id(0) % groups};
+  return share;
+}

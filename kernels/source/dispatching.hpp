@@ -1,0 +1,34 @@
+// Puts an unrolled sequence on the device.
+#pragma once
+
+#include "kernels/source/sequence.hpp"
+#include "tuner/opencl/program.hpp"
+#include "tuner/workload.hpp"
+
+namespace tuner::kernels::source {
+
+// `bind` sets a kernel's arguments for one dispatch. Throws opencl::Error.
+template <typename Bind>
+Sample launch_all(const opencl::Queue& queue, opencl::Program& program,
+                  const std::vector<Dispatch>& dispatches, const Bind& bind) {
+  opencl::TimedLaunches timed(queue);
+  for (const auto& dispatch : dispatches) {
+    auto* const kernel = program.kernel(dispatch.kernel_name);
+    bind(kernel, dispatch);
+    const auto& launch = dispatch.launch;
+    timed.enqueue(kernel, std::span(launch.global).first(launch.dimensions), launch.local.data());
+  }
+  return timed.finish();
+}
+
+// Blames the candidate for what the driver refuses.
+template <typename Action>
+auto on_device(const Action& action) {
+  try {
+    return action();
+  } catch (const opencl::Error& error) {
+    throw CandidateFailure(Status::launch_failed, error.what());
+  }
+}
+
+}  // namespace tuner::kernels::source

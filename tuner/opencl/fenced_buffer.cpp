@@ -1,0 +1,58 @@
+#include "tuner/opencl/fenced_buffer.hpp"
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+namespace tuner::opencl {
+
+Buffer window_of(const Buffer& whole, std::size_t bytes) {
+  const cl_buffer_region region{guard_bytes, bytes};
+  cl_int status = CL_SUCCESS;
+  Buffer window(clCreateSubBuffer(whole.get(), CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION,
+                                  &region, &status));
+  require(status, "clCreateSubBuffer");
+  return window;
+}
+
+FencedBuffer::FencedBuffer(const Queue& queue, std::size_t bytes)
+    : queue_(queue),
+      bytes_(std::max<std::size_t>(bytes, 1)),
+      whole_(queue.allocate(bytes_ + 2 * guard_bytes)),
+      window_(window_of(whole_, bytes_)) {
+  poison();
+}
+
+void FencedBuffer::poison() const {
+  // Drivers fill by the pattern, so a long one is many times faster.
+  std::array<std::byte, 16> pattern{};
+  pattern.fill(nan_byte);
+  const auto covered = (bytes_ + pattern.size() - 1) / pattern.size() * pattern.size();
+  require(clEnqueueFillBuffer(queue_.handle(), whole_.get(), pattern.data(), pattern.size(),
+                              guard_bytes, covered, 0, nullptr, nullptr),
+          "clEnqueueFillBuffer");
+  const std::vector guard(guard_bytes, output_guard_byte);
+  queue_.write(whole_, 0, guard);
+  queue_.write(whole_, guard_bytes + bytes_, guard);
+}
+
+void FencedBuffer::write(std::size_t offset, std::span<const std::byte> data) const {
+  queue_.write(whole_, guard_bytes + offset, data);
+}
+
+void FencedBuffer::read(std::size_t offset, std::span<std::byte> data) const {
+  queue_.read(whole_, guard_bytes + offset, data);
+}
+
+std::optional<std::string> FencedBuffer::trespass() const {
+  const auto is_intact = [&](std::size_t offset) {
+    std::vector<std::byte> guard(guard_bytes);
+    queue_.read(whole_, offset, guard);
+    return guard == std::vector(guard_bytes, output_guard_byte);
+  };
+  if (!is_intact(guard_bytes + bytes_)) return "past";
+  if (!is_intact(0)) return "before";
+  return std::nullopt;
+}
+
+}  // namespace tuner::opencl
