@@ -35,6 +35,8 @@ pkg_check_modules(RapidJSON REQUIRED RapidJSON)
 pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 pkg_check_modules(OpenSSL REQUIRED IMPORTED_TARGET openssl)
 find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
+find_path(RANDOM123_FOLDER Random123/philox.h REQUIRED)
+find_path(BOOST_FOLDER boost/random/detail/sobol_table.hpp REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 find_library(SQLITECPP_LIBRARY SQLiteCpp REQUIRED)
 

@@ -8,6 +8,7 @@ namespace {
 
 // In the unit of a size that differs by a factor of two.
 constexpr double other_precision = 4;
+constexpr double other_option = 2;  // such as a transpose
 constexpr double other_model = 2;
 constexpr double other_architecture = 3;
 constexpr double other_vendor = 6;
@@ -16,7 +17,11 @@ double dissimilarity(const Subject& a, const Subject& b) {
   double sum = 0;
   for (const auto& [name, value] : a.problem.arguments) {
     const auto* size = std::get_if<std::int64_t>(&value);
-    if (size == nullptr || !b.problem.arguments.contains(name)) continue;
+    if (!b.problem.arguments.contains(name)) continue;
+    if (size == nullptr) {
+      sum += value == b.problem.arguments.at(name) ? 0 : other_option;
+      continue;
+    }
     const auto* other = std::get_if<std::int64_t>(&b.problem.arguments.at(name));
     if (other == nullptr || *other <= 0 || *size <= 0) continue;
     sum += std::abs(std::log2(static_cast<double>(*size) / static_cast<double>(*other)));

@@ -1,6 +1,6 @@
 glob_sources(sources)
 add_library(tuner_kernels STATIC ${sources})
-target_include_directories(tuner_kernels SYSTEM PRIVATE ${Imath_INCLUDE_DIRS})
+target_include_directories(tuner_kernels SYSTEM PRIVATE ${Imath_INCLUDE_DIRS} ${RANDOM123_FOLDER} ${BOOST_FOLDER})
 target_link_libraries(tuner_kernels PUBLIC tuner_engine tuner_configs PkgConfig::CLBlast ${CMAKE_DL_LIBS})
 # CLBlast must find the hooks in the program, ahead of the OpenCL loader's functions.
 foreach(hook clCreateProgramWithSource clGetProgramInfo clEnqueueNDRangeKernel clCreateBuffer)

@@ -6,6 +6,9 @@
 
 #include "kernels/calls/forms.hpp"
 #include "kernels/clblast/workload.hpp"
+#include "kernels/native/catalogue.hpp"
+#include "kernels/native/native_kernel.hpp"
+#include "kernels/peers/rivals.hpp"
 #include "kernels/peers/workload.hpp"
 #include "kernels/source/kernel.hpp"
 #include "kernels/source/workload.hpp"
@@ -44,8 +47,21 @@ const std::vector<const Kernel*>& all_kernels() {
   return all;
 }
 
+const std::vector<const Kernel*>& built_in_kernels() {
+  static const auto all = [] {
+    auto listed = all_kernels();
+    std::ranges::copy(native::all_kernels(), std::back_inserter(listed));
+    return listed;
+  }();
+  return all;
+}
+
+bool is_native(const Kernel& kernel) {
+  return std::ranges::count(native::all_kernels(), &kernel) > 0;
+}
+
 const Kernel* known_kernel(const std::string& name) {
-  const auto& all = all_kernels();
+  const auto& all = built_in_kernels();
   const auto wanted = lower_case(name);
   auto found = std::ranges::find(all, wanted, &Kernel::name);
   if (found == all.end() && !wanted.empty()) {
@@ -68,7 +84,7 @@ const Kernel& kernel_for(const Problem& problem) {
 
 const Kernel* kernel_of(const Problem& problem) {
   const auto* kernel = known_kernel(problem.kernel);
-  if (kernel == nullptr || kernel->name() != problem.kernel ||
+  if (kernel == nullptr || is_native(*kernel) || kernel->name() != problem.kernel ||
       problem.precision == Precision::unstated)
     return nullptr;
   const auto is_size_for = [](const auto& given, const auto& usual) {
@@ -80,9 +96,14 @@ const Kernel* kernel_of(const Problem& problem) {
              : nullptr;
 }
 
+const Kernel* built_in_kernel_of(const Problem& problem) {
+  const Kernel* ours = native::kernel_of(problem);
+  return ours != nullptr ? ours : kernel_of(problem);
+}
+
 std::string kernel_names() {
   std::vector<std::string> names;
-  for (const auto* kernel : all_kernels()) names.push_back(kernel->name());
+  for (const auto* kernel : built_in_kernels()) names.push_back(kernel->name());
   return join(names);
 }
 
@@ -100,15 +121,17 @@ void require_fit(const Kernel& kernel, const Problem& problem, const Device& dev
         "{} has no precision {} on {}{}; choose from {}", kernel.name(), number(problem.precision),
         device.name, missing.empty() ? "" : ", which lacks " + missing, join(available)));
   }
-  const auto [largest, total, is_addressable] = kernel.footprint(problem);
-  const auto most_in_one = static_cast<double>(device.max_allocation);
-  const auto most_in_all = static_cast<double>(device.global_memory);
-  if (largest >= most_in_one || total >= most_in_all) {
+  if (const auto obstacle = kernel.obstacle(problem, device); !obstacle.empty())
+    throw InputError(obstacle);
+  const auto footprint = kernel.footprint(problem);
+  const auto [largest, total, is_addressable] = footprint;
+  if (!footprint.fits(device)) {
     throw InputError(fmt::format(
         "{} needs {} of device memory, {} of it in one buffer; {} has {}, and at most {} in one "
         "buffer. Choose a smaller size",
         to_text(problem), format_bytes(total), format_bytes(largest), device.name,
-        format_bytes(most_in_all), format_bytes(most_in_one)));
+        format_bytes(static_cast<double>(device.global_memory)),
+        format_bytes(static_cast<double>(device.max_allocation))));
   }
   if (!is_addressable) {
     throw InputError(to_text(problem) +
@@ -124,6 +147,8 @@ WorkerServices worker_services() {
             static const opencl::Queue queue(device);
             if (source::is_source(problem)) return source::make_workload(problem, queue);
             if (problem.kernel == peers::problem_name) return peers::make_workload(problem, queue);
+            if (problem.kernel == rivals::problem_name)
+              return rivals::make_workload(problem, queue);
             if (problem.kernel == calls::problem_name) {
               return clblast::make_calls_workload(problem.precision,
                                                   calls::family_of(problem).tables(), queue);

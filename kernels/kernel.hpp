@@ -33,18 +33,27 @@ struct KernelInfo {
   Method method = Method::search;
   double weight = 1;                       // its claim on a shared budget
   std::vector<std::string> prerequisites;  // kernels whose winners it is tuned with
+  std::string folder;                      // in configs/; empty if that is the name
 };
 
 struct Footprint {
   double largest_bytes = 0;  // of one buffer
   double total_bytes = 0;
   bool is_addressable = true;  // by the kernel's 32-bit indices
+
+  [[nodiscard]] bool fits(const Device& device) const {
+    return largest_bytes < static_cast<double>(device.max_allocation) &&
+           total_bytes < static_cast<double>(device.global_memory);
+  }
 };
+
+Footprint footprint_of(const std::vector<double>& buffers, Precision precision);  // of elements
 
 // What one call does, for rates. A kernel that memory holds back has `bytes`.
 struct Work {
   double operations = 0;
   double bytes = 0;
+  double items = 0;  // that a generator makes
 };
 
 // A fault of the library that some parameters bring out.
@@ -77,10 +86,21 @@ class Kernel {
   [[nodiscard]] const std::string& name() const { return info().name; }
 
   // A problem's arguments, from those of the user's sizes that it has. Throws InputError.
-  [[nodiscard]] virtual Shape arguments(const Shape& sizes) const = 0;
+  [[nodiscard]] virtual Shape arguments(const Shape& sizes) const;
 
   // Differs from the arguments where the library would never launch the kernel at those.
   [[nodiscard]] virtual Shape timed_size(const Problem& problem) const { return problem.arguments; }
+
+  // What its spaces' expressions may name of the problem.
+  [[nodiscard]] virtual NamedValues constants(const Problem& problem) const {
+    return timed_size(problem);
+  }
+
+  // Why it cannot run there, apart from its precision and its size; mostly nothing.
+  [[nodiscard]] virtual std::string obstacle(const Problem& /*problem*/,
+                                             const Device& /*device*/) const {
+    return {};
+  }
 
   // What the user should know before reading this problem's results; mostly nothing.
   [[nodiscard]] virtual std::string remark(const Problem& /*problem*/) const { return {}; }

@@ -20,12 +20,19 @@ namespace {
 using source::SourceKernel;
 using Texts = std::vector<std::string>;
 
+std::string path_of(const std::string& kernel, const std::string& name) {
+  const auto& folder = find_kernel(kernel).info().folder;
+  return (folder.empty() ? kernel : folder) + "/" + name + ".json";
+}
+
 Json kernel_file(const std::string& kernel) {
-  return parse_json(embedded_config(kernel + "/kernel.json"), kernel);
+  return parse_json(embedded_config(path_of(kernel, "kernel")), kernel);
 }
 
 SpaceDescription built_in_space(const std::string& kernel, const std::string& name) {
-  return parse_space(embedded_config(kernel + "/" + name + ".json"), name);
+  if (!embedded_configs().contains(path_of(kernel, name)))
+    throw InputError(fmt::format("{} is not CLBlast's, so it has no {} space", kernel, name));
+  return parse_space(embedded_config(path_of(kernel, name)), name);
 }
 
 Texts parameter_names(const std::string& kernel) {
@@ -34,7 +41,7 @@ Texts parameter_names(const std::string& kernel) {
 
 // What expressions may name besides the parameters.
 NamedValues constants(const Problem& problem, const Device* device) {
-  NamedValues values = kernel_for(problem).timed_size(problem);
+  NamedValues values = kernel_for(problem).constants(problem);
   values["precision"] = std::int64_t{number(problem.precision)};
   values["element_bytes"] = static_cast<std::int64_t>(element_bytes(problem.precision));
   if (device == nullptr) return values;
@@ -173,7 +180,7 @@ std::optional<Trial> refusal(const Problem& problem, const Device& device,
 std::vector<Configuration> starting_points(const Problem& problem, const Device& device,
                                            const std::optional<std::string>& file) {
   if (!file && SourceKernel::of(problem) != nullptr) return {};
-  const auto source = file.value_or(problem.kernel + "/starts.json");
+  const auto source = file ? *file : path_of(problem.kernel, "starts");
   const auto classes = parse_json(file ? read_file(*file) : embedded_config(source), source);
   std::vector<Configuration> starts;
   try {
@@ -190,6 +197,13 @@ std::vector<Configuration> starting_points(const Problem& problem, const Device&
     throw InputError(source + ": " + error.what());
   }
   return starts;
+}
+
+Configuration default_set(const Problem& problem, const Device& device) {
+  const auto starts = starting_points(problem, device, std::nullopt);
+  const auto fit = std::ranges::find_if(
+      starts, [&](const Configuration& set) { return !refusal(problem, device, set); });
+  return fit == starts.end() ? starts.back() : *fit;
 }
 
 }  // namespace tuner::kernels

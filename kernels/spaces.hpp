@@ -35,4 +35,8 @@ std::optional<Trial> refusal(const Problem& problem, const Device& device,
 std::vector<Configuration> starting_points(const Problem& problem, const Device& device,
                                            const std::optional<std::string>& file);
 
+// What one of our own kernels runs with until it is tuned: the first of those that the device
+// takes.
+Configuration default_set(const Problem& problem, const Device& device);
+
 }  // namespace tuner::kernels

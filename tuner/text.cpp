@@ -24,6 +24,16 @@ std::string trimmed(std::string_view text) {
   return std::string(text.substr(first, text.find_last_not_of(blank) - first + 1));
 }
 
+std::string fill_in(std::string_view text, const std::map<std::string, std::string>& values) {
+  std::string filled;
+  for (auto at = text.find('@'); at != std::string_view::npos; at = text.find('@')) {
+    const auto end = text.find('@', at + 1);
+    (filled += text.substr(0, at)) += values.at(std::string(text.substr(at + 1, end - at - 1)));
+    text.remove_prefix(end + 1);
+  }
+  return filled += text;
+}
+
 std::string counted(std::int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

@@ -3,6 +3,7 @@
 
 #include <charconv>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -24,6 +25,9 @@ std::string lower_case(std::string_view text);
 
 // Without the white space and NULs at either end.
 std::string trimmed(std::string_view text);
+
+// Replaces each @NAME@ of the text. What it puts there is not looked at again.
+std::string fill_in(std::string_view text, const std::map<std::string, std::string>& values);
 
 // "1 trial", "2 trials".
 std::string counted(std::int64_t count, std::string_view noun);

@@ -3,18 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
-#include <numeric>
 
 namespace tuner::kernels::clblast {
-
-Shape LibraryKernel::arguments(const Shape& sizes) const {
-  auto all = info().default_arguments;
-  for (auto& [name, value] : all) {
-    if (sizes.contains(name)) value = sizes.at(name);
-  }
-  return all;
-}
 
 std::string LibraryKernel::remark(const Problem& problem) const {
   const auto timed = timed_size(problem);
@@ -24,12 +14,7 @@ std::string LibraryKernel::remark(const Problem& problem) const {
 }
 
 Footprint LibraryKernel::footprint(const Problem& problem) const {
-  const auto buffers = description_.volume({timed_size(problem)}).buffers;
-  const auto bytes = static_cast<double>(element_bytes(problem.precision));
-  const double largest = std::ranges::max(buffers);
-  return {.largest_bytes = largest * bytes,
-          .total_bytes = std::accumulate(buffers.begin(), buffers.end(), 0.0) * bytes,
-          .is_addressable = largest <= std::numeric_limits<int>::max()};
+  return footprint_of(description_.volume({timed_size(problem)}).buffers, problem.precision);
 }
 
 Work LibraryKernel::work(const Problem& problem) const {

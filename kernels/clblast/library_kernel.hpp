@@ -55,7 +55,6 @@ class LibraryKernel : public Kernel {
   explicit LibraryKernel(Description description) : description_(std::move(description)) {}
 
   [[nodiscard]] const KernelInfo& info() const override { return description_.info; }
-  [[nodiscard]] Shape arguments(const Shape& sizes) const override;
   [[nodiscard]] std::string remark(const Problem& problem) const override;
   [[nodiscard]] Footprint footprint(const Problem& problem) const override;
   [[nodiscard]] Work work(const Problem& problem) const override;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <filesystem>
 
 #include "kernels/clblast/routines/gemm_call.hpp"
@@ -31,6 +32,13 @@ BlasCall::BlasCall(const Shape& shape, Precision of)
       alpha(2 * scalar_bytes(of)),
       beta(alpha.size()) {
   encode(of, std::array{clblast::gemm_alpha.real(), clblast::gemm_alpha.imag()}, alpha.data());
+}
+
+Sample on_host_clock(const std::function<void()>& call) {
+  const auto began = std::chrono::steady_clock::now();
+  call();
+  const std::chrono::duration<double, std::milli> took = std::chrono::steady_clock::now() - began;
+  return {.host_ms = took.count()};
 }
 
 std::size_t cpu_flush_bytes() {

@@ -46,6 +46,8 @@ class Peer {
 std::unique_ptr<Peer> open_cblas(const std::string& path);
 std::unique_ptr<Peer> open_cublas(cl_device_id device);
 
+Sample on_host_clock(const std::function<void()>& call);
+
 // Larger than the last cache of any GPU so far.
 inline constexpr std::size_t gpu_flush_bytes = std::size_t{256} << 20U;
 std::size_t cpu_flush_bytes();

@@ -1,13 +1,12 @@
 #include "kernels/peers/workload.hpp"
 
-#include <chrono>
-
 #include "kernels/calls/forms.hpp"
 #include "kernels/clblast/hooks.hpp"
 #include "kernels/clblast/library.hpp"
 #include "kernels/clblast/routine_driver.hpp"
 #include "kernels/clblast/routines/call.hpp"
 #include "kernels/clblast/tables.hpp"
+#include "kernels/native/gemm/gemm.hpp"
 #include "kernels/peers/cache_flusher.hpp"
 #include "kernels/peers/peer.hpp"
 
@@ -47,7 +46,8 @@ class PeerWorkload final : public Workload {
     auto shape = shapes.front();
     library_ = to_text(shape.extract("library").mapped());
     peer_ = peers_.contains(library_) ? peers_.at(library_).get() : nullptr;
-    set_ = overlay(installation_.current, configuration);
+    launcher_.reset();
+    set_ = library_ == ours ? configuration : overlay(installation_.current, configuration);
     if (shape == shape_) return;
     call_.reset();
     shape_.clear();
@@ -58,6 +58,13 @@ class PeerWorkload final : public Workload {
 
   void build(Fidelity fidelity) override {
     if (peer_ != nullptr) return;
+    if (library_ == ours) {
+      const auto variant = native::gemm().variant({.precision = precision_, .arguments = shape_});
+      launcher_.emplace(queue_, variant, native::Recipe(variant, set_, shape_),
+                        std::vector{native::gemm_arguments(*call_, shape_)});
+      if (queue_.is_cpu()) launcher_->launch_each_kernel_once();
+      return;
+    }
     for (const auto& [table, values] : clblast::by_table(set_)) tables_.apply(table, values);
     const auto enqueue = [this] {
       std::optional<clblast::Loan> loan;
@@ -75,20 +82,19 @@ class PeerWorkload final : public Workload {
       originals.push_back(operand.buffer.original());
     }
     if (peer_ != nullptr) peer_->load(originals);
+    if (launcher_) launcher_->reset();
   }
 
   Sample run(std::size_t /*shape*/) override {
     if (peer_ == nullptr) {
       flusher_.flush();
+      if (launcher_) return launcher_->run(opencl::Events::none);
       return driver_.run(routine_, Fidelity::untouched);
     }
     const BlasCall call(shape_, precision_);
     const auto bound = peer_->bind(call);
     peer_->flush_cache();
-    const auto began = std::chrono::steady_clock::now();
-    bound();
-    const std::chrono::duration<double, std::milli> took = std::chrono::steady_clock::now() - began;
-    return {.host_ms = took.count()};
+    return on_host_clock(bound);
   }
 
   void collect(std::size_t shape) override {
@@ -119,6 +125,7 @@ class PeerWorkload final : public Workload {
   Peer* peer_ = nullptr;
   Configuration set_;
   clblast::RoutineCall routine_;
+  std::optional<native::Launcher> launcher_;
 };
 
 }  // namespace

@@ -21,6 +21,7 @@ inline constexpr const char* problem_name = "peers";
 
 inline constexpr const char* installed = "clblast";
 inline constexpr const char* tuned = "tuned";  // and with scratch memory kept, as under `run`
+inline constexpr const char* ours = "gemm";    // with that kernel's parameters
 
 // The installation has a fact for each that is present: its path.
 inline constexpr const char* cblas = "cblas";

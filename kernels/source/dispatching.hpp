@@ -10,8 +10,9 @@ namespace tuner::kernels::source {
 // `bind` sets a kernel's arguments for one dispatch. Throws opencl::Error.
 template <typename Bind>
 Sample launch_all(const opencl::Queue& queue, opencl::Program& program,
-                  const std::vector<Dispatch>& dispatches, const Bind& bind) {
-  opencl::TimedLaunches timed(queue);
+                  const std::vector<Dispatch>& dispatches, const Bind& bind,
+                  opencl::Events events = opencl::Events::timed) {
+  opencl::TimedLaunches timed(queue, events);
   for (const auto& dispatch : dispatches) {
     auto* const kernel = program.kernel(dispatch.kernel_name);
     bind(kernel, dispatch);

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "kernels/native/catalogue.hpp"
 #include "tools/cli/findings.hpp"
 #include "tools/cli/selection.hpp"
 #include "tools/cli/table.hpp"
@@ -17,13 +18,13 @@ void print_text(const db::Winner& winner) {
   auto speed = format_ms(standing.time_ms) + (is_sweep(problem) ? " on average" : "");
   if (const auto rate = rates(problem, standing.time_ms).text(); !rate.empty())
     speed += ", " + rate;
+  const bool is_clblasts =
+      problem.precision != Precision::unstated && kernels::native::kernel_of(problem) == nullptr;
   if (standing.is_baseline) {
-    speed += problem.precision == Precision::unstated ? "; this is the baseline"
-                                                      : "; these are the library's own parameters";
+    speed += !is_clblasts ? "; this is the baseline" : "; these are the library's own parameters";
   } else if (winner.baseline_ms) {
-    speed += fmt::format(
-        ", {:.2f}× as fast as {}", *winner.baseline_ms / standing.time_ms,
-        problem.precision == Precision::unstated ? "the baseline" : "the library's own");
+    speed += fmt::format(", {:.2f}× as fast as {}", *winner.baseline_ms / standing.time_ms,
+                         !is_clblasts ? "the baseline" : "the library's own");
   }
   Table table{{"parameters", to_text(standing.configuration)}};
   if (!has_score_for_time(winner)) table.push_back({"speed", speed});

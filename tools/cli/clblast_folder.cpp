@@ -8,6 +8,7 @@
 
 #include "db/formats/clblast.hpp"
 #include "kernels/catalogue.hpp"
+#include "kernels/native/catalogue.hpp"
 #include "tools/cli/findings.hpp"
 #include "tools/cli/selection.hpp"
 #include "tuner/error.hpp"
@@ -173,7 +174,8 @@ std::vector<std::string> export_for_clblast(const db::Database& database,
                                             std::vector<db::Winner> winners, const fs::path& folder,
                                             bool as_stock) {
   std::erase_if(winners, [](const db::Winner& winner) {
-    return winner.subject.problem.precision == Precision::unstated;
+    return winner.subject.problem.precision == Precision::unstated ||
+           kernels::native::kernel_of(winner.subject.problem) != nullptr;
   });
   order_by_merit(winners);
   require_one_device(winners);

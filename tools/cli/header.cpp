@@ -71,17 +71,13 @@ class Header {
   [[nodiscard]] std::string text() const {
     std::string models;
     for (const auto& model : models_) models += "    " + c_literal(model) + ",\n";
-    std::string text(embedded_config("header.h.in"));
-    // From the bottom up, so that a name which looks like a placeholder stays as it is.
-    for (const auto& [placeholder, value] : std::vector<std::pair<std::string, std::string>>{
-             {"@INFLATION@", fmt::to_string(kernels::clblast::GemmTiling::most_unseen_inflation)},
-             {"@RULES@", rules_},
-             {"@ROWS@", join(rows_, "")},
-             {"@MODELS@", models},
-             {"@SLOTS@", std::to_string(slots_.size())}}) {
-      text.replace(text.find(placeholder), placeholder.size(), value);
-    }
-    return text;
+    return fill_in(
+        embedded_config("header.h.in"),
+        {{"INFLATION", fmt::to_string(kernels::clblast::GemmTiling::most_unseen_inflation)},
+         {"RULES", rules_},
+         {"ROWS", join(rows_, "")},
+         {"MODELS", models},
+         {"SLOTS", std::to_string(slots_.size())}});
   }
 
  private:

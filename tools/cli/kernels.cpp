@@ -19,7 +19,7 @@ class Kernels final : public Command {
 
   int run() override {
     Table table{{"kernel", "precisions", "what it is", "default size"}};
-    for (const auto* kernel : kernels::all_kernels()) {
+    for (const auto* kernel : kernels::built_in_kernels()) {
       const auto precisions = precisions_of(*kernel);
       table.push_back({kernel->name(), fmt::format("{}", fmt::join(precisions, " ")),
                        kernel->info().summary, describe_shape(kernel->info().default_arguments)});

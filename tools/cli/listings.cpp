@@ -15,7 +15,9 @@ std::vector<int> precisions_of(const Device& device) {
 
 std::vector<int> precisions_of(const kernels::Kernel& kernel) {
   std::vector<int> numbers;
-  for (const auto precision : kernel.info().precisions) numbers.push_back(number(precision));
+  for (const auto precision : kernel.info().precisions) {
+    if (precision != Precision::unstated) numbers.push_back(number(precision));
+  }
   return numbers;
 }
 
@@ -38,14 +40,16 @@ Json device_json(const Device& device) {
 
 Json kernels_json() {
   auto list = Json::array();
-  for (const auto* kernel : kernels::all_kernels()) {
-    list.push_back({{"name", kernel->name()},
-                    {"precisions", precisions_of(*kernel)},
-                    {"problem", kernel->info().default_arguments},
-                    {"stock_program", "clblast_tuner_" + (kernel->info().stock_program.empty()
-                                                              ? kernel->name()
-                                                              : kernel->info().stock_program)},
-                    {"summary", kernel->info().summary}});
+  for (const auto* kernel : kernels::built_in_kernels()) {
+    const auto& stock = kernel->info().stock_program;
+    list.push_back(
+        {{"name", kernel->name()},
+         {"precisions", precisions_of(*kernel)},
+         {"problem", kernel->info().default_arguments},
+         {"stock_program", kernels::is_native(*kernel)
+                               ? Json()
+                               : Json("clblast_tuner_" + (stock.empty() ? kernel->name() : stock))},
+         {"summary", kernel->info().summary}});
   }
   return list;
 }

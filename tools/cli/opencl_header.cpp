@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <set>
 
+#include "kernels/native/catalogue.hpp"
 #include "kernels/source/kernel.hpp"
 #include "kernels/source/program_text.hpp"
 #include "tools/cli/header.hpp"
+#include "tools/cli/native_export.hpp"
 #include "tools/cli/selection.hpp"
 #include "tuner/error.hpp"
 #include "tuner/text.hpp"
@@ -26,7 +28,8 @@ void require_one_choice(const std::vector<db::Winner>& winners) {
   }
   if (choices.size() > 1) {
     throw InputError(
-        "the header holds one kernel on one device; choose with --kernel FILE.json and --device:" +
+        "the header holds one kernel on one device; choose with --kernel, --precision, --device "
+        "and the sizes:" +
         join({choices.begin(), choices.end()}, ""));
   }
 }
@@ -98,14 +101,17 @@ std::string header_for(const db::Winner& winner, const source::Specification& sp
 }  // namespace
 
 std::string opencl_header(std::vector<db::Winner> winners) {
-  std::erase_if(winners, [](const db::Winner& winner) {
-    return source::SourceKernel::reopen(winner.subject.problem, winner.subject.software.path) ==
-           nullptr;
+  const auto is_ours = [](const db::Winner& winner) {
+    return kernels::native::kernel_of(winner.subject.problem) != nullptr;
+  };
+  std::erase_if(winners, [&](const db::Winner& winner) {
+    return !is_ours(winner) && source::SourceKernel::reopen(
+                                   winner.subject.problem, winner.subject.software.path) == nullptr;
   });
   if (winners.empty()) {
     throw JobError(
-        "nothing to export: no winner is stored for a T1 file as it is now; give --kernel "
-        "FILE.json, and tune it first");
+        "nothing to export: no winner is stored for such a problem of our own kernels, or for a T1 "
+        "file as it is now; tune it first");
   }
   require_one_choice(winners);
   order_by_merit(winners);
@@ -114,6 +120,7 @@ std::string opencl_header(std::vector<db::Winner> winners) {
     throw JobError("nothing to export: the winner failed a later check; tune again");
   if (!winner.verified)
     fmt::print(stderr, "Warning: this winner is imported, and not verified here.\n");
+  if (is_ours(winner)) return native_export(winner);
   return header_for(winner, source::SourceKernel::of(winner.subject.problem)->specification());
 }
 

@@ -89,7 +89,7 @@ std::vector<Item> filtered(std::vector<Item> items, const ProblemFlags& problem,
   }
   const auto names = wanted_kernels(items, problem);
   const auto precisions = problem.precision ? problem.precisions() : std::vector<Precision>{};
-  const auto sizes = problem.given_sizes();
+  const auto shapes = problem.given_shapes();
   filter_by_device(items, device);
   std::erase_if(items, [&](const Item& item) {
     const auto& stored = item.subject.problem;
@@ -100,7 +100,8 @@ std::vector<Item> filtered(std::vector<Item> items, const ProblemFlags& problem,
     return (!names.empty() && !names.contains(lower_case(stored.kernel))) ||
            (!precisions.empty() &&
             std::ranges::find(precisions, stored.precision) == precisions.end()) ||
-           std::ranges::any_of(sizes, differs);
+           std::ranges::all_of(
+               shapes, [&](const Shape& sizes) { return std::ranges::any_of(sizes, differs); });
   });
   return items;
 }
@@ -151,7 +152,7 @@ void order_by_merit(std::vector<db::Winner>& winners) {
 }
 
 std::optional<Problem> runnable_problem(const db::Subject& subject) {
-  if (kernels::kernel_of(subject.problem) != nullptr) return subject.problem;
+  if (kernels::built_in_kernel_of(subject.problem) != nullptr) return subject.problem;
   const auto* own = kernels::source::SourceKernel::reopen(subject.problem, subject.software.path);
   return own == nullptr ? std::nullopt : std::optional(own->problem());
 }

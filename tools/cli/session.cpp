@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include "kernels/catalogue.hpp"
+#include "kernels/native/catalogue.hpp"
 #include "kernels/source/kernel.hpp"
+#include "kernels/spaces.hpp"
 #include "tuner/error.hpp"
 
 namespace tuner::cli {
@@ -57,6 +59,8 @@ void Session::settle_on(const Problem& problem) {
       established_[problem.arguments] = own->establish(pool_, subject_.device, limits_);
     installation_ = established_.at(problem.arguments);
   }
+  if (kernels::native::kernel_of(problem) != nullptr)
+    installation_.current = kernels::default_set(problem, subject_.device);
   subject_.problem = problem;
   subject_.software = installation_.software;
 }

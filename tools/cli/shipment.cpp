@@ -9,6 +9,7 @@
 #include "db/formats/clblast.hpp"
 #include "kernels/catalogue.hpp"
 #include "kernels/clblast/tables.hpp"
+#include "kernels/native/catalogue.hpp"
 #include "tools/cli/selection.hpp"
 #include "tuner/error.hpp"
 #include "tuner/text.hpp"
@@ -96,6 +97,7 @@ std::vector<Shipment> shipments(const db::Database& database, const ProblemFlags
   for (const auto& winner : winners) {
     const auto& subject = winner.subject;
     if (subject.problem.precision == Precision::unstated ||
+        kernels::native::kernel_of(subject.problem) != nullptr ||
         !settled.emplace(key_of(subject), subject.problem.kernel).second ||
         is_left_out(subject, objection(winner, oldest)))
       continue;

@@ -6,12 +6,31 @@
 #include <cmath>
 #include <numeric>
 
+#include "kernels/catalogue.hpp"
 #include "tools/cli/findings.hpp"
 #include "tools/cli/table.hpp"
 #include "tuner/text.hpp"
 
 namespace tuner::cli {
 namespace {
+
+bool is_clblasts(const Summary& summary) {
+  return kernels::kernel_of(summary.subject.problem) != nullptr;
+}
+
+std::string library_line(const db::Subject& subject) {
+  return subject.software.path.empty() ? "" : "with " + subject.software.path + "\n";
+}
+
+std::string precision_text(const Problem& problem) {
+  return problem.precision == Precision::unstated ? "" : std::to_string(number(problem.precision));
+}
+
+// A list has one size for each of CLBlast's kernels, and any number for ours.
+std::string label_of(const Summary& summary) {
+  const auto& problem = summary.subject.problem;
+  return problem.kernel + (is_clblasts(summary) ? "" : " " + describe_shape(problem.arguments));
+}
 
 void print_comparison(const Summary& summary) {
   const auto& best = summary.result.best;
@@ -37,9 +56,8 @@ void print_comparison(const Summary& summary) {
 void print_verdict(const Summary& summary) {
   const auto& result = summary.result;
   if (const auto& failure = result.baseline_failure) {
-    fmt::print("The {}current parameters FAIL ({}): {}\n",
-               summary.reference.empty() ? "library's " : "", to_text(failure->status),
-               failure->cause);
+    fmt::print("The {}current parameters FAIL ({}): {}\n", is_clblasts(summary) ? "library's " : "",
+               to_text(failure->status), failure->cause);
     fmt::print("The best set is verified.\n");
   } else if (result.best.is_baseline) {
     fmt::print("No improvement: no candidate beat the current parameters, so they stay.\n");
@@ -149,7 +167,7 @@ void print_threshold(const Threshold& threshold) {
 
 std::vector<std::string> overview_row(const Summary& summary) {
   const auto& problem = summary.subject.problem;
-  std::vector<std::string> row{problem.kernel, std::to_string(number(problem.precision))};
+  std::vector<std::string> row{label_of(summary), precision_text(problem)};
   if (summary.error) {
     row.emplace_back("FAILED");
     return row;
@@ -167,7 +185,7 @@ std::vector<std::string> overview_row(const Summary& summary) {
 void print_footnotes(const Summary& summary) {
   const auto& problem = summary.subject.problem;
   const auto note = [&](const std::string& text) {
-    fmt::print("{} {}: {}\n", problem.kernel, number(problem.precision), text);
+    fmt::print("{}: {}\n", trimmed(label_of(summary) + " " + precision_text(problem)), text);
   };
   if (summary.lacked_time)
     return note(
@@ -175,16 +193,23 @@ void print_footnotes(const Summary& summary) {
   if (summary.error) return note(*summary.error);
   if (!summary.remark.empty()) note(summary.remark);
   if (const auto& failure = summary.result.baseline_failure)
-    note("the library's current parameters FAIL: " + failure->cause);
+    note(fmt::format("the {}current parameters FAIL: {}", is_clblasts(summary) ? "library's " : "",
+                     failure->cause));
   if (summary.result.best.clock == Clock::host && !summary.ranks_whole_calls)
     note("the device's events were implausible, so its times are from the host's clock");
   for (const auto& fault : warnings(problem, summary.result.best.configuration)) note(fault);
   for (const auto& trial : summary.result.rejected) note("a finalist was rejected: " + trial.cause);
 }
 
-void print_closing(const std::vector<std::string>& exported, bool pays,
+void print_closing(const Summary& first, const std::vector<std::string>& exported, bool pays,
                    const std::string& export_command) {
-  if (exported.empty()) {
+  if (!is_clblasts(first) && exported.empty()) {
+    fmt::print("\nTo write the {} for your build:\n  {}\n",
+               first.reference.empty() ? "source and its launches" : "definitions and launch sizes",
+               export_command);
+  } else if (!is_clblasts(first)) {
+    fmt::print("\nWritten for your build: {}\n", join(exported, "\n  "));
+  } else if (exported.empty()) {
     fmt::print("\n{}, write CLBlast's files:\n  {}\n",
                pays ? "To put the result to use"
                     : "This size gains nothing. To keep the result all the same",
@@ -211,8 +236,8 @@ StopText describe(StopReason reason) {
 }
 
 void print_summary(const Summary& summary, const std::string& export_command) {
-  fmt::print("\n{} on {}\nwith {}\n\n", to_text(summary.subject.problem),
-             summary.subject.device.name, summary.subject.software.path);
+  fmt::print("\n{} on {}\n{}\n", to_text(summary.subject.problem), summary.subject.device.name,
+             library_line(summary.subject));
   print_comparison(summary);
   fmt::print("\n");
   print_verdict(summary);
@@ -227,21 +252,14 @@ void print_summary(const Summary& summary, const std::string& export_command) {
       print_threshold(*threshold);
     }
   }
-  if (summary.reference.empty()) {
-    print_closing(summary.exported, is_worth_applying(summary.result.best, threshold),
-                  export_command);
-  } else if (summary.exported.empty()) {
-    fmt::print("\nTo write the definitions and launch sizes for your build:\n  {}\n",
-               export_command);
-  } else {
-    fmt::print("\nWritten for your build: {}\n", join(summary.exported));
-  }
+  print_closing(summary, summary.exported, is_worth_applying(summary.result.best, threshold),
+                export_command);
 }
 
 void print_overview(const std::vector<Summary>& summaries, double wall_s,
                     const std::string& export_command) {
   const auto& subject = summaries.front().subject;
-  fmt::print("\n{}\nwith {}\n\n", subject.device.name, subject.software.path);
+  fmt::print("\n{}\n{}\n", subject.device.name, library_line(subject));
   Table table{
       {"kernel", "precision", "speed-up", "current", "best", "", "trials", "took", "stopped"}};
   std::vector<double> logs;
@@ -276,7 +294,7 @@ void print_overview(const std::vector<Summary>& summaries, double wall_s,
     }
   }
   if (std::ranges::any_of(summaries, [](const Summary& summary) { return !summary.error; }))
-    print_closing(exported, true, export_command);
+    print_closing(summaries.front(), exported, true, export_command);
 }
 
 }  // namespace tuner::cli

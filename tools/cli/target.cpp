@@ -6,6 +6,7 @@
 #include <set>
 
 #include "kernels/catalogue.hpp"
+#include "kernels/native/catalogue.hpp"
 #include "kernels/source/kernel.hpp"
 #include "tools/cli/child.hpp"
 #include "tools/cli/values.hpp"
@@ -47,7 +48,7 @@ struct SizeFlag {
   const char* help;
 };
 
-constexpr std::array<SizeFlag, 10> size_flag_list{
+constexpr std::array<SizeFlag, 17> size_flag_list{
     {{"-m", "m", "Rows"},
      {"-n", "n", "Columns, or a vector's length"},
      {"-k", "k", "Terms of each of a product's sums"},
@@ -57,7 +58,37 @@ constexpr std::array<SizeFlag, 10> size_flag_list{
      {"--kernelh", "kernel_h", "The height of its filters"},
      {"--kernelw", "kernel_w", "The width of its filters"},
      {"--num_kernels", "num_kernels", "The number of its filters"},
-     {"--batch_num", "batch_count", "The number of its images"}}};
+     {"--batch_num", "batch_count", "The number of its images, or of a solver's matrices"},
+     {"--trans-a", "trans_a", "For gemm: N or T"},
+     {"--trans-b", "trans_b", "For gemm: N or T"},
+     {"--engine", "engine", "For rng: such as philox4x32_10, xorwow or sobol32"},
+     {"--ordering", "ordering", "For rng: default, or dynamic to let tuning change the sequence"},
+     {"--distribution", "distribution", "For rng: such as uniform-uint, normal-float or poisson"},
+     {"--lambda", "lambda", "For rng: Poisson's mean (default: 10)"},
+     {"--dimensions", "dimensions", "For rng: those of Sobol's points (default: 1)"}}};
+
+// A word, or lambda, may be a list.
+std::vector<Value> values_of(const SizeFlag& size, const std::string& text) {
+  const auto words = kernels::native::choices(size.argument);
+  if (words.empty() && std::string_view(size.argument) != "lambda")
+    return {parse_integer(size.flag, text, 1)};
+  std::vector<Value> values;
+  for (const auto& item : split_list(text)) {
+    const auto word = std::ranges::find(words, item, lower_case);
+    if (word != words.end()) {
+      values.emplace_back(*word);
+    } else if (words.empty() && parse_number<double>(item).value_or(0) > 0) {
+      values.emplace_back(*parse_number<double>(item));
+    } else if (item == "all" && !words.empty()) {
+      return {words.begin(), words.end()};
+    } else {
+      throw InputError(fmt::format("{} is {}, not '{}'", size.flag,
+                                   words.empty() ? "a number above 0" : "one of " + join(words),
+                                   item));
+    }
+  }
+  return values;
+}
 
 void declare_problem(ProblemFlags& problem, Flags& flags, bool takes_lists, bool has_defaults) {
   const std::string lists = takes_lists ? "; or a list such as a,b; or all" : "";
@@ -68,9 +99,10 @@ void declare_problem(ProblemFlags& problem, Flags& flags, bool takes_lists, bool
                    (has_defaults ? " (default: 32)" : ""));
   for (const auto& [flag, argument, help] : size_flag_list) {
     const bool has_note = has_defaults && std::string_view(flag) == "-m";
-    flags.option(
-        flag, "N", problem.sizes[argument],
-        help + std::string(has_note ? " (default of each size: see 'tuner kernels')" : ""));
+    const bool is_word = !kernels::native::choices(argument).empty();
+    flags.option(flag, is_word ? "NAME" : "N", problem.sizes[argument],
+                 help + (is_word ? lists : "") +
+                     (has_note ? " (default of each size: see 'tuner kernels')" : ""));
   }
 }
 
@@ -78,10 +110,13 @@ std::vector<const kernels::Kernel*> listed_kernels(const Text& list) {
   if (!list) throw InputError("--kernel is missing; choose from " + kernels::kernel_names());
   std::set<const kernels::Kernel*> wanted;
   for (const auto& name : split_list(*list)) {
-    if (name == "all") return kernels::all_kernels();
-    wanted.insert(&kernels::find_kernel(name));
+    if (name == "all") {
+      wanted.insert(kernels::all_kernels().begin(), kernels::all_kernels().end());
+    } else {
+      wanted.insert(&kernels::find_kernel(name));
+    }
   }
-  auto ordered = kernels::all_kernels();
+  auto ordered = kernels::built_in_kernels();
   std::erase_if(ordered, [&](const kernels::Kernel* kernel) { return !wanted.contains(kernel); });
   return ordered;
 }
@@ -121,22 +156,24 @@ void ProblemFlags::declare(Flags& flags) { declare_problem(*this, flags, false, 
 void ProblemFlags::declare_lists(Flags& flags) { declare_problem(*this, flags, true, true); }
 void ProblemFlags::declare_as_filter(Flags& flags) { declare_problem(*this, flags, true, false); }
 
-Shape ProblemFlags::given_sizes() const {
-  Shape given;
-  for (const auto& [flag, argument, help] : size_flag_list) {
-    const auto text = sizes.find(argument);
-    if (text != sizes.end() && text->second)
-      given[argument] = parse_integer(flag, *text->second, 1);
+std::vector<Shape> ProblemFlags::given_shapes() const {
+  std::vector<Shape> shapes(1);
+  for (const auto& size : size_flag_list) {
+    const auto text = sizes.find(size.argument);
+    if (text == sizes.end() || !text->second) continue;
+    const auto values = values_of(size, *text->second);
+    for (const auto& shape : std::exchange(shapes, {})) {
+      for (const auto& value : values) shapes.push_back(overlay(shape, {{size.argument, value}}));
+    }
   }
-  return given;
+  return shapes;
 }
 
-std::string ProblemFlags::size_flags() const {
-  const auto given = given_sizes();
+std::string size_flags(const Shape& arguments) {
   std::vector<std::string> words;
   for (const auto& [flag, argument, help] : size_flag_list) {
-    if (given.contains(argument))
-      words.push_back(fmt::format("{} {}", flag, to_text(given.at(argument))));
+    if (arguments.contains(argument))
+      words.push_back(fmt::format("{} {}", flag, to_text(arguments.at(argument))));
   }
   return join(words, " ");
 }
@@ -161,7 +198,7 @@ bool ProblemFlags::is_list() const {
     const auto items = split_list(text.value_or(""));
     return items.size() > 1 || items.front() == "all";
   };
-  return is_several(kernel_name) || is_several(precision);
+  return is_several(kernel_name) || is_several(precision) || given_shapes().size() > 1;
 }
 
 std::vector<Problem> ProblemFlags::problems() const {
@@ -177,24 +214,27 @@ std::vector<Problem> ProblemFlags::problems() const {
   std::vector<Problem> list;
   std::vector<std::string> lacking;
   for (const auto* kernel : listed_kernels(kernel_name)) {
-    const auto arguments = kernel->arguments(given);
-    std::erase_if(unused, [&](const auto& size) {
-      return arguments.contains(size.first) || kernel->info().method == kernels::Method::sweep;
-    });
-    for (const auto wanted : precisions()) {
-      const auto& has = kernel->info().precisions;
-      if (std::ranges::find(has, wanted) != has.end()) {
-        list.push_back({kernel->name(), wanted, arguments});
-      } else {
-        lacking.push_back(fmt::format("{} in precision {}", kernel->name(), number(wanted)));
+    const auto& has = kernel->info().precisions;
+    for (const auto wanted : has.front() == Precision::unstated ? has : precisions()) {
+      if (std::ranges::count(has, wanted) == 0) {
+        lacking.push_back(fmt::format("{} has no {} in precision {}",
+                                      kernels::is_native(*kernel) ? "tuner" : "CLBlast",
+                                      kernel->name(), number(wanted)));
+        continue;
+      }
+      for (const auto& shape : given_shapes()) {
+        const Problem problem{kernel->name(), wanted, kernel->arguments(shape)};
+        std::erase_if(unused, [&](const auto& size) {
+          return problem.arguments.contains(size.first) ||
+                 kernel->info().method == kernels::Method::sweep;
+        });
+        if (std::ranges::count(list, problem) == 0) list.push_back(problem);
       }
     }
   }
   if (list.empty())
-    throw InputError(fmt::format("CLBlast has no {}; 'tuner kernels' lists the precisions",
-                                 join(lacking, ", and no ")));
-  if (!lacking.empty())
-    fmt::print(stderr, "Note: CLBlast has no {}.\n", join(lacking, ", and no "));
+    throw InputError(join(lacking, "; ") + "; 'tuner kernels' lists the precisions");
+  if (!lacking.empty()) fmt::print(stderr, "Note: {}.\n", join(lacking, "; "));
   for (const auto& [name, size] : unused)
     fmt::print(stderr, "Note: {} has no size {}, so that is ignored.\n", *kernel_name, name);
   return list;

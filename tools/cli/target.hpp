@@ -42,9 +42,12 @@ struct ProblemFlags {
   [[nodiscard]] bool names_a_file() const;
   [[nodiscard]] std::vector<Precision> precisions() const;
 
-  [[nodiscard]] Shape given_sizes() const;
-  [[nodiscard]] std::string size_flags() const;  // as they would be typed
+  // One for each combination of the values that are listed.
+  [[nodiscard]] std::vector<Shape> given_shapes() const;
+  [[nodiscard]] Shape given_sizes() const { return given_shapes().front(); }
 };
+
+std::string size_flags(const Shape& arguments);  // as they would be typed
 
 struct DeviceFlags {
   Text device;

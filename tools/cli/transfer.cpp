@@ -173,7 +173,8 @@ class Pull final : public Transfer {
       parameters.emplace("kernel",
                          problem.names_a_file() ? problem.problem().kernel : *problem.kernel_name);
     if (problem.precision) parameters.emplace("precision", *problem.precision);
-    for (const auto& [name, size] : problem.given_sizes()) parameters.emplace(name, to_text(size));
+    for (const auto& [name, size] : problem.given_sizes())
+      parameters.emplace(name, *problem.sizes.at(name));
     if (device.platform || names_a_present_device(device.device.value_or(""))) {
       parameters.emplace("device", device.resolve().model());
     } else if (device.device) {

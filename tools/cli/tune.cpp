@@ -39,6 +39,7 @@ class Tune final : public Command {
     return {"tune", "Search for kernels' fastest correct parameters, and store them",
             "tuner --kernel xgemm --device 0 --precision 64 -m 2048 -n 2048 -k 512 --budget 2m\n"
             "  tuner --kernel all --precision 32,64 --budget 10m\n"
+            "  tuner --kernel gemm -m 64 -n 64 -k 32000 --trans-b T\n"
             "  tuner --kernel my_kernel.json\n"
             "  tuner tune --workload calls.csv --budget 3m"};
   }
@@ -49,16 +50,17 @@ class Tune final : public Command {
     const double began_s = uptime_s();
     auto [problems, settings] = flags_.read(as_stock_);
     if (flags_.device.means_all()) return tune_all_devices(flags_);
-    if (flags_.workload.file)
+    if (flags_.tunes_clblast_calls())
       return tune_workload(flags_.workload, flags_.problem, flags_.device, flags_.search,
                            flags_.common);
     own_ = kernels::source::SourceKernel::of(problems.front());
+    is_list_ = flags_.problem.is_list() || flags_.workload.file;
     flags_.idle.report();
     const auto device = flags_.device.resolve();
     auto summaries = drop_unfit(problems, device);
     if (problems.empty()) return 0;
 
-    ProgressDisplay display(flags_.problem.is_list());
+    ProgressDisplay display(is_list_);
     try {
       Session session({device,
                        problems.front(),
@@ -72,14 +74,13 @@ class Tune final : public Command {
       Shared shared{settings, session, display, flags_.common.database_path()};
       auto tuned = tune(shared, problems);
       display.clear();
-      if (!flags_.problem.is_list() && tuned.front().error) throw JobError(*tuned.front().error);
+      if (!is_list_ && tuned.front().error) throw JobError(*tuned.front().error);
       if (flags_.output) export_winners(shared, tuned);
       summaries.insert(summaries.begin(), tuned.begin(), tuned.end());
     } catch (const JobError& error) {
-      throw JobError(fmt::format(
-          "cannot tune {} on {}: {}",
-          flags_.problem.is_list() ? *flags_.problem.kernel_name : problems.front().kernel,
-          device.name, error.what()));
+      throw JobError(fmt::format("cannot tune {} on {}: {}",
+                                 is_list_ ? *flags_.problem.kernel_name : problems.front().kernel,
+                                 device.name, error.what()));
     }
     print(summaries, uptime_s() - began_s);
     return std::ranges::any_of(summaries,
@@ -140,37 +141,58 @@ class Tune final : public Command {
     return summaries;
   }
 
+  [[nodiscard]] std::string file_name(const Problem& problem) const {
+    std::vector words{problem.kernel};
+    if (is_list_ && problem.precision != Precision::unstated)
+      words.push_back({letter(problem.precision)});
+    if (is_list_) words.push_back(describe_shape(problem.arguments));
+    auto name = join(words, "_") + "_tuned.h";
+    std::ranges::replace(name, ' ', '_');
+    std::erase(name, '=');
+    return name;
+  }
+
   void export_winners(Shared& shared, std::vector<Summary>& summaries) const {
     const auto winners = db::winners(shared.database());
     for (auto& summary : summaries) {
       const auto winner = std::ranges::find(winners, summary.run_id, &db::Winner::run_id);
       if (summary.error || winner == winners.end()) continue;
-      if (own_ == nullptr) {
+      if (kernels::kernel_of(summary.subject.problem) != nullptr) {
         summary.exported =
             export_for_clblast(shared.database(), {*winner}, *flags_.output, as_stock_);
       } else {
         std::filesystem::create_directories(*flags_.output);
-        summary.exported = {std::filesystem::path(*flags_.output) / (own_->name() + "_tuned.h")};
+        summary.exported = {std::filesystem::path(*flags_.output) /
+                            file_name(summary.subject.problem)};
         kernels::source::SourceKernel::protect_inputs_from(summary.exported.front());
         write_file(summary.exported.front(), opencl_header({*winner}));
       }
     }
   }
 
-  void print(std::vector<Summary>& summaries, double wall_s) const {
-    auto command = fmt::format("tuner export --format clblast --output results --device {}",
-                               summaries.front().subject.device.index);
-    if (flags_.problem.precision)
+  // Of a list of our own kernels' problems, for the first.
+  [[nodiscard]] std::string export_command(const db::Subject& first) const {
+    const auto& problem = first.problem;
+    const bool is_clblasts = kernels::kernel_of(problem) != nullptr;
+    auto command = is_clblasts
+                       ? "tuner export --format clblast --output results"
+                       : fmt::format("tuner export --format opencl --kernel {} --output {}",
+                                     own_ != nullptr ? shell_quoted(*flags_.problem.kernel_name)
+                                                     : problem.kernel,
+                                     file_name(problem));
+    command += fmt::format(" --device {}", first.device.index);
+    if (is_clblasts && flags_.problem.precision)
       command += " --precision " + shell_quoted(*flags_.problem.precision);
-    if (const auto sizes = flags_.problem.size_flags(); !sizes.empty()) command += " " + sizes;
-    if (own_ != nullptr) {
-      command =
-          fmt::format("tuner export --format opencl --kernel {} --output {}_tuned.h --device {}",
-                      shell_quoted(*flags_.problem.kernel_name), own_->name(),
-                      summaries.front().subject.device.index);
-    }
-    if (flags_.common.db) command += " --db " + shell_quoted(*flags_.common.db);
-    if (flags_.problem.is_list()) {
+    if (!is_clblasts && problem.precision != Precision::unstated)
+      command += fmt::format(" --precision {}", number(problem.precision));
+    const auto sizes = size_flags(is_clblasts ? flags_.problem.given_sizes() : problem.arguments);
+    if (!sizes.empty()) command += " " + sizes;
+    return command + (flags_.common.db ? " --db " + shell_quoted(*flags_.common.db) : "");
+  }
+
+  void print(std::vector<Summary>& summaries, double wall_s) const {
+    const auto command = export_command(summaries.front().subject);
+    if (is_list_) {
       flags_.common.json ? print_summaries_json(summaries)
                          : print_overview(summaries, wall_s, command);
     } else {
@@ -181,6 +203,7 @@ class Tune final : public Command {
   }
 
   bool as_stock_;
+  bool is_list_ = false;
   const kernels::source::SourceKernel* own_ = nullptr;
   TuneFlags flags_;
 };

@@ -1,9 +1,15 @@
 #include "tools/cli/tune_flags.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "kernels/catalogue.hpp"
 #include "kernels/source/kernel.hpp"
 #include "kernels/spaces.hpp"
 #include "tools/cli/flag_record.hpp"
 #include "tools/cli/output_path.hpp"
+#include "tools/cli/workload_file.hpp"
 #include "tuner/error.hpp"
 #include "tuner/text.hpp"
 
@@ -21,12 +27,44 @@ void require_sense(const TuneFlags& flags, const std::vector<Problem>& problems,
     throw InputError(
         "--space and --for-upstream are for CLBlast's kernels; a T1 file holds its own space");
   }
+  if (flags.for_upstream && kernels::is_native(kernels::kernel_for(problems.back())))
+    throw InputError("--for-upstream is for CLBlast's kernels");
   if (flags.for_upstream && !flags.problem.given_sizes().empty()) {
     throw InputError(
         "--for-upstream uses the stock sizes, as CLBlast's database takes no others; leave the "
         "sizes out");
   }
   if (flags.output) require_output_folder(*flags.output);
+}
+
+// A row-major product is the column-major one of the operands swapped.
+std::vector<Problem> gemm_problems(const std::string& file, const ProblemFlags& flags) {
+  if (!flags.given_sizes().empty() || flags.is_list())
+    throw InputError(
+        "a workload names its own sizes; with it, --precision is for the rows that name none");
+  const auto& gemm = kernels::find_kernel("gemm");
+  std::vector<Problem> problems;
+  std::int64_t others = 0;
+  for (auto call : read_workload(file, flags.precisions().front()).calls) {
+    auto& shape = call.shape;
+    if (!call.obstacle.empty() || shape.at("routine") != Value("gemm") ||
+        std::ranges::count(gemm.info().precisions, call.precision) == 0) {
+      ++others;
+      continue;
+    }
+    for (const char* name : {"trans_a", "trans_b"})
+      shape[name] = Value(shape.at(name) == Value("N") ? "N" : "T");
+    if (shape.at("layout") == Value("row")) {
+      std::swap(shape.at("m"), shape.at("n"));
+      std::swap(shape.at("trans_a"), shape.at("trans_b"));
+    }
+    const Problem problem{gemm.name(), call.precision, gemm.arguments(shape)};
+    if (std::ranges::count(problems, problem) == 0) problems.push_back(problem);
+  }
+  if (problems.empty()) throw InputError(file + " has no plain Gemm call in precision 32 or 64");
+  if (others > 0)
+    fmt::print(stderr, "Note: gemm cannot take {} of {}.\n", counted(others, "call"), file);
+  return problems;
 }
 
 }  // namespace
@@ -38,7 +76,7 @@ void TuneFlags::declare(Flags& flags) {
   search.declare(flags);
   device.declare_library(flags);
   flags.option("--output", "DIR", output,
-               "Also export the winners there, as CLBlast's files or a T1 kernel's header");
+               "Also export the winners there, as CLBlast's files or in the format opencl");
   flags.toggle("--for-upstream", for_upstream,
                "Also time the stock tuners' sets, outside the budget, for CLBlast's database");
   common.declare(flags);
@@ -46,7 +84,7 @@ void TuneFlags::declare(Flags& flags) {
 }
 
 TuneFlags::Checked TuneFlags::read(bool as_stock) const {
-  if (workload.file) {
+  if (tunes_clblast_calls()) {
     if (output || for_upstream)
       throw InputError(
           "CLBlast's files cannot hold a workload's sets; use 'tuner run', or 'tuner export "
@@ -54,14 +92,18 @@ TuneFlags::Checked TuneFlags::read(bool as_stock) const {
     if (search.joins_other_searches()) throw InputError("a workload's search cannot be divided");
     return {{}, search.settings(1, false)};
   }
-  if (workload.most_sets) throw InputError("--max-sets goes with --workload");
-  auto problems = problem.problems();
+  if (workload.most_sets) throw InputError("--max-sets goes with --workload, for CLBlast's calls");
+  auto problems = workload.file ? gemm_problems(*workload.file, problem) : problem.problems();
   auto adopted = search;
   if (const auto* own = kernels::source::SourceKernel::of(problems.front()))
     adopted.adopt_budget(own->specification().file);
   auto settings = adopted.settings(problems.size(), as_stock);
   require_sense(*this, problems, settings);
   return {std::move(problems), std::move(settings)};
+}
+
+bool TuneFlags::tunes_clblast_calls() const {
+  return workload.file && lower_case(problem.kernel_name.value_or("")) != "gemm";
 }
 
 Words TuneFlags::words() const {

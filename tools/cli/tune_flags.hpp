@@ -19,6 +19,9 @@ struct TuneFlags {
 
   void declare(Flags& flags);
 
+  // Under --kernel gemm, a workload is only a list of that kernel's problems.
+  [[nodiscard]] bool tunes_clblast_calls() const;
+
   struct Checked {
     std::vector<Problem> problems;
     SearchSettings settings;

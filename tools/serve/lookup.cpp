@@ -22,6 +22,8 @@ double distance(const Shape& stored, const Shape& wanted) {
   double sum = 0;
   for (const auto& [name, value] : wanted) {
     const auto found = stored.find(name);
+    if (found != stored.end() && found->second == value) continue;
+    if (!std::holds_alternative<std::int64_t>(value)) return HUGE_VAL;
     const auto* size = found == stored.end() ? nullptr : std::get_if<std::int64_t>(&found->second);
     if (size == nullptr || *size <= 0) return HUGE_VAL;
     sum += std::pow(
@@ -78,18 +80,29 @@ const WinnerIndex::Model* WinnerIndex::model_named(const Models& models, const s
       word.empty() ? "device is missing" : "several devices match '" + word + "'", join(meant)));
 }
 
+// Users' and other tuners' kernels, which state no precision, can have the name of one of our own.
+Problem WinnerIndex::problem_for(const cli::ProblemFlags& flags) const {
+  Problem named{*flags.kernel_name,
+                flags.precision ? flags.precisions().front() : Precision::unstated,
+                flags.given_sizes()};
+  const auto* known = kernels::known_kernel(named.kernel);
+  if (known == nullptr) return named;
+  const auto stated = known->info().precisions.front();
+  const Problem built_in{known->name(),
+                         stated == Precision::unstated ? stated : flags.precisions().front(),
+                         known->arguments(named.arguments)};
+  const bool is_anothers =
+      kernels::is_native(*known) && !by_kernel_.contains({built_in.kernel, built_in.precision});
+  return is_anothers ? named : built_in;
+}
+
 Reply WinnerIndex::look_up(Query& query, const std::vector<Device>& present) const {
   const Filter filter(query, present);
   query.finish();
   const auto& flags = filter.problem;
   if (!flags.kernel_name) throw InputError("kernel is missing");
   if (flags.is_list()) throw InputError("this takes one kernel in one precision, and no list");
-  const auto* known = kernels::known_kernel(*flags.kernel_name);
-  const Problem wanted{
-      known != nullptr ? known->name() : *flags.kernel_name,
-      known != nullptr || flags.precision ? flags.precisions().front() : Precision::unstated,
-      known != nullptr ? known->arguments(flags.given_sizes()) : flags.given_sizes()};
-
+  const auto wanted = problem_for(flags);
   const auto device = filter.device.device.value_or("");
   const auto models = by_kernel_.find({wanted.kernel, wanted.precision});
   const auto* model = models == by_kernel_.end() ? nullptr : model_named(models->second, device);

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "db/queries.hpp"
+#include "tools/cli/target.hpp"
 #include "tools/serve/exchange.hpp"
 
 namespace tuner::service {
@@ -35,6 +36,7 @@ class WinnerIndex {
 
   using Models = std::map<std::string, Model>;
 
+  [[nodiscard]] Problem problem_for(const cli::ProblemFlags& flags) const;
   static const Model* model_named(const Models& models, const std::string& word);
 
   std::vector<db::Winner> winners_;

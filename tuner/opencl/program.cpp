@@ -66,7 +66,8 @@ void TimedLaunches::enqueue(cl_kernel kernel, std::span<const std::size_t> globa
                             const std::size_t* local) {
   cl_event handle = nullptr;
   require(clEnqueueNDRangeKernel(queue_.handle(), kernel, static_cast<cl_uint>(global.size()),
-                                 nullptr, global.data(), local, 0, nullptr, &handle),
+                                 nullptr, global.data(), local, 0, nullptr,
+                                 events_ == Events::timed ? &handle : nullptr),
           "clEnqueueNDRangeKernel");
   (first_ ? last_ : first_).reset(handle);
 }

@@ -33,17 +33,21 @@ struct Declaration {
 // Of its arguments. Drivers tell only under the build option -cl-kernel-arg-info.
 std::vector<Declaration> declarations(cl_kernel kernel);
 
+enum class Events { timed, none };  // events cost the host some microseconds
+
 // Launches that are timed as one, on an idle queue. On the device's clock they last from the start
 // of the first to the end of the last, gaps included. Throws Error.
 class TimedLaunches {
  public:
-  explicit TimedLaunches(const Queue& queue) : queue_(queue) {}
+  explicit TimedLaunches(const Queue& queue, Events events = Events::timed)
+      : queue_(queue), events_(events) {}
 
   void enqueue(cl_kernel kernel, std::span<const std::size_t> global, const std::size_t* local);
   Sample finish();
 
  private:
   const Queue& queue_;
+  Events events_;
   std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
   Event first_;
   Event last_;

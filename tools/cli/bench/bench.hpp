@@ -11,11 +11,15 @@ namespace tuner::cli::bench {
 // The one column of an outside client.
 inline constexpr const char* client_column = "client";
 
+// A launch and the wait for it take this much more in one process than in another.
+inline constexpr double launch_jitter_ms = 0.005;
+
 struct Column {
   std::string key;  // in files
   std::string title;
-  std::string origin;    // a library's or a program's path
-  bool is_peer = false;  // its speed is not ours to answer for
+  std::string origin;             // a library's or a program's path
+  bool is_peer = false;           // its speed is not ours to answer for
+  bool skips_slow_cases = false;  // so that one past the time limit is no failure
 };
 
 using Fields = std::vector<std::pair<std::string, Value>>;
@@ -31,6 +35,9 @@ struct Cell {
   Fields results;
 
   [[nodiscard]] std::optional<Timing> timing() const;
+  [[nodiscard]] bool is_skipped(const Column& column) const {
+    return column.skips_slow_cases && trial.status == Status::timed_out;
+  }
 };
 
 struct Row {
@@ -62,6 +69,8 @@ struct BenchOptions {
   DeviceFlags device;
   Text client;
   Text cblas;
+  Text lapack;
+  bool on_host = false;
   std::optional<int> trials;
   double case_limit_s = 0;
 
@@ -75,6 +84,8 @@ kernels::Work blas_work(const Case& item);
 // These throw InputError.
 std::unique_ptr<Bench> blas_bench(const BenchOptions& options, const std::vector<Case>& cases,
                                   const db::Database& database, Observer& observer);
+std::unique_ptr<Bench> native_bench(const BenchOptions& options, const std::vector<Case>& cases,
+                                    const db::Database& database, Observer& observer);
 std::unique_ptr<Bench> kernel_bench(const BenchOptions& options, const db::Database& database,
                                     Observer& observer);
 std::unique_ptr<Bench> client_bench(const BenchOptions& options);

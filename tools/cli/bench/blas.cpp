@@ -5,8 +5,10 @@
 #include <set>
 
 #include "kernels/calls/forms.hpp"
+#include "kernels/catalogue.hpp"
 #include "kernels/peers/workload.hpp"
 #include "tools/cli/bench/bench.hpp"
+#include "tools/cli/native_sets.hpp"
 #include "tools/cli/run_plan.hpp"
 #include "tools/cli/session.hpp"
 #include "tools/cli/workload_groups.hpp"
@@ -18,9 +20,6 @@ namespace {
 
 namespace calls = kernels::calls;
 namespace peers = kernels::peers;
-
-// A launch and the wait for it take this much more in one process than in another.
-constexpr double launch_jitter_ms = 0.005;
 
 // A peer has a copy, and Gemm pads. The host has several more, some of them as wider numbers.
 constexpr double copies_on_device = 3;
@@ -46,13 +45,22 @@ Shape call_of(const Case& item) {
   return calls::completed(shape);
 }
 
+std::optional<Problem> gemm_problem(const Case& item) {
+  const auto& gemm = kernels::find_kernel("gemm");
+  if (item.function != gemm.name() ||
+      std::ranges::count(gemm.info().precisions, item.precision) == 0)
+    return std::nullopt;
+  return Problem{gemm.name(), item.precision, gemm.arguments(item.arguments)};
+}
+
 class BlasBench final : public Bench {
  public:
   BlasBench(const BenchOptions& options, const std::vector<Case>& cases,
             const db::Database& database, Observer& observer)
       : options_(options),
         device_(options.device.resolve()),
-        targets_(targets_on_this_machine(database)) {
+        targets_(targets_on_this_machine(database)),
+        gemm_winners_(db::winners(database, "gemm")) {
     const auto fit =
         std::ranges::find_if(cases, [&](const Case& item) { return obstacle(item).empty(); });
     if (fit == cases.end()) throw InputError(cases.front().name() + ": " + obstacle(cases.front()));
@@ -67,7 +75,8 @@ class BlasBench final : public Bench {
         SessionOptions{
             device_, problem(widest), options.device.worker_command(), 1, uptime_s(), {}, bytes},
         observer);
-    find_columns();
+    find_columns(std::ranges::any_of(
+        cases, [](const Case& item) { return gemm_problem(item).has_value(); }));
     if (const auto& facts = session_->installation().facts; facts.contains(peers::cublas_failure))
       observer.note("Note: cuBLAS does not start: " + to_text(facts.at(peers::cublas_failure)));
     if (std::ranges::all_of(cases, [&](const Case& item) {
@@ -102,6 +111,11 @@ class BlasBench final : public Bench {
     session_->turn_to(request.problem);
     if (column.is_peer && !session_->installation().facts.contains(column.key)) return std::nullopt;
     if (column.key == peers::tuned) request.configuration = tuned_set(item);
+    if (column.key == peers::ours) {
+      const auto ours = gemm_problem(item);
+      if (!ours) return std::nullopt;
+      request.configuration = native_set(gemm_winners_, *ours, device_);
+    }
     request.shapes = {overlay(call_of(item), {{"library", column.key}})};
     request.fidelity = Fidelity::whole_source;
     return Cell{run_all(session_->pool(), {request}).front()};
@@ -118,10 +132,12 @@ class BlasBench final : public Bench {
     return set_under_run(targets_, here, call_of(item), session_->installation().current);
   }
 
-  void find_columns() {
+  void find_columns(bool with_gemm) {
     const auto& [software, current, facts] = session_->installation();
     columns_ = {{peers::installed, "CLBlast", software.path},
                 {peers::tuned, "tuned", software.path}};
+    if (with_gemm)
+      columns_.push_back({peers::ours, "gemm", "our own kernel, tuned where it has been"});
     if (facts.contains(peers::cblas)) {
       columns_.push_back({peers::cblas, "CBLAS", to_text(facts.at(peers::cblas)), true});
     } else if (options_.cblas && subject().problem.precision != Precision::f16) {
@@ -136,6 +152,7 @@ class BlasBench final : public Bench {
   Device device_;
   std::int64_t free_bytes_ = available_resources().free_bytes;
   std::vector<preload::Target> targets_;
+  std::vector<db::Winner> gemm_winners_;
   std::optional<Session> session_;
   std::vector<Column> columns_;
 };

@@ -122,8 +122,6 @@ class ClientBench final : public Bench {
 }  // namespace
 
 std::unique_ptr<Bench> client_bench(const BenchOptions& options) {
-  if (!options.client)
-    throw InputError("this suite needs --exe, a client such as rocsolver-bench; see docs/bench.md");
   return std::make_unique<ClientBench>(options);
 }
 

@@ -45,6 +45,8 @@ class BenchCommand final : public Command {
   [[nodiscard]] CommandHelp help() const override {
     return {"bench", "Run a suite of benchmarks, and store its times",
             "tuner bench blas --filter '^gemm'\n"
+            "  tuner bench getrf_strided_batched --precision s --size 8,32\n"
+            "  tuner bench rng --filter 'xorwow,default,normal'\n"
             "  tuner bench getrf --exe rocsolver-bench --precision s,d --output getrf.csv\n"
             "  tuner bench my_kernel.json --ci --against last"};
   }
@@ -57,11 +59,16 @@ class BenchCommand final : public Command {
                  "Such as s, or s,d,c,z (default: the suite's)");
     flags.option("--size", "N", sizes_, "This size, or a list of them, instead of the suite's");
     flags.option("--trials", "N", trials_,
-                 "Timed runs of each case (default: 3 to 21; a client, 10)");
+                 "Timed runs of each case (default: 3 to 21; rng, 20; a client, 10)");
     flags.option("--case-limit", "SECONDS", case_limit_, "For each case and column (default: 300)");
-    flags.option("--exe", "CLIENT", options_.client, "The program that runs a solver suite");
+    flags.option("--exe", "CLIENT", options_.client,
+                 "Run a solver suite with this program, instead of our kernels");
+    flags.option("--lapack", "PATH", options_.lapack,
+                 "The host's LAPACK (default: the best installed)");
     flags.option("--cblas", "PATH", options_.cblas,
                  "The host's BLAS (default: the best installed)");
+    rng_.declare(flags);
+    flags.toggle("--host", options_.on_host, "For rng: generate on the host instead");
     flags.option("--format", "FORMAT", format_, "table, csv or json");
     flags.option("--output", "FILE", output_, "Also write CSV there, or JSON if it is a FILE.json");
     flags.toggle("--ci", ci_, "Run only the largest of a range of sizes, and print &&&& lines");
@@ -105,7 +112,7 @@ class BenchCommand final : public Command {
 
  private:
   Suite chosen_suite() {
-    SuiteChoices choices{.client = options_.client.value_or("")};
+    SuiteChoices choices{.client = options_.client.value_or(""), .rng = rng_};
     if (precisions_.precision) choices.precisions = precisions_.precisions();
     for (const auto& size : sizes_ ? split_list(*sizes_) : std::vector<std::string>())
       choices.sizes.push_back(parse_integer("--size", size, 1));
@@ -127,6 +134,13 @@ class BenchCommand final : public Command {
       throw InputError("--exe goes with a solver suite");
     if (options_.cblas && suite.runner != "blas")
       throw InputError("--cblas goes with the suite blas");
+    if (options_.lapack && (suite.runner != "client" || options_.client))
+      throw InputError("--lapack goes with a solver suite, without --exe");
+    if ((rng_.any() || options_.on_host) && suite.runner != "rng")
+      throw InputError(
+          "--byte-size, --offset, --dimensions, --lambda and --host go with the suite rng");
+    if (precisions_.precision && suite.runner == "rng")
+      throw InputError("a distribution has its own type; choose with --filter, such as 'double'");
     if ((sizes_ || precisions_.precision) && suite.runner == "kernel")
       throw InputError("a T1 file has its own sizes and types; leave out --size and --precision");
     if (threshold_ && !against_) throw InputError("--threshold goes with --against");
@@ -134,15 +148,15 @@ class BenchCommand final : public Command {
     if (trials_) options_.trials = parse_integer("--trials", *trials_, 1, most_trials);
     options_.case_limit_s =
         case_limit_ ? parse_duration("--case-limit", *case_limit_) : usual_case_limit_s;
-    choose_formats(suite);
+    choose_formats();
   }
 
-  void choose_formats(const Suite& suite) {
+  void choose_formats() {
     const auto asked = common_.json ? "json" : lower_case(format_.value_or(""));
     if (!asked.empty() && asked != "table" && asked != "csv" && asked != "json")
       throw InputError(fmt::format("unknown format '{}'; choose from table, csv, json", asked));
     if (output_ == "-") output_.reset();
-    shown_format_ = suite.runner == "client" && !output_ ? "csv" : "table";
+    shown_format_ = options_.client && !output_ ? "csv" : "table";
     if (!asked.empty() && (!output_ || common_.json)) shown_format_ = asked;
     if (ci_) shown_format_.clear();
     if (!output_) return;
@@ -159,7 +173,9 @@ class BenchCommand final : public Command {
   std::unique_ptr<Bench> open_bench(const Suite& suite, const db::Database& database,
                                     Observer& observer) const {
     try {
-      if (suite.runner == "client") return client_bench(options_);
+      if (options_.client) return client_bench(options_);
+      if (suite.runner == "client" || suite.runner == "rng")
+        return native_bench(options_, suite.cases, database, observer);
       return suite.runner == "blas" ? blas_bench(options_, suite.cases, database, observer)
                                     : kernel_bench(options_, database, observer);
     } catch (const JobError&) {
@@ -203,6 +219,7 @@ class BenchCommand final : public Command {
   Text filter_;
   ProblemFlags precisions_;
   Text sizes_;
+  RngFlags rng_;
   Text trials_;
   Text case_limit_;
   Text format_;

@@ -20,10 +20,13 @@ std::array<Fields, 2> fields_of(const Row& row, const std::vector<Column>& colum
     return {cell.arguments, cell.results};
   }
   Fields arguments;
-  for (const char* name : {"m", "n", "k", "trans_a", "trans_b"}) {
-    if (row.item.precision != Precision::unstated)
-      arguments.emplace_back(name,
-                             row.item.arguments.contains(name) ? row.item.arguments.at(name) : "");
+  const auto& given = row.item.arguments;
+  std::vector<std::string> names{"m", "n", "k", "trans_a", "trans_b"};
+  if (columns.front().skips_slow_cases) names = {"m", "n", "batch_count"};
+  if (row.work.items > 0)
+    names = {"engine", "ordering", "distribution", "lambda", "dimensions", "n", "offset"};
+  for (const auto& name : names) {
+    if (!given.empty()) arguments.emplace_back(name, given.contains(name) ? given.at(name) : "");
   }
   Fields results{{"unit", unit_of(row)}};
   for (const auto& column : columns) {
@@ -32,6 +35,8 @@ std::array<Fields, 2> fields_of(const Row& row, const std::vector<Column>& colum
     results.emplace_back(column.key, timing ? Value(figure_of(row, *timing)) : "");
     results.emplace_back(column.key + "_ms", timing ? Value(timing->ms) : "");
     results.emplace_back(column.key + "_spread", timing ? Value(timing->spread) : "");
+    for (const auto& [name, rate] : rates_of(row, timing))
+      results.emplace_back(column.key + "_" + name, rate);
   }
   return {arguments, results};
 }

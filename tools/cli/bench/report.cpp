@@ -17,6 +17,15 @@ std::optional<Timing> timing_of(const Row& row, const Column& column) {
   return row.cells.contains(column.key) ? row.cells.at(column.key).timing() : std::nullopt;
 }
 
+// A generator's case has its engine and distribution in its function's name.
+std::string family_of(const Row& row) {
+  return row.item.function.substr(0, row.item.function.find('<'));
+}
+
+std::string status_of(const Cell& cell, const Column& column) {
+  return std::string(cell.is_skipped(column) ? "skipped" : to_text(cell.trial.status));
+}
+
 struct Line {
   std::string name;
   std::string unit;
@@ -43,7 +52,7 @@ Line line_of(const Row& row, const std::vector<Column>& columns) {
 std::vector<Line> geometric_means(const Report& report) {
   std::vector<std::pair<std::string, std::vector<Line>>> groups;
   for (const auto& row : report.rows) {
-    const auto name = trimmed(Case{row.item.function, row.item.precision}.name());
+    const auto name = trimmed(Case{family_of(row), row.item.precision}.name());
     auto group = std::ranges::find(groups, name, [](const auto& each) { return each.first; });
     if (group == groups.end()) group = groups.insert(group, {name, {}});
     group->second.push_back(line_of(row, report.columns));
@@ -76,10 +85,14 @@ std::vector<std::string> cells_of(const Line& line, const std::vector<Column>& c
       cell = figure < 1000 ? fmt::format("{:#.4g}", figure) : fmt::format("{:.0f}", figure);
       if (columns.size() > 1 && line.fastest() == column.key) cell += " *";
     } else if (row != nullptr && row->cells.contains(column.key)) {
-      const auto status = row->cells.at(column.key).trial.status;
-      cell = is_failure(status) ? to_text(status) : "no time";
+      const auto& ran = row->cells.at(column.key);
+      cell = is_failure(ran.trial.status) ? status_of(ran, column) : "no time";
     }
   }
+  if (const auto timing =
+          row != nullptr && row->work.items > 0 ? timing_of(*row, columns.front()) : std::nullopt)
+    cells.insert(cells.end(), {format_ms(timing->ms),
+                               fmt::format("{:#.4g}", row->work.items / timing->ms / 1e6)});
   return cells;
 }
 
@@ -100,13 +113,15 @@ void print_changes(const std::vector<Change>& changes) {
   if (table.size() > 1) print_table(table, "  ");
 }
 
-Json cell_json(const Row& row, const Cell& cell) {
+Json cell_json(const Row& row, const Column& column) {
+  const auto& cell = row.cells.at(column.key);
   const auto timing = cell.timing();
-  Json out{{"status", to_text(cell.trial.status)},
+  Json out{{"status", status_of(cell, column)},
            {"cause", cell.trial.cause},
            {"time_ms", timing ? Json(timing->ms) : Json()},
            {"spread", timing ? timing->spread : 0},
            {"figure", timing ? Json(figure_of(row, *timing)) : Json()}};
+  for (const auto& [name, value] : rates_of(row, timing)) out[name] = timing ? Json(value) : Json();
   for (const auto& [name, value] : cell.arguments) out["arguments"][name] = value;
   for (const auto& [name, value] : cell.results) out["results"][name] = value;
   return out;
@@ -124,6 +139,12 @@ double figure_of(const Row& row, const Timing& timing) {
   return amount > 0 ? amount / timing.ms / 1e6 : timing.ms;
 }
 
+Fields rates_of(const Row& row, const std::optional<Timing>& timing) {
+  if (row.work.items == 0) return {};
+  const auto rate = [&](double amount) { return timing ? Value(1000 * amount / timing->ms) : ""; };
+  return {{"bytes_per_second", rate(row.work.bytes)}, {"items_per_second", rate(row.work.items)}};
+}
+
 void print_report(const Report& report) {
   fmt::print("\nSuite {} on {}, run {}\n", report.suite, report.device, report.run_id);
   Table table{{"case", "unit"}};
@@ -131,6 +152,9 @@ void print_report(const Report& report) {
     fmt::print("  {}: {}\n", column.title, column.origin);
     table.front().push_back(column.title);
   }
+  if (!report.rows.empty() && report.rows.front().work.items > 0)
+    table.front().insert(table.front().end(),
+                         {report.columns.front().title + "'s time", "10^9 items/s"});
   auto rows = report.rows;  // the functions of a group ran in turns
   const auto first_of = [&](const Row& row) {
     return std::ranges::find_if(report.rows, [&](const Row& other) {
@@ -147,6 +171,9 @@ void print_report(const Report& report) {
   }
   fmt::print("{}\n", report.columns.size() > 1 ? "  * marks the fastest.\n" : "");
   print_table(table, "  ");
+  if (!report.skipped.empty())
+    fmt::print("\nSkipped, for the reasons given above: {}.\n",
+               counted(std::ssize(report.skipped), "case"));
   if (report.changes) print_changes(*report.changes);
 }
 
@@ -156,12 +183,17 @@ std::string report_json(const Report& report) {
            {"device", report.device},
            {"cases", Json::array()},
            {"geometric_means", Json::array()},
+           {"skipped", Json::array()},
            {"against", nullptr}};
+  for (const auto& [name, cause] : report.skipped)
+    out["skipped"].push_back({{"name", name}, {"cause", cause}});
   for (const auto& column : report.columns)
     out["columns"].push_back({{"name", column.key}, {"origin", column.origin}});
   for (const auto& row : report.rows) {
     Json results = Json::object();
-    for (const auto& [column, cell] : row.cells) results[column] = cell_json(row, cell);
+    for (const auto& column : report.columns) {
+      if (row.cells.contains(column.key)) results[column.key] = cell_json(row, column);
+    }
     out["cases"].push_back({{"name", row.item.name()},
                             {"function", row.item.function},
                             {"precision", precision_json(row.item.precision)},

@@ -48,8 +48,12 @@ void Sitting::run(Timings earlier) {
   std::vector<Case> cases;
   for (const auto& item : suite_.cases) {
     const auto obstacle = bench_.obstacle(item);
-    if (obstacle.empty()) cases.push_back(item);
-    if (!obstacle.empty()) observer_.note(fmt::format("Skipped {}: {}.", item.name(), obstacle));
+    if (obstacle.empty()) {
+      cases.push_back(item);
+    } else {
+      observer_.note(fmt::format("Skipped {}: {}.", item.name(), obstacle));
+      report_.skipped.emplace_back(item.name(), obstacle);
+    }
   }
   for (std::size_t i = 0; i < cases.size(); ++i) {
     const auto& item = cases[i];
@@ -76,7 +80,8 @@ void Sitting::run_largest(const std::vector<Case>& range) {
     row = measure(range[at]);
     bool is_too_slow = false;
     for (const auto& column : report_.columns) {
-      const auto status = column.is_peer ? Status::ok : row.cells.at(column.key).trial.status;
+      if (column.is_peer || !row.cells.contains(column.key)) continue;
+      const auto status = row.cells.at(column.key).trial.status;
       if (!is_failure(status)) continue;
       // A size that was in time before has got slower.
       if (status != Status::timed_out || earlier_.contains({row.item.name(), column.key}))
@@ -111,8 +116,14 @@ void Sitting::keep(const Row& row) {
       ci::report(full_name(row.item, column, report_.columns), timing->ms);
     if (!is_failure(status) && !cell.timing())
       observer_.note(fmt::format("Note: {} gave no finite time.", row.item.name()));
-    if (is_failure(status) && (!column.is_peer || status != Status::timed_out))
+    // A size that was in time before has got slower.
+    if (cell.is_skipped(column) &&
+        (column.is_peer || !earlier_.contains({row.item.name(), column.key}))) {
+      observer_.note(fmt::format("Skipped {}, {}: it does not fit --case-limit.", row.item.name(),
+                                 column.title));
+    } else if (is_failure(status) && (!column.is_peer || status != Status::timed_out)) {
       fail(row.item, column, fmt::format("{}: {}", to_text(status), cell.trial.cause));
+    }
   }
   report_.rows.push_back(row);
   for (auto& log : logs_) log.add(row);
@@ -134,7 +145,7 @@ std::vector<Change> Sitting::pair_with_earlier() const {
   for (const auto& row : report_.rows) {
     for (const auto& column : report_.columns) {
       const auto before = earlier_.find({row.item.name(), column.key});
-      if (column.is_peer || before == earlier_.end()) continue;
+      if (column.is_peer || before == earlier_.end() || !row.cells.contains(column.key)) continue;
       if (const auto now = row.cells.at(column.key).timing())
         changes.push_back({row.item, column, before->second, *now});
     }

@@ -145,10 +145,11 @@ Suite load_suite(const std::string& name, const SuiteChoices& choices) {
     return {.name = function, .runner = "kernel", .cases = {{function}}};
   }
   const auto summary = file.find("summary");
+  const auto runner = file.at("runner").keyword({"blas", "client", "rng"});
   return {.name = std::filesystem::path(is_file ? name : built_in).stem(),
           .summary = summary ? summary->text() : "",
-          .runner = file.at("runner").keyword({"blas", "client"}),
-          .cases = cases_of(file, choices)};
+          .runner = runner,
+          .cases = runner == "rng" ? choices.rng.cases(choices.sizes) : cases_of(file, choices)};
 }
 
 }  // namespace tuner::cli::bench

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "tools/cli/command.hpp"
 #include "tuner/problem.hpp"
 
 namespace tuner::cli::bench {
@@ -18,10 +19,25 @@ struct Case {
   static Case named(const std::string& name);  // throws InputError
 };
 
+// Those of `bench rng`, whose cases are each engine in each ordering and distribution.
+struct RngFlags {
+  Text byte_size;
+  Text offset;
+  Text dimensions;
+  Text lambdas;
+
+  void declare(Flags& flags);
+  [[nodiscard]] bool any() const { return byte_size || offset || dimensions || lambdas; }
+
+  // A size counts values. Throws InputError.
+  [[nodiscard]] std::vector<Case> cases(const std::vector<std::int64_t>& sizes) const;
+};
+
 struct SuiteChoices {
   std::vector<Precision> precisions;  // empty for the suite's own
   std::vector<std::int64_t> sizes;    // in place of its ranges and shapes
   std::string client;
+  RngFlags rng;
 };
 
 struct Suite {

@@ -1,0 +1,25 @@
+#include "kernels/kernel.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+namespace tuner::kernels {
+
+Footprint footprint_of(const std::vector<double>& buffers, Precision precision) {
+  const auto bytes = static_cast<double>(element_bytes(precision));
+  const double largest = std::ranges::max(buffers);
+  return {.largest_bytes = largest * bytes,
+          .total_bytes = std::accumulate(buffers.begin(), buffers.end(), 0.0) * bytes,
+          .is_addressable = largest <= std::numeric_limits<int>::max()};
+}
+
+Shape Kernel::arguments(const Shape& sizes) const {
+  auto all = info().default_arguments;
+  for (auto& [name, value] : all) {
+    if (sizes.contains(name)) value = sizes.at(name);
+  }
+  return all;
+}
+
+}  // namespace tuner::kernels

@@ -1,0 +1,51 @@
+// One of the project's own OpenCL kernels.
+#pragma once
+
+#include "kernels/kernel.hpp"
+#include "kernels/native/launcher.hpp"
+
+namespace tuner::kernels::native {
+
+// The data of one shape on the device, and the host's verdict on the output.
+class Task {
+ public:
+  virtual ~Task() = default;
+
+  virtual void adapt(const Configuration& /*candidate*/) {}  // host work that depends on it
+  [[nodiscard]] virtual std::vector<Arguments> calls() const = 0;
+
+  virtual void reset() = 0;     // poisons the outputs
+  virtual void before_run() {}  // restores what a run changes in place
+  virtual void collect() = 0;
+
+  // What is wrong with what was collected, if anything.
+  [[nodiscard]] virtual std::optional<std::string> fault() = 0;
+};
+
+class NativeKernel : public Kernel {
+ public:
+  explicit NativeKernel(KernelInfo info) : info_(std::move(info)) {}
+
+  [[nodiscard]] virtual Variant variant(const Problem& problem) const = 0;
+
+  // Changes of the problem's arguments, at which a winner is checked.
+  [[nodiscard]] virtual std::vector<std::string> awkward_shapes(const Problem& problem) const = 0;
+
+  [[nodiscard]] virtual std::unique_ptr<Task> make_task(const Shape& shape, Precision precision,
+                                                        const opencl::Queue& queue) const = 0;
+
+  [[nodiscard]] const KernelInfo& info() const override { return info_; }
+  [[nodiscard]] Job plan(const Problem& problem, const Device& device,
+                         const Configuration& current) const override;
+
+  // A shape with `host_clock` is timed without events, as a peer's call is.
+  [[nodiscard]] std::unique_ptr<Workload> make_workload(const Problem& problem,
+                                                        const opencl::Queue& queue) const override;
+
+ private:
+  KernelInfo info_;
+};
+
+inline constexpr const char* host_clock = "host_clock";
+
+}  // namespace tuner::kernels::native

@@ -1,0 +1,79 @@
+#include "kernels/native/recipe.hpp"
+
+#include <fmt/format.h>
+
+#include "configs/configs.hpp"
+#include "kernels/source/program_text.hpp"
+#include "tuner/json.hpp"
+#include "tuner/text.hpp"
+
+namespace tuner::kernels::native {
+namespace {
+
+std::string text_of(const Variant& variant) {
+  return std::string(embedded_config(variant.recipe + ".json"));
+}
+
+std::string sources_of(const Entry& file) {
+  std::string text(embedded_config("prelude.cl"));
+  for (const auto& name : file.items_at("Sources")) (text += "\n") += embedded_config(name.text());
+  return text;
+}
+
+Slot slot_of(const std::string& declaration) {
+  static const std::map<std::string, Type> types{{"buffer", Type::buffer},
+                                                 {"int", Type::int32},
+                                                 {"long", Type::int64},
+                                                 {"ulong", Type::uint64},
+                                                 {"real", Type::real}};
+  const auto space = declaration.find(' ');
+  return {types.at(declaration.substr(0, space)), declaration.substr(space + 1)};
+}
+
+}  // namespace
+
+std::string Variant::fingerprint() const {
+  const auto text = text_of(*this);
+  return tuner::fingerprint(
+      fmt::format("{}{}{}", text, sources_of({text, recipe}), fmt::join(table, " ")));
+}
+
+Recipe::Recipe(const Variant& variant, const Configuration& set, const Shape& sizes)
+    : constants(overlay(variant.definitions, set)) {
+  const Entry file(text_of(variant), variant.recipe);
+  const auto derived = parse_json(text_of(variant), variant.recipe)["Definitions"];
+  for (const auto& [name, text] : derived.items())
+    constants[name] = as_value(Expression(text, {}, overlay(sizes, constants)).evaluate({}));
+  auto compiled = constants;
+  for (const auto& name : file.items_at("LaunchOnly")) compiled.erase(name.text());
+  source = source::definition_lines(compiled) + "\n" + sources_of(file);
+  for (const auto& line : file.items_at("About")) about.push_back(line.text());
+
+  Scope scope{.constants = constants};
+  for (const auto& declaration : file.items_at("Arguments")) {
+    if (slots.emplace_back(slot_of(declaration.text())).is_integer())
+      scope.variables.push_back(slots.back().name);
+  }
+  for (const auto& value : file.items_at("Values")) {
+    values.push_back({value.at("Name").text(), value.at("Is").expression(scope)});
+    scope.variables.push_back(values.back().name);
+  }
+  for (const auto& buffer : file.items_at("Scratch")) {
+    scratch_bytes.push_back({buffer.at("Name").text(), buffer.at("Bytes").expression(scope)});
+    slots.push_back({Type::scratch, scratch_bytes.back().name});
+  }
+  if (const auto name = file.find("Table")) slots.push_back({Type::table, name->text()});
+  if (const auto rule = file.find("Requires")) requirement = rule->expression(scope);
+
+  std::vector<std::string> names;
+  for (const auto& slot : slots) names.push_back(slot.name);
+  setup.emplace(file.items_at("Setup"), file, scope, names);
+  launches.emplace(file.items_at("Launches"), file, scope, names);
+}
+
+std::vector<Operand> Recipe::variables(std::vector<Operand> integers) const {
+  for (const auto& value : values) integers.push_back(value.expression.evaluate(integers));
+  return integers;
+}
+
+}  // namespace tuner::kernels::native

@@ -1,0 +1,55 @@
+// How one of our kernels is built and launched. The tuner and the exported host code both follow
+// the same file in configs/, so users run what was timed. docs/architecture.md has its form.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/source/sequence.hpp"
+
+namespace tuner::kernels::native {
+
+// What a problem builds, whatever the parameters are.
+struct Variant {
+  std::string recipe;  // "solvers/getrf"
+  NamedValues definitions;
+  std::vector<std::uint32_t> table;  // constant data for the kernels
+
+  // Of all that a timing depends on.
+  [[nodiscard]] std::string fingerprint() const;
+};
+
+enum class Type { buffer, int32, int64, uint64, real, scratch, table };
+
+struct Slot {
+  Type type = Type::buffer;
+  std::string name;
+
+  [[nodiscard]] bool is_integer() const {
+    return type == Type::int32 || type == Type::int64 || type == Type::uint64;
+  }
+};
+
+struct Formula {
+  std::string name;
+  Expression expression;
+};
+
+struct Recipe {
+  // A program that is made for one size takes it from `sizes`.
+  Recipe(const Variant& variant, const Configuration& set, const Shape& sizes);
+
+  // The integer slots' values and then the `values`, as expressions take them.
+  [[nodiscard]] std::vector<Operand> variables(std::vector<Operand> integers) const;
+
+  std::string source;  // whole, with its definitions
+  std::vector<std::string> about;
+  NamedValues constants;
+  std::vector<Slot> slots;  // the caller's arguments, then scratch buffers and the table
+  std::vector<Formula> values;
+  std::vector<Formula> scratch_bytes;
+  std::optional<Expression> requirement;
+  std::optional<source::Sequence> setup;
+  std::optional<source::Sequence> launches;
+};
+
+}  // namespace tuner::kernels::native

@@ -1,0 +1,181 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <climits>
+
+#include "kernels/native/native_kernel.hpp"
+#include "kernels/native/solvers/batch.hpp"
+
+namespace tuner::kernels::native {
+namespace {
+
+constexpr std::int64_t usual_size = 32;
+constexpr double usual_elements = 0x1p23;  // of a batch
+constexpr double largest_usual_batch = 5000;
+
+std::int64_t flag(bool is_set) { return is_set ? 1 : 0; }
+
+class SolverTask final : public Task {
+ public:
+  SolverTask(const SolverCall& call, const opencl::Queue& queue)
+      : call_(call),
+        queue_(queue),
+        inputs_(make_inputs(call)),
+        whole_(repeated(call, inputs_)),
+        given_extras_(whole_.extras),
+        pristine_(queue.allocate(whole_.matrices.size())),
+        matrices_(queue, whole_.matrices.size()),
+        extras_(queue, whole_.extras.size()),
+        info_(queue, std::span(whole_.info).size_bytes()) {
+    queue.write(pristine_, 0, whole_.matrices);
+    extras_.write(0, given_extras_);
+  }
+
+  [[nodiscard]] std::vector<Arguments> calls() const override {
+    const auto whole = [](std::size_t size) { return static_cast<std::int64_t>(size); };
+    return {{{"m", whole(call_.m)},
+             {"n", whole(call_.n)},
+             {"batch", whole(call_.batch)},
+             {"a", matrices_.handle()},
+             {"lda", whole(call_.lda)},
+             {"stride", whole(call_.stride)},
+             {"pivots", extras_.handle()},
+             {"taus", extras_.handle()},
+             {"info", info_.handle()}}};
+  }
+
+  void reset() override {
+    extras_.write(0, given_extras_);
+    info_.poison();
+  }
+
+  void before_run() override { queue_.copy(pristine_.get(), matrices_.handle(), matrices_.size()); }
+
+  void collect() override {
+    matrices_.read(0, whole_.matrices);
+    extras_.read(0, whole_.extras);
+    info_.read(0, std::as_writable_bytes(std::span(whole_.info)));
+    trespass_.reset();
+    for (const auto& [buffer, name] : {std::pair{&matrices_, " the matrices"},
+                                       {&extras_, " the pivots or taus"},
+                                       {&info_, " info"}}) {
+      if (const auto side = buffer->trespass()) trespass_ = "wrote " + *side + name;
+    }
+  }
+
+  [[nodiscard]] std::optional<std::string> fault() override {
+    return trespass_ ? trespass_ : judge(call_, inputs_, whole_, Conventions::lapacks);
+  }
+
+ private:
+  SolverCall call_;
+  const opencl::Queue& queue_;
+  Batch inputs_;
+  Batch whole_;  // then what was collected
+  std::vector<std::byte> given_extras_;
+  opencl::Buffer pristine_;
+  opencl::FencedBuffer matrices_;
+  opencl::FencedBuffer extras_;
+  opencl::FencedBuffer info_;
+  std::optional<std::string> trespass_;
+};
+
+class BatchedSolver final : public NativeKernel {
+ public:
+  BatchedSolver(const std::string& name, const std::string& summary)
+      : NativeKernel(
+            {.name = name,
+             .summary = summary,
+             .precisions = {Precision::f32, Precision::f64, Precision::c32, Precision::c64},
+             .default_arguments = completed(name, {}),
+             .folder = "solvers"}) {}
+
+  [[nodiscard]] Shape arguments(const Shape& sizes) const override {
+    return completed(name(), sizes);
+  }
+
+  // `staged` is what the register path keeps of each matrix in local memory.
+  [[nodiscard]] NamedValues constants(const Problem& problem) const override {
+    const auto call = call_of(problem);
+    const auto side =
+        static_cast<std::int64_t>(std::min<std::size_t>(std::max(call.m, call.n), SHRT_MAX)) + 4;
+    return overlay({{"m", problem.arguments.at("n")},
+                    {"staged", side * (call.solver == Solver::getri ? side - 2 : 3)}},
+                   problem.arguments);
+  }
+
+  // The matrices, a copy to restore them from, and for getri its scratch memory.
+  [[nodiscard]] Footprint footprint(const Problem& problem) const override {
+    const auto call = call_of(problem);
+    const double each = static_cast<double>(call.m) * static_cast<double>(call.n);
+    auto made =
+        footprint_of(std::vector(3, each * static_cast<double>(call.batch)), call.precision);
+    made.is_addressable = std::max(each, static_cast<double>(call.batch)) <= INT_MAX;
+    return made;
+  }
+
+  // The leading terms of LAPACK's counts.
+  [[nodiscard]] Work work(const Problem& problem) const override {
+    const auto call = call_of(problem);
+    const auto least = static_cast<double>(call.steps());
+    const double lu = least * least * (static_cast<double>(std::max(call.m, call.n)) - least / 3);
+    return {.operations = lu * (call.solver == Solver::getrf ? 1 : 2) *
+                          (is_complex(call.precision) ? 4 : 1) * static_cast<double>(call.batch)};
+  }
+
+  [[nodiscard]] Variant variant(const Problem& problem) const override {
+    return {"solvers/" + name().substr(0, name().find('_')),
+            {{"REAL_BYTES", static_cast<std::int64_t>(scalar_bytes(problem.precision))},
+             {"NUMBER_BYTES", static_cast<std::int64_t>(element_bytes(problem.precision))},
+             {"IS_COMPLEX", flag(is_complex(problem.precision))},
+             {"PIVOTS", flag(call_of(problem).pivots)}}};
+  }
+
+  // A program of the register path takes only its own size, and leaves the others out.
+  [[nodiscard]] std::vector<std::string> awkward_shapes(const Problem& problem) const override {
+    const auto call = call_of(problem);
+    std::vector<std::string> sizes{"m=1 n=1", "m=131 n=131", "m=70 n=19", "m=19 n=70"};
+    if (call.solver == Solver::getri) sizes = {"n=1", "n=131", "n=19"};
+    if (std::max(call.m, call.n) <= 128) sizes.emplace_back();
+    for (auto& size : sizes) size += " batch_count=11 pad=3 hard=1";
+    return sizes;
+  }
+
+  [[nodiscard]] std::unique_ptr<Task> make_task(const Shape& shape, Precision precision,
+                                                const opencl::Queue& queue) const override {
+    return std::make_unique<SolverTask>(SolverCall(name(), shape, precision), queue);
+  }
+
+ private:
+  // Matrices are square unless both sizes are given.
+  static Shape completed(const std::string& name, const Shape& sizes) {
+    const bool has_m = !name.starts_with("getri");
+    const auto n = value_or(sizes, "n", has_m ? value_or(sizes, "m", usual_size) : usual_size);
+    const auto m = has_m ? value_or(sizes, "m", n) : n;
+    const double filling = usual_elements / static_cast<double>(m) / static_cast<double>(n);
+    const auto batch = static_cast<std::int64_t>(std::clamp(filling, 1.0, largest_usual_batch));
+    Shape all{{"n", n}, {"batch_count", value_or(sizes, "batch_count", batch)}};
+    if (has_m) all["m"] = m;
+    return all;
+  }
+
+  [[nodiscard]] SolverCall call_of(const Problem& problem) const {
+    return {name(), problem.arguments, problem.precision};
+  }
+};
+
+}  // namespace
+
+std::vector<const NativeKernel*> solvers() {
+  static const std::array<BatchedSolver, 5> all{
+      {{"getrf", "Our LU factorisation of a batch, with partial pivoting"},
+       {"getrf_npvt", "The same without pivoting"},
+       {"getri", "Our inversion of a batch, from getrf's factors"},
+       {"getri_npvt", "The same without pivoting"},
+       {"geqrf", "Our QR factorisation of a batch"}}};
+  std::vector<const NativeKernel*> listed;
+  for (const auto& solver : all) listed.push_back(&solver);
+  return listed;
+}
+
+}  // namespace tuner::kernels::native
