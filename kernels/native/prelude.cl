@@ -21,5 +21,10 @@ typedef JOIN(REAL, 16) real16;
 
 #define vload1(index, from) ((from)[index])
 #define vstore1(value, index, to) ((to)[index] = (value))
+// Not through JOIN, as drivers have macros named vload and vstore.
+#define VLOAD_OF(width) vload##width
+#define VSTORE_OF(width) vstore##width
+#define VLOAD(width) VLOAD_OF(width)
+#define VSTORE(width) VSTORE_OF(width)
 
 INLINE int groups_for(int count, int each) { return (count + each - 1) / each; }

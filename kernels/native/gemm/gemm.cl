@@ -116,7 +116,7 @@ INLINE void multiply(__local const real* a, __local const real* b, vector_m sums
 #pragma unroll
       for (uint j = 0; j < ITEM_N; j += VECTOR_N) {
         real row[VECTOR_N];
-        JOIN(vstore, VECTOR_N)(*(__local const vector_n*)(b + term * PITCH_B + j * GROUP_N), 0, row);
+        VSTORE(VECTOR_N)(*(__local const vector_n*)(b + term * PITCH_B + j * GROUP_N), 0, row);
 #pragma unroll
         for (uint w = 0; w < VECTOR_N; ++w) {
 #pragma unroll
@@ -144,10 +144,10 @@ INLINE void put(vector_m sums[ITEM_N][VECTORS_M], int rows, int columns, real al
       if (beta == 0 && is_aligned && row + VECTOR_M <= rows) {
         *(__global vector_m*)target = values;
       } else if (VECTOR_M > 4 && row + VECTOR_M <= rows) {
-        JOIN(vstore, VECTOR_M)(beta == 0 ? values : values + beta * JOIN(vload, VECTOR_M)(0, target), 0, target);
+        VSTORE(VECTOR_M)(beta == 0 ? values : values + beta * VLOAD(VECTOR_M)(0, target), 0, target);
       } else {
         real each[VECTOR_M];
-        JOIN(vstore, VECTOR_M)(values, 0, each);
+        VSTORE(VECTOR_M)(values, 0, each);
         for (int w = 0; w < VECTOR_M; ++w) {
           if (row + w < rows) update(target + w, each[w], beta);
         }
