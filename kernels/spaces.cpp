@@ -185,15 +185,20 @@ std::vector<Configuration> starting_points(const Problem& problem, const Device&
   std::vector<Configuration> starts;
   try {
     for (const auto& group : classes) {
-      const Expression applies(group.value("when", "True"), {}, constants(problem, &device));
+      const auto known = constants(problem, &device);
+      const Expression applies(group.value("when", "True"), {}, known);
       for (const auto& text : group.at("parameters")) {
         auto start = spell_parameters(problem, parse_assignments(text.get<std::string>()));
-        if (applies.holds({})) starts.push_back(std::move(start));
+        if (!applies.holds({})) continue;
+        for (const auto& [name, formula] :
+             group.value("computed", std::map<std::string, std::string>()))
+          start[name] = as_value(Expression(formula, {}, overlay(known, start)).evaluate({}));
+        starts.push_back(spell_parameters(problem, start));
       }
     }
   } catch (const Json::exception&) {
     throw InputError(source + R"( must be a list of {"when": "…", "parameters": ["A=1 B=2", …]})");
-  } catch (const InputError& error) {
+  } catch (const std::runtime_error& error) {
     throw InputError(source + ": " + error.what());
   }
   return starts;

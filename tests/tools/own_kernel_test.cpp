@@ -186,3 +186,28 @@ TEST_CASE_METHOD(OwnKernel,
   problem["ConfigurationSpace"]["Conditions"] = {{{"Expression", "WAY == 0"}}};
   CHECK_THAT(run("export --format opencl --output -").err, has("no longer in the file's space"));
 }
+
+TEST_CASE_METHOD(OwnKernel, "A problem can have loops of launches, conditions and scratch memory") {
+  tuner::write_file(folder / "add.cl", R"(
+    __kernel void keep(__global float* kept, __global const float* x) {
+      kept[get_global_id(0) + (WAY && GROUP == 16)] = x[get_global_id(0)];
+    }
+    __kernel void add(__global float* y, __global const float* from, int first) {
+      y[first + get_global_id(0)] += from[first + get_global_id(0)];
+    })");
+  kernel()["Arguments"].push_back(
+      {{"Name", "kept"}, {"Type", "float"}, {"MemoryType", "Scratch"}, {"Size", 1024}});
+  kernel()["Launches"] = Json::parse(R"([
+    {"KernelName": "keep", "Arguments": ["kept", "x"]},
+    {"For": "first", "Range": [0, 1024, 256], "When": "WAY", "Launches": [
+      {"GlobalSize": {"X": 256}, "Arguments": ["y", "kept", "first"]}]},
+    {"When": "not WAY", "Arguments": ["y", "kept", "0"]}])");
+  const auto tuned = json();
+  CHECK(tuned.at("evaluated") == 3);
+  CHECK(tuned.at("failed") == 1);
+  CHECK_THAT(run("export --format csv --output -").out, has("wrote past"));
+  CHECK_THAT(run("export --format opencl --output -").out, has("ADD_LAUNCH_0_KERNEL \"keep\""));
+
+  kernel()["Launches"][1]["For"] = "WAY";
+  CHECK_THAT(run("tune").err, has("the name WAY is taken"));
+}

@@ -23,6 +23,16 @@ typedef JOIN(real, VECTOR_N) vector_n;
 #define SHARE_A ((TILE_M * TILE_K / LOAD_A + GROUP - 1) / GROUP)
 #define SHARE_B ((TILE_N * TILE_K / LOAD_B + GROUP - 1) / GROUP)
 
+// Wide vectors are a processor's. Its compiler takes many seconds over unrolled shares, which a GPU
+// needs to keep them in registers; and it would interleave the work-items' inlined products.
+#if LOAD_A > 4 || LOAD_B > 4 || VECTOR_M > 4
+#define OVER_SHARE _Pragma("unroll 1")
+#define PRODUCT __attribute__((noinline))
+#else
+#define OVER_SHARE _Pragma("unroll")
+#define PRODUCT INLINE
+#endif
+
 // How a tile lies in global memory: `lines` of `length` neighbours, moved in vectors of `width`.
 typedef struct {
   uint length, lines, width, share;
@@ -66,7 +76,7 @@ INLINE void fetch(Layout tile, __global const real* from, uint leading, bool is_
   const uint lines = tile.turns ? extent_left : terms_left;
   const bool is_whole = length >= tile.length && lines >= tile.lines;
   if (is_whole && is_aligned) {
-#pragma unroll
+    OVER_SHARE
     for (uint i = 0; i < tile.share; ++i) {
       const uint2 place = place_of(tile, i);
       __global const real* source = from + (place.y * leading + place.x);
@@ -74,12 +84,12 @@ INLINE void fetch(Layout tile, __global const real* from, uint leading, bool is_
     }
     return;
   }
-#pragma unroll
+  OVER_SHARE
   for (uint i = 0; i < tile.share; ++i) {
     const uint2 place = place_of(tile, i);
     __global const real* source = from + (place.y * leading + place.x);
     const uint inside = has_vector(tile, i) && place.y < lines ? length : 0;
-    // Only wide vectors, which are a processor's, gain more than the branch costs.
+    // Only wide vectors gain more than the branch costs.
     if (tile.width > 4 && place.x + tile.width <= inside) {
       FOR_WIDTH(tile.width, READ);
       continue;
@@ -90,7 +100,7 @@ INLINE void fetch(Layout tile, __global const real* from, uint leading, bool is_
 }
 
 INLINE void stash(Layout tile, const real* held, __local real* to, uint pitch) {
-#pragma unroll
+  OVER_SHARE
   for (uint i = 0; i < tile.share; ++i) {
     if (!has_vector(tile, i)) continue;
     const uint2 place = place_of(tile, i);
@@ -104,7 +114,8 @@ INLINE void stash(Layout tile, const real* held, __local real* to, uint pitch) {
   }
 }
 
-INLINE void multiply(__local const real* a, __local const real* b, vector_m sums[ITEM_N][VECTORS_M]) {
+PRODUCT void multiply(__local const real* restrict a, __local const real* restrict b,
+                      vector_m (*restrict sums)[VECTORS_M]) {
 #pragma unroll 1
   for (uint done = 0; done < TILE_K; done += UNROLL, a += UNROLL * PITCH_A, b += UNROLL * PITCH_B) {
 #pragma unroll
@@ -148,6 +159,7 @@ INLINE void put(vector_m sums[ITEM_N][VECTORS_M], int rows, int columns, real al
       } else {
         real each[VECTOR_M];
         VSTORE(VECTOR_M)(values, 0, each);
+        OVER_SHARE
         for (int w = 0; w < VECTOR_M; ++w) {
           if (row + w < rows) update(target + w, each[w], beta);
         }

@@ -1,0 +1,34 @@
+// One of our own kernels, in a real worker on the first device.
+#pragma once
+
+#include "kernels/catalogue.hpp"
+#include "tests/support/catch.hpp"
+#include "tools/cli/session.hpp"
+
+namespace tests {
+
+struct Native {
+  Native(const std::string& kernel, tuner::Precision precision, const std::string& sizes)
+      : problem{kernel, precision,
+                tuner::kernels::find_kernel(kernel).arguments(tuner::parse_assignments(sizes))},
+        session({device, problem, command, 1}, silent) {}
+
+  // With changes of the default parameters, at the problem's size and at every awkward one.
+  void require_right(const std::string& changes, const std::vector<std::string>& more = {}) {
+    auto shapes = tuner::kernels::kernel_for(problem).plan(problem, device, {}).checks.at(0).shapes;
+    for (const auto& shape : more) shapes.push_back(tuner::parse_assignments(shape));
+    const auto set = tuner::overlay(session.installation().current, tuner::parse_assignments(changes));
+    const auto trial =
+        run_all(session.pool(), {{problem, set, shapes, {}, {}, {.max_runs = 2}}}).front();
+    INFO(to_text(problem) << ", " << tuner::to_text(set) << ": " << trial.cause);
+    REQUIRE(trial.status == tuner::Status::ok);
+  }
+
+  tuner::Observer silent;
+  tuner::WorkerCommand command{{TUNER_PROGRAM, tuner::cli::worker_flag}};
+  tuner::Device device = list_devices(command).devices.at(0);
+  tuner::Problem problem;
+  tuner::cli::Session session;
+};
+
+}  // namespace tests
