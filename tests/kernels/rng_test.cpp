@@ -31,7 +31,8 @@ Words words_of(const Draw& draw) {
 
 Words words_at(const std::string& engine, std::uint64_t stream, std::uint64_t draws,
                const std::string& more = "n=2") {
-  return words_of(draw_of(engine, more + " offset=" + std::to_string(draws * streams + 4 * stream)));
+  return words_of(
+      draw_of(engine, more + " offset=" + std::to_string(draws * streams + 4 * stream)));
 }
 
 std::vector<double> numbers_of(const Draw& draw) {
@@ -70,7 +71,8 @@ double misfit(const Draw& draw) {
   double largest = 0;
   for (std::size_t i = 1; i < numbers.size(); ++i) {
     if (numbers[i] == numbers[i - 1]) continue;
-    largest = std::max(largest, std::abs(static_cast<double>(i) / count - share_up_to(draw, numbers[i - 1])));
+    largest = std::max(
+        largest, std::abs(static_cast<double>(i) / count - share_up_to(draw, numbers[i - 1])));
   }
   return largest * std::sqrt(count);
 }
@@ -153,7 +155,8 @@ TEST_CASE("Each engine's values fit each distribution, and do not follow their n
     if (!is_here(engine)) continue;
     for (const auto& distribution : distributions()) {
       INFO(engine.name << " " << distribution.name);
-      const auto draw = draw_of(engine.name, "n=20000 seed=11 lambda=10.0 distribution=" + distribution.name);
+      const auto draw =
+          draw_of(engine.name, "n=20000 seed=11 lambda=10.0 distribution=" + distribution.name);
       CHECK(misfit(draw) < 2.2);
       if (distribution.name != "normal-float" || engine.family == Family::sobol) continue;
       for (const auto lag : {1U, 2U, 4U, 1024U}) CHECK(correlation(numbers_of(draw), lag) < 4.5);
@@ -189,6 +192,6 @@ TEST_CASE("One wrong bit of an integer is seen, and a normal value that is a lit
     const auto wanted = reference_values(draw, 0, draw.count);
     auto got = wanted;
     got[4 * 8000 + (name == "uniform-uint" ? 0 : 2)] ^= std::byte{1};
-    CHECK_THAT(compare_values(draw.distribution, 0, got, wanted).value_or(""), tests::has("value 8000 "));
+    CHECK_THAT(compare_values(draw.distribution, 0, got, wanted).value_or(""), has("value 8000 "));
   }
 }

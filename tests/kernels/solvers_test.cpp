@@ -53,7 +53,7 @@ TEST_CASE("The check passes LAPACK's results, and sees one element that is a lit
   REQUIRE(solved.fault().empty());
   const auto change = GENERATE(0.01F, NAN);
   solved.add(61, GENERATE(5U, 42U * 30 + 7), change);
-  CHECK_THAT(solved.fault(), tests::has("in matrix 61"));
+  CHECK_THAT(solved.fault(), has("in matrix 61"));
 }
 
 TEST_CASE("The check sees a wrong info, a wrong pivot and a write between the columns") {
@@ -61,19 +61,21 @@ TEST_CASE("The check sees a wrong info, a wrong pivot and a write between the co
   REQUIRE(solved.outputs.info.at(1) > 0);
   SECTION("info") {
     solved.outputs.info.at(1) = 0;
-    CHECK_THAT(solved.fault(), tests::has("info is 0"));
+    CHECK_THAT(solved.fault(), has("info is 0"));
   }
   SECTION("pivot") {
     solved.outputs.extras.at(0) = std::byte{41};
-    CHECK_THAT(solved.fault(), tests::has("pivot 1 is out of range"));
+    CHECK_THAT(solved.fault(), has("pivot 1 is out of range"));
   }
   SECTION("gap") {
     solved.add(0, 41, 1);
-    CHECK_THAT(solved.fault(), tests::has("gap"));
+    CHECK_THAT(solved.fault(), has("gap"));
   }
 }
 
-TEST_CASE("Each solver is right at n = 300 in each precision, on singular and badly scaled matrices too") {
+TEST_CASE(
+    "Each solver is right at n = 300 in each precision, on singular and badly scaled matrices "
+    "too") {
   const auto precision = GENERATE(Precision::f32, Precision::f64, Precision::c32, Precision::c64);
   tests::Native(GENERATE("getrf", "getri", "geqrf"), precision, "n=300 batch_count=1")
       .require_right("", {"batch_count=8 hard=1"});

@@ -15,8 +15,9 @@ struct Folder {
     return run_tuner(line, more);
   }
 
-  [[nodiscard]] Json json(const std::string& line, const Words& more = {}) const {
-    const auto outcome = run(line + " --json", more);
+  [[nodiscard]] Json json(const std::string& line, Words more = {}) const {
+    more.emplace_back("--json");
+    const auto outcome = run(line, more);
     INFO(outcome.err);
     REQUIRE(outcome.status == 0);
     return Json::parse(outcome.out);
@@ -34,7 +35,8 @@ struct Folder {
 
   // For a program of the exported kernel `k`, with a `queue`, and `buffer(data, bytes)`.
   [[nodiscard]] std::string use(const std::string& kernel, const std::string& body) const {
-    tuner::write_file(folder / "use.cpp", "#define CL_TARGET_OPENCL_VERSION 120\n#include \"" + kernel + R"(_tuned.h"
+    tuner::write_file(folder / "use.cpp",
+                      "#define CL_TARGET_OPENCL_VERSION 120\n#include \"" + kernel + R"(_tuned.h"
       #include <fstream>
       #include <iostream>
       #include <sstream>
@@ -48,7 +50,10 @@ struct Folder {
         auto buffer = [&](void* data, size_t bytes) { return clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, bytes, data, 0); };
         std::stringstream text;
         text << std::ifstream(words[1]).rdbuf();
-        tuned_)" + kernel + " k;\n if (tuned_" + kernel + "_create(&k, context, device, text.str().c_str())) return 1;\n" + body + "}");
+        tuned_)" + kernel +
+                          " k;\n if (tuned_" + kernel +
+                          "_create(&k, context, device, text.str().c_str())) return 1;\n" + body +
+                          "}");
     return shell("c++ -Wall -Wextra -Werror use.cpp -lOpenCL; ./a.out " + kernel + "_tuned.h");
   }
 
@@ -57,7 +62,8 @@ struct Folder {
 
 }  // namespace
 
-TEST_CASE_METHOD(Folder, "gemm is tuned, verified and benchmarked, and the example runs its export") {
+TEST_CASE_METHOD(Folder,
+                 "gemm is tuned, verified and benchmarked, and the example runs its export") {
   tuner::write_file(folder / "split.json", R"({"parameters": {"SPLIT_K": [3]}})");
   const auto tuned = json("--kernel gemm -m 300 -n 200 -k 400 --evaluations 1 --space",
                           {folder / "split.json", "--output", folder / ""});
@@ -65,13 +71,16 @@ TEST_CASE_METHOD(Folder, "gemm is tuned, verified and benchmarked, and the examp
   CHECK(json("verify --all").at(0).at("verified") == true);
   CHECK(json("best --kernel gemm --trans-a n").at(0).at("problem").at("k") == 400);
   CHECK(run("export --format clblast --output", {folder / "files"}).status == 1);
-  CHECK_THAT(shell("cc -std=c99 -Wall -Wextra -Werror -I. \"$1/use_gemm.c\" -lOpenCL -lm; ./a.out gemm_tuned.h"),
+  CHECK_THAT(shell("cc -std=c99 -Wall -Wextra -Werror -I. \"$1/use_gemm.c\" -lOpenCL -lm; ./a.out "
+                   "gemm_tuned.h"),
              has("and 0 elements differ"));
 }
 
-TEST_CASE_METHOD(Folder, "A workload's Gemm shapes become problems of gemm, in column-major terms") {
-  tuner::write_file(folder / "calls.csv",
-                    "routine,m,n,k,layout,trans_a\ngemm,20,30,40,row,T\ngemm,30,20,40,row,T\naxpy,,9,,,\n");
+TEST_CASE_METHOD(Folder,
+                 "A workload's Gemm shapes become problems of gemm, in column-major terms") {
+  tuner::write_file(
+      folder / "calls.csv",
+      "routine,m,n,k,layout,trans_a\ngemm,20,30,40,row,T\ngemm,30,20,40,row,T\naxpy,,9,,,\n");
   const auto tuned = json("tune --kernel gemm --evaluations 1 --workload", {folder / "calls.csv"});
   CHECK(tuned.size() == 2);
   CHECK(json("best -m 30 -n 20 --trans-a N --trans-b T").size() == 1);
@@ -79,7 +88,9 @@ TEST_CASE_METHOD(Folder, "A workload's Gemm shapes become problems of gemm, in c
 }
 
 TEST_CASE_METHOD(Folder, "An exported solver's loops of launches invert a matrix") {
-  REQUIRE(run("--kernel getri -n 40 --batch_num 2 --evaluations 1 --output", {folder / ""}).status == 0);
+  REQUIRE(
+      run("--kernel getri -n 40 --batch_num 2 --evaluations 1 --output", {folder / ""}).status ==
+      0);
   // Ones in U give -1 above the diagonal of the inverse, and 0 further up.
   CHECK(use("getri", R"(
     static float a[70][70];
@@ -88,11 +99,15 @@ TEST_CASE_METHOD(Folder, "An exported solver's loops of launches invert a matrix
     cl_mem matrix = buffer(a, sizeof a);
     if (tuned_getri_run(&k, queue, 70, 1, matrix, 70, 0, buffer(pivots, sizeof pivots), buffer(&info, 4))) return 1;
     clEnqueueReadBuffer(queue, matrix, CL_TRUE, 0, sizeof a, a, 0, 0, 0);
-    std::cout << a[69][69] << " " << a[69][68] << " " << a[64][63] << " " << a[69][0] + 5;)") == "1 -1 -1 5");
+    std::cout << a[69][69] << " " << a[69][68] << " " << a[64][63] << " " << a[69][0] + 5;)") ==
+        "1 -1 -1 5");
 }
 
 TEST_CASE_METHOD(Folder, "An exported generator is set up once, and goes on from call to call") {
-  REQUIRE(run("--kernel rng -n 9999 --engine LFSR113 --distribution uniform-uint --evaluations 1 --output", {folder / ""}).status == 0);
+  REQUIRE(run("--kernel rng -n 9999 --engine LFSR113 --distribution uniform-uint --evaluations 1 "
+              "--output",
+              {folder / ""})
+              .status == 0);
   CHECK(use("rng", R"(
     cl_uint word = 0;
     cl_mem out = buffer(&word, 4);
@@ -104,8 +119,11 @@ TEST_CASE_METHOD(Folder, "An exported generator is set up once, and goes on from
     })") == "3338197162 227261592 ");
 }
 
-TEST_CASE_METHOD(Folder, "Without a client, a solver suite runs ours and LAPACK, and skips what is too much") {
-  const auto report = json("bench getrf --precision s --size 9,3000,3100,2000000 --trials 1 --case-limit 0.2 --filter", {"getrf "});
+TEST_CASE_METHOD(
+    Folder, "Without a client, a solver suite runs ours and LAPACK, and skips what is too much") {
+  const auto report = json(
+      "bench getrf --precision s --size 9,3000,3100,2000000 --trials 1 --case-limit 0.2 --filter",
+      {"getrf "});
   const auto& cases = report.at("cases");
   REQUIRE(cases.size() == 3);
   CHECK(cases[0].at("results").at("tuner").at("status") == "ok");
@@ -117,16 +135,20 @@ TEST_CASE_METHOD(Folder, "Without a client, a solver suite runs ours and LAPACK,
 
 TEST_CASE_METHOD(Folder, "bench rng lists its cases, and takes its options") {
   CHECK(json("bench rng --list").size() == 25 * 13);
-  const auto report = json("bench rng --byte-size 40004 --dimensions 3 --offset 5 --lambda 2,3.5 --trials 2 --filter",
-                           {"<sobol32,default,poisson"});
+  const auto report = json(
+      "bench rng --byte-size 40004 --dimensions 3 --offset 5 --lambda 2,3.5 --trials 2 --filter",
+      {"<sobol32,default,poisson"});
   REQUIRE(report.at("cases").size() == 2);
   const auto& last = report.at("cases").at(1);
   CHECK(last.at("name") == "device_generate<sobol32,default,poisson(lambda=3.5)>");
   const auto& cell = last.at("results").at("tuner");
-  CHECK(cell.at("items_per_second").get<double>() * cell.at("time_ms").get<double>() == Approx(9999e3));
-  CHECK(cell.at("bytes_per_second").get<double>() == Approx(4 * cell.at("items_per_second").get<double>()));
-  CHECK_THAT(run("bench rng --host --size 1000 --format csv --filter xorwow,default,normal-half").out,
-             has("host_items_per_second") && has(",xorwow,default,normal-half,"));
+  CHECK(cell.at("items_per_second").get<double>() * cell.at("time_ms").get<double>() ==
+        Approx(9999e3));
+  CHECK(cell.at("bytes_per_second").get<double>() ==
+        Approx(4 * cell.at("items_per_second").get<double>()));
+  CHECK_THAT(
+      run("bench rng --host --size 1000 --format csv --filter xorwow,default,normal-half").out,
+      has("host_items_per_second") && has(",xorwow,default,normal-half,"));
 }
 
 TEST_CASE_METHOD(Folder, "What our kernels do not have is refused with its cause") {

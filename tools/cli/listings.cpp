@@ -42,14 +42,12 @@ Json kernels_json() {
   auto list = Json::array();
   for (const auto* kernel : kernels::built_in_kernels()) {
     const auto& stock = kernel->info().stock_program;
-    list.push_back(
-        {{"name", kernel->name()},
-         {"precisions", precisions_of(*kernel)},
-         {"problem", kernel->info().default_arguments},
-         {"stock_program", kernels::is_native(*kernel)
-                               ? Json()
-                               : Json("clblast_tuner_" + (stock.empty() ? kernel->name() : stock))},
-         {"summary", kernel->info().summary}});
+    const auto program = "clblast_tuner_" + (stock.empty() ? kernel->name() : stock);
+    list.push_back({{"name", kernel->name()},
+                    {"precisions", precisions_of(*kernel)},
+                    {"problem", kernel->info().default_arguments},
+                    {"stock_program", kernels::is_native(*kernel) ? "" : program},
+                    {"summary", kernel->info().summary}});
   }
   return list;
 }

@@ -26,12 +26,8 @@ class HostCode {
  public:
   HostCode(const native::Recipe& recipe, std::string prefix)
       : recipe_(recipe), prefix_(std::move(prefix)) {
-    for (const auto* sequence : {&*recipe.setup, &*recipe.launches}) {
-      for (const auto* step : source::launches_of(sequence->steps())) {
-        if (std::ranges::count(kernels_, step->kernel_name) == 0)
-          kernels_.push_back(step->kernel_name);
-      }
-    }
+    gather_kernels(recipe.setup->steps());
+    gather_kernels(recipe.launches->steps());
   }
 
   [[nodiscard]] const std::vector<std::string>& kernels() const { return kernels_; }
@@ -50,7 +46,7 @@ class HostCode {
         "static inline cl_int {0}_{1}({0}* self, cl_command_queue queue{2}) {{\n"
         "  cl_int status = CL_SUCCESS;\n {3}\n",
         prefix_, name, parameters, unused);
-    if (recipe_.requirement)
+    if (recipe_.requirement && !recipe_.requirement->variables().empty())
       text += fmt::format("  if (!({})) return CL_INVALID_VALUE;\n", in_c(*recipe_.requirement));
     for (const auto& [value, expression] : recipe_.values)
       text += fmt::format("  const cl_long {} = {};\n", value, in_c(expression));
@@ -63,6 +59,17 @@ class HostCode {
   }
 
  private:
+  [[nodiscard]] std::string condition_of(const source::Step& step) const { return step.condition ? in_c(*step.condition) : "1"; }
+
+  // The program has only those that its parameters can launch.
+  void gather_kernels(const std::vector<source::Step>& steps) {
+    for (const auto& step : steps) {
+      if (condition_of(step) == "0") continue;
+      if (step.rule && std::ranges::count(kernels_, step.kernel_name) == 0) kernels_.push_back(step.kernel_name);
+      gather_kernels(step.body);
+    }
+  }
+
   [[nodiscard]] std::string c_type(Type type) const {
     if (type == Type::real)
       return integer(recipe_.constants, "REAL_BYTES") == 8 ? "cl_double" : "cl_float";
@@ -119,7 +126,7 @@ class HostCode {
                                        const std::string& indent) const {
     std::string text;
     for (const auto& step : steps) {
-      const auto condition = step.condition ? in_c(*step.condition) : "1";
+      const auto condition = condition_of(step);
       if (condition == "0") continue;
       text += indent + (condition == "1" ? "" : "if (" + condition + ") ");
       if (!step.rule) {
