@@ -1,6 +1,7 @@
 // A user's program, which carries out its arguments in order and fails if a result is wrong:
 //
 //   gemm=M,N,K  c_gemm=M,N,K  symm=M,N  axpy=N  threads=M,N,K  lend=M,N,K  gaps=M,N,K
+//   rows=M,N,K,OFFSET (of C, whose buffer has room for 1)
 //   override=WGS (of Xaxpy)  show=TABLE,NAME  temp=M,N,K  no_memory  exit=STATUS  wait
 //
 // Like a driver, it sees what the library launches, and prints each kernel's name and group width.
@@ -67,6 +68,26 @@ struct User {
     expect(c, 0, s[0] * s[1], factor * s[2]);
   }
 
+  // Row-major with A transposed, whose columns hold their numbers. It waits by the event.
+  void rows(const Sizes& s) {
+    std::vector<float> values(s[0] * s[2]);
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] = static_cast<float>(i % s[0]);
+    const cl::Buffer a(queue, values.begin(), values.end(), false);
+    const auto b = filled(s[2] * s[1], 1);
+    const auto c = filled(s[0] * s[1] + 1, 1);
+    cl::Event done;
+    const auto status =
+        clblast::Gemm(clblast::Layout::kRowMajor, clblast::Transpose::kYes, plain, s[0], s[1], s[2],
+                      2.0F, a(), 0, s[0], b(), 0, s[1], 3.0F, c(), s[3], s[1], &queue(), &done());
+    if (status != clblast::StatusCode::kSuccess) {
+      std::printf("status %d\n", static_cast<int>(status));
+      return;
+    }
+    done.wait();
+    for (std::size_t row = 0; row < s[0]; ++row)
+      expect(c, s[3] + row * s[1], s[1], 2 * row * s[2] + 3);
+  }
+
   // Two products, whose results lie apart.
   void gaps(const Sizes& s) {
     const auto stride = 2 * s[0] * s[1];
@@ -107,6 +128,7 @@ struct User {
 
   void obey(const std::string& verb, const std::vector<std::string>& words, const Sizes& s) {
     if (verb == "gemm" || verb == "c_gemm" || verb == "lend") gemm(verb, s);
+    if (verb == "rows") rows(s);
     if (verb == "gaps") gaps(s);
     if (verb == "symm") symm(s);
     if (verb == "axpy") axpy(s[0]);

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "tools/cli/launch.hpp"
 #include "tools/cli/run_plan.hpp"
 #include "tools/cli/target.hpp"
@@ -18,6 +20,8 @@ class RunProgram final : public Command {
   void declare(Flags& flags) override {
     flags.toggle("--verbose", verbose_,
                  "Say of each result whether it is applied or the library's set kept");
+    flags.toggle("--gemm", gemm_,
+                 "Use our own gemm at the shapes of a workload where it is faster");
     common_.declare_database(flags);
     flags.program(program_);
   }
@@ -38,15 +42,24 @@ class RunProgram final : public Command {
   void prepare() const {
     const auto path = common_.database_path();
     if (!std::filesystem::exists(path)) throw JobError("there is no database at " + path.string());
-    const preload::Plan plan{verbose_,
-                             targets_on_this_machine(db::Database(path, db::Access::read))};
+    const preload::Plan plan{
+        verbose_, targets_on_this_machine(db::Database(path, db::Access::read),
+                                          gemm_ ? GemmBy::ours_where_faster : GemmBy::clblast)};
     if (plan.targets.empty())
       throw JobError(path.string() + " holds no result that is verified on this machine");
+    if (gemm_ && std::ranges::all_of(plan.targets, [](const preload::Target& target) {
+          return target.substitutes.empty();
+        })) {
+      fmt::print(stderr,
+                 "tuner: gemm has won no shape of a tuned workload; tune that with and without "
+                 "--kernel gemm\n");
+    }
     preload::put_in_environment(plan);
     arrange_preload();
   }
 
   bool verbose_ = false;
+  bool gemm_ = false;
   CommonFlags common_;
   std::vector<std::string> program_;
 };

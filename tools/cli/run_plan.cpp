@@ -7,7 +7,9 @@
 #include "kernels/calls/forms.hpp"
 #include "kernels/catalogue.hpp"
 #include "kernels/clblast/tables.hpp"
+#include "kernels/native/catalogue.hpp"
 #include "tools/cli/call_columns.hpp"
+#include "tools/cli/gemm_substitutes.hpp"
 #include "tools/cli/kernel_sets.hpp"
 #include "tools/cli/selection.hpp"
 
@@ -143,17 +145,18 @@ Configuration set_under_run(const std::vector<preload::Target>& targets, const d
   return is_unfit ? Configuration() : usual;
 }
 
-std::vector<preload::Target> targets_on_this_machine(const db::Database& database) {
+std::vector<preload::Target> targets_on_this_machine(const db::Database& database, GemmBy gemm) {
   utsname machine{};
   uname(&machine);
   std::vector<preload::Target> targets;
   database.snapshot([&] {
     std::map<std::pair<preload::Identity, int>, Verdicts> by_target;
-    for (auto& verdict : db::local_verdicts(database)) {
+    const auto all_verdicts = db::local_verdicts(database);
+    for (const auto& verdict : all_verdicts) {
       const auto& subject = verdict.subject;
-      if (subject.device.host == machine.nodename)
-        by_target[{identity_of(subject), number(subject.problem.precision)}].push_back(
-            std::move(verdict));
+      if (subject.device.host == machine.nodename &&
+          kernels::native::kernel_of(subject.problem) == nullptr)
+        by_target[{identity_of(subject), number(subject.problem.precision)}].push_back(verdict);
     }
     auto winners = db::winners(database);
     order_by_merit(winners);
@@ -162,9 +165,13 @@ std::vector<preload::Target> targets_on_this_machine(const db::Database& databas
       preload::Target target{key.first, key.second, kernel_plans(winners, verdicts)};
       const auto& here = verdicts.front().subject;
       for (const auto& stored : lineups) {
-        if (stored.subject.problem.precision == here.problem.precision &&
-            is_meant_for(stored, here.device))
-          target.lineups.push_back(lineup_plan(stored, verdicts));
+        if (stored.subject.problem.precision != here.problem.precision ||
+            !is_meant_for(stored, here.device))
+          continue;
+        target.lineups.push_back(lineup_plan(stored, verdicts));
+        if (gemm == GemmBy::clblast) continue;
+        std::ranges::move(gemm_substitutes(stored, here.device, winners, all_verdicts),
+                          std::back_inserter(target.substitutes));
       }
       if (!target.kernels.empty() || !target.lineups.empty()) targets.push_back(std::move(target));
     }

@@ -9,7 +9,10 @@
 
 namespace tuner::cli {
 
-std::vector<preload::Target> targets_on_this_machine(const db::Database& database);
+enum class GemmBy { clblast, ours_where_faster };
+
+std::vector<preload::Target> targets_on_this_machine(const db::Database& database,
+                                                     GemmBy gemm = GemmBy::clblast);
 
 // What the preloaded library would set for this call, as a set that spans tables. `own` is the
 // library's, with Gemm's tables.

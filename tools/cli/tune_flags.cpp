@@ -8,6 +8,7 @@
 #include "kernels/source/kernel.hpp"
 #include "kernels/spaces.hpp"
 #include "tools/cli/flag_record.hpp"
+#include "tools/cli/gemm_substitutes.hpp"
 #include "tools/cli/output_path.hpp"
 #include "tools/cli/workload_file.hpp"
 #include "tuner/error.hpp"
@@ -37,29 +38,17 @@ void require_sense(const TuneFlags& flags, const std::vector<Problem>& problems,
   if (flags.output) require_output_folder(*flags.output);
 }
 
-// A row-major product is the column-major one of the operands swapped.
 std::vector<Problem> gemm_problems(const std::string& file, const ProblemFlags& flags) {
   if (!flags.given_sizes().empty() || flags.is_list())
     throw InputError(
         "a workload names its own sizes; with it, --precision is for the rows that name none");
-  const auto& gemm = kernels::find_kernel("gemm");
   std::vector<Problem> problems;
   std::int64_t others = 0;
-  for (auto call : read_workload(file, flags.precisions().front()).calls) {
-    auto& shape = call.shape;
-    if (!call.obstacle.empty() || shape.at("routine") != Value("gemm") ||
-        std::ranges::count(gemm.info().precisions, call.precision) == 0) {
-      ++others;
-      continue;
-    }
-    for (const char* name : {"trans_a", "trans_b"})
-      shape[name] = Value(shape.at(name) == Value("N") ? "N" : "T");
-    if (shape.at("layout") == Value("row")) {
-      std::swap(shape.at("m"), shape.at("n"));
-      std::swap(shape.at("trans_a"), shape.at("trans_b"));
-    }
-    const Problem problem{gemm.name(), call.precision, gemm.arguments(shape)};
-    if (std::ranges::count(problems, problem) == 0) problems.push_back(problem);
+  for (const auto& call : read_workload(file, flags.precisions().front()).calls) {
+    const auto problem =
+        call.obstacle.empty() ? gemm_problem(call.shape, call.precision) : std::nullopt;
+    if (!problem) ++others;
+    if (problem && std::ranges::count(problems, *problem) == 0) problems.push_back(*problem);
   }
   if (problems.empty()) throw InputError(file + " has no plain Gemm call in precision 32 or 64");
   if (others > 0)

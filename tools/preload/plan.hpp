@@ -33,6 +33,24 @@ struct LineupPlan {
   std::string why_kept;
 };
 
+struct SubstituteLaunch {
+  using Argument = std::pair<std::string, std::int32_t>;  // the recipe's name, or else a value
+
+  std::string kernel;
+  std::array<std::size_t, 3> global{};
+  std::array<std::size_t, 3> local{};
+  std::vector<Argument> arguments;
+};
+
+// Our own gemm, for the calls that have this key.
+struct Substitute {
+  Call key;
+  std::string name;
+  std::string source;
+  std::size_t scratch_bytes = 0;
+  std::vector<SubstituteLaunch> launches;
+};
+
 // Results hold for one device under one driver, in one build of the library.
 struct Identity {
   std::string name;
@@ -51,6 +69,7 @@ struct Target {
   int precision = 0;
   std::vector<KernelPlan> kernels;
   std::vector<LineupPlan> lineups;  // the latest first
+  std::vector<Substitute> substitutes;
 };
 
 struct Plan {

@@ -5,9 +5,9 @@
 #include <set>
 
 #include "kernels/calls/forms.hpp"
-#include "kernels/catalogue.hpp"
 #include "kernels/peers/workload.hpp"
 #include "tools/cli/bench/bench.hpp"
+#include "tools/cli/gemm_substitutes.hpp"
 #include "tools/cli/native_sets.hpp"
 #include "tools/cli/run_plan.hpp"
 #include "tools/cli/session.hpp"
@@ -45,14 +45,6 @@ Shape call_of(const Case& item) {
   return calls::completed(shape);
 }
 
-std::optional<Problem> gemm_problem(const Case& item) {
-  const auto& gemm = kernels::find_kernel("gemm");
-  if (item.function != gemm.name() ||
-      std::ranges::count(gemm.info().precisions, item.precision) == 0)
-    return std::nullopt;
-  return Problem{gemm.name(), item.precision, gemm.arguments(item.arguments)};
-}
-
 class BlasBench final : public Bench {
  public:
   BlasBench(const BenchOptions& options, const std::vector<Case>& cases,
@@ -75,8 +67,9 @@ class BlasBench final : public Bench {
         SessionOptions{
             device_, problem(widest), options.device.worker_command(), 1, uptime_s(), {}, bytes},
         observer);
-    find_columns(std::ranges::any_of(
-        cases, [](const Case& item) { return gemm_problem(item).has_value(); }));
+    find_columns(std::ranges::any_of(cases, [](const Case& item) {
+      return gemm_problem(call_of(item), item.precision).has_value();
+    }));
     if (const auto& facts = session_->installation().facts; facts.contains(peers::cublas_failure))
       observer.note("Note: cuBLAS does not start: " + to_text(facts.at(peers::cublas_failure)));
     if (std::ranges::all_of(cases, [&](const Case& item) {
@@ -112,7 +105,7 @@ class BlasBench final : public Bench {
     if (column.is_peer && !session_->installation().facts.contains(column.key)) return std::nullopt;
     if (column.key == peers::tuned) request.configuration = tuned_set(item);
     if (column.key == peers::ours) {
-      const auto ours = gemm_problem(item);
+      const auto ours = gemm_problem(call_of(item), item.precision);
       if (!ours) return std::nullopt;
       request.configuration = native_set(gemm_winners_, *ours, device_);
     }

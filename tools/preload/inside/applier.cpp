@@ -29,9 +29,10 @@ std::string difference(const std::vector<Target>& targets, const Identity& here)
 
 }  // namespace
 
-const Compartment* Applier::choose(const Library& library, cl_device_id device, const Call& call) {
+Applier::Choice Applier::choose(const Library& library, cl_device_id device, const Call& call) {
   const std::scoped_lock lock(mutex_);
-  return site(library, device, call.precision).choose(call);
+  auto& here = site(library, device, call.precision);
+  return {here.choose(call), here.substitute_for(call)};
 }
 
 void Applier::yield(const Library& library, cl_device_id device, int precision,

@@ -12,8 +12,13 @@ class Applier {
  public:
   explicit Applier(Plan plan) : plan_(std::move(plan)) {}
 
-  // Null for the library's own path. A call without a routine gets the kernels' winners.
-  const Compartment* choose(const Library& library, cl_device_id device, const Call& call);
+  struct Choice {
+    const Compartment* compartment = nullptr;  // null for the library's own path
+    const Substitute* substitute = nullptr;    // which is tried first
+  };
+
+  // A call without a routine gets the kernels' winners.
+  Choice choose(const Library& library, cl_device_id device, const Call& call);
 
   // The program has overridden a table.
   void yield(const Library& library, cl_device_id device, int precision, const std::string& table);

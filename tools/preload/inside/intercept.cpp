@@ -8,6 +8,7 @@
 #include "tools/preload/inside/applier.hpp"
 #include "tools/preload/inside/kept_kernels.hpp"
 #include "tools/preload/inside/messages.hpp"
+#include "tools/preload/inside/substitutes.hpp"
 #include "tools/preload/inside/tracer.hpp"
 
 namespace tuner::preload {
@@ -39,7 +40,7 @@ thread_local bool is_inside = false;
 struct Route {
   const Library* library = nullptr;
   cl_device_id device = nullptr;
-  const Compartment* compartment = nullptr;
+  Applier::Choice choice;
 };
 
 void give_up(const std::exception& error) {
@@ -54,7 +55,7 @@ Route find_route(const Caught& caught, const void* hidden) try {
   if (tracer != nullptr && caught.kind == Kind::routine)
     tracer->count(*library, route.device, caught.call);
   if (applier != nullptr && caught.kind != Kind::override)
-    route.compartment = applier->choose(*library, route.device, caught.call);
+    route.choice = applier->choose(*library, route.device, caught.call);
   return route;
 } catch (const std::exception& error) {
   give_up(error);
@@ -69,7 +70,7 @@ void yield(const Route& route, const Caught& caught) try {
 }
 
 int call_in(const Route& route, const Caught& caught, const Forward& forward) {
-  const Compartment::Visit visit(route.compartment);
+  const Compartment::Visit visit(route.choice.compartment);
   if (caught.kind != Kind::routine) return forward();
   const Loan loan(route.library->memory, *caught.queue);
   const int status = forward();
@@ -85,10 +86,20 @@ int call_in(const Route& route, const Caught& caught, const Forward& forward) {
 // has changed nothing.
 bool can_repeat(const Call& call) { return !call.name().ends_with("2k") && call.name() != "trsm"; }
 
+bool is_substituted(const Route& route, const Caught& caught) try {
+  if (route.choice.substitute == nullptr || caught.kind != Kind::routine) return false;
+  static auto* const substitutes = new Substitutes(*route.library);
+  return substitutes->run(*route.choice.substitute, caught, route.device);
+} catch (const std::exception& error) {
+  give_up(error);
+  return false;
+}
+
 int carry_out(const Caught& caught, const Forward& forward) {
   const auto route = find_route(caught, forward.hidden);
+  if (is_substituted(route, caught)) return CLBlastSuccess;
   const KeptKernels kept;
-  if (route.compartment == nullptr) {
+  if (route.choice.compartment == nullptr) {
     const int status = forward();
     if (caught.kind == Kind::override && status == CLBlastSuccess) yield(route, caught);
     return status;

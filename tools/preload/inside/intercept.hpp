@@ -38,6 +38,12 @@ struct Caught {
   cl_device_id device = nullptr;  // of those that take no queue
   const char* table = nullptr;    // of an override
   cl_mem* temporary = nullptr;    // the argument in which the program lends Gemm a buffer
+
+  // What a substitute needs besides the call.
+  std::array<cl_mem, 3> matrices{};
+  double alpha = 0;
+  double beta = 0;
+  cl_event* event = nullptr;
 };
 
 int intercept(const Caught& caught, const Forward& forward);

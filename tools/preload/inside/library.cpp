@@ -116,6 +116,9 @@ Library::Library(const void* function)
       handle_(dlopen(file_.path.c_str(), RTLD_LAZY | RTLD_NOLOAD)) {
   memory = {TUNER_FIND(clCreateBuffer), TUNER_FIND(clRetainMemObject),
             TUNER_FIND(clReleaseMemObject), TUNER_FIND(clGetCommandQueueInfo)};
+  launching = {TUNER_FIND(clCreateProgramWithSource), TUNER_FIND(clBuildProgram),
+               TUNER_FIND(clSetKernelArg), TUNER_FIND(clEnqueueNDRangeKernel),
+               TUNER_FIND(clGetMemObjectInfo)};
   device_info = TUNER_FIND(clGetDeviceInfo);
   create_kernel = TUNER_FIND(clCreateKernel);
   release_kernel = TUNER_FIND(clReleaseKernel);

@@ -15,6 +15,14 @@ namespace tuner::preload {
 // library that was loaded privately, as Python does.
 void* hidden_by(const void* wrapper);
 
+struct KernelApi {
+  decltype(&clCreateProgramWithSource) create_program = nullptr;
+  decltype(&clBuildProgram) build_program = nullptr;
+  decltype(&clSetKernelArg) set_argument = nullptr;
+  decltype(&clEnqueueNDRangeKernel) enqueue = nullptr;
+  decltype(&clGetMemObjectInfo) buffer_info = nullptr;
+};
+
 class Library {
  public:
   // That which holds this function. Throws std::runtime_error.
@@ -35,6 +43,7 @@ class Library {
                                           const std::string& table) const;
 
   kernels::clblast::MemoryApi memory;
+  KernelApi launching;
   decltype(&clGetDeviceInfo) device_info = nullptr;
   decltype(&clCreateKernel) create_kernel = nullptr;
   decltype(&clReleaseKernel) release_kernel = nullptr;

@@ -7,7 +7,8 @@
 namespace tuner::preload {
 namespace {
 
-constexpr const char* threshold_table = "GemmRoutine";
+constexpr const char* threshold_table = "GemmRoutine";  // overridden along with any of Gemm's
+constexpr const char* by_program = "the program sets its own parameters";
 
 }  // namespace
 
@@ -22,6 +23,12 @@ const Compartment* Site::choose(const Call& call) {
   if (const auto single = singles_.find(call.routine); single != singles_.end())
     usual = open(single->second);
   return usual != nullptr && usual->is_unfit_for(call) ? nullptr : usual;
+}
+
+const Substitute* Site::substitute_for(const Call& call) const {
+  if (target_.substitutes.empty() || overridden_.contains(threshold_table)) return nullptr;
+  const auto found = std::ranges::find(target_.substitutes, call.key(), &Substitute::key);
+  return found == target_.substitutes.end() ? nullptr : &*found;
 }
 
 // Our threshold was found between our two kernels, so it goes with either.
@@ -45,7 +52,7 @@ void Site::yield(const std::string& table) {
 
 void Site::keep(const std::string& name, std::string& why_kept) const {
   if (!why_kept.empty()) return;
-  why_kept = "the program sets its own parameters";
+  why_kept = by_program;
   if (verbose_ && has_begun_) tell_of(name, target_.identity.name, target_.precision, why_kept);
 }
 
@@ -65,6 +72,9 @@ void Site::begin() {
   if (!verbose_) return;
   for (const auto& kernel : target_.kernels)
     tell_of(kernel.name, target_.identity.name, target_.precision, kernel.why_kept);
+  for (const auto& substitute : target_.substitutes)
+    tell_of(substitute.name, target_.identity.name, target_.precision,
+            substitute_for(substitute.key) != nullptr ? "" : by_program);
   for (const auto& lineup : target_.lineups) {
     const bool is_idle = lineup.why_kept.empty() && lineup.sets.empty();
     tell_of(lineup.name, target_.identity.name, target_.precision,

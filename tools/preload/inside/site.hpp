@@ -14,6 +14,7 @@ class Site {
   Site(const Library& library, cl_device_id device, Target target, bool verbose);
 
   const Compartment* choose(const Call& call);
+  [[nodiscard]] const Substitute* substitute_for(const Call& call) const;
   void yield(const std::string& table);
 
  private:

@@ -26,18 +26,25 @@ struct Parameter<Result(Parameters...), index> {
 // A role is a field of the call, or one of these.
 namespace role {
 struct Ignored {};
+struct Matrix {
+  std::size_t index;
+};
+struct Alpha {};
 struct Beta {};
+struct Event {};
 struct Queue {};
 struct Temporary {};
 
 #define TUNER_AS_ROLE(name) inline constexpr Field name = Field::name;
 TUNER_CALL_FIELDS(TUNER_AS_ROLE)
+inline constexpr Matrix a{0}, b{1}, c{2};
+inline constexpr Alpha alpha;
 inline constexpr Beta beta;
+inline constexpr Event event;
 inline constexpr Queue queue;
 inline constexpr Temporary temporary;
-inline constexpr Ignored a, b, c, x, y, z, offset_z, inc_z, alpha, betas, result, offset_result,
-    offsets_a, offsets_b, offsets_c, mode, pad_h, pad_w, stride_h, stride_w, dilation_h, dilation_w,
-    event;
+inline constexpr Ignored x, y, z, offset_z, inc_z, betas, result, offset_result, offsets_a,
+    offsets_b, offsets_c, mode, pad_h, pad_w, stride_h, stride_w, dilation_h, dilation_w;
 }  // namespace role
 
 void note(Caught& /*caught*/, role::Ignored /*role*/, const auto& /*value*/) {}
@@ -47,8 +54,20 @@ void note(Caught& caught, Field field, auto value) {
       static_cast<std::size_t>(value), std::numeric_limits<std::int32_t>::max()));
 }
 
+inline void note(Caught& caught, role::Matrix matrix, cl_mem buffer) {
+  caught.matrices.at(matrix.index) = buffer;
+}
+
+inline void note(Caught& caught, role::Event /*role*/, cl_event* event) { caught.event = event; }
+
+template <typename Scalar>
+void note(Caught& caught, role::Alpha /*role*/, const Scalar& alpha) {
+  if constexpr (std::is_floating_point_v<Scalar>) caught.alpha = alpha;
+}
+
 template <typename Scalar>
 void note(Caught& caught, role::Beta /*role*/, const Scalar& beta) {
+  if constexpr (std::is_floating_point_v<Scalar>) caught.beta = beta;
   if constexpr (requires { beta.s; }) {
     caught.call[Field::beta_zero] = beta.s[0] == 0 && beta.s[1] == 0;
   } else {

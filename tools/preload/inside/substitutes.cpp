@@ -1,0 +1,111 @@
+#include "tools/preload/inside/substitutes.hpp"
+
+#include <clblast_c.h>
+
+#include <algorithm>
+#include <climits>
+#include <utility>
+
+#include "tools/preload/inside/messages.hpp"
+
+namespace tuner::preload {
+namespace {
+
+using kernels::clblast::Loan;
+
+constexpr std::array offsets{Field::offset_a, Field::offset_b, Field::offset_c};
+constexpr std::array leadings{Field::lda, Field::ldb, Field::ldc};
+
+bool is_row_major(const Call& call) { return call[Field::layout] == CLBlastLayoutRowMajor; }
+
+// The kernel is column-major, where a row-major product is that of the operands swapped.
+cl_int set_argument(const KernelApi& api, cl_kernel kernel, cl_uint index,
+                    const SubstituteLaunch::Argument& argument, const Caught& caught,
+                    cl_mem scratch) {
+  const auto set = [&](auto value) {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): a buffer's handle is a pointer
+    return api.set_argument(kernel, index, sizeof value, static_cast<const void*>(&value));
+  };
+  const auto& [name, value] = argument;
+  if (name.empty()) return set(value);
+  if (name == "parts") return set(scratch);
+  if (name == "alpha" || name == "beta") {
+    const double factor = name == "alpha" ? caught.alpha : caught.beta;
+    return caught.call.precision == 64 ? set(factor) : set(static_cast<float>(factor));
+  }
+  auto operand = static_cast<std::size_t>(name.back() - 'a');
+  if (is_row_major(caught.call) && operand < 2) operand = 1 - operand;
+  if (name.size() == 1) return set(caught.matrices.at(operand));
+  return set(caught.call[(name.starts_with("ld") ? leadings : offsets).at(operand)]);
+}
+
+}  // namespace
+
+// The leading dimensions are those of a call that was traced.
+bool Substitutes::fits(const Caught& caught) const {
+  using enum Field;
+  const auto& call = caught.call;
+  const auto lines = [&](Field rows, Field columns, bool is_transposed) {
+    return is_row_major(call) == is_transposed ? std::pair(call[columns], call[rows])
+                                               : std::pair(call[rows], call[columns]);
+  };
+  const std::array extents{lines(m, k, call[trans_a] != CLBlastTransposeNo),
+                           lines(k, n, call[trans_b] != CLBlastTransposeNo), lines(m, n, false)};
+  for (std::size_t i = 0; i < extents.size(); ++i) {
+    const auto [count, length] = extents.at(i);
+    const auto end = call[offsets.at(i)] + std::int64_t{count - 1} * call[leadings.at(i)] + length;
+    std::size_t bytes = 0;
+    library_.launching.buffer_info(caught.matrices.at(i), CL_MEM_SIZE, sizeof bytes, &bytes,
+                                   nullptr);
+    if (end >= INT_MAX || std::cmp_greater(end * call.precision / 8, bytes)) return false;
+  }
+  return true;
+}
+
+cl_kernel Substitutes::kernel(cl_context context, cl_device_id device, const std::string& source,
+                              const std::string& name) {
+  const auto& api = library_.launching;
+  auto& program = programs_[{context, device, &source}];
+  if (program == nullptr) {
+    const char* text = source.c_str();
+    program = api.create_program(context, 1, &text, nullptr, nullptr);
+    api.build_program(program, 1, &device, "", nullptr, nullptr);
+  }
+  auto& made = kernels_[{program, name}];
+  if (made == nullptr) made = library_.create_kernel(program, name.c_str(), nullptr);
+  return made;
+}
+
+bool Substitutes::run(const Substitute& substitute, const Caught& caught, cl_device_id device) {
+  const auto& memory = library_.memory;
+  auto* const queue = *caught.queue;
+  cl_context context = nullptr;
+  cl_command_queue_properties properties = 0;
+  memory.queue_info(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), static_cast<void*>(&context),
+                    nullptr);
+  memory.queue_info(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, nullptr);
+  if ((properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0 || !fits(caught)) return false;
+
+  const Loan loan(memory, queue);
+  cl_int status = CL_SUCCESS;
+  cl_mem scratch = nullptr;
+  if (substitute.scratch_bytes > 0) {
+    scratch = Loan::create_buffer(memory, context, CL_MEM_READ_WRITE, substitute.scratch_bytes,
+                                  nullptr, &status);
+  }
+  const std::scoped_lock lock(mutex_);
+  for (const auto& launch : substitute.launches) {
+    auto* const made = kernel(context, device, substitute.source, launch.kernel);
+    for (cl_uint i = 0; i < launch.arguments.size() && status == CL_SUCCESS; ++i)
+      status = set_argument(library_.launching, made, i, launch.arguments[i], caught, scratch);
+    if (status != CL_SUCCESS) break;
+    status = library_.launching.enqueue(
+        queue, made, 3, nullptr, launch.global.data(), launch.local.data(), 0, nullptr,
+        &launch == &substitute.launches.back() ? caught.event : nullptr);
+  }
+  if (scratch != nullptr) memory.release(scratch);
+  if (status != CL_SUCCESS) complain(fmt::format("our gemm failed with status {}", status));
+  return status == CL_SUCCESS;
+}
+
+}  // namespace tuner::preload
