@@ -11,7 +11,7 @@ TEST_CASE("The suites have the sizes of their models") {
   const auto names = [](const std::string& line) {
     return Json::parse(run_tuner("bench --list --json " + line).out);
   };
-  CHECK(names("").size() == 7);
+  CHECK(names("").size() == 8);
   CHECK(names("blas").size() == 50 + 50 + 6 + 17);
   CHECK(names("blas").front() == "axpy s n=1024");
   CHECK(names("blas --filter k=32000$|^gemm.*k=32000").size() == 2);
@@ -20,8 +20,8 @@ TEST_CASE("The suites have the sizes of their models") {
         "getri_npvt_strided_batched z n=224 batch_count=2500");
   CHECK(names("geqrf_strided_batched --precision s --size 300") ==
         Json{"geqrf_strided_batched s m=300 batch_count=1000"});
-  for (const auto* line : {"nothing", "blas --filter (", "blas --filter zzz", "getrf",
-                           "blas --against none", "blas --trials 0"})
+  for (const auto* line : {"nothing", "blas --filter (", "blas --filter zzz",
+                           "getrf --lapack nothing", "blas --against none", "blas --trials 0"})
     CHECK(run_tuner(std::string("bench ") + line).status == 2);
 }
 

@@ -161,6 +161,13 @@ std::vector<preload::Target> targets_on_this_machine(const db::Database& databas
     auto winners = db::winners(database);
     order_by_merit(winners);
     const auto lineups = db::lineups(database);
+    // A workload in which CLBlast's own sets stayed has had nothing verified.
+    for (const auto& stored : lineups) {
+      const auto& subject = stored.subject;
+      if (gemm != GemmBy::clblast && !stored.is_imported && subject.device.host == machine.nodename)
+        by_target.try_emplace({identity_of(subject), number(subject.problem.precision)},
+                              Verdicts{{subject}});
+    }
     for (const auto& [key, verdicts] : by_target) {
       preload::Target target{key.first, key.second, kernel_plans(winners, verdicts)};
       const auto& here = verdicts.front().subject;

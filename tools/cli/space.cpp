@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "kernels/native/catalogue.hpp"
 #include "kernels/source/kernel.hpp"
 #include "kernels/spaces.hpp"
 #include "tools/cli/session.hpp"
@@ -45,6 +46,8 @@ class SpaceCommand final : public Command {
     if (device_.device || device_.platform) device = device_.resolve();
     if (problem_.names_a_file()) return show_file(*problem_.kernel_name, device);
     const auto problem = problem_.problem();
+    // The spaces of our own kernels differ between processors and GPUs.
+    if (!device && kernels::native::kernel_of(problem) != nullptr) device = device_.resolve();
     const auto choice = space_.value_or("wide");
 
     // What a file leaves out is the library's current value, which only a device can tell.
