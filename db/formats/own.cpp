@@ -66,9 +66,16 @@ void check_measurements(Item measurements) {
   }
 }
 
+// A benchmark stores a slowdown, and a client's answer without a time, as trials.
+bool is_of_benchmark(Item row) {
+  std::string names;
+  for (const auto member : row.at("configuration").members()) names += member.key();
+  return names == "casecolumn" || names == "columncase";
+}
+
 void check_trial(Item row) {
   const bool is_timed = !is_failure(parse_status(row.at("status").text())) &&
-                        row.at("purpose").text() != "verification";
+                        row.at("purpose").text() != "verification" && !is_of_benchmark(row);
   if (is_timed) check_samples(row.at("measurements").at(0).at("samples"));
 }
 

@@ -45,7 +45,7 @@ Launcher::Launcher(const opencl::Queue& queue, const Variant& variant, Recipe re
       own_bytes_[i] = std::max(own_bytes_[i], static_cast<std::size_t>(bytes));
     }
   }
-  program_ = program_for(queue, recipe_.source);
+  program_ = program_for(queue, recipe_.definitions + variant.source());
 }
 
 std::vector<Launcher::Bytes> Launcher::slots_of(const Arguments& arguments) const {

@@ -50,6 +50,8 @@ class NativeWorkload final : public Workload {
     const bool is_new = queue_.is_cpu() && launched_.insert(configuration_).second;
     for (auto& item : cases_) {
       item.launcher.emplace(queue_, variant_, recipe, item.task->calls());
+      if (item.shape.empty() && !item.launcher->applies())
+        throw CandidateFailure(Status::launch_failed, "the kernel does not take this size");
       if (!is_new) continue;
       item.task->before_run();
       item.launcher->launch_each_kernel_once();

@@ -14,12 +14,6 @@ std::string text_of(const Variant& variant) {
   return std::string(embedded_config(variant.recipe + ".json"));
 }
 
-std::string sources_of(const Entry& file) {
-  std::string text(embedded_config("prelude.cl"));
-  for (const auto& name : file.items_at("Sources")) (text += "\n") += embedded_config(name.text());
-  return text;
-}
-
 Slot slot_of(const std::string& declaration) {
   static const std::map<std::string, Type> types{{"buffer", Type::buffer},
                                                  {"int", Type::int32},
@@ -32,10 +26,15 @@ Slot slot_of(const std::string& declaration) {
 
 }  // namespace
 
+std::string Variant::source() const {
+  std::string text(embedded_config("prelude.cl"));
+  for (const auto& name : Entry(text_of(*this), recipe).items_at("Sources"))
+    (text += "\n") += embedded_config(name.text());
+  return text;
+}
+
 std::string Variant::fingerprint() const {
-  const auto text = text_of(*this);
-  return tuner::fingerprint(
-      fmt::format("{}{}{}", text, sources_of({text, recipe}), fmt::join(table, " ")));
+  return tuner::fingerprint(fmt::format("{}{}{}", text_of(*this), source(), fmt::join(table, " ")));
 }
 
 Recipe::Recipe(const Variant& variant, const Configuration& set, const Shape& sizes)
@@ -46,7 +45,7 @@ Recipe::Recipe(const Variant& variant, const Configuration& set, const Shape& si
     constants[name] = as_value(Expression(text, {}, overlay(sizes, constants)).evaluate({}));
   auto compiled = constants;
   for (const auto& name : file.items_at("LaunchOnly")) compiled.erase(name.text());
-  source = source::definition_lines(compiled) + "\n" + sources_of(file);
+  definitions = source::definition_lines(compiled) + "\n";
   for (const auto& line : file.items_at("About")) about.push_back(line.text());
 
   Scope scope{.constants = constants};
@@ -62,6 +61,8 @@ Recipe::Recipe(const Variant& variant, const Configuration& set, const Shape& si
     scratch_bytes.push_back({buffer.at("Name").text(), buffer.at("Bytes").expression(scope)});
     slots.push_back({Type::scratch, scratch_bytes.back().name});
   }
+  for (const auto& value : file.items_at("Expects"))
+    expectations.push_back({value.at("Name").text(), value.at("Is").expression(scope)});
   if (const auto name = file.find("Table")) slots.push_back({Type::table, name->text()});
   if (const auto rule = file.find("Requires")) requirement = rule->expression(scope);
 

@@ -14,6 +14,8 @@ struct Variant {
   NamedValues definitions;
   std::vector<std::uint32_t> table;  // constant data for the kernels
 
+  [[nodiscard]] std::string source() const;  // without any definitions
+
   // Of all that a timing depends on.
   [[nodiscard]] std::string fingerprint() const;
 };
@@ -41,12 +43,13 @@ struct Recipe {
   // The integer slots' values and then the `values`, as expressions take them.
   [[nodiscard]] std::vector<Operand> variables(std::vector<Operand> integers) const;
 
-  std::string source;  // whole, with its definitions
+  std::string definitions;  // the lines that go before the variant's source
   std::vector<std::string> about;
   NamedValues constants;
   std::vector<Slot> slots;  // the caller's arguments, then scratch buffers and the table
   std::vector<Formula> values;
   std::vector<Formula> scratch_bytes;
+  std::vector<Formula> expectations;  // what arguments must be in the call after this one
   std::optional<Expression> requirement;
   std::optional<source::Sequence> setup;
   std::optional<source::Sequence> launches;

@@ -179,7 +179,7 @@ Specification::Specification(const std::string& text, const std::string& path)
   for (const auto& argument : arguments) names.push_back(argument.name);
   const auto read_launches = [&](const Entry& own, Program& of) {
     const auto launches = own.items_at("Launches");
-    if (!launches.empty()) of.launches.emplace(launches, kernel, parameters.scope(), names);
+    if (!launches.empty()) of.launches.emplace(launches, own, parameters.scope(), names);
   };
   read_launches(kernel, program);
   if (const auto own = kernel.find("ReferenceKernel"); own && !has_reference_data())

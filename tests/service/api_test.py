@@ -61,6 +61,13 @@ class Api(Case):
         ):
             self.assertEqual(server.ask("GET", "/best?" + query)[0], status, query)
 
+    def test_a_generator_is_matched_only_with_its_own_engine(self):
+        self.tuner("--kernel", "rng", "-n", "999", "--engine", "xorwow", "--evaluations", "1")
+        server = self.serve(database=self.database)
+        best = server.get("/best?device=0&kernel=rng&engine=xorwow")
+        self.assertEqual((best["match"], best["problem"]["n"]), ("nearest", 999))
+        self.assertEqual(server.ask("GET", "/best?device=0&kernel=rng&engine=sobol32")[0], 404)
+
     def test_what_another_command_stores_shows_at_once(self):
         server = self.serve(database=self.database)
         here = server.get("/devices")[0]

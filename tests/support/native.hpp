@@ -17,7 +17,8 @@ struct Native {
   void require_right(const std::string& changes, const std::vector<std::string>& more = {}) {
     auto shapes = tuner::kernels::kernel_for(problem).plan(problem, device, {}).checks.at(0).shapes;
     for (const auto& shape : more) shapes.push_back(tuner::parse_assignments(shape));
-    const auto set = tuner::overlay(session.installation().current, tuner::parse_assignments(changes));
+    const auto set =
+        tuner::overlay(session.installation().current, tuner::parse_assignments(changes));
     const auto trial =
         run_all(session.pool(), {{problem, set, shapes, {}, {}, {.max_runs = 2}}}).front();
     INFO(to_text(problem) << ", " << tuner::to_text(set) << ": " << trial.cause);

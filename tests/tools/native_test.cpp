@@ -97,6 +97,7 @@ TEST_CASE_METHOD(Folder, "An exported solver's loops of launches invert a matrix
     int pivots[70], info = -1;
     for (int c = 0; c < 70; ++c) for (int r = 0; r <= c; ++r) a[c][r] = 1, pivots[c] = c + 1;
     cl_mem matrix = buffer(a, sizeof a);
+    if (tuned_getri_run(&k, queue, 70, 1, matrix, 69, 0, 0, 0) != CL_INVALID_VALUE) return 1;
     if (tuned_getri_run(&k, queue, 70, 1, matrix, 70, 0, buffer(pivots, sizeof pivots), buffer(&info, 4))) return 1;
     clEnqueueReadBuffer(queue, matrix, CL_TRUE, 0, sizeof a, a, 0, 0, 0);
     std::cout << a[69][69] << " " << a[69][68] << " " << a[64][63] << " " << a[69][0] + 5;)") ==
@@ -111,12 +112,15 @@ TEST_CASE_METHOD(Folder, "An exported generator is set up once, and goes on from
   CHECK(use("rng", R"(
     cl_uint word = 0;
     cl_mem out = buffer(&word, 4);
+    if (tuned_rng_run(&k, queue, out, 0, 0, 1) != CL_INVALID_OPERATION) return 1;
     if (tuned_rng_set_up(&k, queue, out, 0, 0, 1)) return 1;
     for (int first = 0; first < 2; ++first) {
       tuned_rng_run(&k, queue, out, 0, first, 1);
       clEnqueueReadBuffer(queue, out, CL_TRUE, 0, 4, &word, 0, 0, 0);
       std::cout << word << " ";
-    })") == "3338197162 227261592 ");
+    }
+    if (tuned_rng_run(&k, queue, out, 0, 7, 1) != CL_INVALID_OPERATION) return 1;)") ==
+        "3338197162 227261592 ");
 }
 
 TEST_CASE_METHOD(
@@ -165,4 +169,19 @@ TEST_CASE_METHOD(Folder, "What our kernels do not have is refused with its cause
   const auto outcome = run(line);
   CHECK(outcome.status == 2);
   CHECK_THAT(outcome.err, has(cause));
+}
+
+TEST_CASE_METHOD(
+    Folder,
+    "A generator's run is held only against one of its size, and a slowdown can be imported") {
+  const std::string line = "bench rng --host --filter xorwow,default,normal-half --size ";
+  auto report = json(line + "90000");
+  CHECK_THAT(run(line + "1000 --against last").err, has("with these sizes"));
+  auto& cell = report["cases"][0]["results"]["host"];
+  cell["time_ms"] = 1e-6;
+  tuner::write_file(folder / "fast.json", report.dump());
+  CHECK(run(line + "1000 --against", {folder / "fast.json"}).status == 2);
+  CHECK(run(line + "90000 --against", {folder / "fast.json"}).status == 1);
+  REQUIRE(run("export --format json --output", {folder / "all.json"}).status == 0);
+  CHECK(run_tuner("import --db", {folder / "other.db", folder / "all.json"}).status == 0);
 }

@@ -7,6 +7,7 @@
 #include "db/formats/kernel_tuner.hpp"
 #include "db/formats/own.hpp"
 #include "db/formats/t4.hpp"
+#include "kernels/catalogue.hpp"
 #include "kernels/source/kernel.hpp"
 #include "tools/cli/clblast_folder.hpp"
 #include "tools/cli/findings.hpp"
@@ -129,6 +130,10 @@ class Export final : public Command {
     if (source_.has_value() != (format == "patch"))
       throw InputError("--format patch and --source, the folder of CLBlast's source, go together");
     if (oldest_ && format != "header") throw InputError("--min-clblast goes with --format header");
+    if (const auto* kernel = kernels::known_kernel(problem_.kernel_name.value_or(""));
+        kernel != nullptr && kernels::is_native(*kernel) && (is_folder || is_code) &&
+        format != "opencl")
+      throw InputError(kernel->name() + " is not CLBlast's; --format opencl writes its source");
     const auto paths = is_folder
                            ? write_folder()
                            : write_one_file([&](std::ostream& out, const db::Database& database) {

@@ -28,7 +28,7 @@ preload::Substitute substitute_for(const Problem& problem, const Configuration& 
   }
   const auto variables = recipe.variables(integers);
   preload::Substitute made{.name = "gemm at " + describe_shape(problem.arguments),
-                           .source = recipe.source,
+                           .definitions = recipe.definitions,
                            .scratch_bytes = static_cast<std::size_t>(source::value_of(
                                recipe.scratch_bytes.front().expression, variables))};
   for (const auto& [kernel, launch, arguments] : recipe.launches->unroll(variables)) {
@@ -61,6 +61,10 @@ std::optional<Problem> gemm_problem(const Shape& call, Precision precision) {
     std::swap(shape.at("trans_a"), shape.at("trans_b"));
   }
   return Problem{gemm.name(), precision, shape};
+}
+
+std::string gemm_source() {
+  return native::gemm().variant({.arguments = native::gemm().info().default_arguments}).source();
 }
 
 std::vector<preload::Substitute> gemm_substitutes(const db::StoredLineup& stored,

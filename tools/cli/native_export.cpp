@@ -32,8 +32,7 @@ class HostCode {
 
   [[nodiscard]] const std::vector<std::string>& kernels() const { return kernels_; }
 
-  [[nodiscard]] std::string function(const std::string& name,
-                                     const source::Sequence& sequence) const {
+  [[nodiscard]] std::string function(bool is_setup) const {
     std::string parameters;
     std::string unused;
     for (const auto& [type, slot] : recipe_.slots) {
@@ -45,9 +44,18 @@ class HostCode {
     auto text = fmt::format(
         "static inline cl_int {0}_{1}({0}* self, cl_command_queue queue{2}) {{\n"
         "  cl_int status = CL_SUCCESS;\n {3}\n",
-        prefix_, name, parameters, unused);
+        prefix_, is_setup ? "set_up" : "run", parameters, unused);
     if (recipe_.requirement && !recipe_.requirement->variables().empty())
       text += fmt::format("  if (!({})) return CL_INVALID_VALUE;\n", in_c(*recipe_.requirement));
+    std::string closing = is_setup ? "  self->is_set_up = status == CL_SUCCESS;\n" : "";
+    for (const auto& [argument, next] : recipe_.expectations) {
+      if (!is_setup)
+        text += fmt::format(
+            "  if (!self->is_set_up || self->next_{0} != {0}) return CL_INVALID_OPERATION;\n",
+            argument);
+      closing += fmt::format("  if (status == CL_SUCCESS) self->next_{} = {};\n", argument,
+                             is_setup ? argument : in_c(next));
+    }
     for (const auto& [value, expression] : recipe_.values)
       text += fmt::format("  const cl_long {} = {};\n", value, in_c(expression));
     for (std::size_t i = 0; i < recipe_.scratch_bytes.size(); ++i) {
@@ -55,17 +63,21 @@ class HostCode {
       text += fmt::format("  const cl_mem {} = {}_scratch(self, {}, {}, &status);\n", buffer,
                           prefix_, i, in_c(bytes));
     }
-    return text + statements(sequence.steps(), "  ") + "  return status;\n}\n";
+    return text + statements((is_setup ? recipe_.setup : recipe_.launches)->steps(), "  ") +
+           closing + "  return status;\n}\n";
   }
 
  private:
-  [[nodiscard]] std::string condition_of(const source::Step& step) const { return step.condition ? in_c(*step.condition) : "1"; }
+  [[nodiscard]] std::string condition_of(const source::Step& step) const {
+    return step.condition ? in_c(*step.condition) : "1";
+  }
 
   // The program has only those that its parameters can launch.
   void gather_kernels(const std::vector<source::Step>& steps) {
     for (const auto& step : steps) {
       if (condition_of(step) == "0") continue;
-      if (step.rule && std::ranges::count(kernels_, step.kernel_name) == 0) kernels_.push_back(step.kernel_name);
+      if (step.rule && std::ranges::count(kernels_, step.kernel_name) == 0)
+        kernels_.push_back(step.kernel_name);
       gather_kernels(step.body);
     }
   }
@@ -168,9 +180,10 @@ std::string native_export(const db::Winner& winner) {
   const native::Recipe recipe(variant, set, problem.arguments);
   const auto prefix = "tuned_" + problem.kernel;
   const HostCode code(recipe, prefix);
-  auto functions = code.function("run", *recipe.launches);
-  if (!recipe.setup->steps().empty())
-    functions = code.function("set_up", *recipe.setup) + "\n" + functions;
+  auto functions = code.function(false);
+  if (!recipe.setup->steps().empty()) functions = code.function(true) + "\n" + functions;
+  std::string state = recipe.expectations.empty() ? "" : "\n  int is_set_up;";
+  for (const auto& each : recipe.expectations) state += "\n  cl_ulong next_" + each.name + ";";
   std::vector<std::string> names;
   for (const auto& kernel : code.kernels()) names.push_back(c_literal(kernel));
 
@@ -179,13 +192,14 @@ std::string native_export(const db::Winner& winner) {
       {{"PROBLEM", to_text(problem)},
        {"PARAMETERS", to_text(set)},
        {"ABOUT", join(recipe.about, "\n   ")},
-       {"SOURCE", recipe.source},
+       {"SOURCE", recipe.definitions + variant.source()},
        {"NAME", prefix},
        {"DEVICE", c_literal(device.name)},
        {"KERNELS", join(names)},
        {"KERNEL_COUNT", std::to_string(names.size())},
        {"SCRATCH_COUNT", std::to_string(std::max<std::size_t>(recipe.scratch_bytes.size(), 1))},
        {"TABLE", table_in_c(variant.table)},
+       {"STATE", state},
        {"FUNCTIONS", functions}});
 }
 

@@ -38,9 +38,12 @@ void write(const std::string& text) { std::fputs(text.c_str(), stderr); }
 }  // namespace
 
 void ProgressDisplay::show(const std::string& news) {
-  const auto line =
-      names_problem_ ? fmt::format("{} {}: {}", problem_.kernel, number(problem_.precision), news)
-                     : news;
+  const auto line = names_problem_ ? fmt::format("{} {}: {}", problem_.kernel,
+                                                 problem_.precision == Precision::unstated
+                                                     ? describe_shape(problem_.arguments)
+                                                     : std::to_string(number(problem_.precision)),
+                                                 news)
+                                   : news;
   line_is_open_ = is_terminal();
   write(line_is_open_ ? erase_line + fitted(line) : line + "\n");
 }

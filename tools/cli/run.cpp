@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tools/cli/gemm_substitutes.hpp"
 #include "tools/cli/launch.hpp"
 #include "tools/cli/run_plan.hpp"
 #include "tools/cli/target.hpp"
@@ -43,8 +44,10 @@ class RunProgram final : public Command {
     const auto path = common_.database_path();
     if (!std::filesystem::exists(path)) throw JobError("there is no database at " + path.string());
     const preload::Plan plan{
-        verbose_, targets_on_this_machine(db::Database(path, db::Access::read),
-                                          gemm_ ? GemmBy::ours_where_faster : GemmBy::clblast)};
+        verbose_,
+        targets_on_this_machine(db::Database(path, db::Access::read),
+                                gemm_ ? GemmBy::ours_where_faster : GemmBy::clblast),
+        gemm_ ? gemm_source() : ""};
     if (plan.targets.empty())
       throw JobError(path.string() + " holds no result that is verified on this machine");
     if (gemm_ && std::ranges::all_of(plan.targets, [](const preload::Target& target) {

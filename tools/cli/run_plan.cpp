@@ -109,6 +109,14 @@ Configuration spanning(const preload::Tables& tables) {
   return set;
 }
 
+// The latest that has the call, and is to be applied.
+const preload::LineupPlan* serving(const preload::Target& target, const preload::Call& key) {
+  const auto found = std::ranges::find_if(target.lineups, [&](const preload::LineupPlan& lineup) {
+    return std::ranges::count(lineup.calls, key, &std::pair<preload::Call, int>::first) > 0;
+  });
+  return found == target.lineups.end() ? nullptr : &*found;
+}
+
 // For a call that no workload has.
 preload::Tables usual_tables(const preload::Target& target, const Shape& call) {
   for (const auto& lineup : target.lineups) {
@@ -177,8 +185,10 @@ std::vector<preload::Target> targets_on_this_machine(const db::Database& databas
           continue;
         target.lineups.push_back(lineup_plan(stored, verdicts));
         if (gemm == GemmBy::clblast) continue;
-        std::ranges::move(gemm_substitutes(stored, here.device, winners, all_verdicts),
-                          std::back_inserter(target.substitutes));
+        for (auto& substitute : gemm_substitutes(stored, here.device, winners, all_verdicts)) {
+          if (serving(target, substitute.key) == &target.lineups.back())
+            target.substitutes.push_back(std::move(substitute));
+        }
       }
       if (!target.kernels.empty() || !target.lineups.empty()) targets.push_back(std::move(target));
     }

@@ -225,7 +225,9 @@ std::vector<Problem> ProblemFlags::problems() const {
       for (const auto& shape : given_shapes()) {
         const Problem problem{kernel->name(), wanted, kernel->arguments(shape)};
         std::erase_if(unused, [&](const auto& size) {
-          return problem.arguments.contains(size.first) ||
+          const auto used = problem.arguments.find(size.first);
+          return (used != problem.arguments.end() &&
+                  (used->second == size.second || shape.at(size.first) != size.second)) ||
                  kernel->info().method == kernels::Method::sweep;
         });
         if (std::ranges::count(list, problem) == 0) list.push_back(problem);
@@ -236,7 +238,12 @@ std::vector<Problem> ProblemFlags::problems() const {
     throw InputError(join(lacking, "; ") + "; 'tuner kernels' lists the precisions");
   if (!lacking.empty()) fmt::print(stderr, "Note: {}.\n", join(lacking, "; "));
   for (const auto& [name, size] : unused)
-    fmt::print(stderr, "Note: {} has no size {}, so that is ignored.\n", *kernel_name, name);
+    fmt::print(stderr, "Note: {} has no {}, so that is ignored.\n",
+               list.size() == 1 && list.front().kernel == "rng" ? "this engine in this distribution"
+                                                                : *kernel_name,
+               name == "ordering" ? "dynamic ordering" : (name.size() == 1 ? "size " : "") + name);
+  if (precision && list.front().precision == Precision::unstated)
+    fmt::print(stderr, "Note: a distribution has its own type, so --precision is ignored.\n");
   return list;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <list>
+#include <sstream>
 
 #include "kernels/catalogue.hpp"
 #include "kernels/source/kernel.hpp"
@@ -145,11 +146,9 @@ class Tune final : public Command {
     std::vector words{problem.kernel};
     if (is_list_ && problem.precision != Precision::unstated)
       words.push_back({letter(problem.precision)});
-    if (is_list_) words.push_back(describe_shape(problem.arguments));
-    auto name = join(words, "_") + "_tuned.h";
-    std::ranges::replace(name, ' ', '_');
-    std::erase(name, '=');
-    return name;
+    std::istringstream assignments(is_list_ ? describe_shape(problem.arguments) : "");
+    for (std::string each; assignments >> each;) words.push_back(each.substr(each.find('=') + 1));
+    return join(words, "_") + "_tuned.h";
   }
 
   void export_winners(Shared& shared, std::vector<Summary>& summaries) const {

@@ -13,9 +13,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LineupPlan, name, sets, calls, single_serves,
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Identity, name, platform, platform_version, driver, place,
                                    library, build_options)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SubstituteLaunch, kernel, global, local, arguments)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Substitute, key, name, source, scratch_bytes, launches)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Substitute, key, name, definitions, scratch_bytes, launches)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, identity, precision, kernels, lineups, substitutes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, verbose, targets)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, verbose, targets, gemm_source)
 
 namespace {
 

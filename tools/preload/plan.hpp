@@ -46,7 +46,7 @@ struct SubstituteLaunch {
 struct Substitute {
   Call key;
   std::string name;
-  std::string source;
+  std::string definitions;  // which go before the plan's source
   std::size_t scratch_bytes = 0;
   std::vector<SubstituteLaunch> launches;
 };
@@ -75,6 +75,7 @@ struct Target {
 struct Plan {
   bool verbose = false;
   std::vector<Target> targets;
+  std::string gemm_source;
 };
 
 // Replaces any that this process has inherited. Throws if a program could not be started with it.

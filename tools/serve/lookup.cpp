@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "kernels/catalogue.hpp"
+#include "kernels/native/catalogue.hpp"
 #include "tools/cli/findings.hpp"
 #include "tools/cli/selection.hpp"
 #include "tools/cli/winner_json.hpp"
@@ -23,13 +24,18 @@ double distance(const Shape& stored, const Shape& wanted) {
   for (const auto& [name, value] : wanted) {
     const auto found = stored.find(name);
     if (found != stored.end() && found->second == value) continue;
-    if (!std::holds_alternative<std::int64_t>(value)) return HUGE_VAL;
-    const auto* size = found == stored.end() ? nullptr : std::get_if<std::int64_t>(&found->second);
-    if (size == nullptr || *size <= 0) return HUGE_VAL;
-    sum += std::pow(
-        std::log(static_cast<double>(*size) / static_cast<double>(integer(wanted, name))), 2);
+    const auto size = [](const Value& each) {
+      return parse_number<double>(to_text(each)).value_or(0);
+    };
+    if (found == stored.end() || size(found->second) <= 0 || size(value) <= 0) return HUGE_VAL;
+    sum += std::pow(std::log(size(found->second) / size(value)), 2);
   }
   return sum;
+}
+
+auto key_of(const Problem& problem) {
+  return std::tuple(problem.kernel, problem.precision,
+                    kernels::native::kernel_of(problem) != nullptr);
 }
 
 // An older driver's winner is no substitute for one that has failed.
@@ -52,7 +58,7 @@ WinnerIndex::WinnerIndex(std::vector<db::Winner> winners) : winners_(std::move(w
   for (const auto& winner : winners_) {
     if (is_discredited(winner, failed)) continue;
     const auto& [device, software, problem] = winner.subject;
-    auto& model = by_kernel_[{problem.kernel, problem.precision}][device.model()];
+    auto& model = by_kernel_[key_of(problem)][device.model()];
     model.names.insert({lower_case(device.name), lower_case(device.model())});
     model.ids.insert(device.hardware_id());
     model.entries.push_back(
@@ -87,13 +93,12 @@ Problem WinnerIndex::problem_for(const cli::ProblemFlags& flags) const {
                 flags.given_sizes()};
   const auto* known = kernels::known_kernel(named.kernel);
   if (known == nullptr) return named;
+  if (kernels::is_native(*known) && !flags.precision && named.arguments.empty() &&
+      by_kernel_.contains(key_of(named)))
+    return named;
   const auto stated = known->info().precisions.front();
-  const Problem built_in{known->name(),
-                         stated == Precision::unstated ? stated : flags.precisions().front(),
-                         known->arguments(named.arguments)};
-  const bool is_anothers =
-      kernels::is_native(*known) && !by_kernel_.contains({built_in.kernel, built_in.precision});
-  return is_anothers ? named : built_in;
+  return {known->name(), stated == Precision::unstated ? stated : flags.precisions().front(),
+          known->arguments(named.arguments)};
 }
 
 Reply WinnerIndex::look_up(Query& query, const std::vector<Device>& present) const {
@@ -104,7 +109,7 @@ Reply WinnerIndex::look_up(Query& query, const std::vector<Device>& present) con
   if (flags.is_list()) throw InputError("this takes one kernel in one precision, and no list");
   const auto wanted = problem_for(flags);
   const auto device = filter.device.device.value_or("");
-  const auto models = by_kernel_.find({wanted.kernel, wanted.precision});
+  const auto models = by_kernel_.find(key_of(wanted));
   const auto* model = models == by_kernel_.end() ? nullptr : model_named(models->second, device);
   if (model == nullptr) {
     throw Refusal(404, fmt::format("no winner is stored for {} in that precision on {}",
@@ -117,6 +122,8 @@ Reply WinnerIndex::look_up(Query& query, const std::vector<Device>& present) con
                       entry.hardware != device);
   };
   const auto& best = *std::ranges::min_element(model->entries, {}, rank);
+  if (std::isinf(std::get<double>(rank(best))) && std::get<bool>(key_of(wanted)))
+    throw Refusal(404, "no winner is stored for any size of " + to_text(wanted));
   auto answer = cli::winner_json(*best.winner);
   answer["match"] = std::get<double>(rank(best)) == 0 ? "exact" : "nearest";
   answer["wanted"] = wanted.arguments;

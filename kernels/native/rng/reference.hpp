@@ -30,6 +30,8 @@ struct MtgpSets {
   std::size_t count = 0;
 };
 
+inline constexpr std::size_t mtgp_length = 351;  // words of a state
+
 const MtgpSets& mtgp_sets();
 
 struct PoissonTable {

@@ -85,7 +85,7 @@ void rng_seed(ulong seed, ulong first, __global const uint* table, __global uint
   if (get_local_id(0) == 0) {
     uint word = ring[0] = seed;
     for (int i = 1; i < LENGTH; ++i) {
-      const uint stirred = i == 1 ? stream / SETS : i == 2 ? seed >> 32 : 0;
+      const uint stirred = i == 2 ? seed >> 32 : i == 3 ? stream / SETS : 0;
       ring[i] = word = (1812433253U * (word ^ (word >> 30)) + i) ^ filling(i, set) ^ stirred;
     }
   }

@@ -1,16 +1,13 @@
 // Matsumoto and Nishimura's Mersenne Twister, and Saito and Matsumoto's MTGP.
 #include <algorithm>
-#include <filesystem>
 #include <random>
 
 #include "kernels/native/rng/reference.hpp"
-#include "tuner/files.hpp"
 
 namespace tuner::kernels::native {
 namespace {
 
 constexpr std::uint64_t page_words = 1024;
-constexpr std::size_t mtgp_length = 351;
 constexpr std::size_t set_words = 36;
 enum : std::size_t {
   position,
@@ -21,40 +18,11 @@ enum : std::size_t {
   tempering = recursion + 16
 };
 
-// The numbers of a C initialiser, without those of its comments.
-Words numbers_in(const std::string& text) {
-  Words numbers;
-  for (auto at = text.find('{', text.find("[]")); at < text.size() && text[at] != ';'; ++at) {
-    if (text.compare(at, 2, "/*") == 0 || text.compare(at, 2, "//") == 0) {
-      at = std::min(text.size(), text.find(text[at + 1] == '*' ? "*/" : "\n", at));
-    } else if (std::isdigit(text[at]) != 0 && std::isalnum(text[at - 1]) == 0) {
-      numbers.push_back(static_cast<std::uint32_t>(std::strtoul(&text[at], nullptr, 0)));
-    }
-  }
-  return numbers;
-}
-
-// A record has the exponent, a position, two shifts, three tables of 16, a mask and a digest.
-MtgpSets read_sets(const std::string& header) {
-  constexpr std::size_t record = 74;
-  constexpr std::size_t at_once = 256;  // new words, in the kernel
-  MtgpSets sets{header};
-  const auto numbers = numbers_in(read_file(header));
-  for (std::size_t at = 0; at + record <= numbers.size() && numbers[at] == 11213; at += record) {
-    const auto fields = std::span(numbers).subspan(at, record);
-    if (fields[1] + at_once > mtgp_length) continue;
-    sets.table.insert(sets.table.end(), {fields[1], fields[2], fields[3], fields[52]});
-    sets.table.insert(sets.table.end(), &fields[4], &fields[36]);
-    ++sets.count;
-  }
-  return sets;
-}
-
 // `state` holds what the authors' seeding finds there.
 Words seeded(Words state, std::uint64_t seed, std::uint64_t variation) {
   state[0] = static_cast<std::uint32_t>(seed);
-  state[1] ^= static_cast<std::uint32_t>(variation);
   state[2] ^= static_cast<std::uint32_t>(seed >> 32U);
+  state[3] ^= static_cast<std::uint32_t>(variation);  // in word 1 it could undo a change of seed
   for (std::uint32_t i = 1; i < state.size(); ++i)
     state[i] ^= 1812433253U * (state[i - 1] ^ (state[i - 1] >> 30U)) + i;
   return state;
@@ -116,19 +84,6 @@ void fill(const Draw& draw, std::uint64_t first_word, Words& words, const Make& 
 }
 
 }  // namespace
-
-const MtgpSets& mtgp_sets() {
-  static const auto sets = [] {
-    for (const char* header : {"/usr/local/cuda/include/curand_mtgp32dc_p_11213.h",
-                               "/usr/include/curand_mtgp32dc_p_11213.h",
-                               "/opt/rocm/include/rocrand/rocrand_mtgp32_11213.h",
-                               "/usr/include/rocrand/rocrand_mtgp32_11213.h"}) {
-      if (std::filesystem::exists(header)) return read_sets(header);
-    }
-    return MtgpSets();
-  }();
-  return sets;
-}
 
 void twister_words(const Draw& draw, std::uint64_t first, Words& words) {
   if (draw.engine.name == "mt19937") return fill(draw, 4 * first, words, make_mt);

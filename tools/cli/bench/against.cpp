@@ -23,10 +23,8 @@ using Cells = std::map<std::string, std::string>;
 // The latest first.
 std::vector<db::StoredRun> runs_of(const Suite& suite, const db::Database& database) {
   auto runs = db::stored_runs(database);
-  std::erase_if(runs, [&](const db::StoredRun& run) {
-    return run.subject.problem !=
-           Problem{stored_name, Precision::unstated, {{"suite", suite.name}}};
-  });
+  std::erase_if(
+      runs, [&](const db::StoredRun& run) { return run.subject.problem != stored_problem(suite); });
   return runs;
 }
 
@@ -41,9 +39,10 @@ Timings from_database(const std::string& run, const Suite& suite, const Device& 
                          : !each.id.starts_with(run);
   });
   if (runs.empty() || (runs.size() > 1 && run != "last")) {
-    throw InputError(fmt::format("--against: '{}' is no file, and names no one run of {} in {}{}",
-                                 run, suite.name, database.path().string(),
-                                 choices.empty() ? "" : "; there are:" + choices));
+    throw InputError(
+        fmt::format("--against: '{}' is no file, and names no one run of {} in {}{}", run,
+                    suite.name + (suite.runner == "rng" ? " with these sizes" : ""),
+                    database.path().string(), choices.empty() ? "" : "; there are:" + choices));
   }
   Timings timings;
   for (const auto& each : runs) {
@@ -67,9 +66,13 @@ Timings from_export(const std::string& path, const Suite& suite) {
   return runs.empty() ? Timings() : stored_timings(database, runs.front().id);
 }
 
-Timings from_report(const Json& report) {
+Timings from_report(const Json& report, const Suite& suite) {
   Timings timings;
   for (const auto& item : report.at("cases")) {
+    const auto same =
+        std::ranges::find(suite.cases, item.at("name").get<std::string>(), &Case::function);
+    if (same != suite.cases.end() && item.value("arguments", same->arguments) != same->arguments)
+      continue;
     for (const auto& [column, cell] : item.at("results").items()) {
       if (!cell.at("time_ms").is_null())
         timings[{item.at("name"), column}] = {cell.at("time_ms"), cell.value("spread", 0.0)};
@@ -128,7 +131,7 @@ Timings from_file(const std::string& path, const Suite& suite) {
   if (lower_case(path).ends_with(".csv")) return from_csv(path, suite);
   const auto content = Json::parse(read_file(path), nullptr, /*allow_exceptions=*/false);
   try {
-    return content.contains("cases") ? from_report(content) : from_export(path, suite);
+    return content.contains("cases") ? from_report(content, suite) : from_export(path, suite);
   } catch (const Json::exception& error) {
     throw InputError(path + " is no report of 'tuner bench': " + plain_reason(error));
   }

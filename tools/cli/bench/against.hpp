@@ -12,6 +12,10 @@ inline constexpr const char* stored_name = "bench";
 // Of a trial that marks a slowdown. Such a run is not what `last` stands for.
 inline constexpr Status slowdown_status = Status::cut_short;
 
+inline Problem stored_problem(const Suite& suite) {
+  return {stored_name, Precision::unstated, overlay(suite.options, {{"suite", suite.name}})};
+}
+
 // By the case's name and the column's key.
 using Timings = std::map<std::pair<std::string, std::string>, Timing>;
 

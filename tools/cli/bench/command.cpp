@@ -32,8 +32,10 @@ double parse_threshold(const std::string& text) {
 void keep_matches(std::vector<Case>& cases, const std::string& filter) {
   try {
     const std::regex pattern(filter);
-    std::erase_if(cases,
-                  [&](const Case& item) { return !std::regex_search(item.name(), pattern); });
+    // A name that is pasted whole can have parentheses.
+    std::erase_if(cases, [&](const Case& item) {
+      return item.name() != filter && !std::regex_search(item.name(), pattern);
+    });
   } catch (const std::regex_error& error) {
     throw InputError(
         fmt::format("--filter '{}' is no regular expression: {}", filter, error.what()));
@@ -118,13 +120,21 @@ class BenchCommand final : public Command {
       choices.sizes.push_back(parse_integer("--size", size, 1));
     options_.suite = suites_.front();
     auto suite = load_suite(options_.suite, choices);
+    if (suite.runner == "rng") {
+      for (const auto& [name, text] : {std::pair{"size", sizes_},
+                                       {"byte_size", rng_.byte_size},
+                                       {"offset", rng_.offset},
+                                       {"dimensions", rng_.dimensions}}) {
+        if (text) suite.options[name] = *text;
+      }
+    }
     if (suite.runner == "client")
       std::erase_if(suite.cases, [](const Case& item) { return item.precision == Precision::f16; });
     if (filter_) keep_matches(suite.cases, *filter_);
     if (suite.cases.empty()) {
-      throw InputError(fmt::format(
-          "no case of {} has this --precision and matches this --filter; --list shows the names",
-          suite.name));
+      throw InputError(fmt::format("no case of {} {}matches this --filter; --list shows the names",
+                                   suite.name,
+                                   precisions_.precision ? "has this --precision and " : ""));
     }
     return suite;
   }

@@ -1,7 +1,6 @@
 // Our solvers and generators, beside other libraries'.
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cmath>
 
 #include "kernels/catalogue.hpp"
@@ -46,8 +45,7 @@ class NativeBench final : public Bench {
   NativeBench(const BenchOptions& options, const std::vector<Case>& cases,
               const db::Database& database, Observer& observer)
       : options_(options), device_(options.device.resolve()), winners_(db::winners(database)) {
-    if (std::ranges::none_of(cases, [&](const Case& item) { return obstacle(item).empty(); }))
-      throw InputError(cases.front().name() + ": " + obstacle(cases.front()));
+    for (const auto& item : cases) problem_of(item);  // which refuses a foreign one
     session_.emplace(SessionOptions{.device = device_,
                                     .problem = rivals_in(cases.front().precision),
                                     .command = options.device.worker_command(),

@@ -48,6 +48,7 @@ std::vector<Case> RngFlags::cases(const std::vector<std::int64_t>& sizes) const 
     const auto width = static_cast<std::int64_t>(kernels::native::Draw(shape).distribution.bytes);
     shape["n"] = byte_size ? bytes / width : values;
     shape = kernels::find_kernel("rng").arguments(shape);
+    shape["n"] = static_cast<std::int64_t>(kernels::native::Draw(shape).count);
     shape["offset"] = first;
     if (const auto name = name_of(shape); std::ranges::count(all, name, &Case::function) == 0)
       all.push_back({name, Precision::unstated, shape});

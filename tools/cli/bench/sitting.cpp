@@ -16,7 +16,7 @@ constexpr int most_retimings = 3;
 
 db::RunInfo run_info(const Suite& suite, const Bench& bench) {
   db::RunInfo info{stored_name, bench.subject()};
-  info.subject.problem = {stored_name, Precision::unstated, {{"suite", suite.name}}};
+  info.subject.problem = stored_problem(suite);
   for (const auto& column : bench.columns()) info.settings[column.key] = column.origin;
   return info;
 }

@@ -48,6 +48,9 @@ struct Suite {
   // By precision, group and size. The functions of a group alternate, so all their columns are soon
   // known.
   std::vector<Case> cases;
+
+  // Options that its cases' names do not show. Runs are compared only if these are equal.
+  Shape options;
 };
 
 std::vector<std::string> suite_names();

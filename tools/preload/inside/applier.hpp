@@ -20,6 +20,8 @@ class Applier {
   // A call without a routine gets the kernels' winners.
   Choice choose(const Library& library, cl_device_id device, const Call& call);
 
+  [[nodiscard]] const std::string& gemm_source() const { return plan_.gemm_source; }
+
   // The program has overridden a table.
   void yield(const Library& library, cl_device_id device, int precision, const std::string& table);
 

@@ -88,7 +88,7 @@ bool can_repeat(const Call& call) { return !call.name().ends_with("2k") && call.
 
 bool is_substituted(const Route& route, const Caught& caught) try {
   if (route.choice.substitute == nullptr || caught.kind != Kind::routine) return false;
-  static auto* const substitutes = new Substitutes(*route.library);
+  static auto* const substitutes = new Substitutes(*route.library, applier->gemm_source());
   return substitutes->run(*route.choice.substitute, caught, route.device);
 } catch (const std::exception& error) {
   give_up(error);

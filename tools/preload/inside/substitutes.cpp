@@ -62,11 +62,12 @@ bool Substitutes::fits(const Caught& caught) const {
   return true;
 }
 
-cl_kernel Substitutes::kernel(cl_context context, cl_device_id device, const std::string& source,
-                              const std::string& name) {
+cl_kernel Substitutes::kernel(cl_context context, cl_device_id device,
+                              const std::string& definitions, const std::string& name) {
   const auto& api = library_.launching;
-  auto& program = programs_[{context, device, &source}];
+  auto& program = programs_[{context, device, definitions}];
   if (program == nullptr) {
+    const auto source = definitions + source_;
     const char* text = source.c_str();
     program = api.create_program(context, 1, &text, nullptr, nullptr);
     api.build_program(program, 1, &device, "", nullptr, nullptr);
@@ -95,7 +96,7 @@ bool Substitutes::run(const Substitute& substitute, const Caught& caught, cl_dev
   }
   const std::scoped_lock lock(mutex_);
   for (const auto& launch : substitute.launches) {
-    auto* const made = kernel(context, device, substitute.source, launch.kernel);
+    auto* const made = kernel(context, device, substitute.definitions, launch.kernel);
     for (cl_uint i = 0; i < launch.arguments.size() && status == CL_SUCCESS; ++i)
       status = set_argument(library_.launching, made, i, launch.arguments[i], caught, scratch);
     if (status != CL_SUCCESS) break;
