@@ -1,5 +1,5 @@
-file(GLOB_RECURSE config_files CONFIGURE_DEPENDS *.json *.h.in)
-list(FILTER config_files EXCLUDE REGEX "/configs/examples/[^/]*$")
+file(GLOB_RECURSE config_files CONFIGURE_DEPENDS *.json *.in)
+list(FILTER config_files EXCLUDE REGEX "/configs/(examples/[^/]*|configs.cpp.in)$")
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*.cl)
 
 # Random123's headers as one text, since a driver need not find them where the program runs.

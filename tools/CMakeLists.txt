@@ -14,6 +14,9 @@ target_compile_definitions(tuner_cli PRIVATE TUNER_VERSION="${PROJECT_VERSION}")
 add_executable(tuner cli/main.cpp)
 target_link_libraries(tuner PRIVATE tuner_cli)
 add_dependencies(tuner tuner-preload)
+add_custom_command(TARGET tuner POST_BUILD
+  COMMAND tuner --man-page > tuner.1
+  COMMAND tuner --completion > completion.bash)
 
 # These use CLBlast as any program would, without the tuner's code.
 foreach(program side-by-side race-kernel gemm-calls)

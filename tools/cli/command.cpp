@@ -8,6 +8,7 @@
 #include <csignal>
 
 #include "kernels/clblast/library.hpp"
+#include "tools/cli/manual.hpp"
 #include "tools/cli/stock.hpp"
 #include "tuner/error.hpp"
 #include "tuner/text.hpp"
@@ -196,6 +197,12 @@ int dispatch(const std::string& program, std::vector<std::string> arguments) {
   }
   if (arguments[0] == "--version") {
     print_version();
+    return 0;
+  }
+  if (arguments[0] == "--man-page" || arguments[0] == "--completion") {
+    Commands commands;
+    for (const auto make : command_makers) commands.push_back(make());
+    fmt::print("{}", arguments[0] == "--man-page" ? man_page(commands) : bash_completion(commands));
     return 0;
   }
   const auto command = take_command(arguments);
