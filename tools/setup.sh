@@ -12,7 +12,7 @@ program_packages=(g++ cmake ninja-build pkg-config ccache ocl-icd-opencl-dev ope
   libfmt-dev libcli11-dev libeigen3-dev libimath-dev libarchive-dev libcsv-dev rapidjson-dev
   libcpp-httplib-dev libssl-dev libjs-chart.js librandom123-dev libboost-dev)
 test_packages=(libblas3 liblapack3 catch2 zlib1g-dev python3-jsonschema zip patch openssl chromium-driver
-  python3-selenium slurmctld slurmd slurm-client munge groff-base dpkg-dev file)
+  python3-selenium slurmctld slurmd slurm-client munge groff-base dpkg-dev file oclgrind)
 lint_packages=(git clang-format-19 clang-tidy-19 clang-19 libclang-19-dev llvm-19-dev shellcheck mypy flake8
   eslint node-typescript)
 
