@@ -14,6 +14,12 @@ target_link_libraries(blas-plugin PRIVATE tuner_flags PkgConfig::CLBlast OpenCL:
 add_executable(solver-client programs/solver_client.cpp)
 target_link_libraries(solver-client PRIVATE tuner_flags)
 
+# It links only with Clang; see docs/architecture.md.
+add_executable(fuzz-parsers EXCLUDE_FROM_ALL programs/fuzz_parsers.cpp
+  ../tools/cli/workload_file.cpp ../tools/cli/call_columns.cpp)
+target_link_libraries(fuzz-parsers PRIVATE tuner_kernels tuner_db)
+target_link_options(fuzz-parsers PRIVATE -fsanitize=fuzzer)
+
 add_executable(tuner-tests ${sources})
 target_link_libraries(tuner-tests PRIVATE tuner_cli Catch2::Catch2 ZLIB::ZLIB)
 target_compile_options(tuner-tests PRIVATE -O0)  # halves the time to compile

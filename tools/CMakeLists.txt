@@ -1,15 +1,24 @@
 add_subdirectory(preload)
 
-file(GLOB page_files CONFIGURE_DEPENDS serve/page/*.html serve/page/*.css serve/page/*.js)
-embed_files(serve/assets.cpp.in assets.cpp ${CMAKE_CURRENT_SOURCE_DIR}/serve/page
-  ${page_files} ${CHART_JS} ${PROJECT_SOURCE_DIR}/docs/openapi.json)
-
-file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.cpp serve/*.cpp)
-list(FILTER cli_sources EXCLUDE REGEX "/main.cpp$")
-add_library(tuner_cli STATIC ${cli_sources} ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp)
-target_link_libraries(tuner_cli PUBLIC tuner_kernels tuner_db
-  PRIVATE tuner_plan CLI11::CLI11 PkgConfig::httplib PkgConfig::OpenSSL)
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+list(FILTER cli_sources EXCLUDE REGEX "/cli/(main|serve|transfer|report).cpp$")
+add_library(tuner_cli STATIC ${cli_sources})
+target_link_libraries(tuner_cli PUBLIC tuner_kernels tuner_db PRIVATE tuner_plan CLI11::CLI11)
 target_compile_definitions(tuner_cli PRIVATE TUNER_VERSION="${PROJECT_VERSION}")
+
+if(TUNER_SERVICE)
+  pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+  pkg_check_modules(OpenSSL REQUIRED IMPORTED_TARGET openssl)
+  find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
+  file(GLOB page_files CONFIGURE_DEPENDS serve/page/*.html serve/page/*.css serve/page/*.js)
+  embed_files(serve/assets.cpp.in assets.cpp ${CMAKE_CURRENT_SOURCE_DIR}/serve/page
+    ${page_files} ${CHART_JS} ${PROJECT_SOURCE_DIR}/docs/openapi.json)
+  file(GLOB service_sources CONFIGURE_DEPENDS serve/*.cpp)
+  target_sources(tuner_cli PRIVATE ${service_sources} cli/serve.cpp cli/transfer.cpp cli/report.cpp
+    ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp)
+  target_link_libraries(tuner_cli PRIVATE PkgConfig::httplib PkgConfig::OpenSSL)
+  set_source_files_properties(cli/command.cpp PROPERTIES COMPILE_DEFINITIONS TUNER_SERVICE)
+endif()
 
 add_executable(tuner cli/main.cpp)
 target_link_libraries(tuner PRIVATE tuner_cli)

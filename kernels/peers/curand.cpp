@@ -95,10 +95,10 @@ bool curand_has(const Problem& problem) {
   const auto& [engine, of] = std::tie(draw.engine, draw.distribution);
   const bool is_sobol = engine.family == native::Family::sobol;
   const bool needs_pairs = !is_sobol && (of.kind == Kind::normal || of.kind == Kind::log_normal);
-  return generator_types.contains(engine.name) && of.bytes >= 4 &&
-         !(is_sobol && engine.point_bits() == 64 && of.kind == Kind::bits) &&
-         !(engine.family == native::Family::twisters && draw.first > 0) &&
-         !(needs_pairs && draw.count % 2 == 1);
+  const bool is_refused = (is_sobol && engine.point_bits() == 64 && of.kind == Kind::bits) ||
+                          (engine.family == native::Family::twisters && draw.first > 0) ||
+                          (needs_pairs && draw.count % 2 == 1);
+  return generator_types.contains(engine.name) && of.bytes >= 4 && !is_refused;
 }
 
 std::unique_ptr<Rival> curand_rival(const Problem& problem, cl_device_id device) {

@@ -26,7 +26,7 @@ struct Folder {
   // It starts in the folder, with the examples' folder as $1.
   [[nodiscard]] std::string shell(const std::string& script) const {
     const auto outcome = Program({"/bin/sh", "-ec", "cd \"$0\"; " + script, folder / "",
-                                  SOURCE_FOLDER "/configs/examples"})
+                                  std::string(SOURCE_FOLDER) + "/configs/examples"})
                              .wait();
     INFO(outcome.err << outcome.out);
     REQUIRE(outcome.status == 0);
@@ -138,7 +138,7 @@ TEST_CASE_METHOD(
 }
 
 TEST_CASE_METHOD(Folder, "bench rng lists its cases, and takes its options") {
-  CHECK(json("bench rng --list").size() == 25 * 13);
+  CHECK(json("bench rng --list").size() == 25UL * 13);
   const auto report = json(
       "bench rng --byte-size 40004 --dimensions 3 --offset 5 --lambda 2,3.5 --trials 2 --filter",
       {"<sobol32,default,poisson"});

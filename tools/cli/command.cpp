@@ -40,10 +40,13 @@ std::unique_ptr<Command> stock_command(const std::string& kernels);  // in tune.
 namespace {
 
 constexpr std::array command_makers{
-    tune_command,   trace_command,   run_command,     best_command,  compare_command,
-    verify_command, export_command,  import_command,  sweep_command, replay_command,
-    bench_command,  report_command,  serve_command,   push_command,  pull_command,
-    submit_command, devices_command, kernels_command, space_command};
+    tune_command,    trace_command,   run_command,     best_command,
+    compare_command, verify_command,  export_command,  import_command,
+    sweep_command,   replay_command,  bench_command,
+#ifdef TUNER_SERVICE
+    report_command,  serve_command,   push_command,    pull_command,
+#endif
+    submit_command,  devices_command, kernels_command, space_command};
 
 constexpr int interrupted = 130;
 

@@ -109,12 +109,37 @@ Configuration spanning(const preload::Tables& tables) {
   return set;
 }
 
-// The latest that has the call, and is to be applied.
-const preload::LineupPlan* serving(const preload::Target& target, const preload::Call& key) {
-  const auto found = std::ranges::find_if(target.lineups, [&](const preload::LineupPlan& lineup) {
-    return std::ranges::count(lineup.calls, key, &std::pair<preload::Call, int>::first) > 0;
-  });
-  return found == target.lineups.end() ? nullptr : &*found;
+// They are for the last lineup's calls. One that a later workload has too is that one's to decide.
+void adopt(preload::Target& target, std::vector<preload::Substitute> substitutes) {
+  for (auto& substitute : substitutes) {
+    const auto has_call = [&](const preload::LineupPlan& lineup) {
+      return std::ranges::count(lineup.calls, substitute.key,
+                                &std::pair<preload::Call, int>::first) > 0;
+    };
+    if (std::ranges::count_if(target.lineups, has_call) == 1)
+      target.substitutes.push_back(std::move(substitute));
+  }
+}
+
+auto by_target(const Verdicts& verdicts, const std::vector<db::StoredLineup>& lineups,
+               GemmBy gemm) {
+  utsname machine{};
+  uname(&machine);
+  std::map<std::pair<preload::Identity, int>, Verdicts> all;
+  for (const auto& verdict : verdicts) {
+    const auto& subject = verdict.subject;
+    if (subject.device.host == machine.nodename &&
+        kernels::native::kernel_of(subject.problem) == nullptr)
+      all[{identity_of(subject), number(subject.problem.precision)}].push_back(verdict);
+  }
+  // A workload in which CLBlast's own sets stayed has had nothing verified.
+  for (const auto& stored : lineups) {
+    const auto& subject = stored.subject;
+    if (gemm != GemmBy::clblast && !stored.is_imported && subject.device.host == machine.nodename)
+      all.try_emplace({identity_of(subject), number(subject.problem.precision)},
+                      Verdicts{{subject}});
+  }
+  return all;
 }
 
 // For a call that no workload has.
@@ -154,29 +179,13 @@ Configuration set_under_run(const std::vector<preload::Target>& targets, const d
 }
 
 std::vector<preload::Target> targets_on_this_machine(const db::Database& database, GemmBy gemm) {
-  utsname machine{};
-  uname(&machine);
   std::vector<preload::Target> targets;
   database.snapshot([&] {
-    std::map<std::pair<preload::Identity, int>, Verdicts> by_target;
     const auto all_verdicts = db::local_verdicts(database);
-    for (const auto& verdict : all_verdicts) {
-      const auto& subject = verdict.subject;
-      if (subject.device.host == machine.nodename &&
-          kernels::native::kernel_of(subject.problem) == nullptr)
-        by_target[{identity_of(subject), number(subject.problem.precision)}].push_back(verdict);
-    }
     auto winners = db::winners(database);
     order_by_merit(winners);
     const auto lineups = db::lineups(database);
-    // A workload in which CLBlast's own sets stayed has had nothing verified.
-    for (const auto& stored : lineups) {
-      const auto& subject = stored.subject;
-      if (gemm != GemmBy::clblast && !stored.is_imported && subject.device.host == machine.nodename)
-        by_target.try_emplace({identity_of(subject), number(subject.problem.precision)},
-                              Verdicts{{subject}});
-    }
-    for (const auto& [key, verdicts] : by_target) {
+    for (const auto& [key, verdicts] : by_target(all_verdicts, lineups, gemm)) {
       preload::Target target{key.first, key.second, kernel_plans(winners, verdicts)};
       const auto& here = verdicts.front().subject;
       for (const auto& stored : lineups) {
@@ -184,11 +193,8 @@ std::vector<preload::Target> targets_on_this_machine(const db::Database& databas
             !is_meant_for(stored, here.device))
           continue;
         target.lineups.push_back(lineup_plan(stored, verdicts));
-        if (gemm == GemmBy::clblast) continue;
-        for (auto& substitute : gemm_substitutes(stored, here.device, winners, all_verdicts)) {
-          if (serving(target, substitute.key) == &target.lineups.back())
-            target.substitutes.push_back(std::move(substitute));
-        }
+        if (gemm != GemmBy::clblast)
+          adopt(target, gemm_substitutes(stored, here.device, winners, all_verdicts));
       }
       if (!target.kernels.empty() || !target.lineups.empty()) targets.push_back(std::move(target));
     }

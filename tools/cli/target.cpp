@@ -121,6 +121,22 @@ std::vector<const kernels::Kernel*> listed_kernels(const Text& list) {
   return ordered;
 }
 
+void note_unused(const ProblemFlags& flags, const std::vector<Problem>& problems) {
+  const bool is_rng = problems.front().precision == Precision::unstated;
+  if (is_rng && flags.precision)
+    fmt::print(stderr, "Note: a distribution has its own type, so --precision is ignored.\n");
+  for (const auto& given : flags.given_sizes()) {
+    const auto takes_it = [&](const Problem& problem) {
+      return std::ranges::count(problem.arguments, given) > 0 ||
+             kernels::kernel_for(problem).info().method == kernels::Method::sweep;
+    };
+    if (std::ranges::any_of(problems, takes_it)) continue;
+    fmt::print(stderr, "Note: {} has no {}, so that is ignored.\n",
+               is_rng ? "this engine in this distribution" : *flags.kernel_name,
+               is_rng ? to_text(Shape{given}) : "size " + given.first);
+  }
+}
+
 Text variable(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr && *value != 0 ? Text(value) : std::nullopt;
@@ -210,7 +226,6 @@ std::vector<Problem> ProblemFlags::problems() const {
                  *kernel_name);
     return {kernels::source::SourceKernel::open(*kernel_name).problem()};
   }
-  auto unused = given;
   std::vector<Problem> list;
   std::vector<std::string> lacking;
   for (const auto* kernel : listed_kernels(kernel_name)) {
@@ -224,12 +239,6 @@ std::vector<Problem> ProblemFlags::problems() const {
       }
       for (const auto& shape : given_shapes()) {
         const Problem problem{kernel->name(), wanted, kernel->arguments(shape)};
-        std::erase_if(unused, [&](const auto& size) {
-          const auto used = problem.arguments.find(size.first);
-          return (used != problem.arguments.end() &&
-                  (used->second == size.second || shape.at(size.first) != size.second)) ||
-                 kernel->info().method == kernels::Method::sweep;
-        });
         if (std::ranges::count(list, problem) == 0) list.push_back(problem);
       }
     }
@@ -237,13 +246,7 @@ std::vector<Problem> ProblemFlags::problems() const {
   if (list.empty())
     throw InputError(join(lacking, "; ") + "; 'tuner kernels' lists the precisions");
   if (!lacking.empty()) fmt::print(stderr, "Note: {}.\n", join(lacking, "; "));
-  for (const auto& [name, size] : unused)
-    fmt::print(stderr, "Note: {} has no {}, so that is ignored.\n",
-               list.size() == 1 && list.front().kernel == "rng" ? "this engine in this distribution"
-                                                                : *kernel_name,
-               name == "ordering" ? "dynamic ordering" : (name.size() == 1 ? "size " : "") + name);
-  if (precision && list.front().precision == Precision::unstated)
-    fmt::print(stderr, "Note: a distribution has its own type, so --precision is ignored.\n");
+  note_unused(*this, list);
   return list;
 }
 

@@ -111,7 +111,7 @@ class Rng final : public NativeKernel {
     if (!draw.engine.has_dynamic_ordering()) all["ordering"] = "default";
     if (draw.distribution.kind == Kind::poisson) {
       all["lambda"] = value_or(sizes, "lambda", usual_lambda);
-      if (const double lambda = Draw(all).lambda; !(lambda > 0 && lambda <= largest_lambda))
+      if (const double lambda = Draw(all).lambda; lambda <= 0 || lambda > largest_lambda)
         throw InputError(fmt::format("lambda must be above 0, and at most {}", largest_lambda));
     }
     if (draw.engine.family != Family::sobol) return all;
