@@ -4,4 +4,5 @@ target_compile_definitions(tuner_db PRIVATE TUNER_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tuner_db
   PUBLIC tuner_engine ${SQLITECPP_LIBRARY} PkgConfig::SQLite3
   PRIVATE PkgConfig::uuid PkgConfig::libarchive ${CSV_LIBRARY})
-set_source_files_properties(formats/tape.cpp PROPERTIES COMPILE_OPTIONS -O3)  # inlines the parser
+# -O3 inlines RapidJSON, whose empty stack adds to a null pointer.
+set_source_files_properties(formats/tape.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-sanitize=pointer-overflow")

@@ -121,6 +121,12 @@ std::vector<const kernels::Kernel*> listed_kernels(const Text& list) {
   return ordered;
 }
 
+std::string lack_of(const kernels::Kernel& kernel, Precision precision) {
+  return fmt::format("{} has no {} in precision {}",
+                     kernels::is_native(kernel) ? "tuner" : "CLBlast", kernel.name(),
+                     number(precision));
+}
+
 void note_unused(const ProblemFlags& flags, const std::vector<Problem>& problems) {
   const bool is_rng = problems.front().precision == Precision::unstated;
   if (is_rng && flags.precision)
@@ -232,9 +238,7 @@ std::vector<Problem> ProblemFlags::problems() const {
     const auto& has = kernel->info().precisions;
     for (const auto wanted : has.front() == Precision::unstated ? has : precisions()) {
       if (std::ranges::count(has, wanted) == 0) {
-        lacking.push_back(fmt::format("{} has no {} in precision {}",
-                                      kernels::is_native(*kernel) ? "tuner" : "CLBlast",
-                                      kernel->name(), number(wanted)));
+        lacking.push_back(lack_of(*kernel, wanted));
         continue;
       }
       for (const auto& shape : given_shapes()) {
