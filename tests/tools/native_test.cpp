@@ -126,7 +126,7 @@ TEST_CASE_METHOD(Folder, "An exported generator is set up once, and goes on from
 TEST_CASE_METHOD(
     Folder, "Without a client, a solver suite runs ours and LAPACK, and skips what is too much") {
   const auto report = json(
-      "bench getrf --precision s --size 9,3000,3100,2000000 --trials 1 --case-limit 0.2 --filter",
+      "bench getrf --precision s --size 9,6000,6100,2000000 --trials 1 --case-limit 0.2 --filter",
       {"getrf "});
   const auto& cases = report.at("cases");
   REQUIRE(cases.size() == 3);
