@@ -105,13 +105,14 @@ TEST_CASE("xorwow and mrg32k3a give what cuRAND 10.4 gives, in far streams and a
   CHECK(words_at("mrg32k3a", 70001, 4'000'000'000) == Words{1139132176, 1443641388});
 }
 
-TEST_CASE("mrg31k3p and lfsr113 give what their authors' SSJ gives from the seeds 12345") {
+TEST_CASE("From the seeds 12345, mrg31k3p gives Theano's samples, and lfsr113 GSL's taus113") {
   const auto first_fraction = [](std::uint64_t stream) {
     return (words_at("mrg31k3p", stream, 0).front() >> 1U) * 0x1p-31;
   };
   CHECK(first_fraction(0) == 0.7353244530968368);
   CHECK(first_fraction(1) == 0.2585685825906694);
   CHECK(words_at("lfsr113", 0, 0) == Words{3338197162, 227261592});
+  CHECK(words_at("lfsr113", 0, 4'000'000).front() == 3322148423);
 }
 
 TEST_CASE("An offset gives what running up to it gives") {
