@@ -4,6 +4,7 @@ project(tuner VERSION 0.1.0 LANGUAGES CXX)
 option(TUNER_TESTS "Build the tests" ON)
 option(TUNER_SERVICE "Build serve, push, pull and report, which need cpp-httplib, OpenSSL and Chart.js" ON)
 option(TUNER_WERROR "Treat warnings as errors" OFF)
+option(TUNER_UNITY "Compile a folder at a time: quicker from scratch, slower after an edit" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -55,6 +56,7 @@ macro(glob_sources variable)
 endmacro()
 
 include(cmake/embed.cmake)
+include(cmake/unity.cmake)
 
 add_subdirectory(configs)
 add_subdirectory(tuner)

@@ -6,3 +6,4 @@ target_link_libraries(tuner_db
   PRIVATE PkgConfig::uuid PkgConfig::libarchive ${CSV_LIBRARY})
 # -O3 inlines RapidJSON, whose empty stack adds to a null pointer.
 set_source_files_properties(formats/tape.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-sanitize=pointer-overflow")
+join_by_folder(tuner_db)

@@ -9,6 +9,6 @@ namespace tuner::db {
 // The distinct winners of this kernel at other sizes, in other precisions, under other drivers and
 // on other devices of the same type, imported ones too, the most similar first.
 std::vector<Configuration> related_winners(const std::vector<Winner>& winners,
-                                           const Subject& subject, std::size_t most);
+                                           const Subject& subject, std::size_t most = 4);
 
 }  // namespace tuner::db

@@ -8,3 +8,4 @@ foreach(hook clCreateProgramWithSource clGetProgramInfo clEnqueueNDRangeKernel c
 endforeach()
 # Every trial converts and multiplies its output on the host.
 set_source_files_properties(numbers.cpp clblast/routines/matrix.cpp clblast/routines/gemm_reference.cpp clblast/routines/convolution.cpp PROPERTIES COMPILE_OPTIONS -O3)
+join_by_folder(tuner_kernels)

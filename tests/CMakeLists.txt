@@ -32,6 +32,8 @@ target_compile_definitions(tuner-tests PRIVATE
   SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
   CATCH_MAJOR=${Catch2_VERSION_MAJOR})
 add_dependencies(tuner-tests tuner side-by-side blas-user blas-plugin solver-client)
+target_precompile_headers(tuner-tests PRIVATE support/catch.hpp <fmt/format.h> <filesystem> <nlohmann/json.hpp>)
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
 # A process per source file. Catch2 tags each test with its file's name.
 list(FILTER sources INCLUDE REGEX "_test.cpp$")

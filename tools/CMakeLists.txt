@@ -20,6 +20,8 @@ if(TUNER_SERVICE)
   set_source_files_properties(cli/command.cpp PROPERTIES COMPILE_DEFINITIONS TUNER_SERVICE)
 endif()
 
+join_by_folder(tuner_cli)
+
 add_executable(tuner cli/main.cpp)
 target_link_libraries(tuner PRIVATE tuner_cli)
 add_dependencies(tuner tuner-preload)

@@ -15,7 +15,7 @@ using Size = std::int64_t;
 // An example's largest matrix stays under this, so that making and checking it takes a moment.
 constexpr Size largest_example_bytes = 20'000'000;
 
-Size volume(const Shape& size) {
+Size multiplications(const Shape& size) {
   return integer(size, "m") * integer(size, "n") * integer(size, "k");
 }
 
@@ -44,7 +44,7 @@ Shape tuned_call(const Problem& problem, const Configuration& winner) {
 
 }  // namespace
 
-Size threshold_for(const Shape& size) { return whole_root(volume(size), 3); }
+Size threshold_for(const Shape& size) { return whole_root(multiplications(size), 3); }
 
 std::vector<Shape> shapes_that_move(Size before, Size after, Precision precision) {
   const Size least = after * after * after;

@@ -21,21 +21,24 @@ class Jobs(Case):
         return eventually(lambda: condition(now := server.get("/jobs/" + job["id"])) and now)
 
     def test_a_job_goes_on_from_its_trials_after_a_stop_and_a_kill(self):
-        server = self.serve(database=self.database)
+        # Each candidate is compiled anew, so that the job cannot end between two looks at it.
+        slowly = {"database": self.database, "env": {"POCL_KERNEL_CACHE": "0"}}
+        server = self.serve(**slowly)
         job = server.done(
-            "POST", "/jobs", {"kernel": "xaxpy", "problem": {"n": 65536}, "evaluations": 14}
+            "POST", "/jobs", {"kernel": "xaxpy", "problem": {"n": 65536}, "evaluations": 24}
         )
-        for trials, end in ((1, signal.SIGTERM), (5, signal.SIGKILL)):
-            self.reach(server, job, lambda now: now["progress"]["trials"] >= trials)
+        for end in (signal.SIGTERM, signal.SIGKILL):
+            before = len(searched(self.database))
+            eventually(lambda: len(searched(self.database)) >= before + 3)
             server.process.send_signal(end)
             self.assertEqual(server.process.wait(60), 0 if end == signal.SIGTERM else -end)
             eventually(lambda: not commands_of(job))
-            server = self.serve(database=self.database)
+            server = self.serve(**slowly)
         job = self.reach(server, job, lambda now: now["ended_at"])
         self.assertEqual((job["state"], len(job["progress"]["runs"])), ("done", 3))
-        self.assertGreaterEqual(job["result"]["reused"], 5)
+        self.assertGreaterEqual(job["result"]["reused"], 6)
         trials = searched(self.database)
-        self.assertEqual((len(trials), len(set(trials))), (14, 14))
+        self.assertEqual((len(trials), len(set(trials))), (24, 24))
         best = server.get("/best?device=0&kernel=xaxpy&n=65536")
         self.assertEqual(
             (best["parameters"], best["verified"], best["match"]),

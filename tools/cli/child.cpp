@@ -34,8 +34,8 @@ std::string text_of(const Descriptor& file, off_t from = 0) {
 }
 
 // Between fork and exec, where nothing may be allocated. It writes to `report` why it failed.
-[[noreturn]] void become(char** words, const ChildOptions& options, pid_t parent,
-                         const std::array<int, 3>& out_err_and_report) {
+[[noreturn]] void start_child(char** words, const ChildOptions& options, pid_t parent,
+                              const std::array<int, 3>& out_err_and_report) {
   const auto [out, err, report] = out_err_and_report;
   constexpr int kept = STDERR_FILENO + 1;
   setpgid(0, 0);
@@ -75,7 +75,7 @@ Child::Child(Words arguments, const ChildOptions& options)
   std::array<int, 2> ends{-1, -1};
   const pid_t parent = getpid();
   pid_ = out_ && err_ && pipe2(ends.data(), O_CLOEXEC) == 0 ? fork() : -1;
-  if (pid_ == 0) become(words.data(), options, parent, {out_.get(), err_.get(), ends[1]});
+  if (pid_ == 0) start_child(words.data(), options, parent, {out_.get(), err_.get(), ends[1]});
   int error = errno;
   const Descriptor report(ends[0]);
   close(ends[1]);

@@ -18,7 +18,6 @@
 namespace tuner::cli {
 namespace {
 
-constexpr std::size_t most_related_winners = 4;
 constexpr std::size_t most_guests = 32;
 constexpr double wind_down_s = 1;  // for a last timing to end, and the workers to exit
 constexpr double unbudgeted_follow_up_s = 20;
@@ -196,8 +195,8 @@ void Run::require_candidates() const {
 
 std::vector<Point> Run::warm_start(std::vector<Configuration> starts) {
   if (settings_.cold) return {};
-  const auto related = db::related_winners(db::winners(shared_.database(), kernel_.name()),
-                                           summary_.subject, most_related_winners);
+  const auto related =
+      db::related_winners(db::winners(shared_.database(), kernel_.name()), summary_.subject);
   starts.insert(starts.begin(), related.begin(), related.end());
   std::vector<Point> points;
   for (const auto& set : starts) {

@@ -13,7 +13,7 @@ namespace tuner::cli {
 namespace {
 
 // Each takes up to 100 kB.
-constexpr std::size_t most_runs = 100;
+constexpr std::size_t most_reported_runs = 100;
 
 class Report final : public Command {
  public:
@@ -59,15 +59,16 @@ class Report final : public Command {
     auto listed = Json::array();
     std::size_t total = 0;
     for (const auto& run : runs) {
-      if (run.command == "verify" || run.command == bench::stored_name || ++total > most_runs)
+      if (run.command == "verify" || run.command == bench::stored_name ||
+          ++total > most_reported_runs)
         continue;
       listed.push_back(service::run_json(database, run));
       all["/runs/" + run.id] = service::run_picture(database, run);
     }
-    if (total > most_runs)
+    if (total > most_reported_runs)
       fmt::print(stderr,
                  "Note: the latest {} of {} runs are drawn; --kernel and --device choose others.\n",
-                 most_runs, total);
+                 most_reported_runs, total);
     all["/runs"] = {{"runs", listed}, {"total", total}};
     return all;
   }

@@ -17,11 +17,11 @@ namespace {
 
 constexpr std::size_t most_shown = 40;  // of a parameter's values
 
-std::string to_text(const SpaceSize& size) {
+std::string size_text(const SpaceSize& size) {
   return size.exact ? fmt::format("{:.0f}", size.count) : fmt::format("about {:.1e}", size.count);
 }
 
-Json to_json(const std::string& name, const SpaceSize& size) {
+Json size_json(const std::string& name, const SpaceSize& size) {
   return {{"name", name},
           {"size", size.count < 0x1p63 ? Json(std::llround(size.count)) : Json(size.count)},
           {"exact", size.exact}};
@@ -85,7 +85,7 @@ class SpaceCommand final : public Command {
     if (common_.json) {
       print_json(problem, choice, device, space, sizes);
     } else {
-      fmt::print("Space '{}' of {}, {}\n\n", choice, tuner::to_text(problem),
+      fmt::print("Space '{}' of {}, {}\n\n", choice, to_text(problem),
                  device ? "on " + device->name : "before device limits");
       print_text(space, sizes);
     }
@@ -95,12 +95,12 @@ class SpaceCommand final : public Command {
   static void print_json(const Problem& problem, const std::string& choice,
                          const std::optional<Device>& device, const ConstrainedSpace& space,
                          const SpaceSizes& sizes) {
-    auto out = to_json(choice, sizes.distinct);
+    auto out = size_json(choice, sizes.distinct);
     out["kernel"] = problem.kernel;
     out["device"] = device ? Json(device->name) : Json();
     for (const auto& [name, values] : space.parameters()) out["parameters"][name] = values;
     for (std::size_t i = 0; i < sizes.variants.size(); ++i) {
-      out["variants"].push_back(to_json(space.variants()[i].name(), sizes.variants[i]));
+      out["variants"].push_back(size_json(space.variants()[i].name(), sizes.variants[i]));
     }
     fmt::print("{}\n", dump(out, 2));
   }
@@ -109,7 +109,7 @@ class SpaceCommand final : public Command {
     Table table{{"parameter", "values"}};
     for (const auto& [name, values] : space.parameters()) {
       std::vector<std::string> texts;
-      for (const auto& value : values) texts.push_back(tuner::to_text(value));
+      for (const auto& value : values) texts.push_back(to_text(value));
       if (texts.size() > most_shown) {
         texts.erase(texts.begin() + most_shown / 2, texts.end() - 2);
         texts.rbegin()[1] = "…";
@@ -119,9 +119,9 @@ class SpaceCommand final : public Command {
     table.emplace_back();
     table.push_back({"variant", "configurations"});
     for (std::size_t i = 0; i < sizes.variants.size(); ++i) {
-      table.push_back({space.variants()[i].name(), to_text(sizes.variants[i])});
+      table.push_back({space.variants()[i].name(), size_text(sizes.variants[i])});
     }
-    if (sizes.variants.size() > 1) table.push_back({"distinct", to_text(sizes.distinct)});
+    if (sizes.variants.size() > 1) table.push_back({"distinct", size_text(sizes.distinct)});
     print_table(table, "  ");
   }
 

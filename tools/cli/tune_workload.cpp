@@ -26,7 +26,6 @@ namespace calls = kernels::calls;
 
 constexpr int default_most_sets = 4;
 constexpr int most_sets_allowed = 64;
-constexpr std::size_t most_related_winners = 4;
 
 // Of the budget, this much is shared by the size of the families' spaces, and the rest by the time
 // that their calls take.
@@ -150,7 +149,7 @@ class WorkloadRun {
         const auto& info = kernels::find_kernel(name).info();
         const Problem problem{name, field.problem.precision, info.default_arguments};
         auto& starts = plan.how.starts[name] =
-            db::related_winners(winners, {field.device, {}, problem}, most_related_winners);
+            db::related_winners(winners, {field.device, {}, problem});
         const auto latest = std::ranges::find_if(lineups, [&](const db::StoredLineup& stored) {
           return belongs_to(stored, field.device) &&
                  stored.subject.problem.arguments.at("family") == Value(field.family().name);

@@ -47,7 +47,7 @@ std::string path_of(const Lineup& lineup, const Assignment& call) {
   return is_direct ? "direct" : "indirect";
 }
 
-std::string describe(const ListedCall& call) {
+std::string call_text(const ListedCall& call) {
   auto sizes = call.shape;
   const auto routine = to_text(sizes.extract("routine").mapped());
   std::erase_if(sizes, [](const auto& item) { return item.first.size() > 1; });
@@ -77,7 +77,7 @@ void print_left_alone(const std::vector<ListedCall>& left) {
   for (const auto& [reason, group] : by_reason) {
     fmt::print("\nLeft alone, since {}:\n", reason);
     for (std::size_t i = 0; i < std::min(group.size(), most_shown); ++i) {
-      fmt::print("  {} (precision {}, count {})\n", describe(*group[i]),
+      fmt::print("  {} (precision {}, count {})\n", call_text(*group[i]),
                  number(group[i]->precision), group[i]->count);
     }
     if (group.size() > most_shown)

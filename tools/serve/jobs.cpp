@@ -36,6 +36,8 @@ std::string now() {
 
 void log(const std::string& text) { std::fputs((text + "\n").c_str(), stderr); }
 
+}  // namespace
+
 struct Job {
   Json record;  // as it is stored and shown
   std::unique_ptr<cli::Child> child;
@@ -81,8 +83,6 @@ struct Job {
     return true;
   }
 };
-
-}  // namespace
 
 class Jobs::Queue {
  public:

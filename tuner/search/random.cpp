@@ -6,14 +6,14 @@ namespace tuner {
 namespace {
 
 // Up to this size every point is as likely as any other; beyond, it is as the space samples.
-constexpr std::size_t largest_listed = 200'000;
+constexpr std::size_t largest_shuffled = 200'000;
 
 class RandomSearch final : public Strategy {
  public:
   explicit RandomSearch(const StrategySetup& setup)
       : untried_(setup),
         random_(setup.seed),
-        shuffled_(setup.space.list(largest_listed).value_or(std::vector<Point>())) {
+        shuffled_(setup.space.list(largest_shuffled).value_or(std::vector<Point>())) {
     random_.shuffle(shuffled_);
   }
 

@@ -14,7 +14,7 @@ using Node = SyntaxNode;
 using Nodes = std::vector<Node>;
 
 // A fraction of a second, and of the memory.
-constexpr std::size_t most_steps = 2'000'000;
+constexpr std::size_t most_operations = 2'000'000;
 
 const std::map<std::string, Operator> unary_functions{{"abs", Operator::absolute},
                                                       {"int", Operator::truncate},
@@ -70,7 +70,7 @@ class Resolver {
  private:
   void spend(const Node& at, std::size_t steps) {
     steps_ += steps;
-    if (steps_ > most_steps) fail(at, "this takes too many steps to work out");
+    if (steps_ > most_operations) fail(at, "this takes too many steps to work out");
   }
 
   Node copy(const Node& at, const Node& original) {

@@ -15,7 +15,7 @@ namespace {
 using Ordered = nlohmann::ordered_json;
 
 constexpr std::size_t most_values = 10'000;
-constexpr int deepest_nesting = 8;
+constexpr int deepest_file = 8;
 
 void require_object(const Ordered& object, const std::string& what,
                     const std::vector<std::string>& keys) {
@@ -97,7 +97,7 @@ SpaceDescription parse_space(std::string_view text, const std::string& source) {
   parse_json(text, source);  // for its account of a syntax error
   try {
     const auto limit_depth = [](int depth, Ordered::parse_event_t, const Ordered&) {
-      if (depth > deepest_nesting) throw InputError("too deeply nested");
+      if (depth > deepest_file) throw InputError("too deeply nested");
       return true;
     };
     return read_space(Ordered::parse(text, limit_depth, true, /*ignore_comments=*/true));
