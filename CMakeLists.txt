@@ -3,8 +3,13 @@ project(tuner VERSION 0.1.0 LANGUAGES CXX)
 
 option(TUNER_TESTS "Build the tests" ON)
 option(TUNER_SERVICE "Build serve, push, pull and report, which need cpp-httplib, OpenSSL and Chart.js" ON)
+option(TUNER_GENERATORS "Build the random-number generators, which need Random123 and Boost" ON)
 option(TUNER_WERROR "Treat warnings as errors" OFF)
-option(TUNER_UNITY "Compile a folder at a time: quicker from scratch, slower after an edit" ON)
+option(TUNER_UNITY "Compile each library as one file: quicker from scratch, slower after an edit" ON)
+
+if(TUNER_TESTS AND NOT (TUNER_SERVICE AND TUNER_GENERATORS))
+  message(FATAL_ERROR "The tests need the service and the generators; add -DTUNER_TESTS=OFF.")
+endif()
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -18,7 +23,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
 endif()
 
 find_package(PkgConfig REQUIRED)
@@ -34,8 +39,10 @@ pkg_check_modules(SQLite3 REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(uuid REQUIRED IMPORTED_TARGET uuid)
 pkg_check_modules(libarchive REQUIRED IMPORTED_TARGET libarchive)
 pkg_check_modules(RapidJSON REQUIRED RapidJSON)
-find_path(RANDOM123_FOLDER Random123/philox.h REQUIRED)
-find_path(BOOST_FOLDER boost/random/detail/sobol_table.hpp REQUIRED)
+if(TUNER_GENERATORS)
+  find_path(RANDOM123_FOLDER Random123/philox.h REQUIRED)
+  find_path(BOOST_FOLDER boost/random/detail/sobol_table.hpp REQUIRED)
+endif()
 find_library(CSV_LIBRARY csv REQUIRED)
 find_library(SQLITECPP_LIBRARY SQLiteCpp REQUIRED)
 
@@ -46,6 +53,8 @@ target_compile_definitions(tuner_flags INTERFACE CL_TARGET_OPENCL_VERSION=120)
 target_compile_options(tuner_flags INTERFACE
   -Wall -Wextra -Wpedantic -Wconversion -Wno-missing-field-initializers
   $<$<BOOL:${TUNER_WERROR}>:-Werror>)
+# Clang blames us for a deprecated function inside GCC 12's stable sorts.
+target_compile_options(tuner_flags INTERFACE $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 
 add_library(tuner_options INTERFACE)
 target_link_libraries(tuner_options INTERFACE tuner_flags fmt::fmt nlohmann_json::nlohmann_json)
@@ -56,7 +65,7 @@ macro(glob_sources variable)
 endmacro()
 
 include(cmake/embed.cmake)
-include(cmake/unity.cmake)
+include(cmake/layer.cmake)
 
 add_subdirectory(configs)
 add_subdirectory(tuner)

@@ -5,10 +5,8 @@
 #include <algorithm>
 #include <istream>
 
-#include "db/formats/clblast.hpp"
-#include "db/formats/kernel_tuner.hpp"
+#include "db/formats/format.hpp"
 #include "db/formats/own.hpp"
-#include "db/formats/t4.hpp"
 #include "db/formats/unpack.hpp"
 #include "tuner/error.hpp"
 #include "tuner/files.hpp"
@@ -94,8 +92,10 @@ class Importer {
 
   std::string read_json(const Member& member, const std::string& name, Intake& intake) const {
     const SheetSink sink = [&](const Sheet& sheet) { intake.add_sheet(sheet); };
-    const Readers readers{own_reader(intake), clblast_reader(sink), clblast_database_reader(sink),
-                          kernel_tuner_reader(sink), t4_reader(sink, names_, name)};
+    Readers readers;
+    for (const auto& format : ListedFormat::all()) {
+      if (format.reader != nullptr) readers.push_back(format.reader({name, names_, sink, &intake}));
+    }
     return read_document(member, readers);
   }
 

@@ -19,31 +19,8 @@
 
 namespace tuner::kernels {
 
-namespace clblast {
-const Kernel& xgemm();
-const Kernel& xgemm_direct();
-const Kernel& xconvgemm();
-const Kernel& copy();
-const Kernel& pad();
-const Kernel& transpose();
-const Kernel& padtranspose();
-const Kernel& xaxpy();
-const Kernel& xdot();
-const Kernel& xger();
-const Kernel& xgemv();
-const Kernel& xgemv_fast();
-const Kernel& xgemv_fast_rot();
-const Kernel& invert();
-const Kernel& gemm_routine();
-const Kernel& trsv_routine();
-}  // namespace clblast
-
 const std::vector<const Kernel*>& all_kernels() {
-  using namespace clblast;
-  static const std::vector<const Kernel*> all{
-      &xgemm(),          &xgemm_direct(), &xconvgemm(),    &copy(),        &pad(),   &transpose(),
-      &padtranspose(),   &xaxpy(),        &xdot(),         &xger(),        &xgemv(), &xgemv_fast(),
-      &xgemv_fast_rot(), &invert(),       &gemm_routine(), &trsv_routine()};
+  static const auto all = made<Kernel>();
   return all;
 }
 

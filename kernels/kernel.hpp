@@ -1,5 +1,5 @@
-// All that the commands know about something that can be tuned. To add a kernel, describe it in
-// one source file, list it in catalogue.cpp, and give it a folder in configs/.
+// All that the commands know about something that can be tuned. To add a kernel, describe and
+// list it in one source file, and give it a folder in configs/.
 #pragma once
 
 #include <cstdint>
@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "tuner/device.hpp"
+#include "tuner/listed.hpp"
 #include "tuner/tuning.hpp"
 
 namespace tuner::opencl {
@@ -131,5 +132,16 @@ class Kernel {
   [[nodiscard]] virtual std::unique_ptr<Workload> make_workload(
       const Problem& problem, const opencl::Queue& queue) const = 0;
 };
+
+// One of CLBlast's. Its place follows those of its prerequisites, and of kernels that matter more.
+using ListedKernel = Listed<const Kernel& (*)()>;
+
+// All listed kernels of a kind.
+template <typename Kind>
+std::vector<const Kernel*> made() {
+  std::vector<const Kernel*> all;
+  for (const auto make : Listed<const Kind& (*)()>::all()) all.push_back(&make());
+  return all;
+}
 
 }  // namespace tuner::kernels

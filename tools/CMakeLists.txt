@@ -3,6 +3,8 @@ add_subdirectory(preload)
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 list(FILTER cli_sources EXCLUDE REGEX "/cli/(main|serve|transfer|report).cpp$")
 add_library(tuner_cli STATIC ${cli_sources})
+join_sources(tuner_cli)
+target_compile_options(tuner_cli PRIVATE $<$<CONFIG:Release>:-O1>)  # it has no hot loop
 target_link_libraries(tuner_cli PUBLIC tuner_kernels tuner_db PRIVATE tuner_plan CLI11::CLI11)
 target_compile_definitions(tuner_cli PRIVATE TUNER_VERSION="${PROJECT_VERSION}")
 
@@ -19,8 +21,6 @@ if(TUNER_SERVICE)
   target_link_libraries(tuner_cli PRIVATE PkgConfig::httplib PkgConfig::OpenSSL)
   set_source_files_properties(cli/command.cpp PROPERTIES COMPILE_DEFINITIONS TUNER_SERVICE)
 endif()
-
-join_by_folder(tuner_cli)
 
 add_executable(tuner cli/main.cpp)
 target_link_libraries(tuner PRIVATE tuner_cli)

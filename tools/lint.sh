@@ -19,22 +19,22 @@ forbid_includes db 'kernels/|tools/|configs/|clblast|tuner/(worker|search|opencl
 files '*.cpp' '*.hpp' | xargs clang-format-19 --dry-run --Werror
 files '*.sh' .ci/run | xargs shellcheck
 files '*.py' | xargs flake8 --max-line-length 100
-files '*.py' ':!tests' | xargs mypy --strict --ignore-missing-imports --cache-dir build/mypy
+files '*.py' ':!tests' | xargs mypy --strict --ignore-missing-imports --cache-dir build/lint/mypy
 files '*.js' | NODE_PATH=/usr/share/nodejs xargs eslint --format unix  # which only Debian's own Node looks in
 tsc --project tools/serve/page
 
-plugin=build/own-code-only.so
+plugin=build/lint/own-code-only.so
 plugin_flags=(-std=c++20 -isystem "$(llvm-config-19 --includedir)")
 [[ $plugin -nt tools/lint/own_code_only.cpp ]] ||
   c++ "${plugin_flags[@]}" -shared -fPIC tools/lint/own_code_only.cpp -o "$plugin"
 # A precompiled header holds only for the flags that it was made with.
 common_flags=(-O2 -fPIC -pthread -fvisibility=default -fno-visibility-inlines-hidden)
 clang++-19 -std=c++20 "${common_flags[@]}" -fpch-instantiate-templates \
-  tools/lint/common_headers.hpp -o build/common_headers.pch
-common_flags+=(-include-pch "$PWD/build/common_headers.pch")
+  tools/lint/common_headers.hpp -o build/lint/common_headers.pch
+common_flags+=(-include-pch "$PWD/build/lint/common_headers.pch")
 tidy=(clang-tidy-19 --quiet --load "$plugin" --checks=tuner-own-code-only)
 {
   "${tidy[@]}" tools/lint/own_code_only.cpp -- "${plugin_flags[@]}"
-  files '*.cpp' ':!tools/lint' | xargs -P "$(nproc)" -n 1 "${tidy[@]}" -p build \
+  files '*.cpp' ':!tools/lint' | xargs -P "$(nproc)" -n 1 "${tidy[@]}" -p build/lint \
     "${common_flags[@]/#/--extra-arg=}"
 } 2>&1 | sed '/ warnings\? generated/d'

@@ -30,28 +30,28 @@ install() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
-# The first argument is the target; the others go to CMake.
+# The folder, the target, and CMake's flags.
 build() {
   local generator=()
-  [[ -f $root/build/CMakeCache.txt ]] || generator=(-G Ninja)
-  cmake -S "$root" -B "$root/build" "${generator[@]}" "${@:2}" >&2
-  cmake --build "$root/build" --parallel "$(nproc)" --target "$1" >&2
+  [[ -f $root/$1/CMakeCache.txt ]] || generator=(-G Ninja)
+  cmake -S "$root" -B "$root/$1" "${generator[@]}" "${@:3}" >&2
+  cmake --build "$root/$1" --parallel "$(nproc)" --target "$2" >&2
 }
 
 case ${1:-} in
   tune)
     install "${program_packages[@]}"
-    build tuner -DTUNER_TESTS=OFF
+    build build tuner -DTUNER_TESTS=OFF
     exec "$root/build/bin/tuner" --kernel xgemm --device 0 "${@:2}"
     ;;
   test)
     install "${program_packages[@]}" "${test_packages[@]}"
-    build all -DTUNER_TESTS=ON -DTUNER_WERROR="${TUNER_WERROR:-OFF}"
+    build build all -DTUNER_TESTS=ON -DTUNER_WERROR="${TUNER_WERROR:-OFF}"
     exec ctest --test-dir "$root/build" --output-on-failure "${@:2}"
     ;;
   lint)
     install "${program_packages[@]}" "${test_packages[@]}" "${lint_packages[@]}"
-    build tuner_configs -DTUNER_TESTS=ON
+    build build/lint tuner_configs -DTUNER_UNITY=OFF -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON
     exec "$root/tools/lint.sh"
     ;;
   *)

@@ -7,21 +7,33 @@
 #include <cstdio>
 #include <cstring>
 #include <fstream>
-#include <sstream>
 
+#include <array>
 #include "tuner/error.hpp"
 #include "tuner/worker/descriptor.hpp"
 
 namespace tuner {
 
-std::string read_file(const std::filesystem::path& path) {
+std::string read_file(const std::filesystem::path& path, std::uintmax_t most_bytes) {
   std::ifstream in(path, std::ios::binary);
   if (!in) throw InputError(fmt::format("cannot read {}: {}", path.string(), std::strerror(errno)));
   if (std::filesystem::is_directory(path))
     throw InputError(path.string() + " is a folder, not a file");
-  std::ostringstream content;
-  content << in.rdbuf();
-  return std::move(content).str();
+  std::string content;
+  for (std::array<char, 1U << 16U> block{}; in.read(block.data(), block.size()).gcount() > 0;) {
+    content.append(block.data(), static_cast<std::size_t>(in.gcount()));
+    if (content.size() > most_bytes) {
+      throw InputError(fmt::format("{} is too large: the limit for such a file is {} MB",
+                                   path.string(), most_bytes / 1'000'000));
+    }
+  }
+  if (in.bad())
+    throw InputError(fmt::format("cannot read {}: {}", path.string(), std::strerror(errno)));
+  return content;
+}
+
+std::string read_whole_file(const std::filesystem::path& path) {
+  return read_file(path, UINTMAX_MAX);
 }
 
 void write_file(const std::filesystem::path& path, std::string_view content) {
@@ -31,11 +43,18 @@ void write_file(const std::filesystem::path& path, std::string_view content) {
 void write_file(const std::filesystem::path& path,
                 const std::function<void(std::ostream&)>& write) {
   const auto draft = fmt::format("{}.{}.part", path.string(), getpid());
+  // Until it is whole it has no name, so that a kill leaves nothing. Not every file system can.
+  const Descriptor nameless(open(std::filesystem::absolute(path).parent_path().c_str(),
+                                 O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666));
+  const auto place = nameless ? fmt::format("/proc/self/fd/{}", nameless.get()) : draft;
   try {
-    std::ofstream out(draft, std::ios::binary);
+    std::remove(draft.c_str());  // of a process that had our id
+    std::ofstream out(place, std::ios::binary);
     if (out) write(out);
     out.close();
-    const bool is_stored = out && fsync(Descriptor(open(draft.c_str(), O_RDONLY)).get()) == 0;
+    const bool is_stored = out && fsync(Descriptor(open(place.c_str(), O_RDONLY)).get()) == 0 &&
+                           (!nameless || linkat(AT_FDCWD, place.c_str(), AT_FDCWD, draft.c_str(),
+                                                AT_SYMLINK_FOLLOW) == 0);
     if (!is_stored || std::rename(draft.c_str(), path.c_str()) != 0) {
       throw JobError(fmt::format("cannot write {}: {}", path.string(), std::strerror(errno)));
     }

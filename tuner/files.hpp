@@ -8,8 +8,15 @@
 
 namespace tuner {
 
-// Throws InputError.
-std::string read_file(const std::filesystem::path& path);
+// For what people write: descriptions, source code and tables. docs/limits.md states it.
+inline constexpr std::uintmax_t largest_text_file = 16'000'000;
+
+// Throws InputError, also if the file has more than `most_bytes`.
+std::string read_file(const std::filesystem::path& path,
+                      std::uintmax_t most_bytes = largest_text_file);
+
+// For data whose size has been checked, or that we have made ourselves.
+std::string read_whole_file(const std::filesystem::path& path);
 
 // The file appears whole or not at all. Throws JobError.
 void write_file(const std::filesystem::path& path, std::string_view content);

@@ -33,6 +33,34 @@ void nlohmann::adl_serializer<tuner::Value>::from_json(const json& in, tuner::Va
   }
 
 namespace tuner {
+namespace {
+
+// Goes ahead of the parser, since copying or printing a deep value overflows the stack. The
+// parser's own callback takes time in the square of a list's length.
+class NestingGuard final : public nlohmann::json_sax<Json> {
+ public:
+  static constexpr int deepest = 64;
+  int depth = 0;
+
+  bool start_object(std::size_t /*size*/) override { return ++depth <= deepest; }
+  bool start_array(std::size_t /*size*/) override { return ++depth <= deepest; }
+  bool end_object() override { return --depth >= 0; }
+  bool end_array() override { return --depth >= 0; }
+  bool null() override { return true; }
+  bool boolean(bool /*value*/) override { return true; }
+  bool number_integer(number_integer_t /*value*/) override { return true; }
+  bool number_unsigned(number_unsigned_t /*value*/) override { return true; }
+  bool number_float(number_float_t /*value*/, const string_t& /*text*/) override { return true; }
+  bool string(string_t& /*value*/) override { return true; }
+  bool binary(binary_t& /*value*/) override { return true; }
+  bool key(string_t& /*name*/) override { return true; }
+  bool parse_error(std::size_t /*at*/, const std::string& /*token*/,
+                   const Json::exception& /*error*/) override {
+    return false;
+  }
+};
+
+}  // namespace
 
 std::string dump(const Json& value, int indent) {
   return value.dump(indent, ' ', false, Json::error_handler_t::replace);
@@ -44,6 +72,12 @@ std::string plain_reason(const std::exception& error) {
 }
 
 Json parse_json(std::string_view text, const std::string& source) {
+  NestingGuard guard;
+  Json::sax_parse(text, &guard, Json::input_format_t::json, true, /*ignore_comments=*/true);
+  if (guard.depth > NestingGuard::deepest) {
+    throw InputError(source + " is nested too deeply: the limit is " +
+                     std::to_string(NestingGuard::deepest) + " levels");
+  }
   try {
     return Json::parse(text, nullptr, true, /*ignore_comments=*/true);
   } catch (const Json::exception& error) {

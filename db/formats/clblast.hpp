@@ -9,8 +9,6 @@
 #include <vector>
 
 #include "db/formats/clblast_families.hpp"
-#include "db/formats/document.hpp"
-#include "db/formats/sheet.hpp"
 #include "db/queries.hpp"
 
 namespace tuner::db {
@@ -33,9 +31,5 @@ std::vector<ExportedFile> clblast_files(const Winner& winner, const std::vector<
 
 // For a winner that has a threshold.
 ExportedFile clblast_threshold_file(const Winner& winner);
-
-// A tuner's file, of today or of 2017; and database.json, in which the script collects them.
-std::shared_ptr<Reader> clblast_reader(SheetSink sink);
-std::shared_ptr<Reader> clblast_database_reader(SheetSink sink);
 
 }  // namespace tuner::db

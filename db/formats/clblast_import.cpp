@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "db/formats/clblast.hpp"
+#include "db/formats/format.hpp"
 #include "tuner/json.hpp"
 #include "tuner/text.hpp"
 
@@ -170,14 +171,15 @@ class DatabaseFile final : public Reader {
   bool has_results_ = false;
 };
 
+template <typename File>
+std::shared_ptr<Reader> clblast_reader(const Arrival& file) {
+  return std::make_shared<File>(file.sink);
+}
+
+// A tuner's file, of today or of 2017; and database.json, in which the script collects them.
+const ListedFormat listed_clblast(20, {.name = "clblast", .reader = clblast_reader<ResultFile>});
+const ListedFormat listed_clblast_database(30, {.name = "clblast-database",
+                                                .reader = clblast_reader<DatabaseFile>});
+
 }  // namespace
-
-std::shared_ptr<Reader> clblast_reader(SheetSink sink) {
-  return std::make_shared<ResultFile>(std::move(sink));
-}
-
-std::shared_ptr<Reader> clblast_database_reader(SheetSink sink) {
-  return std::make_shared<DatabaseFile>(std::move(sink));
-}
-
 }  // namespace tuner::db

@@ -4,6 +4,7 @@
 #include <ostream>
 #include <set>
 
+#include "db/formats/format.hpp"
 #include "tuner/json.hpp"
 
 namespace tuner::db {
@@ -23,27 +24,10 @@ std::set<std::string> parameter_names(const Database& database,
   return names;
 }
 
-}  // namespace
-
-void write_csv_row(std::ostream& out, const std::vector<Value>& cells) {
-  const char* separator = "";
-  for (const auto& cell : cells) {
-    out << std::exchange(separator, ",");
-    auto text = to_text(cell);
-    if (std::holds_alternative<std::string>(cell) && text.find_first_of("=+-@\t\r") == 0)
-      text.insert(0, "'");
-    if (text.find_first_of(",;\"\t\r\n") == std::string::npos) {
-      out << text;
-    } else {
-      out << std::quoted(text, '"', '"');
-    }
-  }
-  out << '\n';
-}
-
-void write_csv(std::ostream& out, const Database& database, const std::vector<StoredRun>& runs,
-               const Warner& warn) {
-  const auto names = parameter_names(database, runs);
+// A row for each trial, with a column for each parameter that any of them has.
+void write_csv(std::ostream& out, const Departure& chosen) {
+  const auto& database = chosen.database;
+  const auto names = parameter_names(database, chosen.runs);
   std::vector<Value> header(fixed_columns.begin(), fixed_columns.end());
   for (const auto& name : names) {
     const bool is_taken = std::ranges::find(fixed_columns, name) != fixed_columns.end();
@@ -54,7 +38,7 @@ void write_csv(std::ostream& out, const Database& database, const std::vector<St
   std::map<std::string, Winner> named;
   for (auto& winner : winners(database)) named.emplace(winner.run_id, std::move(winner));
   const Value blank = std::string();
-  for (const auto& run : runs) {
+  for (const auto& run : chosen.runs) {
     const auto& subject = run.subject;
     const auto& problem = subject.problem;
     const auto winner = named.find(run.id);
@@ -79,12 +63,32 @@ void write_csv(std::ostream& out, const Database& database, const std::vector<St
                                               row.is_null("time_ms") ? blank : row.real("time_ms"),
                                               is_winner,
                                               is_winner && winner->second.verified,
-                                              warn(problem, set)};
+                                              chosen.warn(problem, set)};
                      for (const auto& name : names)
                        cells.push_back(set.contains(name) ? set.at(name) : blank);
                      write_csv_row(out, cells);
                    });
   }
+}
+
+const ListedFormat listed_csv(40, {.name = "csv", .write_runs = write_csv});
+
+}  // namespace
+
+void write_csv_row(std::ostream& out, const std::vector<Value>& cells) {
+  const char* separator = "";
+  for (const auto& cell : cells) {
+    out << std::exchange(separator, ",");
+    auto text = to_text(cell);
+    if (std::holds_alternative<std::string>(cell) && text.find_first_of("=+-@\t\r") == 0)
+      text.insert(0, "'");
+    if (text.find_first_of(",;\"\t\r\n") == std::string::npos) {
+      out << text;
+    } else {
+      out << std::quoted(text, '"', '"');
+    }
+  }
+  out << '\n';
 }
 
 }  // namespace tuner::db

@@ -1,10 +1,10 @@
-#include "db/formats/kernel_tuner.hpp"
-
+// Kernel Tuner's cache file, also as an interrupted run leaves it.
 #include <numeric>
 #include <ostream>
 #include <set>
 
 #include "db/formats/foreign.hpp"
+#include "db/formats/format.hpp"
 #include "tuner/json.hpp"
 #include "tuner/text.hpp"
 
@@ -126,14 +126,12 @@ Json problem_size(const Problem& problem) {
   return sizes.empty() ? Json::array({1}) : sizes;
 }
 
-}  // namespace
-
-std::shared_ptr<Reader> kernel_tuner_reader(SheetSink sink) {
-  return std::make_shared<CacheFile>(std::move(sink));
+std::shared_ptr<Reader> kernel_tuner_reader(const Arrival& file) {
+  return std::make_shared<CacheFile>(file.sink);
 }
 
-void write_kernel_tuner(std::ostream& out, const Subject& subject,
-                        const std::vector<Trial>& trials) {
+void write_kernel_tuner(std::ostream& out, const StoredRun& run, const std::vector<Trial>& trials) {
+  const auto& subject = run.subject;
   std::map<std::string, std::set<Value>> values;
   for (const auto& trial : trials) {
     for (const auto& [name, value] : trial.configuration) values[name].insert(value);
@@ -162,4 +160,10 @@ void write_kernel_tuner(std::ostream& out, const Subject& subject,
   out << "}\n}";  // Kernel Tuner reopens the file by cutting these three characters off
 }
 
+const ListedFormat listed_kernel_tuner(50, {.name = "kernel-tuner",
+                                            .reader = kernel_tuner_reader,
+                                            .holds_a_space = true,
+                                            .write_problem = write_kernel_tuner});
+
+}  // namespace
 }  // namespace tuner::db

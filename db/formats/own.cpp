@@ -6,6 +6,7 @@
 #include <cmath>
 #include <ostream>
 
+#include "db/formats/format.hpp"
 #include "tuner/json.hpp"
 
 namespace tuner::db {
@@ -227,6 +228,19 @@ class OwnFile final : public Reader {
   Intake& intake_;
 };
 
+std::shared_ptr<Reader> own_reader(const Arrival& file) {
+  return std::make_shared<OwnFile>(*file.intake);
+}
+
+void write_own_runs(std::ostream& out, const Departure& chosen) {
+  std::set<std::string> ids;
+  for (const auto& run : chosen.runs) ids.insert(run.id);
+  write_own(out, chosen.database, ids);
+}
+
+const ListedFormat listed_own(10,
+                              {.name = "json", .reader = own_reader, .write_runs = write_own_runs});
+
 }  // namespace
 
 void write_own(std::ostream& out, const Database& database, const std::set<std::string>& runs) {
@@ -260,8 +274,6 @@ void write_own(std::ostream& out, const Database& database, const std::set<std::
   });
   out << "\n}\n";
 }
-
-std::shared_ptr<Reader> own_reader(Intake& intake) { return std::make_shared<OwnFile>(intake); }
 
 std::string copy_database(const std::filesystem::path& path, Intake& intake) {
   const Database other(path, Access::read);

@@ -7,14 +7,11 @@
 
 #include <set>
 
-#include "db/formats/document.hpp"
 #include "db/intake.hpp"
 
 namespace tuner::db {
 
 void write_own(std::ostream& out, const Database& database, const std::set<std::string>& runs);
-
-std::shared_ptr<Reader> own_reader(Intake& intake);
 
 // Takes another database's rows as if they came from its JSON. Returns the format's name.
 std::string copy_database(const std::filesystem::path& path, Intake& intake);

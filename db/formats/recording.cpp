@@ -1,7 +1,6 @@
 #include "db/formats/recording.hpp"
 
-#include "db/formats/kernel_tuner.hpp"
-#include "db/formats/t4.hpp"
+#include "db/formats/format.hpp"
 
 namespace tuner::db {
 
@@ -18,7 +17,12 @@ Recording read_recording(const std::filesystem::path& path) {
   };
   try {
     unpack(path, [&](const Member& file) {
-      read_document(file, {kernel_tuner_reader(sink), t4_reader(sink, {}, file.name)});
+      Readers readers;
+      for (const auto& format : ListedFormat::all()) {
+        if (format.holds_a_space)
+          readers.push_back(format.reader({.file_name = file.name, .sink = sink}));
+      }
+      read_document(file, readers);
     });
   } catch (const InputError& error) {
     throw InputError(path.string() + ": " + error.what());

@@ -1,9 +1,9 @@
-#include "db/formats/t4.hpp"
-
+// T4, the results format of the Auto-Tuning Association.
 #include <algorithm>
 #include <ostream>
 
 #include "db/formats/foreign.hpp"
+#include "db/formats/format.hpp"
 #include "tuner/json.hpp"
 #include "tuner/text.hpp"
 
@@ -121,23 +121,24 @@ Json result_of(const Trial& trial, const std::string& timestamp) {
           {"measurements", measurements}};
 }
 
-}  // namespace
-
-std::shared_ptr<Reader> t4_reader(SheetSink sink, SheetNames names, const std::string& file_name) {
-  const std::string name = std::filesystem::path(file_name).filename();
-  return std::make_shared<T4File>(std::move(sink), std::move(names),
-                                  name.substr(0, name.find('.', 1)));
+// The format names no kernel or device. Unless the user does, the kernel is called after the file.
+std::shared_ptr<Reader> t4_reader(const Arrival& file) {
+  const std::string name = std::filesystem::path(file.file_name).filename();
+  return std::make_shared<T4File>(file.sink, file.names, name.substr(0, name.find('.', 1)));
 }
 
-void write_t4(std::ostream& out, const Subject& subject, const std::vector<Trial>& trials,
-              const std::string& timestamp) {
-  const Json metadata{{"timeunit", "milliseconds"}, {subject_note_key, subject_note(subject)}};
+void write_t4(std::ostream& out, const StoredRun& run, const std::vector<Trial>& trials) {
+  const Json metadata{{"timeunit", "milliseconds"}, {subject_note_key, subject_note(run.subject)}};
   out << "{\n\"schema_version\": \"1.0.0\",\n\"metadata\": " << dump(metadata)
       << ",\n\"results\": [";
   const char* separator = "\n";
   for (const auto& trial : trials)
-    out << std::exchange(separator, ",\n") << dump(result_of(trial, timestamp));
+    out << std::exchange(separator, ",\n") << dump(result_of(trial, run.started_at));
   out << "\n]\n}\n";
 }
 
+const ListedFormat listed_t4(
+    60, {.name = "t4", .reader = t4_reader, .holds_a_space = true, .write_problem = write_t4});
+
+}  // namespace
 }  // namespace tuner::db

@@ -9,12 +9,23 @@
 #include <cmath>
 #include <istream>
 
+#include <utility>
 #include "tuner/text.hpp"
 
 namespace tuner::db {
 namespace {
 
 constexpr std::size_t deepest_nesting = 64;
+
+// Of one item of a list, together with all that is outside the lists. The lists may have any
+// length.
+constexpr std::size_t most_held_values = 4'000'000;
+constexpr std::size_t most_held_bytes = 64'000'000;
+
+[[noreturn]] void refuse_size() {
+  throw InputError(fmt::format("it has an entry of more than {} MB, or {} million values",
+                               most_held_bytes / 1'000'000, most_held_values / 1'000'000));
+}
 
 // RapidJSON's own conversion of numbers is not exact. Python writes NaN and Infinity.
 constexpr unsigned parse_flags = rapidjson::kParseCommentsFlag | rapidjson::kParseNanAndInfFlag |
@@ -37,7 +48,8 @@ class Input {
  public:
   using Ch = char;
 
-  explicit Input(std::streambuf& source) : source_(source) {
+  // `values` counts what the parser has found; it holds a long text, or passes over blanks, unseen.
+  Input(std::streambuf& source, const std::size_t& values) : source_(source), values_(values) {
     refill();
     if (block_.starts_with("\xEF\xBB\xBF")) at_ += 3;
   }
@@ -73,6 +85,9 @@ class Input {
 
   [[gnu::noinline]] void refill() {
     constexpr std::streamsize block_bytes = 1 << 16;
+    bytes_without_value_ =
+        std::exchange(values_seen_, values_) == values_ ? bytes_without_value_ + block_.size() : 0;
+    if (bytes_without_value_ > most_held_bytes) refuse_size();
     pass_over(block_.size());
     block_.resize(block_bytes);
     block_.resize(static_cast<std::size_t>(source_.sgetn(block_.data(), block_bytes)));
@@ -81,6 +96,9 @@ class Input {
   }
 
   std::streambuf& source_;
+  const std::size_t& values_;
+  std::size_t values_seen_ = 0;
+  std::size_t bytes_without_value_ = 0;
   std::string block_;
   const char* at_ = nullptr;
   const char* end_ = nullptr;  // where the string has its NUL
@@ -116,6 +134,7 @@ class Tape::Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Bui
   bool EndArray(unsigned /*elements*/) { return close(); }
 
   const char* objection = "The text is not in UTF-8.";  // why it has stopped the parser
+  std::size_t values = 0;
 
  private:
   bool put(Kind kind, std::int64_t integer = 0, double real = 0, std::string_view text = {}) {
@@ -136,6 +155,9 @@ class Tape::Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Bui
   }
 
   bool hand_over(std::size_t node) {
+    ++values;
+    if (tape_.nodes_.size() > most_held_values || tape_.texts_.size() > most_held_bytes)
+      refuse_size();
     if (offer_ != nullptr && tape_.open_.size() == 2 &&
         (*offer_)({tape_, tape_.open_.back()}, {tape_, node}))
       tape_.drop_from(node);
@@ -189,7 +211,7 @@ void Tape::parse(const std::string& text) {
 
 void Tape::parse(std::istream& in, const Offer& offer) {
   Builder builder(*this, &offer);
-  Input input(*in.rdbuf());
+  Input input(*in.rdbuf(), builder.values);
   const auto result = rapidjson::Reader().Parse<parse_flags>(input, builder);
   const auto place = input.place();
   const bool is_at_nul = input.Peek() == 0;

@@ -14,7 +14,7 @@ namespace tuner::db {
 namespace {
 
 constexpr std::size_t block_bytes = 1U << 16U;
-constexpr int deepest_nesting = 4;
+constexpr int deepest_archive = 4;
 
 using Archive = std::unique_ptr<archive, int (*)(archive*)>;
 
@@ -68,7 +68,7 @@ class EntryBuffer final : public std::streambuf {
 
 void walk(archive* reader, const std::string& name, int depth,
           const std::function<void(const Member&)>& visit) {
-  if (depth > deepest_nesting) throw InputError("its archives are nested too deeply");
+  if (depth > deepest_archive) throw InputError("its archives are nested too deeply");
   bool has_files = false;
   archive_entry* entry = nullptr;
   for (int status = 0; (status = archive_read_next_header(reader, &entry)) != ARCHIVE_EOF;) {

@@ -19,7 +19,7 @@ void zip_folder(const std::filesystem::path& folder, const std::filesystem::path
   archive_write_set_format_zip(writer.get());
   require(archive_write_open_filename(writer.get(), zip.c_str()) == ARCHIVE_OK);
   for (const auto& file : std::filesystem::directory_iterator(folder)) {
-    const auto content = read_file(file);
+    const auto content = read_whole_file(file);
     const std::unique_ptr<archive_entry, void (*)(archive_entry*)> entry(archive_entry_new(),
                                                                          archive_entry_free);
     archive_entry_set_pathname(entry.get(), file.path().filename().c_str());

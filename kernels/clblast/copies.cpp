@@ -39,9 +39,7 @@ class Transpose final : public LibraryKernel {
   }
 };
 
-}  // namespace
-
-const Kernel& copy() {
+const Kernel& copy_kernel() {
   const std::string image = "channels=3 height=19 width=37 kernel_h=3 kernel_w=2 border=1 offset=3";
   static const LibraryKernel kernel(
       copying({.name = "copy",
@@ -58,7 +56,7 @@ const Kernel& copy() {
   return kernel;
 }
 
-const Kernel& pad() {
+const Kernel& pad_kernel() {
   const std::string loose = " offset=3 pad=5 beta=-1 path=indirect";
   static const LibraryKernel kernel(
       copying({.name = "pad",
@@ -81,7 +79,7 @@ const Kernel& pad() {
   return kernel;
 }
 
-const Kernel& transpose() {
+const Kernel& transpose_kernel() {
   static const Transpose kernel(copying(
       {.name = "transpose",
        .summary = "Transposes a square matrix whose side fits its tiles",
@@ -95,7 +93,7 @@ const Kernel& transpose() {
   return kernel;
 }
 
-const Kernel& padtranspose() {
+const Kernel& padtranspose_kernel() {
   const std::string loose = " offset=3 pad=5 layout=row path=indirect";
   static const LibraryKernel kernel(copying(
       {.name = "padtranspose",
@@ -111,4 +109,10 @@ const Kernel& padtranspose() {
   return kernel;
 }
 
+const ListedKernel listed_copy(40, copy_kernel);
+const ListedKernel listed_pad(50, pad_kernel);
+const ListedKernel listed_transpose(60, transpose_kernel);
+const ListedKernel listed_padtranspose(70, padtranspose_kernel);
+
+}  // namespace
 }  // namespace tuner::kernels::clblast

@@ -157,11 +157,12 @@ class GemmRoutine final : public LibraryKernel {
   }
 };
 
-}  // namespace
-
 const Kernel& gemm_routine() {
   static const GemmRoutine kernel;
   return kernel;
 }
 
+const ListedKernel listed_gemm_routine(150, gemm_routine);
+
+}  // namespace
 }  // namespace tuner::kernels::clblast

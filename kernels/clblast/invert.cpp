@@ -41,11 +41,12 @@ class Invert final : public LibraryKernel {
   }
 };
 
-}  // namespace
-
-const Kernel& invert() {
+const Kernel& invert_kernel() {
   static const Invert kernel;
   return kernel;
 }
 
+const ListedKernel listed_invert(140, invert_kernel);
+
+}  // namespace
 }  // namespace tuner::kernels::clblast

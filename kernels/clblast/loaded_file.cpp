@@ -49,7 +49,7 @@ LoadedFile file_holding(const void* address) {
 Software identify(const LoadedFile& library) {
   const auto id = build_id(library);
   const char* options = std::getenv("CLBLAST_BUILD_OPTIONS");
-  return {.id = id.empty() ? fingerprint(read_file(library.path)) : id,
+  return {.id = id.empty() ? fingerprint(read_whole_file(library.path)) : id,
           .path = std::filesystem::weakly_canonical(library.path),
           .build_options = options != nullptr ? options : ""};
 }

@@ -9,7 +9,7 @@ const std::vector<std::string> triangles{"n=131 k=7 offset=3 pad=5 inc=2 beta=-1
                                          "n=70 k=40 triangle=upper layout=row beta=-1",
                                          "n=33 k=1 triangle=upper beta=-1"};
 
-Description gemv(KernelInfo info, Description description) {
+Description gemv_description(KernelInfo info, Description description) {
   description.info = std::move(info);
   description.info.default_arguments = parse_assignments("m=2048 n=2048");
   description.timing = Timing::only_kernel;
@@ -21,8 +21,6 @@ Description gemv(KernelInfo info, Description description) {
   description.siblings.push_back({"trsv", {"n=600", "n=300 layout=row"}, 2, is_not_half});
   return description;
 }
-
-}  // namespace
 
 const Kernel& xger() {
   static const LibraryKernel kernel(
@@ -52,48 +50,48 @@ const Kernel& xger() {
 
 const Kernel& xgemv() {
   static const LibraryKernel kernel(
-      gemv({.name = "xgemv",
-            .summary = "A matrix times a vector, at any size and in any storage",
-            .table = "Xgemv",
-            .weight = 1.5},
-           {.call = "routine=gemv offset=1",
-            .kernel = "Xgemv",
-            .shapes = {"m=1 n=1", "m=130 n=1293 pad=5 inc=2 beta=-1", "m=259 n=67 layout=row",
-                       "m=259 n=67 trans_a=C"},
-            .whole_builds = 1,
-            .siblings = {{"gbmv", {"m=130 n=293 k=7 offset=3 pad=5 inc=2 beta=-1"}, 2},
-                         {"symv", triangles, 2},
-                         {"sbmv", triangles, 4},
-                         {"spmv", triangles, 2},
-                         {"trmv", triangles, 2},
-                         {"tbmv", triangles, 4},
-                         {"tpmv", triangles, 2}}}));
+      gemv_description({.name = "xgemv",
+                        .summary = "A matrix times a vector, at any size and in any storage",
+                        .table = "Xgemv",
+                        .weight = 1.5},
+                       {.call = "routine=gemv offset=1",
+                        .kernel = "Xgemv",
+                        .shapes = {"m=1 n=1", "m=130 n=1293 pad=5 inc=2 beta=-1",
+                                   "m=259 n=67 layout=row", "m=259 n=67 trans_a=C"},
+                        .whole_builds = 1,
+                        .siblings = {{"gbmv", {"m=130 n=293 k=7 offset=3 pad=5 inc=2 beta=-1"}, 2},
+                                     {"symv", triangles, 2},
+                                     {"sbmv", triangles, 4},
+                                     {"spmv", triangles, 2},
+                                     {"trmv", triangles, 2},
+                                     {"tbmv", triangles, 4},
+                                     {"tpmv", triangles, 2}}}));
   return kernel;
 }
 
 const Kernel& xgemv_fast() {
   static const LibraryKernel kernel(
-      gemv({.name = "xgemv_fast",
-            .summary = "The same, for columns whose length fits its tiles",
-            .table = "XgemvFast",
-            .stock_program = "xgemv"},
-           {.call = "routine=gemv",
-            .kernel = "XgemvFast",
-            .shapes = {"m=2048 n=256 pad=16 inc=2 beta=-1", "m=512 n=512 layout=row trans_a=T",
-                       "m=7 n=13"}}));
+      gemv_description({.name = "xgemv_fast",
+                        .summary = "The same, for columns whose length fits its tiles",
+                        .table = "XgemvFast",
+                        .stock_program = "xgemv"},
+                       {.call = "routine=gemv",
+                        .kernel = "XgemvFast",
+                        .shapes = {"m=2048 n=256 pad=16 inc=2 beta=-1",
+                                   "m=512 n=512 layout=row trans_a=T", "m=7 n=13"}}));
   return kernel;
 }
 
 const Kernel& xgemv_fast_rot() {
   static const LibraryKernel kernel(
-      gemv({.name = "xgemv_fast_rot",
-            .summary = "The same, for rows",
-            .table = "XgemvFastRot",
-            .stock_program = "xgemv"},
-           {.call = "routine=gemv layout=row",
-            .kernel = "XgemvFastRot",
-            .shapes = {"m=2048 n=256 pad=16 inc=2 beta=-1", "m=2048 n=256 layout=col trans_a=T",
-                       "m=7 n=13"}}));
+      gemv_description({.name = "xgemv_fast_rot",
+                        .summary = "The same, for rows",
+                        .table = "XgemvFastRot",
+                        .stock_program = "xgemv"},
+                       {.call = "routine=gemv layout=row",
+                        .kernel = "XgemvFastRot",
+                        .shapes = {"m=2048 n=256 pad=16 inc=2 beta=-1",
+                                   "m=2048 n=256 layout=col trans_a=T", "m=7 n=13"}}));
   return kernel;
 }
 
@@ -119,4 +117,11 @@ const Kernel& trsv_routine() {
   return kernel;
 }
 
+const ListedKernel listed_xger(100, xger);
+const ListedKernel listed_xgemv(110, xgemv);
+const ListedKernel listed_xgemv_fast(120, xgemv_fast);
+const ListedKernel listed_xgemv_fast_rot(130, xgemv_fast_rot);
+const ListedKernel listed_trsv_routine(160, trsv_routine);
+
+}  // namespace
 }  // namespace tuner::kernels::clblast

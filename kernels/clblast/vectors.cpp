@@ -2,6 +2,7 @@
 #include "kernels/clblast/library_kernel.hpp"
 
 namespace tuner::kernels::clblast {
+namespace {
 
 const Kernel& xaxpy() {
   // Every set's tile divides the first, so that a routine takes its fast kernel.
@@ -56,4 +57,8 @@ const Kernel& xdot() {
   return kernel;
 }
 
+const ListedKernel listed_xaxpy(80, xaxpy);
+const ListedKernel listed_xdot(90, xdot);
+
+}  // namespace
 }  // namespace tuner::kernels::clblast

@@ -47,11 +47,12 @@ class Xconvgemm final : public LibraryKernel {
   }
 };
 
-}  // namespace
-
 const Kernel& xconvgemm() {
   static const Xconvgemm kernel;
   return kernel;
 }
 
+const ListedKernel listed_xconvgemm(30, xconvgemm);
+
+}  // namespace
 }  // namespace tuner::kernels::clblast

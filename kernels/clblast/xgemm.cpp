@@ -56,8 +56,6 @@ class Xgemm final : public LibraryKernel {
   }
 };
 
-}  // namespace
-
 const Kernel& xgemm() {
   static const Xgemm kernel;
   return kernel;
@@ -82,4 +80,8 @@ const Kernel& xgemm_direct() {
   return kernel;
 }
 
+const ListedKernel listed_xgemm(10, xgemm);
+const ListedKernel listed_xgemm_direct(20, xgemm_direct);
+
+}  // namespace
 }  // namespace tuner::kernels::clblast

@@ -2,15 +2,11 @@
 
 #include <algorithm>
 
-#include "kernels/native/gemm/gemm.hpp"
+#include "kernels/native/native_kernel.hpp"
 #include "kernels/native/rng/generator.hpp"
 #include "tuner/error.hpp"
 
 namespace tuner::kernels::native {
-
-std::vector<const NativeKernel*> solvers();
-const NativeKernel& rng();
-
 namespace {
 
 bool is_fit(const Shape::value_type& argument) {
@@ -25,12 +21,7 @@ bool is_fit(const Shape::value_type& argument) {
 }  // namespace
 
 const std::vector<const Kernel*>& all_kernels() {
-  static const auto all = [] {
-    std::vector<const Kernel*> listed{&gemm()};
-    std::ranges::copy(solvers(), std::back_inserter(listed));
-    listed.push_back(&rng());
-    return listed;
-  }();
+  static const auto all = made<NativeKernel>();
   return all;
 }
 

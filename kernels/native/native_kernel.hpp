@@ -48,4 +48,6 @@ class NativeKernel : public Kernel {
 
 inline constexpr const char* host_clock = "host_clock";
 
+using ListedNative = Listed<const NativeKernel& (*)()>;
+
 }  // namespace tuner::kernels::native

@@ -42,7 +42,9 @@ class RivalWorkload final : public Workload {
     if (library == lapack) rival_ = lapack_rival(problem, lapack_file());
     if (library == cublas) rival_ = cublas_rival(problem, queue_.device());
     if (library == curand) rival_ = curand_rival(problem, queue_.device());
+#if TUNER_GENERATORS
     if (library == host) rival_ = std::make_unique<HostGenerator>(problem);
+#endif
   }
 
   void build(Fidelity /*fidelity*/) override {}

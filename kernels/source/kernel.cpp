@@ -185,7 +185,7 @@ std::unique_ptr<ConstrainedSpace> SourceKernel::space(const Device* device) cons
 }
 
 std::string SourceKernel::remark(const Problem& /*problem*/) const {
-  const auto source = read_file(problem_.attachments.at(attachment::program));
+  const auto source = read_whole_file(problem_.attachments.at(attachment::program));
   const auto used = names_in_use(specification_, source);
   const auto redefined = unconditional_definitions(source);
   std::vector<std::string> lines;

@@ -111,8 +111,8 @@ Installation establish_reference(const ReferenceSearch& search) {
     if (argument.is_written && !argument.is_compared) unchecked.push_back(argument.name);
     if (!argument.is_compared) continue;
     tolerances.insert(argument.tolerance.text(argument.type));
-    changes_something = changes_something || read_file(files.at(attachment::data(i))) !=
-                                                 read_file(files.at(attachment::expected(i)));
+    changes_something = changes_something || read_whole_file(files.at(attachment::data(i))) !=
+                                                 read_whole_file(files.at(attachment::expected(i)));
   }
   auto& account = installation.facts[account_fact];
   account = fmt::format("The reference is {}. Tolerance: {}.{}", to_text(account),

@@ -133,7 +133,7 @@ class SourceWorkload final : public Workload {
 
  private:
   [[nodiscard]] std::string read(const std::string& role) const {
-    return read_file(files_.at(role));
+    return read_whole_file(files_.at(role));
   }
 
   void keep(const std::string& role, std::span<const std::byte> data) const {

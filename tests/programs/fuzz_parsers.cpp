@@ -6,6 +6,7 @@
 #include "db/import.hpp"
 #include "db/queries.hpp"
 #include "kernels/source/specification.hpp"
+#include "tools/cli/bench/client_output.hpp"
 #include "tools/cli/workload_file.hpp"
 #include "tuner/error.hpp"
 #include "tuner/files.hpp"
@@ -36,12 +37,24 @@ void results(const std::string& text) {
   db::winners(database);
 }
 
+void client(const std::string& text) {
+  try {
+    cli::bench::read_client_output(text);
+  } catch (const CandidateFailure& failure) {
+    throw InputError(failure.what());
+  }
+}
+
 }  // namespace
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   static const std::map<std::string, void (*)(const std::string&)> parsers{
-      {"expression", expression}, {"t1", t1}, {"workload", workload}, {"results", results}};
+      {"expression", expression},
+      {"t1", t1},
+      {"workload", workload},
+      {"results", results},
+      {"client", client}};
   static const char* const wanted = std::getenv("TUNER_FUZZ");
   try {
     parsers.at(wanted != nullptr ? wanted : "expression")({data, size});

@@ -127,7 +127,7 @@ class Folder {
   void write(const db::ExportedFile& file) {
     const auto path = path_ / file.name;
     if (std::ranges::find(paths, path.string()) != paths.end()) return;
-    if (fs::exists(path) && read_file(path) != file.content)
+    if (fs::exists(path) && read_whole_file(path) != file.content)
       fmt::print(stderr, "Replacing {}\n", path.string());
     write_file(path, file.content);
     paths.push_back(path);

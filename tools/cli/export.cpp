@@ -3,10 +3,7 @@
 #include <iostream>
 #include <set>
 
-#include "db/formats/csv.hpp"
-#include "db/formats/kernel_tuner.hpp"
-#include "db/formats/own.hpp"
-#include "db/formats/t4.hpp"
+#include "db/formats/format.hpp"
 #include "kernels/catalogue.hpp"
 #include "kernels/source/kernel.hpp"
 #include "tools/cli/clblast_folder.hpp"
@@ -27,8 +24,8 @@ namespace fs = std::filesystem;
 using Runs = std::vector<db::StoredRun>;
 
 // These formats hold one problem on one device. Of several drivers or libraries, the latest counts.
-template <typename Write>
-void write_one_problem(const db::Database& database, const Runs& runs, const Write& write) {
+void write_one_problem(std::ostream& out, const db::Database& database, const Runs& runs,
+                       const db::Format& format) {
   std::set<std::string> choices;
   for (const auto& run : runs) {
     const auto& device = run.subject.device;
@@ -53,43 +50,22 @@ void write_one_problem(const db::Database& database, const Runs& runs, const Wri
                  "Warning: {} of these sets are known to be wrong in some routine or release; "
                  "--format csv names them.\n",
                  flagged);
-    return write(run, trials);
+    return format.write_problem(out, run, trials);
   }
   throw JobError("nothing to export: these runs have no trials");
 }
 
-using Writer = void (*)(std::ostream&, const db::Database&, const Runs&);
-
-const std::vector<std::pair<std::string, Writer>> file_formats{
-    {"json",
-     [](std::ostream& out, const db::Database& database, const Runs& runs) {
-       std::set<std::string> ids;
-       for (const auto& run : runs) ids.insert(run.id);
-       db::write_own(out, database, ids);
-     }},
-    {"csv",
-     [](std::ostream& out, const db::Database& database, const Runs& runs) {
-       db::write_csv(out, database, runs, [](const Problem& problem, const Configuration& set) {
-         return join(warnings(problem, set), "; ");
-       });
-     }},
-    {"t4",
-     [](std::ostream& out, const db::Database& database, const Runs& runs) {
-       write_one_problem(database, runs,
-                         [&](const db::StoredRun& run, const std::vector<Trial>& trials) {
-                           db::write_t4(out, run.subject, trials, run.started_at);
-                         });
-     }},
-    {"kernel-tuner", [](std::ostream& out, const db::Database& database, const Runs& runs) {
-       write_one_problem(database, runs,
-                         [&](const db::StoredRun& run, const std::vector<Trial>& trials) {
-                           db::write_kernel_tuner(out, run.subject, trials);
-                         });
-     }}};
+std::vector<db::Format> file_formats() {
+  auto all = db::ListedFormat::all();
+  std::erase_if(all, [](const db::Format& format) {
+    return format.write_runs == nullptr && format.write_problem == nullptr;
+  });
+  return all;
+}
 
 std::string format_names() {
   std::string names = "clblast";
-  for (const auto& [name, writer] : file_formats) names += ", " + name;
+  for (const auto& format : file_formats()) names += ", " + format.name;
   return names + ", header, patch, opencl";
 }
 
@@ -116,11 +92,11 @@ class Export final : public Command {
   int run() override {
     if (!format_) throw InputError("--format is missing; choose from " + format_names());
     const auto format = lower_case(*format_);
-    const auto file_format =
-        std::ranges::find(file_formats, format, &std::pair<std::string, Writer>::first);
+    const auto formats = file_formats();
+    const auto file_format = std::ranges::find(formats, format, &db::Format::name);
     const bool is_folder = format == "clblast";
     const bool is_code = format == "header" || format == "patch" || format == "opencl";
-    if (!is_folder && !is_code && file_format == file_formats.end()) {
+    if (!is_folder && !is_code && file_format == formats.end()) {
       throw InputError(
           fmt::format("unknown format '{}'; choose from {}", *format_, format_names()));
     }
@@ -134,12 +110,11 @@ class Export final : public Command {
         kernel != nullptr && kernels::is_native(*kernel) && (is_folder || is_code) &&
         format != "opencl")
       throw InputError(kernel->name() + " is not CLBlast's; --format opencl writes its source");
-    const auto paths = is_folder
-                           ? write_folder()
-                           : write_one_file([&](std::ostream& out, const db::Database& database) {
-                               is_code ? write_code(out, database)
-                                       : write_runs(out, database, file_format->second);
-                             });
+    const auto paths =
+        is_folder ? write_folder()
+                  : write_one_file([&](std::ostream& out, const db::Database& database) {
+                      is_code ? write_code(out, database) : write_runs(out, database, *file_format);
+                    });
     if (!paths.empty())
       fmt::print("{}\n", common_.json ? dump({{"files", paths}}, 2) : join(paths, "\n"));
     return 0;
@@ -152,12 +127,15 @@ class Export final : public Command {
     return export_for_clblast(database, select_winners(database, problem_, device_), *output_);
   }
 
-  void write_runs(std::ostream& out, const db::Database& database, Writer write) const {
+  void write_runs(std::ostream& out, const db::Database& database, const db::Format& format) const {
     const auto runs = select_runs(database, problem_, device_);
     if (runs.empty())
       throw JobError(
           fmt::format("nothing to export: {} holds no such results", database.path().string()));
-    write(out, database, runs);
+    if (format.write_runs == nullptr) return write_one_problem(out, database, runs, format);
+    format.write_runs(out, {database, runs, [](const Problem& problem, const Configuration& set) {
+                              return join(warnings(problem, set), "; ");
+                            }});
   }
 
   void write_code(std::ostream& out, const db::Database& database) const {

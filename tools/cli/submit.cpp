@@ -203,7 +203,7 @@ class Submit final : public Command {
     for (int i = 0; i <= submission.tasks; ++i) {
       const auto log = submission.file(i, ".log");
       if (states[static_cast<std::size_t>(i)].state != "missing" || !fs::exists(log)) continue;
-      const auto text = trimmed(read_file(log));
+      const auto text = trimmed(read_whole_file(log));
       fmt::print(stderr, "{} ends: {}\n", log.filename().string(),
                  text.substr(text.rfind('\n') + 1));
     }

@@ -16,4 +16,4 @@ target_link_libraries(tuner-preload PRIVATE tuner_plan tuner_flags fmt::fmt-head
 # A wrapper finds its own name by its address, which must therefore be the one in this file.
 target_link_options(tuner-preload PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-Bsymbolic LINKER:-z,defs)
-join_by_folder(tuner-preload)
+join_sources(tuner-preload)

@@ -97,7 +97,8 @@ Reply export_file(Call& call) {
   words.insert(words.end(), {"--format=" + format, "--output=" + output});
   static_cast<void>(Turn(call.service).output("export", words));
   if (is_folder) db::zip_folder(output, file->path());
-  const auto& [type, name] = exports.at(format);
+  const auto [type, name] =
+      exports.contains(format) ? exports.at(format) : FileKind{text_type, "results.txt"};
   return {.type = type,
           .file = file,
           .headers = {{"Content-Disposition", fmt::format("attachment; filename=\"{}\"", name)}}};

@@ -160,7 +160,7 @@ class Jobs::Queue {
   }
 
   void load() {
-    const auto stored = parse_json(read_file(path_), path_);
+    const auto stored = parse_json(read_whole_file(path_), path_);
     if (!stored.contains("jobs") || stored.value("version", 0) != file_version)
       throw InputError(path_.string() +
                        " is no queue that this tuner reads; update tuner, or move the file");

@@ -11,15 +11,15 @@
 namespace tuner {
 namespace {
 
-constexpr std::int64_t most_values = 10'000;
+constexpr std::int64_t longest_range = 10'000;
 
 std::int64_t count_values(const SweepRange& range) {
   if (range.from < 0 || range.step < 1 || range.to < range.from ||
-      (range.to - range.from) / range.step >= most_values) {
+      (range.to - range.from) / range.step >= longest_range) {
     throw InputError(fmt::format(
         "cannot sweep {} from {} to {} in steps of {}: a range runs upward from 0 or more, in "
         "steps of 1 or more, over at most {} values",
-        range.parameter, range.from, range.to, range.step, most_values));
+        range.parameter, range.from, range.to, range.step, longest_range));
   }
   return (range.to - range.from) / range.step + 1;
 }

@@ -58,10 +58,7 @@ class Annealing final : public Strategy {
   int told_ = 0;
 };
 
+const ListedStrategy<Annealing> listed_annealing(20, "annealing");
+
 }  // namespace
-
-std::unique_ptr<Strategy> make_annealing(const StrategySetup& setup) {
-  return std::make_unique<Annealing>(setup);
-}
-
 }  // namespace tuner

@@ -17,10 +17,7 @@ class Exhaustive final : public Strategy {
   Untried untried_;
 };
 
+const ListedStrategy<Exhaustive> listed_exhaustive(50, "exhaustive");
+
 }  // namespace
-
-std::unique_ptr<Strategy> make_exhaustive(const StrategySetup& setup) {
-  return std::make_unique<Exhaustive>(setup);
-}
-
 }  // namespace tuner

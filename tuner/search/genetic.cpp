@@ -53,10 +53,7 @@ class Genetic final : public Strategy {
   std::multimap<double, Point> population_;  // by time
 };
 
+const ListedStrategy<Genetic> listed_genetic(30, "genetic");
+
 }  // namespace
-
-std::unique_ptr<Strategy> make_genetic(const StrategySetup& setup) {
-  return std::make_unique<Genetic>(setup);
-}
-
 }  // namespace tuner

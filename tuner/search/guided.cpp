@@ -202,10 +202,7 @@ class Guided final : public Strategy {
   PointSet expanded_;
 };
 
+const ListedStrategy<Guided> listed_guided(10, "guided");
+
 }  // namespace
-
-std::unique_ptr<Strategy> make_guided(const StrategySetup& setup) {
-  return std::make_unique<Guided>(setup);
-}
-
 }  // namespace tuner

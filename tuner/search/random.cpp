@@ -34,10 +34,7 @@ class RandomSearch final : public Strategy {
   std::vector<Point> shuffled_;
 };
 
+const ListedStrategy<RandomSearch> listed_random(40, "random");
+
 }  // namespace
-
-std::unique_ptr<Strategy> make_random(const StrategySetup& setup) {
-  return std::make_unique<RandomSearch>(setup);
-}
-
 }  // namespace tuner

@@ -5,19 +5,8 @@
 
 namespace tuner {
 
-// Each is defined in the file of its name.
-std::unique_ptr<Strategy> make_guided(const StrategySetup& setup);
-std::unique_ptr<Strategy> make_annealing(const StrategySetup& setup);
-std::unique_ptr<Strategy> make_genetic(const StrategySetup& setup);
-std::unique_ptr<Strategy> make_random(const StrategySetup& setup);
-std::unique_ptr<Strategy> make_exhaustive(const StrategySetup& setup);
-
 const std::vector<StrategyEntry>& strategies() {
-  static const std::vector<StrategyEntry> all{{"guided", make_guided},
-                                              {"annealing", make_annealing},
-                                              {"genetic", make_genetic},
-                                              {"random", make_random},
-                                              {"exhaustive", make_exhaustive}};
+  static const auto all = Listed<StrategyEntry>::all();
   return all;
 }
 

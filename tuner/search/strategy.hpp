@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "tuner/listed.hpp"
 #include "tuner/search/shard.hpp"
 
 namespace tuner {
@@ -42,6 +43,14 @@ struct StrategySetup {
 struct StrategyEntry {
   std::string name;
   std::unique_ptr<Strategy> (*make)(const StrategySetup&);
+};
+
+template <typename Kind>
+struct ListedStrategy : Listed<StrategyEntry> {
+  ListedStrategy(int place, const char* name)
+      : Listed(place, {name, [](const StrategySetup& setup) -> std::unique_ptr<Strategy> {
+                         return std::make_unique<Kind>(setup);
+                       }}) {}
 };
 
 // The first is the default.

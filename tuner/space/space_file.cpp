@@ -15,7 +15,6 @@ namespace {
 using Ordered = nlohmann::ordered_json;
 
 constexpr std::size_t most_values = 10'000;
-constexpr int deepest_file = 8;
 
 void require_object(const Ordered& object, const std::string& what,
                     const std::vector<std::string>& keys) {
@@ -94,13 +93,9 @@ SpaceDescription read_space(const Ordered& root) {
 }  // namespace
 
 SpaceDescription parse_space(std::string_view text, const std::string& source) {
-  parse_json(text, source);  // for its account of a syntax error
+  parse_json(text, source);  // for its account of a syntax error, and its limit
   try {
-    const auto limit_depth = [](int depth, Ordered::parse_event_t, const Ordered&) {
-      if (depth > deepest_file) throw InputError("too deeply nested");
-      return true;
-    };
-    return read_space(Ordered::parse(text, limit_depth, true, /*ignore_comments=*/true));
+    return read_space(Ordered::parse(text, nullptr, true, /*ignore_comments=*/true));
   } catch (const InputError& error) {
     throw InputError(source + ": " + error.what());
   }

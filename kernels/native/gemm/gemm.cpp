@@ -80,6 +80,8 @@ class Gemm final : public NativeKernel {
   }
 };
 
+const ListedNative listed_gemm(10, gemm);
+
 }  // namespace
 
 const NativeKernel& gemm() {

@@ -201,11 +201,12 @@ class Rng final : public NativeKernel {
   }
 };
 
-}  // namespace
-
 const NativeKernel& rng() {
   static const Rng kernel;
   return kernel;
 }
 
+const ListedNative listed_rng(70, rng);
+
+}  // namespace
 }  // namespace tuner::kernels::native

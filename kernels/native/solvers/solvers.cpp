@@ -164,18 +164,20 @@ class BatchedSolver final : public NativeKernel {
   }
 };
 
-}  // namespace
-
-std::vector<const NativeKernel*> solvers() {
-  static const std::array<BatchedSolver, 5> all{
+template <std::size_t Index>
+const NativeKernel& solver() {
+  static const std::array<std::pair<const char*, const char*>, 5> all{
       {{"getrf", "Our LU factorisation of a batch, with partial pivoting"},
        {"getrf_npvt", "The same without pivoting"},
        {"getri", "Our inversion of a batch, from getrf's factors"},
        {"getri_npvt", "The same without pivoting"},
        {"geqrf", "Our QR factorisation of a batch"}}};
-  std::vector<const NativeKernel*> listed;
-  for (const auto& solver : all) listed.push_back(&solver);
-  return listed;
+  static const BatchedSolver kernel(all[Index].first, all[Index].second);
+  return kernel;
 }
 
+const std::array<ListedNative, 5> listed_solvers{
+    {{20, solver<0>}, {30, solver<1>}, {40, solver<2>}, {50, solver<3>}, {60, solver<4>}}};
+
+}  // namespace
 }  // namespace tuner::kernels::native

@@ -1,0 +1,43 @@
+// A format of results. Its source file lists it, and `import` and `export` then have it.
+#pragma once
+
+#include <functional>
+#include <iosfwd>
+
+#include "db/formats/document.hpp"
+#include "db/formats/sheet.hpp"
+#include "db/queries.hpp"
+#include "tuner/listed.hpp"
+
+namespace tuner::db {
+
+class Intake;
+
+struct Arrival {
+  std::string file_name;
+  SheetNames names;
+  SheetSink sink;
+  Intake* intake = nullptr;  // for whole runs, which no sheet holds
+};
+
+struct Departure {
+  const Database& database;
+  const std::vector<StoredRun>& runs;
+  // What is known against a set; empty if nothing is.
+  std::function<std::string(const Problem&, const Configuration&)> warn;
+};
+
+// It has at most one of the two writers.
+struct Format {
+  std::string name;  // for --format
+  std::shared_ptr<Reader> (*reader)(const Arrival&) = nullptr;
+  bool holds_a_space = false;  // that `replay` can search
+  void (*write_runs)(std::ostream&, const Departure&) = nullptr;
+  // All trials of one problem on one device, with the latest run that had any.
+  void (*write_problem)(std::ostream&, const StoredRun&, const std::vector<Trial>&) = nullptr;
+};
+
+// A file is of the first format that recognises it.
+using ListedFormat = Listed<Format>;
+
+}  // namespace tuner::db

@@ -1,0 +1,55 @@
+"""Merging gives the same in any order, and export then import changes nothing."""
+
+import json
+import random
+from pathlib import Path
+
+from support import Case, axpy_file
+
+FIXTURE = Path(__file__).parent.parent / "fixtures/format-2"
+
+
+class Merge(Case):
+    def sources(self, chance):
+        """Files that overlap: the same problems with other times, ties, and runs that were cut."""
+        files = [
+            axpy_file(
+                f"Card {chance.randrange(2)}",
+                [chance.choice((1.0, 2.0, 2.5)) for _ in range(chance.randint(1, 4))],
+                n=chance.choice((4096, 8192)),
+            )
+            for _ in range(6)
+        ]
+        whole = json.loads((FIXTURE / "export.json").read_text())
+        begun = whole | {"finals": [], "run_ends": [], "thresholds": [], "lineups": []}
+        begun["trials"] = [row for row in whole["trials"] if row["sequence"] < 2]
+        files += [json.dumps(whole).encode(), json.dumps(begun).encode()]
+        return [self.write(f"{i}.json", file) for i, file in enumerate(files)]
+
+    def contents(self, database):
+        return (
+            self.tuner("export", "--format", "json", "--output", "-", "--db", database),
+            self.json("best", "--db", database),
+            self.json("compare", "--db", database),
+        )
+
+    def test_any_order_gives_the_same(self):
+        for seed in range(3):
+            chance = random.Random(seed)
+            files, parts = self.sources(chance), []
+            for i in range(3):
+                parts.append(self.folder / f"part-{seed}-{i}.db")
+                self.tuner("import", *chance.sample(files, 4), "--db", parts[-1])
+            parts.append(self.folder / f"part-{seed}.json")
+            self.tuner("export", "--format", "json", "--output", parts[-1], "--db", parts[0])
+            everything, merged = files + parts, []
+            for i in range(4):
+                chance.shuffle(everything)
+                database = self.folder / f"merged-{seed}-{i}.db"
+                self.tuner("import", *everything, "--db", database)
+                merged.append(self.contents(database))
+                self.assertEqual(merged[-1], merged[0], f"seed {seed}: {everything}")
+
+            again = self.folder / f"again-{seed}.db"
+            self.tuner("import", self.write("all.json", merged[0][0].encode()), "--db", again)
+            self.assertEqual(self.contents(again), merged[0])
