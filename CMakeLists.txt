@@ -6,6 +6,7 @@ option(TUNER_SERVICE "Build serve, push, pull and report, which need cpp-httplib
 option(TUNER_GENERATORS "Build the random-number generators, which need Random123 and Boost" ON)
 option(TUNER_WERROR "Treat warnings as errors" OFF)
 option(TUNER_UNITY "Compile each library as one file: quicker from scratch, slower after an edit" ON)
+set(TUNER_SANITIZE "" CACHE STRING "Sanitizers for the program and the tests, such as address,undefined")
 
 if(TUNER_TESTS AND NOT (TUNER_SERVICE AND TUNER_GENERATORS))
   message(FATAL_ERROR "The tests need the service and the generators; add -DTUNER_TESTS=OFF.")
@@ -58,6 +59,14 @@ target_compile_options(tuner_flags INTERFACE $<$<CXX_COMPILER_ID:Clang>:-Wno-dep
 
 add_library(tuner_options INTERFACE)
 target_link_libraries(tuner_options INTERFACE tuner_flags fmt::fmt nlohmann_json::nlohmann_json)
+
+# Not for the preloaded library, whose host programs have no sanitizer's runtime.
+add_library(tuner_sanitizers INTERFACE)
+if(TUNER_SANITIZE)
+  target_compile_options(tuner_sanitizers INTERFACE -fsanitize=${TUNER_SANITIZE} -fno-sanitize-recover=all -O1 -g1)
+  target_compile_definitions(tuner_sanitizers INTERFACE TUNER_SANITIZE)
+  target_link_options(tuner_sanitizers INTERFACE -fsanitize=${TUNER_SANITIZE})
+endif()
 
 # All sources below the current folder.
 macro(glob_sources variable)

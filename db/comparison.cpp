@@ -19,7 +19,9 @@ class Evidence {
     if (by_run) {
       runs.push_back(winner.run_id);
     } else {
-      database.query("SELECT id FROM (" + runs_of_subject + ") ORDER BY started_at DESC",
+      // Another tuner's file has only the date of its import, which must not matter.
+      database.query("SELECT id FROM (" + runs_of_subject +
+                         ") ORDER BY iif(command = 'import', '', started_at) DESC, id",
                      subject_bindings(winner.subject),
                      [&](const Row& row) { runs.push_back(row.text("id")); });
     }

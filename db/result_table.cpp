@@ -3,9 +3,24 @@
 #include <algorithm>
 #include <cmath>
 
+#include "tuner/error.hpp"
 #include "tuner/json.hpp"
 
 namespace tuner::db {
+namespace {
+
+// Each row has a cell in every column, so both need a bound.
+constexpr std::size_t most_columns = 500;
+constexpr std::size_t most_rows = 10'000'000;
+constexpr std::size_t most_cells = 250'000'000;
+
+void require_room(std::size_t rows, std::size_t columns) {
+  if (rows > most_rows || rows * columns > most_cells)
+    throw InputError("it has more than " + std::to_string(rows - 1) +
+                     " results of one problem; split the file");
+}
+
+}  // namespace
 
 std::uint32_t ResultTable::Column::code(const Value& value) {
   if (!cells.empty() && cells.back() != 0 && values[cells.back()] == value) return cells.back();
@@ -22,6 +37,9 @@ std::size_t ResultTable::column_of(std::string_view name) {
   const auto name_at = [&](std::size_t i) -> std::string_view { return columns_[i].name; };
   const auto place = std::ranges::lower_bound(by_name_, name, {}, name_at);
   if (place != by_name_.end() && name_at(*place) == name) return *place;
+  if (columns_.size() == most_columns)
+    throw InputError("it has more than " + std::to_string(most_columns) + " parameters");
+  require_room(size(), columns_.size() + 1);
   by_name_.insert(place, columns_.size());
   columns_.push_back({.name = std::string(name), .cells = std::vector<std::uint32_t>(size())});
   return columns_.size() - 1;
@@ -35,6 +53,7 @@ void ResultTable::set(std::string_view name, const Value& value) {
 }
 
 void ResultTable::add(Status status, double time_ms) {
+  require_room(size() + 1, columns_.size());
   statuses_.push_back(status);
   times_ms_.push_back(time_ms);
   for (auto& column : columns_) column.cells.resize(size());

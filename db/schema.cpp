@@ -187,7 +187,8 @@ SELECT *, NOT failed AND (NOT imported OR coalesce(passed_here, 0)) AS verified
 FROM (SELECT *, row_number() OVER (
         PARTITION BY kernel, precision, arguments, device_id, software_id, build_options, imported
         ORDER BY iif(command = 'import', length(replace(configuration, ':', '')) - length(configuration), 0),
-                 iif(command = 'import', time_ms, 0), started_at DESC, run_id) AS place
+                 iif(command = 'import', time_ms, 0), iif(command = 'import', '', started_at) DESC,
+                 run_id) AS place
       FROM run_winners)
 WHERE place = 1;
 )sql";

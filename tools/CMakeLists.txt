@@ -1,7 +1,7 @@
 add_subdirectory(preload)
 
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.cpp)
-list(FILTER cli_sources EXCLUDE REGEX "/cli/(main|serve|transfer|report).cpp$")
+list(FILTER cli_sources EXCLUDE REGEX "/cli/main.cpp$")
 add_library(tuner_cli STATIC ${cli_sources})
 join_sources(tuner_cli)
 target_compile_options(tuner_cli PRIVATE $<$<CONFIG:Release>:-O1>)  # it has no hot loop
@@ -16,8 +16,7 @@ if(TUNER_SERVICE)
   embed_files(serve/assets.cpp.in assets.cpp ${CMAKE_CURRENT_SOURCE_DIR}/serve/page
     ${page_files} ${CHART_JS} ${PROJECT_SOURCE_DIR}/docs/openapi.json)
   file(GLOB service_sources CONFIGURE_DEPENDS serve/*.cpp)
-  target_sources(tuner_cli PRIVATE ${service_sources} cli/serve.cpp cli/transfer.cpp cli/report.cpp
-    ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp)
+  target_sources(tuner_cli PRIVATE ${service_sources} ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp)
   target_link_libraries(tuner_cli PRIVATE PkgConfig::httplib PkgConfig::OpenSSL)
   set_source_files_properties(cli/command.cpp PROPERTIES COMPILE_DEFINITIONS TUNER_SERVICE)
 endif()

@@ -15,6 +15,7 @@ forbid_includes() {
 forbid_includes tuner 'db/|kernels/|tools/|configs/|clblast|sqlite3|SQLiteCpp'
 forbid_includes kernels 'db/|tools/|sqlite3|SQLiteCpp'
 forbid_includes db 'kernels/|tools/|configs/|clblast|tuner/(worker|search|opencl|tuning)'
+forbid_includes tools/cli 'tools/serve/'
 
 files '*.cpp' '*.hpp' | xargs clang-format-19 --dry-run --Werror
 files '*.sh' .ci/run | xargs shellcheck

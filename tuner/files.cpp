@@ -8,11 +8,18 @@
 #include <cstring>
 #include <fstream>
 
+#include <sys/file.h>
 #include <array>
 #include "tuner/error.hpp"
-#include "tuner/worker/descriptor.hpp"
 
 namespace tuner {
+namespace {
+
+Descriptor open_folder(const std::filesystem::path& path) {
+  return Descriptor(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+}
+
+}  // namespace
 
 std::string read_file(const std::filesystem::path& path, std::uintmax_t most_bytes) {
   std::ifstream in(path, std::ios::binary);
@@ -64,9 +71,23 @@ void write_file(const std::filesystem::path& path,
   }
 }
 
-TemporaryFile::TemporaryFile() : folder_(std::filesystem::temp_directory_path() / "tuner-XXXXXX") {
-  if (mkdtemp(folder_.data()) == nullptr)
-    throw JobError(fmt::format("cannot make {}: {}", folder_, std::strerror(errno)));
+TemporaryFile::TemporaryFile() {
+  const auto parent = std::filesystem::temp_directory_path();
+  const auto prefix = fmt::format("tuner-{}-file-", geteuid());
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(parent, ignored)) {
+    if (!entry.path().filename().string().starts_with(prefix)) continue;
+    const auto other = open_folder(entry.path());
+    if (other && flock(other.get(), LOCK_EX | LOCK_NB) == 0)
+      std::filesystem::remove_all(entry.path(), ignored);
+  }
+  do {  // another command may take it for abandoned before it is locked
+    folder_ = parent / (prefix + "XXXXXX");
+    if (mkdtemp(folder_.data()) == nullptr)
+      throw JobError(fmt::format("cannot make {}: {}", folder_, std::strerror(errno)));
+    lock_ = open_folder(folder_);
+    flock(lock_.get(), LOCK_EX);
+  } while (!std::filesystem::exists(folder_));
 }
 
 TemporaryFile::~TemporaryFile() {

@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "tuner/worker/descriptor.hpp"
+
 namespace tuner {
 
 // For what people write: descriptions, source code and tables. docs/limits.md states it.
@@ -22,7 +24,8 @@ std::string read_whole_file(const std::filesystem::path& path);
 void write_file(const std::filesystem::path& path, std::string_view content);
 void write_file(const std::filesystem::path& path, const std::function<void(std::ostream&)>& write);
 
-// A place for a file, in a folder of its own that goes with this object. Throws JobError.
+// A place for a file, in a folder of its own that goes with this object. Those of killed commands
+// go when the next is made. Throws JobError.
 class TemporaryFile {
  public:
   TemporaryFile();
@@ -34,6 +37,7 @@ class TemporaryFile {
 
  private:
   std::string folder_;
+  Descriptor lock_;  // on the folder, for as long as it is in use
 };
 
 }  // namespace tuner

@@ -1,5 +1,8 @@
 #include "db/formats/foreign.hpp"
 
+#include <fmt/core.h>
+
+#include "tuner/error.hpp"
 #include "tuner/json.hpp"
 
 namespace tuner::db {
@@ -21,11 +24,18 @@ Json subject_note(const Subject& subject) {
 void apply_subject_note(const Json& holder, Sheet& sheet) {
   const auto note = holder.find(subject_note_key);
   if (note == holder.end() || !note->is_object()) return;
-  const auto& precision = note->at("precision");
-  sheet.device = note->at("device");
-  sheet.problem = {note->at("kernel"),
-                   precision == 0 ? Precision::unstated : parse_precision(dump(precision)),
-                   note->at("problem")};
+  std::string field;
+  const auto at = [&](const char* name) -> const Json& { return note->at(field = name); };
+  try {
+    sheet.device = at("device");
+    sheet.problem.kernel = at("kernel");
+    sheet.problem.precision = at("precision") == 0
+                                  ? Precision::unstated
+                                  : parse_precision(std::to_string(at("precision").get<int>()));
+    sheet.problem.arguments = at("problem").get<Shape>();
+  } catch (const Json::exception& error) {
+    throw InputError(fmt::format("{}.{}: {}", subject_note_key, field, plain_reason(error)));
+  }
   sheet.identity = sheet.device.id() + to_text(sheet.problem);
 }
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <ostream>
 
+#include <cctype>
 #include "db/formats/foreign.hpp"
 #include "db/formats/format.hpp"
 #include "tuner/json.hpp"
@@ -20,6 +21,14 @@ const std::vector<std::pair<std::string, Status>> invalidities{
     {"runtime", Status::launch_failed},
     {"runtime", Status::crashed},
     {"correctness", Status::wrong_result}};
+
+// Tuners have words of their own for failures. One that is nearly "correct" may not pass for such.
+Status status_of(std::string_view invalidity) {
+  auto word = lower_case(invalidity);
+  std::erase_if(word, [](unsigned char c) { return std::isspace(c) != 0 || std::ispunct(c) != 0; });
+  const auto known = std::ranges::find(invalidities, word, &std::pair<std::string, Status>::first);
+  return known == invalidities.end() ? Status::launch_failed : known->second;
+}
 
 // Published files spell "miliseconds".
 double milliseconds_in(const std::string& unit) {
@@ -61,9 +70,7 @@ class T4File final : public Reader {
     for (const auto parameter : result.at("configuration").members())
       sheet_.results.set(parameter.key(), foreign_value(parameter));
     has_configurations_ = true;
-    const auto known = std::ranges::find(invalidities, result.at("invalidity").text(),
-                                         &std::pair<std::string, Status>::first);
-    auto status = known == invalidities.end() ? Status::launch_failed : known->second;
+    auto status = status_of(result.at("invalidity").text());
     const double time = status == Status::ok ? read_time(result) : 0;
     if (status == Status::ok && !(time > 0)) status = Status::launch_failed;
     sheet_.results.add(status, time);

@@ -27,11 +27,22 @@ class Merge(Case):
         return [self.write(f"{i}.json", file) for i, file in enumerate(files)]
 
     def contents(self, database):
-        return (
-            self.tuner("export", "--format", "json", "--output", "-", "--db", database),
-            self.json("best", "--db", database),
-            self.json("compare", "--db", database),
-        )
+        """Another tuner's file has no date, so its run has that of its first import."""
+        export = self.tuner("export", "--format", "json", "--output", "-", "--db", database)
+        self.write("all.json", export.encode())
+        tables = {name: rows for name, rows in json.loads(export).items() if isinstance(rows, list)}
+        tables["best"] = self.json("best", "--db", database)
+        tables["compare"] = [
+            column | {"best_for_all": group["best_for_all"]}
+            for group in self.json("compare", "--db", database)
+            for column in group["devices"]
+        ]
+        for row in tables["runs"]:
+            if row["command"] == "import":
+                del row["started_at"]
+        for row in tables["best"] + tables["compare"]:
+            del row["imported_from"], row["tuned_at"]
+        return {name: sorted(map(json.dumps, rows)) for name, rows in tables.items()}
 
     def test_any_order_gives_the_same(self):
         for seed in range(3):
@@ -48,8 +59,9 @@ class Merge(Case):
                 database = self.folder / f"merged-{seed}-{i}.db"
                 self.tuner("import", *everything, "--db", database)
                 merged.append(self.contents(database))
-                self.assertEqual(merged[-1], merged[0], f"seed {seed}: {everything}")
+                for name, rows in merged[0].items():
+                    self.assertEqual(merged[-1][name], rows, f"{name} with seed {seed}")
 
             again = self.folder / f"again-{seed}.db"
-            self.tuner("import", self.write("all.json", merged[0][0].encode()), "--db", again)
+            self.tuner("import", "all.json", "--db", again)
             self.assertEqual(self.contents(again), merged[0])

@@ -50,13 +50,13 @@ def write_kernel_tuner(folder: Path, total: int) -> None:
         file.write("}}")
 
 
-def measure(*command: object) -> tuple[float, float]:
+def measure(*command: object, status: int = 0) -> tuple[float, float]:
     """Seconds, and the peak in MB."""
     began = time.monotonic()
     process = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL,
                                stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
+    _, ending, usage = os.wait4(process.pid, 0)
+    if os.waitstatus_to_exitcode(ending) != status:
         raise SystemExit(f"{command} failed")
     return time.monotonic() - began, usage.ru_maxrss * 1024 / 1e6
 

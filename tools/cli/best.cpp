@@ -37,8 +37,9 @@ void print_text(const db::Winner& winner) {
   table.push_back({"verified", verification_text(winner)});
   if (!software.id.empty()) {
     table.push_back(
-        {"tuned", fmt::format("{} on {}, driver {}, {} {}", winner.tuned_at.substr(0, 10),
-                              device.host, device.driver, software.path, software.build_options)});
+        {"tuned", fmt::format("{} on {}, driver {}{}{} {}", winner.tuned_at.substr(0, 10),
+                              device.host, device.driver, software.path.empty() ? "" : ", ",
+                              software.path, software.build_options)});
   }
   if (winner.source) table.push_back({"imported", "from " + *winner.source});
   for (const auto& fault : warnings(problem, standing.configuration))

@@ -43,10 +43,12 @@ std::string text_of(const Descriptor& file, off_t from = 0) {
   if (getppid() != parent) _exit(1);
   std::signal(SIGPIPE, SIG_DFL);
   if (options.gives_way) setpriority(PRIO_PROCESS, 0, polite_priority);
+#ifndef TUNER_SANITIZE  // whose shadow memory would count
   if (options.memory_bytes) {
     const rlimit limit{*options.memory_bytes, *options.memory_bytes};
     setrlimit(RLIMIT_DATA, &limit);
   }
+#endif
   dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
   dup2(out, STDOUT_FILENO);
   dup2(err, STDERR_FILENO);

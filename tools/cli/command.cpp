@@ -7,6 +7,8 @@
 #include <CLI/Formatter.hpp>
 #include <csignal>
 
+#include <numeric>
+#include "kernels/catalogue.hpp"
 #include "kernels/clblast/library.hpp"
 #include "tools/cli/manual.hpp"
 #include "tools/cli/stock.hpp"
@@ -15,7 +17,7 @@
 
 namespace tuner::cli {
 
-// Each is defined in the file of its name.
+// Each is defined in the file of its name; the service's are in tools/serve/.
 std::unique_ptr<Command> tune_command();
 std::unique_ptr<Command> trace_command();
 std::unique_ptr<Command> run_command();
@@ -50,6 +52,29 @@ constexpr std::array command_makers{
 
 constexpr int interrupted = 130;
 
+std::size_t edit_distance(const std::string& a, const std::string& b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    auto diagonal = row[0]++;
+    for (std::size_t i = 1; i < row.size(); ++i) {
+      const auto replaced = diagonal + (letter == b[i - 1] ? 0 : 1);
+      diagonal = std::exchange(row[i], std::min({replaced, row[i] + 1, row[i - 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+// To follow the word in a message; empty if nothing is near.
+std::string guess(const std::string& word, const std::vector<std::string>& choices) {
+  if (kernels::known_kernel(word) != nullptr) return " (did you mean --kernel " + word + "?)";
+  const auto typed = lower_case(word.substr(0, word.find('=')));
+  const auto distance = [&](const std::string& choice) { return edit_distance(typed, choice); };
+  const auto nearest = std::ranges::min_element(choices, {}, distance);
+  if (nearest == choices.end() || distance(*nearest) > typed.size() / 3) return "";
+  return " (did you mean " + *nearest + "?)";
+}
+
 class Parser final : public Flags {
  public:
   explicit Parser(const CommandHelp& help)
@@ -66,6 +91,8 @@ class Parser final : public Flags {
     if (help.empty()) added->group("");
     (help.empty() ? unlisted_names_ : names_).push_back(name);
   }
+
+  void heading(const std::string& title) override { app_.option_defaults()->group(title); }
 
   void toggle(const std::string& name, bool& value, const std::string& help) override {
     app_.add_flag_callback(name, [&value] { value = true; }, help);
@@ -103,8 +130,8 @@ class Parser final : public Flags {
     if (const auto extras = app_.remaining(); !extras.empty() && as_clblast) {
       fmt::print(stderr, "Note: ignoring '{}'.\n", join(extras, " "));
     } else if (!extras.empty()) {
-      throw InputError(fmt::format("'{}' does not take '{}'; its flags are {}", name_,
-                                   extras.front(), join(names_)));
+      throw InputError(fmt::format("'{}' does not take '{}'{}; its flags are {}", name_,
+                                   extras.front(), guess(extras.front(), names_), join(names_)));
     }
     if (program_ != nullptr && program_->empty())
       throw InputError(fmt::format("the program is missing; write '{} … -- ./my_program'", name_));
@@ -178,7 +205,8 @@ std::unique_ptr<Command> take_command(std::vector<std::string>& arguments) {
     arguments.erase(word);
     return command;
   }
-  throw InputError(fmt::format("unknown command '{}'; choose from {}", *word, join(names)));
+  throw InputError(fmt::format("unknown command '{}'{}; choose from {}", *word, guess(*word, names),
+                               join(names)));
 }
 
 int run(Command& command, std::vector<std::string> arguments, bool as_clblast) {
@@ -193,6 +221,7 @@ int run(Command& command, std::vector<std::string> arguments, bool as_clblast) {
 int dispatch(const std::string& program, std::vector<std::string> arguments) {
   if (const auto kernels = stock_kernels(program))
     return run(*stock_command(*kernels), std::move(arguments), true);
+  if (arguments.size() == 2 && arguments[0] == "help") arguments = {arguments[1], "--help"};
   if (arguments.empty() || arguments[0] == "--help" || arguments[0] == "-h" ||
       arguments[0] == "help") {
     print_overview();

@@ -27,6 +27,9 @@ class Flags {
   virtual void operands(const std::string& placeholder, std::vector<std::string>& values,
                         const std::string& help) = 0;
 
+  // In --help, of the flags that follow.
+  virtual void heading(const std::string& /*title*/) {}
+
   // A program and its arguments: all after "--", or from the first word that is no flag's.
   virtual void program(std::vector<std::string>& words) = 0;
 };

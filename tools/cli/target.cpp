@@ -97,13 +97,14 @@ void declare_problem(ProblemFlags& problem, Flags& flags, bool takes_lists, bool
   flags.option("--precision", "P", problem.precision,
                "16, 32, 64, 3232 or 6464, or h, s, d, c or z" + lists +
                    (has_defaults ? " (default: 32)" : ""));
+  flags.heading(has_defaults ? "Sizes ('tuner kernels' shows which each has, and the defaults)"
+                             : "Sizes");
   for (const auto& [flag, argument, help] : size_flag_list) {
-    const bool has_note = has_defaults && std::string_view(flag) == "-m";
     const bool is_word = !kernels::native::choices(argument).empty();
     flags.option(flag, is_word ? "NAME" : "N", problem.sizes[argument],
-                 help + (is_word ? lists : "") +
-                     (has_note ? " (default of each size: see 'tuner kernels')" : ""));
+                 help + (is_word ? lists : ""));
   }
+  flags.heading("Options");
 }
 
 std::vector<const kernels::Kernel*> listed_kernels(const Text& list) {

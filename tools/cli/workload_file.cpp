@@ -22,6 +22,8 @@ using Cells = std::map<std::string, std::string>;
 // A far offset would only make the buffers large. Its alignment is kept.
 constexpr std::int64_t offset_grain = 64;
 
+constexpr std::size_t most_listed_calls = 300'000;  // more than a trace holds
+
 std::string plain(const std::string& text) {
   auto letters = lower_case(text);
   std::erase_if(letters, [](unsigned char c) { return std::isalnum(c) == 0; });
@@ -147,7 +149,7 @@ ListedCall read_call(Cells cells, Precision usual) {
 }  // namespace
 
 WorkloadFile read_workload(const std::filesystem::path& path, Precision usual) {
-  const auto table = db::read_table_file(path, find_column);
+  const db::TableFile table(path, find_column);
   if (std::ranges::count(table.columns, "n") == 0) {
     throw InputError(path.string() + " has no header line that names the columns m, n and k");
   }
@@ -157,25 +159,28 @@ WorkloadFile read_workload(const std::filesystem::path& path, Precision usual) {
 
   WorkloadFile file{.has_counts = std::ranges::count(table.columns, "count") > 0};
   std::map<std::pair<std::string, preload::Call>, std::size_t> places;
-  for (const auto& [line, cells] : table.rows) {
+  table.for_each_row([&](db::TableFile::Row row) {
     ListedCall call;
     try {
-      call = read_call(cells, usual);
+      call = read_call(std::move(row.cells), usual);
+      if (file.calls.size() > most_listed_calls)
+        throw InputError(
+            fmt::format("a workload has at most {} different calls", most_listed_calls));
     } catch (const InputError& error) {
-      throw InputError(fmt::format("{}, line {}: {}", path.string(), line, error.what()));
+      throw InputError(fmt::format("{}, line {}: {}", path.string(), row.line, error.what()));
     }
-    if (call.count == 0) continue;
+    if (call.count == 0) return;
     const auto [place, is_new] =
         places.emplace(std::pair(call.device, call_of(call.shape, number(call.precision)).key()),
                        file.calls.size());
     if (is_new) {
       file.calls.push_back(std::move(call));
-      continue;
+      return;
     }
     auto& first = file.calls[place->second];
     if (call.count > first.count) first.shape = call.shape;
     first.count += call.count;
-  }
+  });
   if (file.calls.empty()) throw InputError(path.string() + " lists no calls");
   return file;
 }

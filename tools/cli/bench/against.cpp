@@ -97,18 +97,23 @@ bool is_row_of(const Cells& cells, const Case& item) {
 }
 
 Timings from_csv(const std::string& path, const Suite& suite) {
-  const auto table = db::read_table_file(path, [](const std::string& heading) {
+  const db::TableFile table(path, [](const std::string& heading) {
     auto name = lower_case(heading);
     std::ranges::replace(name, ' ', '_');
     const bool is_known = (name.size() == 1 && !parse_number<int>(name)) || name == "function" ||
                           name == "precision" || name.find('_') != std::string::npos;
     return is_known ? std::optional(name) : std::nullopt;
   });
+  std::map<const Case*, db::TableFile::Row> rows;  // the first of each
+  table.for_each_row([&](const db::TableFile::Row& row) {
+    for (const auto& item : suite.cases) {
+      if (!rows.contains(&item) && is_row_of(row.cells, item)) rows.emplace(&item, row);
+    }
+  });
   Timings timings;
   for (const auto& item : suite.cases) {
-    const auto row = std::ranges::find_if(
-        table.rows, [&](const auto& each) { return is_row_of(each.cells, item); });
-    if (row == table.rows.end()) continue;
+    if (!rows.contains(&item)) continue;
+    const auto* row = &rows.at(&item);
     const auto number = [&](const std::string& name) {
       const auto value = row->cells.contains(name) ? parse_number<double>(row->cells.at(name)) : 0;
       if (!value)
