@@ -49,7 +49,7 @@ find_library(SQLITECPP_LIBRARY SQLiteCpp REQUIRED)
 
 add_library(tuner_flags INTERFACE)
 target_include_directories(tuner_flags INTERFACE ${PROJECT_SOURCE_DIR})
-target_compile_definitions(tuner_flags INTERFACE CL_TARGET_OPENCL_VERSION=120)
+target_compile_definitions(tuner_flags INTERFACE CL_TARGET_OPENCL_VERSION=120 _FILE_OFFSET_BITS=64)
 # Aggregates with defaults are initialised in part on purpose.
 target_compile_options(tuner_flags INTERFACE
   -Wall -Wextra -Wpedantic -Wconversion -Wno-missing-field-initializers

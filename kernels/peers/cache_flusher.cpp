@@ -14,7 +14,7 @@ CacheFlusher::CacheFlusher(const opencl::Queue& queue)
   clGetDeviceInfo(queue.device(), CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof largest, &largest, nullptr);
   constexpr std::size_t step = 1024;
   items_ =
-      std::min<std::size_t>(queue.is_cpu() ? cpu_flush_bytes() : gpu_flush_bytes, largest / 2) /
+      static_cast<std::size_t>(std::min<std::uint64_t>(queue.is_cpu() ? cpu_flush_bytes() : gpu_flush_bytes, largest / 2)) /
       sizeof(cl_uint16) / step * step;
   ballast_ = queue.allocate(items_ * sizeof(cl_uint16));
   auto* const handle = ballast_.get();

@@ -108,7 +108,7 @@ std::string show(Complex value, Precision precision) {
 }  // namespace
 
 GemmInputs make_gemm_inputs(const GemmCall& call, Precision precision) {
-  Random random(call.m ^ call.n << 16U ^ call.k << 32U);
+  Random random(call.m ^ call.n << 16U ^ std::uint64_t{call.k} << 32U);
   const double density = std::min(1.0, std::sqrt(most_half_terms / static_cast<double>(call.k)));
   const auto draw = [&] {
     const double value = 2 * random.uniform() - 1;
