@@ -14,7 +14,7 @@ target_link_libraries(blas-plugin PRIVATE tuner_flags PkgConfig::CLBlast OpenCL:
 add_executable(solver-client programs/solver_client.cpp)
 target_link_libraries(solver-client PRIVATE tuner_flags)
 
-# It links only with Clang; see docs/architecture.md.
+# It links only with Clang; see docs/robustness.md.
 add_executable(fuzz-parsers EXCLUDE_FROM_ALL programs/fuzz_parsers.cpp
   ../tools/cli/workload_file.cpp ../tools/cli/call_columns.cpp ../tools/cli/values.cpp
   ../tools/cli/bench/client_output.cpp)

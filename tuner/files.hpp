@@ -10,7 +10,7 @@
 
 namespace tuner {
 
-// For what people write: descriptions, source code and tables. docs/limits.md states it.
+// For what people write: descriptions, source code and tables. docs/robustness.md states it.
 inline constexpr std::uintmax_t largest_text_file = 16'000'000;
 
 // Throws InputError, also if the file has more than `most_bytes`.

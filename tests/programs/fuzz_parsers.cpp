@@ -1,4 +1,4 @@
-// libFuzzer's entry into the parser that TUNER_FUZZ names; docs/architecture.md has the commands.
+// libFuzzer's entry into the parser that TUNER_FUZZ names; docs/robustness.md has the commands.
 // A refusal is right. Any other exception is a fault, as a crash is.
 #include <cstdlib>
 #include <fstream>

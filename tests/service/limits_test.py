@@ -1,4 +1,4 @@
-"""Input past the limits of docs/limits.md gets a message, and a kill leaves no file behind."""
+"""Input past the limits of docs/robustness.md gets a message, and a kill leaves no file behind."""
 
 import gzip
 import json
