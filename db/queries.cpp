@@ -77,7 +77,7 @@ std::vector<Winner> read_winners(const Database& database, const std::string& vi
       FROM )sql" + view +
                      R"sql( w JOIN finals f USING (run_id, heat, rank)
            LEFT JOIN thresholds t USING (run_id)
-      WHERE ?1 IN ('', w.kernel) ORDER BY w.started_at DESC)sql",
+      WHERE ?1 IN ('', w.kernel) ORDER BY w.started_at DESC, w.run_id)sql",
                  {kernel},
                  [&](const Row& row) { found.push_back(read_winner(row, read_subject(row))); });
   return found;

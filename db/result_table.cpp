@@ -13,6 +13,7 @@ namespace {
 constexpr std::size_t most_columns = 500;
 constexpr std::size_t most_rows = 10'000'000;
 constexpr std::size_t most_cells = 250'000'000;
+constexpr std::size_t most_value_bytes = 200'000'000;  // as memory holds the different ones
 
 void require_room(std::size_t rows, std::size_t columns) {
   if (rows > most_rows || rows * columns > most_cells)
@@ -49,7 +50,12 @@ void ResultTable::set(std::string_view name, const Value& value) {
   next_column_ = column_of(name);
   auto& column = columns_[next_column_++];
   if (column.cells.size() > size()) column.cells.pop_back();  // it is named twice
+  const auto known = column.values.size();
   column.cells.push_back(column.code(value));
+  if (column.values.size() == known) return;
+  value_bytes_ += 3 * (sizeof(Value) + column.members.back().size());
+  if (value_bytes_ > most_value_bytes)
+    throw InputError("its parameters' different values take more than 200 MB");
 }
 
 void ResultTable::add(Status status, double time_ms) {

@@ -48,6 +48,7 @@ class ResultTable {
   std::vector<Column> columns_;  // as first met, which is how most results have them
   std::vector<std::size_t> by_name_;
   std::size_t next_column_ = 0;
+  std::size_t value_bytes_ = 0;
   std::vector<Status> statuses_;
   std::vector<double> times_ms_;
 };

@@ -136,8 +136,11 @@ CREATE TABLE lineups (
   run_id TEXT PRIMARY KEY REFERENCES runs,
   lineup TEXT NOT NULL     -- JSON
 );
+)sql";
 
+constexpr const char* version_3 = R"sql(
 DROP VIEW winners;
+DROP VIEW IF EXISTS run_winners;
 DROP VIEW verdicts;
 
 CREATE VIEW verdicts AS
@@ -155,7 +158,8 @@ SELECT f.run_id, f.heat, f.rank, f.configuration, f.time_ms, r.started_at, r.com
        i.source, i.run_id IS NOT NULL AS imported,
        EXISTS (
          SELECT 1 FROM verdicts bad
-         WHERE NOT bad.passed AND bad.started_at >= r.started_at
+         WHERE NOT bad.passed
+           AND (bad.started_at >= r.started_at OR (r.command, bad.command) = ('import', 'import'))
            AND (bad.configuration, +bad.hardware, +bad.kernel, bad.precision, bad.arguments) =
                (f.configuration, d.hardware, r.kernel, r.precision, r.arguments)
            AND NOT EXISTS (
@@ -181,7 +185,8 @@ FROM runs r JOIN devices d ON d.id = r.device_id LEFT JOIN imports i ON i.run_id
        ORDER BY g.heat DESC, g.rank);
 
 -- Per device, library and problem: the latest run's winner, and beside it the latest imported one.
--- Of other tuners' runs it is the fastest, among those that set the most parameters.
+-- Of other tuners' runs it is the fastest, among those that set the most parameters. Their only date
+-- is that of the import, which must not matter.
 CREATE VIEW winners AS
 SELECT *, NOT failed AND (NOT imported OR coalesce(passed_here, 0)) AS verified
 FROM (SELECT *, row_number() OVER (
@@ -193,7 +198,7 @@ FROM (SELECT *, row_number() OVER (
 WHERE place = 1;
 )sql";
 
-constexpr std::array steps{version_1, version_2};
+constexpr std::array steps{version_1, version_2, version_3};
 
 }  // namespace
 

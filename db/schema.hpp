@@ -12,7 +12,8 @@ namespace tuner::db {
 // "TUNE", in the file's header: tells our files from other programs' SQLite databases.
 inline constexpr int application_id = 0x54554E45;
 
-// Element i takes a database from version i to version i + 1. Once released, a step never changes.
+// Element i takes a database from version i to version i + 1. What a released step does to the
+// tables never changes. The views hold no data, and the last step makes them anew.
 std::span<const char* const> migrations();
 
 }  // namespace tuner::db

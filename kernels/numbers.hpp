@@ -8,6 +8,8 @@
 
 namespace tuner::kernels {
 
+inline std::size_t parts(Precision precision) { return is_complex(precision) ? 2 : 1; }
+
 void decode(Precision precision, const std::byte* stored, std::span<double> scalars);
 void encode(Precision precision, std::span<const double> scalars, std::byte* stored);
 

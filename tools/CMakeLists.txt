@@ -4,7 +4,7 @@ file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 list(FILTER cli_sources EXCLUDE REGEX "/cli/main.cpp$")
 add_library(tuner_cli STATIC ${cli_sources})
 join_sources(tuner_cli)
-target_compile_options(tuner_cli PRIVATE $<$<CONFIG:Release>:-O1>)  # it has no hot loop
+target_compile_options(tuner_cli PRIVATE $<$<CONFIG:Release>:-O1>)  # a third less time to compile
 target_link_libraries(tuner_cli PUBLIC tuner_kernels tuner_db PRIVATE tuner_plan CLI11::CLI11)
 target_compile_definitions(tuner_cli PRIVATE TUNER_VERSION="${PROJECT_VERSION}")
 

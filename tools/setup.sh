@@ -32,10 +32,12 @@ install() {
 
 # The folder, the target, and CMake's flags.
 build() {
-  local generator=()
+  local generator=() jobs
+  # A compiler takes up to 2 GB.
+  jobs=$(awk -v cores="$(nproc)" '/^MemAvailable/ { n = int($2 / 2e6); print (n < 1 ? 1 : n < cores ? n : cores) }' /proc/meminfo)
   [[ -f $root/$1/CMakeCache.txt ]] || generator=(-G Ninja)
   cmake -S "$root" -B "$root/$1" "${generator[@]}" "${@:3}" >&2
-  cmake --build "$root/$1" --parallel "$(nproc)" --target "$2" >&2
+  cmake --build "$root/$1" --parallel "$jobs" --target "$2" >&2
 }
 
 case ${1:-} in

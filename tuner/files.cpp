@@ -9,6 +9,7 @@
 #include <fstream>
 
 #include <sys/file.h>
+#include <sys/utsname.h>
 #include <array>
 #include "tuner/error.hpp"
 
@@ -73,7 +74,9 @@ void write_file(const std::filesystem::path& path,
 
 TemporaryFile::TemporaryFile() {
   const auto parent = std::filesystem::temp_directory_path();
-  const auto prefix = fmt::format("tuner-{}-file-", geteuid());
+  utsname machine{};  // on a shared file system, a folder's lock holds for one machine only
+  uname(&machine);
+  const auto prefix = fmt::format("tuner-{}-{}-file-", geteuid(), machine.nodename);
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator(parent, ignored)) {
     if (!entry.path().filename().string().starts_with(prefix)) continue;
@@ -86,7 +89,9 @@ TemporaryFile::TemporaryFile() {
     if (mkdtemp(folder_.data()) == nullptr)
       throw JobError(fmt::format("cannot make {}: {}", folder_, std::strerror(errno)));
     lock_ = open_folder(folder_);
-    flock(lock_.get(), LOCK_EX);
+    if (!lock_ && errno != ENOENT)
+      throw JobError(fmt::format("cannot open {}: {}", folder_, std::strerror(errno)));
+    flock(lock_.get(), LOCK_EX);  // where that fails, so does another command's attempt above
   } while (!std::filesystem::exists(folder_));
 }
 

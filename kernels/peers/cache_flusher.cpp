@@ -13,9 +13,9 @@ CacheFlusher::CacheFlusher(const opencl::Queue& queue)
   cl_ulong largest = 0;
   clGetDeviceInfo(queue.device(), CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof largest, &largest, nullptr);
   constexpr std::size_t step = 1024;
-  items_ =
-      static_cast<std::size_t>(std::min<std::uint64_t>(queue.is_cpu() ? cpu_flush_bytes() : gpu_flush_bytes, largest / 2)) /
-      sizeof(cl_uint16) / step * step;
+  items_ = static_cast<std::size_t>(std::min<std::uint64_t>(
+               queue.is_cpu() ? cpu_flush_bytes() : gpu_flush_bytes, largest / 2)) /
+           sizeof(cl_uint16) / step * step;
   ballast_ = queue.allocate(items_ * sizeof(cl_uint16));
   auto* const handle = ballast_.get();
   opencl::require(clSetKernelArg(program_.kernel("touch"), 0, sizeof(cl_mem),

@@ -66,7 +66,8 @@ class Curand final : public Rival {
     const auto& of = draw_.distribution;
     const auto routine = [&](const std::string& name, auto... more) {
       return peers::checked(library_, "curandGenerate" + name + (of.bytes == 8 ? "Double" : ""),
-                            generator_, out_.address(), static_cast<std::size_t>(draw_.count), more...);
+                            generator_, out_.address(), static_cast<std::size_t>(draw_.count),
+                            more...);
     };
     if (of.kind == Kind::poisson) return routine("Poisson", draw_.lambda);
     if (of.kind == Kind::bits) return routine("");

@@ -1,3 +1,4 @@
+import os
 import signal
 from pathlib import Path
 
@@ -21,9 +22,11 @@ class Jobs(Case):
         return eventually(lambda: condition(now := server.get("/jobs/" + job["id"])) and now)
 
     def test_a_job_goes_on_from_its_trials_after_a_stop_and_a_kill(self):
-        # Each candidate is compiled anew, so that the job cannot end between two looks at it.
-        slowly = {"database": self.database, "env": {"POCL_KERNEL_CACHE": "0"}}
-        server = self.serve(**slowly)
+        # One worker compiles each candidate anew, so the job cannot end between two looks at it.
+        cores = os.sched_getaffinity(0)
+        self.addCleanup(os.sched_setaffinity, 0, cores)
+        os.sched_setaffinity(0, {min(cores)})
+        server = self.serve(database=self.database)
         job = server.done(
             "POST", "/jobs", {"kernel": "xaxpy", "problem": {"n": 65536}, "evaluations": 24}
         )
@@ -33,7 +36,7 @@ class Jobs(Case):
             server.process.send_signal(end)
             self.assertEqual(server.process.wait(60), 0 if end == signal.SIGTERM else -end)
             eventually(lambda: not commands_of(job))
-            server = self.serve(**slowly)
+            server = self.serve(database=self.database)
         job = self.reach(server, job, lambda now: now["ended_at"])
         self.assertEqual((job["state"], len(job["progress"]["runs"])), ("done", 3))
         self.assertGreaterEqual(job["result"]["reused"], 6)

@@ -38,6 +38,13 @@ class Limits(Case):
             bomb = self.write("bomb.gz", gzip.compress(start) + gzip.compress(piece * 10**7) * 999)
             self.assertIn("an entry of more than", self.tuner("import", bomb, status=2))
 
+    def test_long_values_cannot_fill_it_either(self):
+        entry = b'{"invalidity":"compile","configuration":{"A":"%d' + b"x" * 10**6 + b'"}},'
+        entries = b"".join(gzip.compress(entry % i) for i in range(100))
+        start, end = gzip.compress(b'{"results":['), gzip.compress(b"0]}")
+        bomb = self.write("bomb.gz", start + entries + end)
+        self.assertIn("different values take more", self.tuner("import", bomb, status=2))
+
     def test_results_have_a_bounded_number_of_parameters(self):
         results = [{"configuration": {f"P{i}": 1}, "invalidity": "compile"} for i in range(501)]
         file = self.write("t4.json", json.dumps({"results": results}).encode())

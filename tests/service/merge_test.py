@@ -20,6 +20,13 @@ class Merge(Case):
             )
             for _ in range(6)
         ]
+        for verdicts in (("correct", "correct"), ("correctness", "correct")):
+            results = [
+                {"configuration": {"A": i}, "invalidity": word, "times": {"runtimes": [i + 1]}}
+                for i, word in enumerate(verdicts)
+            ]
+            note = {"device": {"name": "Card 0"}, "kernel": "blur", "precision": 32, "problem": {}}
+            files.append(json.dumps({"metadata": {"tuner": note}, "results": results}).encode())
         whole = json.loads((FIXTURE / "export.json").read_text())
         begun = whole | {"finals": [], "run_ends": [], "thresholds": [], "lineups": []}
         begun["trials"] = [row for row in whole["trials"] if row["sequence"] < 2]

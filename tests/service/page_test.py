@@ -108,6 +108,8 @@ class Page(Case):
         eventually(lambda: "×" in self.text("#speedups"))
         self.assertIn("done", self.text("#jobs tbody"))
 
+        self.find("#jobs [name=n]")[0].clear()
+        self.find("#jobs [name=n]")[0].send_keys("4194304")  # so that it has all its work to do
         self.find("#jobs form button")[0].click()
         eventually(lambda: "running" in self.text("#jobs tbody"))
         self.find("#jobs tbody tr:first-child button")[-1].click()

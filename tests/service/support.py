@@ -13,6 +13,7 @@ import time
 import unittest
 from contextlib import closing
 from pathlib import Path
+from unittest import mock
 
 import jsonschema
 
@@ -141,6 +142,9 @@ class Case(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="tuner-test-")))
         self.database = self.folder / "results.db"
+        # How long a search takes must depend on no earlier test, and on no other tuner.
+        apart = self.enterContext(tempfile.TemporaryDirectory(prefix="tuner-test-"))
+        self.enterContext(mock.patch.dict(os.environ, POCL_CACHE_DIR=apart, TUNER_LOCK_DIR=apart))
 
     def serve(self, *flags, database=None, env=None):
         server = Server(database or self.folder / "server.db", *flags, env=env)

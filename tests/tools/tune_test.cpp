@@ -124,8 +124,8 @@ TEST_CASE_METHOD(
   int terminal = 0;
   int device = 0;
   REQUIRE(openpty(&terminal, &device, nullptr, nullptr, nullptr) == 0);
-  Program watched(tune("-m 10 -n 500 -k 800 --budget 10m --jobs 1"), {"TERM=xterm"},
-                  [&] { dup2(device, STDERR_FILENO); });
+  Program watched(tune("-m 10 -n 500 -k 800 --budget 10m --jobs 1 --space wide --no-early-stop"),
+                  {"TERM=xterm"}, [&] { dup2(device, STDERR_FILENO); });
   Program other(tune("-m 64 -n 64 -k 64 --budget 10m --jobs 1 --space wide"));
   close(device);
 

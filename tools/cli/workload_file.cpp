@@ -151,7 +151,8 @@ ListedCall read_call(Cells cells, Precision usual) {
 WorkloadFile read_workload(const std::filesystem::path& path, Precision usual) {
   const db::TableFile table(path, find_column);
   if (std::ranges::count(table.columns, "n") == 0) {
-    throw InputError(path.string() + " has no header line that names the columns m, n and k");
+    throw InputError(path.string() +
+                     " has no header line that names the columns m, n and k in its first 100 kB");
   }
   if (!table.unknown_columns.empty())
     fmt::print(stderr, "Note: ignoring these columns of {}: {}.\n", path.string(),

@@ -17,3 +17,4 @@ target_link_libraries(tuner-preload PRIVATE tuner_plan tuner_flags fmt::fmt-head
 target_link_options(tuner-preload PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-Bsymbolic LINKER:-z,defs)
 join_sources(tuner-preload)
+set_source_files_properties(inside/routines.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)  # for its macros

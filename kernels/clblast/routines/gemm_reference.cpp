@@ -21,15 +21,13 @@ constexpr double largest_whole_product = 1 << 21;
 // In half precision, the rounding of k random terms would hide a whole missing tile. Its inputs are
 // therefore -1, 0 and 1, whose sums are exact up to 2048; with this many terms that are not zero,
 // that is more than ten deviations away.
-constexpr double most_half_terms = 16384;
+constexpr double most_half_products = 16384;
 
 // Summing k terms of deviation s in any order errs by less than 0.3 epsilon k s on average, and by
 // five times that where the partial sums happen to be largest.
 constexpr double term_deviation = 1.0 / 3;  // of a product of two inputs
 constexpr double safety_factor = 8;
 constexpr double other_roundings = 4;  // alpha, beta and the store
-
-std::size_t parts(Precision precision) { return is_complex(precision) ? 2 : 1; }
 
 Complex alpha(Precision precision) {
   return is_complex(precision) ? gemm_alpha : gemm_alpha.real();
@@ -109,7 +107,7 @@ std::string show(Complex value, Precision precision) {
 
 GemmInputs make_gemm_inputs(const GemmCall& call, Precision precision) {
   Random random(call.m ^ call.n << 16U ^ std::uint64_t{call.k} << 32U);
-  const double density = std::min(1.0, std::sqrt(most_half_terms / static_cast<double>(call.k)));
+  const double density = std::min(1.0, std::sqrt(most_half_products / static_cast<double>(call.k)));
   const auto draw = [&] {
     const double value = 2 * random.uniform() - 1;
     if (precision != Precision::f16) return value;

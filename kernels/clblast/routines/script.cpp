@@ -27,8 +27,6 @@ constexpr double half_rounding = 1e-2;
 constexpr Number output_gap{-1234, 1234};
 const Number not_a_number{NAN, NAN};
 
-std::size_t parts(Precision precision) { return is_complex(precision) ? 2 : 1; }
-
 struct Expectation {
   Use use = Use::input;
   std::vector<std::byte> bytes;  // empty for what is not judged

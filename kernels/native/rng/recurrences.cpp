@@ -228,7 +228,8 @@ void recurrence_words(const Draw& draw, std::uint64_t first, Words& words) {
   const std::uint64_t streams = std::uint64_t{1} << draw.stream_bits;
 
   std::vector<State> states;  // in the order of their first chunks here
-  for (auto chunk = first; chunk < first + std::min<std::uint64_t>(streams, words.size() / 4); ++chunk) {
+  for (auto chunk = first; chunk < first + std::min<std::uint64_t>(streams, words.size() / 4);
+       ++chunk) {
     const bool starts_afresh = chunk == first || chunk % streams == 0;
     auto state = starts_afresh ? recurrence->seeded(draw.seed) : states.back();
     advance(state, starts_afresh ? chunk % streams : 1, draw.engine.spacing);

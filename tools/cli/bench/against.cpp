@@ -134,10 +134,12 @@ Timings from_csv(const std::string& path, const Suite& suite) {
 
 Timings from_file(const std::string& path, const Suite& suite) {
   if (lower_case(path).ends_with(".csv")) return from_csv(path, suite);
-  std::error_code error;  // an export may have any size, and is read as a stream
-  if (std::filesystem::file_size(path, error) > largest_text_file && !error)
-    return from_export(path, suite);
-  const auto content = Json::parse(read_file(path), nullptr, /*allow_exceptions=*/false);
+  if (std::filesystem::file_size(path) > largest_text_file) {  // an export is read as a stream
+    auto timings = from_export(path, suite);
+    if (!timings.empty()) return timings;
+  }
+  const auto text = read_file(path);
+  const auto content = Json::accept(text) ? parse_json(text, path) : Json();
   try {
     return content.contains("cases") ? from_report(content, suite) : from_export(path, suite);
   } catch (const Json::exception& error) {
