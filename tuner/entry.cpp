@@ -9,6 +9,17 @@
 #include "tuner/text.hpp"
 
 namespace tuner {
+namespace {
+
+// Other keys are ignored, but a misspelt one would change the problem unseen. Short keys, and those
+// that end in an axis, are near each other by right.
+bool is_slip(const std::string& typed, const std::string& key) {
+  constexpr std::size_t shortest = 7;
+  return key.size() >= shortest && std::isupper(static_cast<unsigned char>(key.back())) == 0 &&
+         edit_distance(lower_case(typed), lower_case(key)) == 1;
+}
+
+}  // namespace
 
 Entry::Entry(const std::string& text, const std::string& file)
     : json_(std::make_shared<Json>(parse_json(text, file))), file_(file) {}
@@ -30,6 +41,10 @@ std::optional<Entry> Entry::find(const std::string& key) const {
   for (const auto& item : json_->items()) {
     if (lower_case(item.key()) == lower_case(key) && !item.value().is_null())
       return child(item.value(), "." + item.key());
+  }
+  for (const auto& item : json_->items()) {
+    if (is_slip(item.key(), key))
+      fail(fmt::format("{} is no key; did you mean {}?", item.key(), key));
   }
   return std::nullopt;
 }

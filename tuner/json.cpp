@@ -72,6 +72,8 @@ std::string plain_reason(const std::exception& error) {
 }
 
 Json parse_json(std::string_view text, const std::string& source) {
+  if (text.find('\0') != std::string_view::npos)
+    throw InputError(source + " is not text in UTF-8; it may be UTF-16. Save it as UTF-8");
   NestingGuard guard;
   Json::sax_parse(text, &guard, Json::input_format_t::json, true, /*ignore_comments=*/true);
   if (guard.depth > NestingGuard::deepest) {
@@ -81,7 +83,9 @@ Json parse_json(std::string_view text, const std::string& source) {
   try {
     return Json::parse(text, nullptr, true, /*ignore_comments=*/true);
   } catch (const Json::exception& error) {
-    throw InputError(source + " is not valid JSON: " + plain_reason(error));
+    // The parser quotes up to the byte at which it stopped, which may be within a character.
+    const auto reason = Json::parse(dump(plain_reason(error))).get<std::string>();
+    throw InputError(source + " is not valid JSON: " + reason);
   }
 }
 

@@ -23,6 +23,9 @@ std::optional<Number> parse_number(std::string_view text) {
 std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ");
 std::string lower_case(std::string_view text);
 
+// The letters to add, drop or replace.
+std::size_t edit_distance(std::string_view a, std::string_view b);
+
 // Without the white space and NULs at either end.
 std::string trimmed(std::string_view text);
 

@@ -70,7 +70,9 @@ std::string read_document(const Member& file, const Readers& readers) {
   const auto first = file.beginning.find_first_not_of(" \t\r\n\xEF\xBB\xBF");
   if (first == std::string_view::npos) throw NoResults("it is empty");
   if (file.beginning[first] != '{' && file.beginning[first] != '/') {
-    throw NoResults("it is not a JSON object in UTF-8, an archive or a tuner database");
+    throw NoResults(
+        "it is not a JSON object in UTF-8, an archive or a tuner database; CSV and code are not "
+        "imported");
   }
   Dealer dealer(readers);
   Tape tape;

@@ -21,8 +21,8 @@ constexpr double default_integer_bound = 100;
 void require_memory(const Entry& entry, double bytes) {
   const auto free = static_cast<double>(available_resources().free_bytes);
   if (bytes > largest_share_of_memory * free) {
-    entry.fail(fmt::format("it takes {}, too much of this machine's free {}", format_bytes(bytes),
-                           format_bytes(free)));
+    entry.fail(fmt::format("it takes {}, over a fifth of this machine's free {}",
+                           format_bytes(bytes), format_bytes(free)));
   }
 }
 

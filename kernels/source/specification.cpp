@@ -171,7 +171,8 @@ Specification::Specification(const std::string& text, const std::string& path)
       program(read_program(opencl_kernel(file), opencl_kernel(file), parameters.scope())) {
   const auto kernel = opencl_kernel(file);
   for (const auto& entry : kernel.items_at("Arguments")) {
-    if (arguments.size() == most_arguments) entry.fail("there are too many arguments");
+    if (arguments.size() == most_arguments)
+      entry.fail(fmt::format("there are too many arguments: the limit is {}", most_arguments));
     arguments.push_back(read_argument(entry, arguments.size(), parameters));
   }
   choose_compared(kernel, arguments);

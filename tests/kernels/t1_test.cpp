@@ -62,7 +62,7 @@ TEST_CASE_METHOD(T1File, "An error names the file, the key and the position") {
        {"/ReferenceArguments/0/TargetName", "y", "belongs in KernelSpecification"},
        {"/KernelSpecification/Arguments/0/DataSource", "i", "needs the FillType"},
        {"/KernelSpecification/KernelFile", "gone.cl", "KernelFile: there is no file"},
-       {"/KernelSpecification/Arguments/0/Size", "10**12", "too much of this machine's"},
+       {"/KernelSpecification/Arguments/0/Size", "10**12", "over a fifth of this machine's"},
        {"/KernelSpecification/Arguments/0/AccessType", "ReadOnly", "no result could be checked"},
        {"/KernelSpecification/Arguments/1/FillType", "Script", "'Script' is none of"},
        {"/KernelSpecification/Arguments/1/DataSource", "1 / i",

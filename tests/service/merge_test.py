@@ -25,7 +25,8 @@ class Merge(Case):
                 {"configuration": {"A": i}, "invalidity": word, "times": {"runtimes": [i + 1]}}
                 for i, word in enumerate(verdicts)
             ]
-            note = {"device": {"name": "Card 0"}, "kernel": "blur", "precision": 32, "problem": {}}
+            device = {"name": "Card 0", "type": "GPU"}
+            note = {"device": device, "kernel": "blur", "precision": 32, "problem": {}}
             files.append(json.dumps({"metadata": {"tuner": note}, "results": results}).encode())
         whole = json.loads((FIXTURE / "export.json").read_text())
         begun = whole | {"finals": [], "run_ends": [], "thresholds": [], "lineups": []}

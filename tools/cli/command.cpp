@@ -7,7 +7,6 @@
 #include <CLI/Formatter.hpp>
 #include <csignal>
 
-#include <numeric>
 #include "kernels/catalogue.hpp"
 #include "kernels/clblast/library.hpp"
 #include "tools/cli/manual.hpp"
@@ -51,19 +50,6 @@ constexpr std::array command_makers{
     submit_command,  devices_command, kernels_command, space_command};
 
 constexpr int interrupted = 130;
-
-std::size_t edit_distance(const std::string& a, const std::string& b) {
-  std::vector<std::size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : a) {
-    auto diagonal = row[0]++;
-    for (std::size_t i = 1; i < row.size(); ++i) {
-      const auto replaced = diagonal + (letter == b[i - 1] ? 0 : 1);
-      diagonal = std::exchange(row[i], std::min({replaced, row[i] + 1, row[i - 1] + 1}));
-    }
-  }
-  return row.back();
-}
 
 // To follow the word in a message; empty if nothing is near.
 std::string guess(const std::string& word, const std::vector<std::string>& choices) {
@@ -149,12 +135,16 @@ class Parser final : public Flags {
     arguments.erase(word, arguments.end());
   }
 
-  // CLBlast's tuners take every flag with one dash or two.
+  // CLBlast's tuners take every flag with one dash or two, and join words in three ways.
   [[nodiscard]] std::string with_proper_dashes(const std::string& argument) const {
     const auto flag = argument.substr(0, argument.find('='));
+    const auto plain = [](std::string name) {
+      std::erase_if(name, [](char c) { return c == '-' || c == '_'; });
+      return name;
+    };
     for (const auto& names : {names_, unlisted_names_, {"--help"}}) {
       for (const auto& name : names) {
-        if (flag.starts_with('-') && (name == "-" + flag || "-" + name == flag)) {
+        if (flag.starts_with('-') && plain(name) == plain(flag)) {
           return name + argument.substr(flag.size());
         }
       }

@@ -122,6 +122,7 @@ class Export final : public Command {
 
  private:
   [[nodiscard]] std::vector<std::string> write_folder() const {
+    if (*output_ == "-") throw InputError("this format is a folder of files; name a folder");
     require_output_folder(*output_);
     const db::Database database(common_.database_path(), db::Access::read);
     return export_for_clblast(database, select_winners(database, problem_, device_), *output_);

@@ -111,7 +111,7 @@ std::string opencl_header(std::vector<db::Winner> winners) {
   if (winners.empty()) {
     throw JobError(
         "nothing to export: no winner is stored for such a problem of our own kernels, or for a T1 "
-        "file as it is now; tune it first");
+        "file as it is now; tune it first. CLBlast's kernels take --format header");
   }
   require_one_choice(winners);
   order_by_merit(winners);

@@ -210,9 +210,9 @@ void print_closing(const Summary& first, const std::vector<std::string>& exporte
   } else if (!is_clblasts(first)) {
     fmt::print("\nWritten for your build: {}\n", join(exported, "\n  "));
   } else if (exported.empty()) {
+    if (pays) fmt::print("\nTo use the result in a program:\n  tuner run -- ./my_program\n");
     fmt::print("\n{}, write CLBlast's files:\n  {}\n",
-               pays ? "To put the result to use"
-                    : "This size gains nothing. To keep the result all the same",
+               pays ? "To pass it on" : "This size gains nothing. To keep the result all the same",
                export_command);
   } else {
     fmt::print("\nWritten for CLBlast:\n  {}\n", join(exported, "\n  "));

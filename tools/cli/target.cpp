@@ -262,7 +262,7 @@ Problem ProblemFlags::problem() const {
 
 void DeviceFlags::declare(Flags& flags) {
   flags.option("--device", "N|NAME", device,
-               "A number from 'tuner devices', or a unique part of a name; for tune also all");
+               "A number from 'tuner devices', or a unique part of a name");
   flags.option("--platform", "N|NAME", platform, "Count --device within this platform");
 }
 

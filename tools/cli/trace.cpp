@@ -117,6 +117,11 @@ class Trace final : public Command {
     if (file.processes == 0 && could_not_start(status)) return status;
 
     const auto rows = merged(file);
+    if (rows.empty() && std::filesystem::exists(*output_)) {
+      explain_silence(file);
+      fmt::print(stderr, "tuner: {} is left as it was.\n", *output_);
+      return status;
+    }
     std::filesystem::create_directories(std::filesystem::absolute(*output_).parent_path());
     write_file(*output_, [&](std::ostream& out) { write_trace(out, rows); });
     std::int64_t calls = 0;

@@ -164,9 +164,6 @@ WorkloadFile read_workload(const std::filesystem::path& path, Precision usual) {
     ListedCall call;
     try {
       call = read_call(std::move(row.cells), usual);
-      if (file.calls.size() > most_listed_calls)
-        throw InputError(
-            fmt::format("a workload has at most {} different calls", most_listed_calls));
     } catch (const InputError& error) {
       throw InputError(fmt::format("{}, line {}: {}", path.string(), row.line, error.what()));
     }
@@ -174,6 +171,9 @@ WorkloadFile read_workload(const std::filesystem::path& path, Precision usual) {
     const auto [place, is_new] =
         places.emplace(std::pair(call.device, call_of(call.shape, number(call.precision)).key()),
                        file.calls.size());
+    if (places.size() > most_listed_calls)
+      throw InputError(
+          fmt::format("{} has more than {} different calls", path.string(), most_listed_calls));
     if (is_new) {
       file.calls.push_back(std::move(call));
       return;

@@ -115,7 +115,11 @@ Timings from_csv(const std::string& path, const Suite& suite) {
     if (!rows.contains(&item)) continue;
     const auto* row = &rows.at(&item);
     const auto number = [&](const std::string& name) {
-      const auto value = row->cells.contains(name) ? parse_number<double>(row->cells.at(name)) : 0;
+      auto text = row->cells.contains(name) ? row->cells.at(name) : "0";
+      const auto comma = text.find(',');  // a decimal one, unless it may mark thousands
+      if (comma != std::string::npos && (text.size() - comma != 4 || text[0] == '0'))
+        text[comma] = '.';
+      const auto value = parse_number<double>(text);
       if (!value)
         throw InputError(fmt::format("{}, line {}: {} is '{}', which is no number", path, row->line,
                                      name, row->cells.at(name)));
