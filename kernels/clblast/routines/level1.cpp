@@ -114,6 +114,10 @@ void find(Script& s, float extreme, auto routine) {
   const auto x = s.vector("x", n);
   const auto position = s.vector("the position", 1, Use::position);
   const auto place = s.count("at", n / 3);
+  // Complex numbers go by their real part before 1.6.0, and by |re| + |im| since.
+  if (is_complex(s.precision())) {
+    for (std::size_t i = 0; i < n; ++i) x.at(i).real(std::abs(x.at(i).real()));
+  }
   x.at(place) = extreme;
   call(s, launching(s, {"Xamax", "XamaxEpilogue"}), routine, n, Start{position}, x);
   position.at(0) = static_cast<float>(place);
@@ -141,7 +145,8 @@ Routines level1() {
           {"amax", [](Script& s) { find(s, -far, TUNER_ROUTINE(Amax)); }},
           {"amin", [](Script& s) { find(s, 0, TUNER_ROUTINE(Amin)); }},
           {"max", [](Script& s) { find(s, far, TUNER_ROUTINE(Max)); }},
-          {"min", [](Script& s) { find(s, -far, TUNER_ROUTINE(Min)); }}};
+          {"min",
+           [](Script& s) { find(s, is_complex(s.precision()) ? 0 : -far, TUNER_ROUTINE(Min)); }}};
 }
 
 }  // namespace tuner::kernels::clblast
