@@ -8,6 +8,7 @@
 #include "configs/configs.hpp"
 #include "kernels/catalogue.hpp"
 #include "kernels/source/kernel.hpp"
+#include "tuner/entry.hpp"
 #include "tuner/error.hpp"
 #include "tuner/files.hpp"
 #include "tuner/json.hpp"
@@ -71,6 +72,12 @@ void require_count(const std::string& name, const Value& value) {
   }
 }
 
+std::string known_name(const std::string& kernel, const Texts& names, const std::string& typed) {
+  const auto known = std::ranges::find(names, lower_case(typed), lower_case);
+  if (known != names.end()) return *known;
+  throw InputError(fmt::format("{} has no parameter '{}'; it has {}", kernel, typed, join(names)));
+}
+
 SpaceDescription users_space(const std::string& kernel, const std::string& path,
                              const Configuration& fixed) {
   if (!std::filesystem::exists(path)) {
@@ -78,14 +85,14 @@ SpaceDescription users_space(const std::string& kernel, const std::string& path,
   }
   auto space = parse_space(read_file(path), path);
   const auto names = parameter_names(kernel);
-  for (const auto& name : space.parameters) {
-    if (std::ranges::find(names, name) == names.end()) {
-      throw InputError(
-          fmt::format("{}: {} has no parameter '{}'; it has {}", path, kernel, name, join(names)));
+  for (auto& name : space.parameters) {
+    const auto known = known_name(path + ": " + kernel, names, name);
+    for (auto& variant : space.variants) {
+      auto values = std::move(variant.values.extract(name).mapped());
+      for (const auto& value : values) require_count(path + ": " + name, value);
+      variant.values[known] = std::move(values);
     }
-    for (const auto& variant : space.variants) {
-      for (const auto& value : variant.values.at(name)) require_count(path + ": " + name, value);
-    }
+    name = known;
   }
   for (const auto& name : names) {
     if (std::ranges::find(space.parameters, name) != space.parameters.end()) continue;
@@ -145,17 +152,12 @@ std::vector<Configuration> upstream_configurations(const Problem& problem, const
 Configuration spell_parameters(const Problem& problem, const Configuration& given) {
   if (const auto* own = SourceKernel::of(problem))
     return own->specification().parameters.spell(given);
-  const auto& kernel = problem.kernel;
-  const auto names = parameter_names(kernel);
+  const auto names = parameter_names(problem.kernel);
   Configuration spelt;
   for (const auto& [name, value] : given) {
-    const auto known = std::ranges::find(names, lower_case(name), lower_case);
-    if (known == names.end()) {
-      throw InputError(
-          fmt::format("{} has no parameter '{}'; it has {}", kernel, name, join(names)));
-    }
+    const auto known = known_name(problem.kernel, names, name);
     require_count(name, value);
-    if (!spelt.emplace(*known, value).second) throw InputError(*known + " is given twice");
+    if (!spelt.emplace(known, value).second) throw InputError(known + " is given twice");
   }
   return spelt;
 }
@@ -181,25 +183,28 @@ std::vector<Configuration> starting_points(const Problem& problem, const Device&
                                            const std::optional<std::string>& file) {
   if (!file && SourceKernel::of(problem) != nullptr) return {};
   const auto source = file ? *file : path_of(problem.kernel, "starts");
-  const auto classes = parse_json(file ? read_file(*file) : embedded_config(source), source);
+  const Entry groups(file ? read_file(*file) : std::string(embedded_config(source)), source);
+  const auto known = constants(problem, &device);
   std::vector<Configuration> starts;
-  try {
-    for (const auto& group : classes) {
-      const auto known = constants(problem, &device);
-      const Expression applies(group.value("when", "True"), {}, known);
-      for (const auto& text : group.at("parameters")) {
-        auto start = spell_parameters(problem, parse_assignments(text.get<std::string>()));
-        if (!applies.holds({})) continue;
-        for (const auto& [name, formula] :
-             group.value("computed", std::map<std::string, std::string>()))
-          start[name] = as_value(Expression(formula, {}, overlay(known, start)).evaluate({}));
-        starts.push_back(spell_parameters(problem, start));
+  for (const auto& group : groups.items()) {
+    const auto when = group.find("when");
+    const auto condition = when ? when->text() : "True";
+    const auto computed = group.find("computed");
+    const auto formulas = computed ? computed->texts() : std::map<std::string, std::string>();
+    for (const auto& set : group.at("parameters").items()) {
+      const auto text = set.text();
+      try {
+        auto start = spell_parameters(problem, parse_assignments(text));
+        if (!Expression(condition, {}, known).holds({})) continue;
+        for (const auto& [name, formula] : formulas) {
+          const auto value = as_value(Expression(formula, {}, overlay(known, start)).evaluate({}));
+          start = overlay(start, spell_parameters(problem, {{name, value}}));
+        }
+        starts.push_back(std::move(start));
+      } catch (const std::runtime_error& error) {
+        group.fail(error.what());
       }
     }
-  } catch (const Json::exception&) {
-    throw InputError(source + R"( must be a list of {"when": "…", "parameters": ["A=1 B=2", …]})");
-  } catch (const std::runtime_error& error) {
-    throw InputError(source + ": " + error.what());
   }
   return starts;
 }

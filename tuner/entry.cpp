@@ -31,7 +31,9 @@ Entry Entry::child(const Json& json, const std::string& step) const {
   return made;
 }
 
-std::string Entry::place() const { return path_.empty() ? file_ : file_ + ": " + path_.substr(1); }
+std::string Entry::place() const {
+  return path_.empty() ? file_ : file_ + ": " + path_.substr(path_.starts_with('.') ? 1 : 0);
+}
 
 void Entry::fail(const std::string& cause) const { throw InputError(place() + ": " + cause); }
 
@@ -76,6 +78,14 @@ Value Entry::value() const {
 }
 
 std::string Entry::text() const { return json_->is_number() ? json_->dump() : to_text(value()); }
+
+std::map<std::string, std::string> Entry::texts() const {
+  if (!json_->is_object()) fail(fmt::format("expected an object, not {}", json_->type_name()));
+  std::map<std::string, std::string> all;
+  for (const auto& item : json_->items())
+    all[item.key()] = child(item.value(), "." + item.key()).text();
+  return all;
+}
 
 std::string Entry::identifier() const {
   auto name = trimmed(text());

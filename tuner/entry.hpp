@@ -29,6 +29,7 @@ class Entry {
 
   [[nodiscard]] Value value() const;
   [[nodiscard]] std::string text() const;
+  [[nodiscard]] std::map<std::string, std::string> texts() const;  // of an object, by key
   [[nodiscard]] std::string identifier() const;
   [[nodiscard]] std::string keyword(
       const std::vector<std::string>& choices) const;  // as spelt there

@@ -68,9 +68,12 @@ TEST_CASE("A user's space keeps the current values of what it leaves out, and th
   const auto current = stock->configuration(stock->enumerate()().value());
   write_file(folder / "mine.json", R"({"parameters": {"KWI": [0, 1, 2, 3, 4]}})");
   CHECK(load_space(xgemm(), folder / "mine.json", nullptr, current)->sizes().distinct.count == 3);
-  write_file(folder / "mine.json", R"({"parameters": {"kwi": [1]}})");
+  write_file(folder / "mine.json",
+             R"({"Parameters": {"kwi": [1, 2, 4]}, "CONSTRAINTS": ["Kwi > 1"]})");
+  CHECK(load_space(xgemm(), folder / "mine.json", nullptr, current)->sizes().distinct.count == 2);
+  write_file(folder / "mine.json", R"({"parameters": {"kw": [1]}})");
   CHECK_THROWS_WITH(load_space(xgemm(), folder / "mine.json", nullptr, current),
-                    has("no parameter 'kwi'") && has("KWI"));
+                    has("no parameter 'kw'") && has("KWI"));
   write_file(folder / "mine.json", R"({"parameters": {"KWI": ["1; evil"]}})");
   CHECK_THROWS_WITH(load_space(xgemm(), folder / "mine.json", nullptr, current),
                     has("whole number"));

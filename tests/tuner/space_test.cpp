@@ -87,8 +87,7 @@ TEST_CASE("A needle in a huge space is still sampled, and an empty space says so
 TEST_CASE("A bad space file is named with its cause") {
   CHECK_THROWS_WITH(make("{\n\"parameters\": }"),
                     has("test.json is not valid JSON") && has("line 2"));
-  CHECK_THROWS_WITH(make(R"({"Parameters": {}})"),
-                    has("unknown key 'Parameters'; valid are parameters"));
+  CHECK_THROWS_WITH(make(R"({"Params": {}})"), has("unknown key 'Params'; valid are parameters"));
   CHECK_THROWS_WITH(make(R"({"parameters": {"A": []}})"), has("parameter A needs 1 to"));
   CHECK_THROWS_WITH(make(R"({"parameters": {"A": [null]}})"), has("parameter A: a value is"));
   CHECK_THROWS_WITH(make(R"({"parameters": {"A": 1}, "constraints": "A"})"),

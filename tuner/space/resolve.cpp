@@ -153,6 +153,11 @@ class Resolver {
     auto known = variables;
     for (const auto& entry : scope_.constants) known.push_back(entry.first);
     for (const auto& entry : scope_.lists) known.push_back(entry.first);
+    if (std::ranges::count(known, lower_case(name), lower_case) == 1) {
+      auto respelt = at;
+      respelt.literal = *std::ranges::find(known, lower_case(name), lower_case);
+      return look_up(respelt);
+    }
     fail(at, fmt::format("unknown name '{}'{}", name,
                          known.empty() ? "" : " (known: " + join(known) + ")"));
   }

@@ -16,17 +16,22 @@ using Ordered = nlohmann::ordered_json;
 
 constexpr std::size_t most_values = 10'000;
 
-void require_object(const Ordered& object, const std::string& what,
-                    const std::vector<std::string>& keys) {
+// The object with its keys in lower case.
+Ordered with_keys(const Ordered& object, const std::string& what,
+                  const std::vector<std::string>& keys) {
   if (!object.is_object()) {
     throw InputError(fmt::format("{} must be an object with the keys {}", what, join(keys)));
   }
+  auto spelt = Ordered::object();
   for (const auto& item : object.items()) {
-    if (std::ranges::find(keys, item.key()) == keys.end()) {
+    const auto key = lower_case(item.key());
+    if (std::ranges::find(keys, key) == keys.end()) {
       throw InputError(
           fmt::format("{} has the unknown key '{}'; valid are {}", what, item.key(), join(keys)));
     }
+    spelt[key] = item.value();
   }
+  return spelt;
 }
 
 std::vector<std::string> read_texts(const Ordered& object, const std::string& key) {
@@ -55,16 +60,18 @@ void extend(VariantDescription& variant, const Ordered& object, std::vector<std:
   const auto parameters = object.value("parameters", Ordered::object());
   if (!parameters.is_object()) throw InputError("'parameters' must map names to lists of values");
   for (const auto& item : parameters.items()) {
-    variant.values[item.key()] = read_values(item.key(), item.value());
-    if (std::ranges::find(names, item.key()) == names.end()) names.push_back(item.key());
+    auto name = std::ranges::find(names, lower_case(item.key()), lower_case);
+    if (name == names.end()) name = names.insert(name, item.key());
+    variant.values[*name] = read_values(item.key(), item.value());
   }
   for (auto& constraint : read_texts(object, "constraints")) {
     variant.constraints.push_back(std::move(constraint));
   }
 }
 
-SpaceDescription read_space(const Ordered& root) {
-  require_object(root, "a space", {"parameters", "constraints", "variants", "features"});
+SpaceDescription read_space(const Ordered& given) {
+  const auto root =
+      with_keys(given, "a space", {"parameters", "constraints", "variants", "features"});
   SpaceDescription space{.features = read_texts(root, "features")};
   VariantDescription common{.name = "all"};
   extend(common, root, space.parameters);
@@ -72,10 +79,10 @@ SpaceDescription read_space(const Ordered& root) {
   const auto variants = root.value("variants", Ordered::object());
   if (!variants.is_object()) throw InputError("'variants' must map names to objects");
   for (const auto& item : variants.items()) {
-    require_object(item.value(), "variant " + item.key(), {"parameters", "constraints"});
     auto& variant = space.variants.emplace_back(common);
     variant.name = item.key();
-    extend(variant, item.value(), space.parameters);
+    extend(variant, with_keys(item.value(), "variant " + item.key(), {"parameters", "constraints"}),
+           space.parameters);
   }
   if (space.variants.empty()) space.variants.push_back(common);
 
