@@ -1,7 +1,6 @@
 #include "db/warm_start.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace tuner::db {
 namespace {
@@ -16,15 +15,9 @@ constexpr double other_vendor = 6;
 double dissimilarity(const Subject& a, const Subject& b) {
   double sum = 0;
   for (const auto& [name, value] : a.problem.arguments) {
-    const auto* size = std::get_if<std::int64_t>(&value);
-    if (!b.problem.arguments.contains(name)) continue;
-    if (size == nullptr) {
-      sum += value == b.problem.arguments.at(name) ? 0 : other_option;
-      continue;
-    }
-    const auto* other = std::get_if<std::int64_t>(&b.problem.arguments.at(name));
-    if (other == nullptr || *other <= 0 || *size <= 0) continue;
-    sum += std::abs(std::log2(static_cast<double>(*size) / static_cast<double>(*other)));
+    const auto other = b.problem.arguments.find(name);
+    if (other != b.problem.arguments.end() && other->second != value)
+      sum += doublings(value, other->second).value_or(other_option);
   }
   const bool same_architecture = a.device.nvidia_sm == b.device.nvidia_sm &&
                                  a.device.float_vector_width == b.device.float_vector_width;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <sstream>
 
 #include "tuner/error.hpp"
@@ -53,6 +54,16 @@ std::int64_t integer(const NamedValues& values, std::string_view name) {
   if (found == values.end()) throw InputError(fmt::format("{} is missing", name));
   if (const auto* whole = std::get_if<std::int64_t>(&found->second)) return *whole;
   throw InputError(fmt::format("{} must be an integer, not '{}'", name, to_text(found->second)));
+}
+
+std::optional<double> doublings(const Value& a, const Value& b) {
+  const auto size = [](const Value& value) {
+    const auto* whole = std::get_if<std::int64_t>(&value);
+    return whole != nullptr ? static_cast<double>(*whole)
+                            : parse_number<double>(to_text(value)).value_or(0);
+  };
+  if (size(a) > 0 && size(b) > 0) return std::abs(std::log2(size(a) / size(b)));
+  return std::nullopt;
 }
 
 NamedValues overlay(const NamedValues& base, NamedValues changes) {

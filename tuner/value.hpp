@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -35,6 +36,9 @@ T value_or(const NamedValues& values, std::string_view name, const T& fallback) 
   const auto found = values.find(name);
   return found == values.end() ? fallback : std::get<T>(found->second);
 }
+
+// How far two sizes are apart, in factors of two. Empty unless both are numbers above 0.
+std::optional<double> doublings(const Value& a, const Value& b);
 
 // `changes`, completed by `base`.
 NamedValues overlay(const NamedValues& base, NamedValues changes);

@@ -19,12 +19,9 @@ double distance(const Problem& stored, const Problem& wanted) {
     const auto other = stored.arguments.find(name);
     if (other == stored.arguments.end()) return HUGE_VAL;
     if (other->second == value) continue;
-    if (std::holds_alternative<std::string>(value)) return HUGE_VAL;
-    const double doublings =
-        std::abs(std::log2(as_real(as_operand(value)) / as_real(as_operand(other->second))));
-    if (name.size() == 1 && doublings > 1 && wanted.precision != Precision::unstated)
-      return HUGE_VAL;
-    sum += doublings;
+    const double apart = doublings(value, other->second).value_or(HUGE_VAL);
+    if (name.size() == 1 && apart > 1 && wanted.precision != Precision::unstated) return HUGE_VAL;
+    sum += apart;
   }
   return sum;
 }

@@ -23,12 +23,9 @@ double distance(const Shape& stored, const Shape& wanted) {
   double sum = 0;
   for (const auto& [name, value] : wanted) {
     const auto found = stored.find(name);
-    if (found != stored.end() && found->second == value) continue;
-    const auto size = [](const Value& each) {
-      return parse_number<double>(to_text(each)).value_or(0);
-    };
-    if (found == stored.end() || size(found->second) <= 0 || size(value) <= 0) return HUGE_VAL;
-    sum += std::pow(std::log(size(found->second) / size(value)), 2);
+    if (found == stored.end()) return HUGE_VAL;
+    if (found->second != value)
+      sum += std::pow(doublings(found->second, value).value_or(HUGE_VAL), 2);
   }
   return sum;
 }
