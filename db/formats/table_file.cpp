@@ -4,9 +4,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <memory>
 #include <utility>
 
-#include <memory>
 #include "tuner/error.hpp"
 #include "tuner/files.hpp"
 #include "tuner/text.hpp"

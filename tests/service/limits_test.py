@@ -55,6 +55,11 @@ class Limits(Case):
         file = self.write("calls.csv", b"m,n,k\n1,1,1" + padding + b"\n1,1,1" + padding + b"7\n")
         self.assertIn("line 3: it has", self.tuner("tune", "--workload", file, status=2))
 
+    def test_too_many_calls_are_refused_before_any_is_read(self):
+        rows = b"".join(b"1,1,%d\n" % k for k in range(300_001))
+        file = self.write("calls.csv", b"m,n,k\n" + rows)  # k = 0 would be refused too
+        self.assertIn("more than 300000 different", self.tuner("--workload", file, status=2))
+
     def test_the_temporary_files_of_a_killed_command_go_and_those_in_use_stay(self):
         temporary = self.folder / "tmp"
         temporary.mkdir()

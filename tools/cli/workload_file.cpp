@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
+#include <unordered_set>
 
 #include "db/formats/table_file.hpp"
 #include "kernels/calls/forms.hpp"
@@ -22,7 +23,7 @@ using Cells = std::map<std::string, std::string>;
 // A far offset would only make the buffers large. Its alignment is kept.
 constexpr std::int64_t offset_grain = 64;
 
-constexpr std::size_t most_listed_calls = 300'000;  // more than a trace holds
+constexpr std::size_t most_different_rows = 300'000;  // more than a trace holds
 
 std::string plain(const std::string& text) {
   auto letters = lower_case(text);
@@ -146,6 +147,21 @@ ListedCall read_call(Cells cells, Precision usual) {
   return call;
 }
 
+// Ahead of reading the calls, which takes ten times as long.
+void require_few_rows(const db::TableFile& table, const std::filesystem::path& path) {
+  std::unordered_set<std::uint64_t> rows;
+  table.for_each_row([&](const db::TableFile::Row& row) {
+    std::string text;
+    for (const auto& [column, cell] : row.cells) {
+      if (column != "count") text.append(column).append("=").append(cell).append("\n");
+    }
+    rows.insert(stable_hash(text));
+    if (rows.size() > most_different_rows)
+      throw InputError(
+          fmt::format("{} has more than {} different calls", path.string(), most_different_rows));
+  });
+}
+
 }  // namespace
 
 WorkloadFile read_workload(const std::filesystem::path& path, Precision usual) {
@@ -157,6 +173,8 @@ WorkloadFile read_workload(const std::filesystem::path& path, Precision usual) {
   if (!table.unknown_columns.empty())
     fmt::print(stderr, "Note: ignoring these columns of {}: {}.\n", path.string(),
                join(table.unknown_columns));
+
+  require_few_rows(table, path);
 
   WorkloadFile file{.has_counts = std::ranges::count(table.columns, "count") > 0};
   std::map<std::pair<std::string, preload::Call>, std::size_t> places;
@@ -171,9 +189,6 @@ WorkloadFile read_workload(const std::filesystem::path& path, Precision usual) {
     const auto [place, is_new] =
         places.emplace(std::pair(call.device, call_of(call.shape, number(call.precision)).key()),
                        file.calls.size());
-    if (places.size() > most_listed_calls)
-      throw InputError(
-          fmt::format("{} has more than {} different calls", path.string(), most_listed_calls));
     if (is_new) {
       file.calls.push_back(std::move(call));
       return;
