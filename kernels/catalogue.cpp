@@ -50,6 +50,10 @@ const Kernel* known_kernel(const std::string& name) {
 
 const Kernel& find_kernel(const std::string& name) {
   if (const auto* kernel = known_kernel(name)) return *kernel;
+  if (lower_case(name).ends_with(".cl"))
+    throw InputError(name +
+                     " needs a T1 FILE.json that names it, with its parameters and arguments; give "
+                     "that to --kernel. tutorial.md shows one");
   throw InputError(fmt::format("unknown kernel '{}'; choose from {}, or name a FILE.json", name,
                                kernel_names()));
 }

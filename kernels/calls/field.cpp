@@ -88,15 +88,20 @@ std::vector<WeightedCall> time_own_path(Workbench bench, Field& field, double bu
 
   std::vector<WeightedCall> left;
   double pass_s = 0;
+  double least_turn_s = HUGE_VAL;
   for (auto& call : std::exchange(field.calls, {})) {
     const double turn_s = turn_overhead_s + probe_s * operations(call) / probed_operations;
     const bool fits =
         pass_s + turn_s <= budget_s * (field.calls.empty() ? lone_call_share : pass_share);
+    least_turn_s = std::min(least_turn_s, turn_s);
     if (fits) pass_s += turn_s;
     (fits ? field.calls : left).push_back(std::move(call));
   }
   if (field.calls.empty())
-    throw BudgetError("the budget is too short for any of these calls; give a larger --budget");
+    throw BudgetError(
+        fmt::format("the budget is too short for any of these calls; give a larger --budget, at "
+                    "least {:.0f} times this one",
+                    std::ceil(least_turn_s / (budget_s * lone_call_share))));
 
   auto trial = time_own(bench, field, field.all());
   for (const auto i : field.all()) {

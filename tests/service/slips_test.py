@@ -1,8 +1,9 @@
 """What a new user gets for a slip of the hand."""
 
 import json
+import subprocess
 
-from support import Case
+from support import TUNER, Case, searched
 
 
 class Slips(Case):
@@ -12,7 +13,7 @@ class Slips(Case):
             ("xgemm", "--kernel xgemm"),
             ("best xgemm", "--kernel xgemm"),
             ("--kernel xgemm --budgte=3", "--budget"),
-            ("--kernel xconvgemm --batch_count 3", "--batch_num"),
+            ("--kernel xconvgemm --batch_n 3", "--batch_num"),
         ):
             self.assertIn(f"(did you mean {guess}?)", self.tuner(*line.split(), status=2))
         self.assertNotIn("did you mean", self.tuner("best", "--quickly", status=2))
@@ -23,6 +24,41 @@ class Slips(Case):
             for flag in ("--num_kernels", "--num-kernels", "-numkernels")
         ]
         self.assertEqual(spaces, spaces[:1] * 3)
+
+    def test_a_size_may_be_given_as_results_name_it(self):
+        space = self.json("space", "--kernel", "getrf", "--batch_count", 7)
+        self.assertEqual(space, self.json("space", "--kernel", "getrf", "--batch_num", 7))
+
+    def test_a_bare_source_is_told_what_it_lacks(self):
+        self.assertIn("needs a T1 FILE.json", self.tuner("--kernel", "mine.cl", status=2))
+
+    def test_starting_points_may_be_in_any_letter_case(self):
+        groups = [
+            {"When": "N < 0", "Parameters": ["work=5"]},
+            {"When": "True", "Parameters": ["wgs=32 vw=1"], "Computed": {"wpt": "wgs // 16"}},
+        ]
+        starts = self.write("starts.json", json.dumps(groups).encode())
+        line = ("--kernel", "xaxpy", "-n", 4096, "--evaluations", 2, "--starts", starts)
+        self.assertIn("starts.json: [0]: xaxpy has no parameter", self.tuner(*line, status=2))
+        starts.write_text(starts.read_text().replace("work=5", "wgs=16 vw=1 wpt=1"))
+        self.tuner(*line)
+        tried = [json.loads(text) for text in searched(self.database)]
+        self.assertIn({"VW": 1, "WGS": 32, "WPT": 2}, tried)
+        self.assertNotIn({"VW": 1, "WGS": 16, "WPT": 1}, tried)
+
+    def test_a_budget_past_slurms_limit_is_noted(self):
+        for time, budget, is_noted in (
+            ("10", "11m", True),
+            ("1:30", "2m", True),
+            ("1:00:00", "50m", False),
+            ("1-2", "27h", True),
+            ("1-0:30", "24h", False),
+            ("0.5h", "20m", False),
+            ("0", "20m", False),
+        ):
+            line = f"submit --dry-run --kernel xgemm --time {time} --budget {budget}".split()
+            done = subprocess.run([TUNER, *line], capture_output=True, text=True, check=True)
+            self.assertEqual("Slurm will end" in done.stderr, is_noted, time)
 
     def test_a_misspelt_key_of_a_problem_is_named(self):
         file = self.own_kernel()

@@ -94,10 +94,15 @@ TEST_CASE_METHOD(OwnKernel,
   REQUIRE(
       run_tuner("export --format json --db", {database, "--output", folder / "all.json"}).status ==
       0);
+  auto exported = tuner::read_file(folder / "first.csv");  // as a German spreadsheet saves it
+  std::ranges::replace(exported, ',', ';');
+  std::ranges::replace(exported, '.', ',');
+  tuner::write_file(folder / "commas.csv", exported);
   write_source("for (volatile int n = 0; n < 20000; ++n) {} y[i] += x[i];");
   const std::string id = Json::parse(first.out).at("run");
-  for (const auto& run : {std::string("last"), id.substr(0, 8), folder / "first.csv",
-                          folder / "first.json", folder / "all.json", std::string("last")}) {
+  for (const auto& run :
+       {std::string("last"), id.substr(0, 8), folder / "first.csv", folder / "commas.csv",
+        folder / "first.json", folder / "all.json", std::string("last")}) {
     const auto outcome = bench({"--against", run});
     INFO(run << outcome.err);
     CHECK(outcome.status == 1);

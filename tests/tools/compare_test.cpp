@@ -37,6 +37,14 @@ TEST_CASE_METHOD(TwoCards, "Each form of a comparison shows the differences") {
   CHECK_THAT(unknown.err, has("Alpha"));
 }
 
+TEST_CASE_METHOD(TwoCards, "A long name stands below the table, and none can drive the terminal") {
+  json("import", {write("d.json", axpy_file("Delta \x1b[2J with a name of many letters", {1}))});
+  CHECK_THAT(run("compare alpha delta").out,
+             has("\n  2: Delta ?[2J with a name of many letters\n"));
+  for (const auto* command : {"best", "compare", "compare --format markdown"})
+    CHECK_THAT(run(command).out, has("Delta ?") && !has("\x1b"));
+}
+
 TEST_CASE_METHOD(TwoCards, "Other devices' winners are measured here") {
   const auto problem = json("compare alpha beta --measure").at(0);
   CHECK(problem.at("measured_on").at("current").at("time_ms") > 0);

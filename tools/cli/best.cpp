@@ -44,7 +44,7 @@ void print_text(const db::Winner& winner) {
   if (winner.source) table.push_back({"imported", "from " + *winner.source});
   for (const auto& fault : warnings(problem, standing.configuration))
     table.push_back({"warning", fault});
-  fmt::print("{} on {}\n", to_text(problem), device.name);
+  fmt::print("{}\n", printable(to_text(problem) + " on " + device.name));
   print_table(table, "  ");
 }
 
@@ -115,7 +115,8 @@ class Best final : public Command {
     }
     for (const auto& stored : lineups) {
       if (!winners.empty() || &stored != &lineups.front()) fmt::print("\n");
-      fmt::print("{} on {}{}\n", to_text(stored.subject.problem), stored.subject.device.name,
+      fmt::print("{}{}\n",
+                 printable(to_text(stored.subject.problem) + " on " + stored.subject.device.name),
                  is_verified(stored, verdicts) ? "" : "; NOT verified here");
       print_lineup(stored.lineup);
     }

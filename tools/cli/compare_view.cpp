@@ -21,6 +21,9 @@ constexpr double least_effect = 0.02;
 // Wider than this, a table is turned, so that each device has a line.
 constexpr std::size_t most_columns = 6;
 
+// A label with more letters stands below the table, and only its number above the column.
+constexpr std::size_t longest_heading = 28;
+
 std::string slowdown_text(const db::Slowdown& slowdown) {
   if (!slowdown) return "not tried";
   return std::isinf(*slowdown) ? "fails" : fmt::format("{:.2f}×", *slowdown);
@@ -41,7 +44,7 @@ class Section {
       : comparison_(compared.comparison),
         problem_(comparison_.problem),
         labels_(column_labels(comparison_)) {
-    add("", [&](const Column&, std::size_t i) { return fmt::format("{}: {}", i + 1, labels_[i]); });
+    add_headings();
     add_speeds();
     add_parameters();
     if (!is_sweep(problem_)) add_losses();
@@ -58,9 +61,9 @@ class Section {
       if (!notes_.empty()) fmt::print("\n");
       for (const auto& note : notes_) fmt::print("- {}\n", markdown_text(note));
     } else {
-      fmt::print("{}\n", title);
+      fmt::print("{}\n", printable(title));
       print_table(table, "  ");
-      for (const auto& note : notes_) fmt::print("  {}\n", note);
+      for (const auto& note : notes_) fmt::print("  {}\n", printable(note));
     }
   }
 
@@ -71,6 +74,18 @@ class Section {
     for (std::size_t i = 0; i < labels_.size(); ++i) row.push_back(cell(comparison_.columns[i], i));
     if (std::any_of(row.begin() + 1, row.end(), [](const auto& text) { return !text.empty(); }))
       table_.push_back(std::move(row));
+  }
+
+  void add_headings() {
+    const auto is_long = [](const std::string& label) { return label.size() > longest_heading; };
+    const bool has_legend = labels_.size() > 1 && labels_.size() <= most_columns &&
+                            std::ranges::any_of(labels_, is_long);
+    add("", [&](const Column&, std::size_t i) {
+      auto heading = fmt::format("{}: {}", i + 1, labels_[i]);
+      if (!has_legend) return heading;
+      notes_.push_back(heading);
+      return std::to_string(i + 1);
+    });
   }
 
   void add_speeds() {
@@ -117,6 +132,10 @@ class Section {
       add(fmt::format("with {}'s winner", j + 1),
           [&](const Column& c, std::size_t) { return slowdown_text(c.of_winners[j]); });
     }
+    if (labels_.size() > 1)
+      notes_.emplace_back(
+          "A ratio is of times, so 2.00× is half the speed: of the fastest column, or in a row "
+          "\"with …\" of the column's own winner.");
     if (comparison_.common) {
       add("with one set for all",
           [](const Column& c, std::size_t) { return slowdown_text(c.of_common); });

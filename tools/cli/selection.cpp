@@ -121,6 +121,7 @@ std::vector<db::StoredRun> select_runs(const db::Database& database, const Probl
 std::vector<db::StoredLineup> select_lineups(const db::Database& database,
                                              const ProblemFlags& problem,
                                              const DeviceFlags& device) {
+  if (problem.names_a_file()) return {};
   auto all = db::lineups(database);
   std::set<std::string> chosen;
   if (!all.empty()) {

@@ -115,6 +115,18 @@ Submission Submission::load(const fs::path& folder) {
           fs::absolute(folder)};
 }
 
+// M, M:S, H:M:S, D-H, D-H:M or D-H:M:S.
+std::optional<double> limit_s(const std::string& time) {
+  const auto dash = time.find('-');
+  const bool has_days = dash != std::string::npos;
+  double unit_s = has_days || std::ranges::count(time, ':') == 2 ? 3600 : 60;
+  double sum_s = has_days ? 86'400 * parse_number<double>(time.substr(0, dash)).value_or(0) : 0;
+  std::istringstream parts(time.substr(has_days ? dash + 1 : 0));
+  for (std::string part; std::getline(parts, part, ':'); unit_s /= 60)
+    sum_s += unit_s * parse_number<double>(part).value_or(0);
+  return sum_s > 0 ? std::optional(sum_s) : std::nullopt;
+}
+
 std::string script(const Submission& submission, TuneFlags tune, const Words& options) {
   Words directives;
   for (const auto& option :

@@ -24,6 +24,9 @@ struct Submission {
   static Submission load(const std::filesystem::path& folder);  // throws InputError
 };
 
+// Of a time in Slurm's form; empty for no limit.
+std::optional<double> limit_s(const std::string& time);
+
 // `options` are sbatch's, such as "--partition=gpu". Throws InputError for one that a script cannot
 // hold as it is.
 std::string script(const Submission& submission, TuneFlags tune, const Words& options);

@@ -116,6 +116,11 @@ class Submit final : public Command {
                 : default_tasks,
         fs::absolute(folder_.value_or(name)).lexically_normal()};
     const auto script = slurm::script(submission, tune_, slurm_options());
+    if (const auto limit_s = slurm::limit_s(time_limit().value_or(""));
+        limit_s && settings.budget_s >= limit_s)
+      fmt::print(
+          stderr,
+          "Note: Slurm will end the tasks before their --budget does; give a longer --time.\n");
     if (dry_run_) {
       fmt::print("{}", tune_.common.json ? dump({{"script", script}}, 2) + "\n" : script);
       return 0;
@@ -140,13 +145,17 @@ class Submit final : public Command {
     }
   }
 
+  // In Slurm's form.
+  [[nodiscard]] Text time_limit() const {
+    const auto& time = slurm_.at("--time");
+    if (!time || time->find_first_not_of("0123456789:-") == std::string::npos) return time;
+    return fmt::format("{:.0f}", std::ceil(parse_duration("--time", *time) / 60));
+  }
+
   [[nodiscard]] Words slurm_options() const {
     Words options;
-    for (auto [name, value] : slurm_) {
-      if (!value) continue;
-      if (name == "--time" && value->find_first_not_of("0123456789:-") != std::string::npos)
-        value = fmt::format("{:.0f}", std::ceil(parse_duration(name, *value) / 60));
-      options.push_back(name + "=" + *value);
+    for (const auto& [name, value] : slurm_) {
+      if (value) options.push_back(name + "=" + (name == "--time" ? *time_limit() : *value));
     }
     std::istringstream others(other_options_.value_or(""));
     for (std::string word; others >> word;) {

@@ -6,6 +6,12 @@
 
 namespace tuner::cli {
 
+std::string printable(std::string text) {
+  std::ranges::replace_if(
+      text, [](unsigned char c) { return std::iscntrl(c) != 0 && c != '\n' && c != '\t'; }, '?');
+  return text;
+}
+
 void print_table(const Table& rows, const std::string& indent) {
   // Counts characters, not the continuation bytes of UTF-8.
   const auto width = [](const std::string& cell) {
@@ -21,7 +27,7 @@ void print_table(const Table& rows, const std::string& indent) {
     for (std::size_t i = 0; i < row.size(); ++i) {
       line += row[i] + std::string(static_cast<std::size_t>(widths[i] - width(row[i]) + 2), ' ');
     }
-    fmt::print("{}\n", line.erase(line.find_last_not_of(' ') + 1));
+    fmt::print("{}\n", printable(line.erase(line.find_last_not_of(' ') + 1)));
   }
 }
 
@@ -36,7 +42,7 @@ std::string markdown_text(const std::string& text) {
     if (may_emphasise || special.find(text[i]) != std::string_view::npos) escaped += '\\';
     escaped += text[i] == '\n' || text[i] == '\r' ? ' ' : text[i];
   }
-  return escaped;
+  return printable(escaped);
 }
 
 void print_markdown_table(const Table& rows) {

@@ -7,6 +7,9 @@ namespace tuner::cli {
 
 using Table = std::vector<std::vector<std::string>>;
 
+// With ? for the control characters, by which an imported name could drive the terminal.
+std::string printable(std::string text);
+
 // In aligned columns, to standard output.
 void print_table(const Table& rows, const std::string& indent = "");
 

@@ -104,6 +104,7 @@ void declare_problem(ProblemFlags& problem, Flags& flags, bool takes_lists, bool
     flags.option(flag, is_word ? "NAME" : "N", problem.sizes[argument],
                  help + (is_word ? lists : ""));
   }
+  flags.option("--batch_count", "N", problem.sizes["batch_count"], "");  // as results name it
   flags.heading("Options");
 }
 

@@ -39,7 +39,7 @@ class Tune final : public Command {
   [[nodiscard]] CommandHelp help() const override {
     return {"tune", "Search for kernels' fastest correct parameters, and store them",
             "tuner --kernel xgemm --device 0 --precision 64 -m 2048 -n 2048 -k 512 --budget 2m\n"
-            "  tuner --kernel all --precision 32,64 --budget 10m\n"
+            "  tuner --kernel all --device all --precision 32,64 --budget 10m\n"
             "  tuner --kernel gemm -m 64 -n 64 -k 32000 --trans-b T\n"
             "  tuner --kernel my_kernel.json\n"
             "  tuner tune --workload calls.csv --budget 3m"};

@@ -96,6 +96,17 @@ bool is_row_of(const Cells& cells, const Case& item) {
   });
 }
 
+double number_in(const db::TableFile::Row& row, const std::string& column,
+                 const std::string& path) {
+  if (!row.cells.contains(column)) return 0;
+  auto text = row.cells.at(column);
+  const auto comma = text.find(',');  // a decimal one, unless it may mark thousands
+  if (comma != std::string::npos && (text.size() - comma != 4 || text[0] == '0')) text[comma] = '.';
+  if (const auto value = parse_number<double>(text)) return *value;
+  throw InputError(fmt::format("{}, line {}: {} is '{}', which is no number", path, row.line,
+                               column, row.cells.at(column)));
+}
+
 Timings from_csv(const std::string& path, const Suite& suite) {
   const db::TableFile table(path, [](const std::string& heading) {
     auto name = lower_case(heading);
@@ -114,17 +125,7 @@ Timings from_csv(const std::string& path, const Suite& suite) {
   for (const auto& item : suite.cases) {
     if (!rows.contains(&item)) continue;
     const auto* row = &rows.at(&item);
-    const auto number = [&](const std::string& name) {
-      auto text = row->cells.contains(name) ? row->cells.at(name) : "0";
-      const auto comma = text.find(',');  // a decimal one, unless it may mark thousands
-      if (comma != std::string::npos && (text.size() - comma != 4 || text[0] == '0'))
-        text[comma] = '.';
-      const auto value = parse_number<double>(text);
-      if (!value)
-        throw InputError(fmt::format("{}, line {}: {} is '{}', which is no number", path, row->line,
-                                     name, row->cells.at(name)));
-      return *value;
-    };
+    const auto number = [&](const std::string& name) { return number_in(*row, name, path); };
     for (const auto& [name, text] : row->cells) {
       const auto column = name.substr(0, name.rfind('_'));
       if (name.ends_with("_ms"))
