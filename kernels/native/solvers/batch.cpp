@@ -13,7 +13,7 @@ namespace {
 // A prime, so that no mix-up of work-groups' matrices goes unseen.
 constexpr std::size_t most_distinct = 61;
 
-enum class Kind { plain, zero_column, scaled, ties, huge, zero, tiny, triangular, count };
+enum class MatrixKind { plain, zero_column, scaled, ties, huge, zero, tiny, triangular, count };
 
 std::size_t size_in(const Shape& shape, const char* name, std::size_t usual) {
   return static_cast<std::size_t>(value_or(shape, name, static_cast<std::int64_t>(usual)));
@@ -23,8 +23,9 @@ class Maker {
  public:
   Maker(const SolverCall& call, std::size_t index)
       : call_(call),
-        kind_(call.is_hard ? static_cast<Kind>(index % static_cast<std::size_t>(Kind::count))
-                           : Kind::plain),
+        kind_(call.is_hard
+                  ? static_cast<MatrixKind>(index % static_cast<std::size_t>(MatrixKind::count))
+                  : MatrixKind::plain),
         random_(index + 1),
         empty_column_(random_.below(call.steps())) {
     for (std::size_t row = 0; row < call.m; ++row)
@@ -56,29 +57,31 @@ class Maker {
 
  private:
   double line_scale() {
-    return kind_ == Kind::scaled ? std::ldexp(1, static_cast<int>(random_.below(41)) - 20) : 1;
+    return kind_ == MatrixKind::scaled ? std::ldexp(1, static_cast<int>(random_.below(41)) - 20)
+                                       : 1;
   }
 
   double column_scale(std::size_t column) {
     const int far = scalar_bytes(call_.precision) == 4 ? 80 : 600;  // whose square is out of range
-    if (kind_ == Kind::zero || (kind_ == Kind::zero_column && column == empty_column_)) return 0;
-    if (kind_ == Kind::huge || kind_ == Kind::tiny)
-      return std::ldexp(1, kind_ == Kind::huge ? far : -far);
+    if (kind_ == MatrixKind::zero || (kind_ == MatrixKind::zero_column && column == empty_column_))
+      return 0;
+    if (kind_ == MatrixKind::huge || kind_ == MatrixKind::tiny)
+      return std::ldexp(1, kind_ == MatrixKind::huge ? far : -far);
     return line_scale();
   }
 
   // Factors, and matrices that get no pivoting, have a heavy diagonal.
   double entry(std::size_t row, std::size_t column) {
     const double value = 2 * random_.uniform() - 1;
-    if (kind_ == Kind::triangular && row > column) return 0;
+    if (kind_ == MatrixKind::triangular && row > column) return 0;
     if (call_.solver == Solver::geqrf || (call_.solver == Solver::getrf && call_.pivots))
-      return kind_ == Kind::ties ? std::round(value) : value;
+      return kind_ == MatrixKind::ties ? std::round(value) : value;
     return row == column ? value + std::copysign(2, value)
                          : value / std::sqrt(static_cast<double>(call_.steps()));
   }
 
   const SolverCall& call_;
-  Kind kind_;
+  MatrixKind kind_;
   Random random_;
   std::size_t empty_column_;
   std::vector<double> row_scales_;
