@@ -49,6 +49,7 @@ TEST_CASE("A constraint whose arithmetic fails does not hold") {
 }
 
 TEST_CASE("A syntax error gives its position") {
+  CHECK_THROWS_WITH(value_of("A\u00a0+ 1"), has("not ASCII") && has("at position 2"));
   CHECK_THROWS_WITH(value_of("A + C"), has("unknown name 'C' (known: A, B, limit) at position 5"));
   CHECK_THROWS_WITH(value_of("(A + B"), has("expected ')' at position 7"));
   CHECK_THROWS_WITH(value_of("A = B"), has("unexpected '=' at position 3"));

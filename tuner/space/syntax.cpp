@@ -50,7 +50,13 @@ class Parser {
  private:
   using Level = SyntaxNode (Parser::*)();
 
-  [[noreturn]] void fail(const std::string& cause) const { throw ExpressionError(cause, at_); }
+  [[noreturn]] void fail(const std::string& cause) const {
+    const bool is_foreign = at_ < text_.size() && isascii(text_[at_]) == 0;
+    throw ExpressionError(
+        is_foreign ? "a character that is not ASCII, such as a word processor's space or quote,"
+                   : cause,
+        at_);
+  }
 
   char peek() {
     while (at_ < text_.size() && std::isspace(static_cast<unsigned char>(text_[at_])) != 0) ++at_;
