@@ -118,6 +118,9 @@ struct User {
 
   // Four threads on the one queue, at two shapes in turn.
   void threads(const Sizes& s) {
+    // CLBlast fills its tables on first use, without a lock, and crashes if threads meet there.
+    bench::Parameters unused;
+    require(clblast::RetrieveParameters(device(), "Xaxpy", clblast::Precision::kSingle, unused));
     std::vector<std::jthread> all;
     for (std::size_t thread = 1; thread <= 4; ++thread) {
       all.emplace_back([&, thread] {

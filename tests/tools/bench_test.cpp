@@ -108,6 +108,7 @@ TEST_CASE_METHOD(OwnKernel,
     CHECK(outcome.status == 1);
     CHECK_THAT(outcome.out, has("1 of 1 got slower"));
   }
-  write_source();
+  REQUIRE(bench({}).status == 0);
+  write_source();  // far quicker than that, whatever else the machine does
   CHECK(bench({"--against", "last"}).status == 0);
 }
