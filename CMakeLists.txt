@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(tuner VERSION 0.1.0 LANGUAGES CXX)
+project(tuner VERSION 1.0.0 LANGUAGES CXX)
 
 option(TUNER_TESTS "Build the tests" ON)
 option(TUNER_SERVICE "Build serve, push, pull and report, which need cpp-httplib, OpenSSL and Chart.js" ON)
