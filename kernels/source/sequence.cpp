@@ -23,15 +23,20 @@ struct Reader {
                                         int depth) const {
     std::vector<Step> all;
     for (const auto& entry : entries) {
-      auto& step =
-          all.emplace_back(entry.find("For") ? loop(entry, scope, depth) : launch(entry, scope));
+      const bool has_body = entry.find("For") || entry.find("Launches");
+      auto& step = all.emplace_back(has_body ? group(entry, scope, depth) : launch(entry, scope));
       if (const auto condition = entry.find("When")) step.condition = condition->expression(scope);
     }
     return all;
   }
 
-  [[nodiscard]] Step loop(const Entry& entry, Scope scope, int depth) const {
+  [[nodiscard]] Step group(const Entry& entry, const Scope& scope, int depth) const {
     if (depth == deepest_loop) entry.fail(fmt::format("loops nest at most {} deep", deepest_loop));
+    if (entry.find("For") || entry.find("Range")) return loop(entry, scope, depth);
+    return {.body = steps(entry.at("Launches").items(), scope, depth + 1)};
+  }
+
+  [[nodiscard]] Step loop(const Entry& entry, Scope scope, int depth) const {
     Step step{.counter = entry.at("For").identifier()};
     if (std::ranges::count(scope.variables, step.counter) +
             std::ranges::count(names, step.counter) >
@@ -87,7 +92,11 @@ struct Unroller {
     for (const auto& step : steps) {
       count_step();
       if (step.condition && value_of(*step.condition, variables) == 0) continue;
-      step.rule ? launch(step) : loop(step);
+      if (step.rule) {
+        launch(step);
+      } else {
+        step.range.empty() ? take(step.body) : loop(step);
+      }
     }
   }
 

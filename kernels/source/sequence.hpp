@@ -20,7 +20,7 @@ struct Step {
   std::optional<LaunchRule> rule;
   std::vector<std::variant<ArgumentIndex, Expression>> arguments;
 
-  // and a loop these.
+  // and a loop these. A group has only a body.
   std::string counter;
   std::vector<Expression> range;  // as Python's: start, end and step
   std::vector<Step> body;

@@ -93,3 +93,15 @@ TEST_CASE("The solvers are right in registers, with many work-items, and without
   solver.require_right("REGISTERS=1 MATRICES=3");
   if (precision != Precision::c32) solver.require_right("BLOCK=4 ITEMS=32 TILE=16 ITEM=2");
 }
+
+TEST_CASE("getrf and getri are right in strips, also with a part of one left over") {
+  const auto [kernel, precision, sizes] = GENERATE(
+      table<std::string, Precision, std::string>({{"getrf", Precision::f32, "m=37 n=37"},
+                                                  {"getrf", Precision::f64, "m=150 n=21"},
+                                                  {"getrf", Precision::c64, "m=11 n=30"},
+                                                  {"getrf_npvt", Precision::c32, "m=3 n=9"},
+                                                  {"getri", Precision::f32, "n=37"},
+                                                  {"getri_npvt", Precision::c64, "n=12"}}));
+  tests::Native(kernel, precision, sizes + " batch_count=67")
+      .require_right("REGISTERS=2 BLOCK=4 MATRICES=2");
+}

@@ -1,6 +1,7 @@
 // Our own kernels through the commands.
 #include "tests/support/catch.hpp"
 #include "tests/support/program.hpp"
+#include "tools/cli/native_export.hpp"
 #include "tuner/files.hpp"
 #include "tuner/json.hpp"
 
@@ -102,6 +103,27 @@ TEST_CASE_METHOD(Folder, "An exported solver's loops of launches invert a matrix
     clEnqueueReadBuffer(queue, matrix, CL_TRUE, 0, sizeof a, a, 0, 0, 0);
     std::cout << a[69][69] << " " << a[69][68] << " " << a[64][63] << " " << a[69][0] + 5;)") ==
         "1 -1 -1 5");
+}
+
+TEST_CASE_METHOD(Folder, "An export in strips takes other sizes too, and NaNs spoil no pivot") {
+  tuner::db::Winner winner;
+  winner.subject.problem = {"getrf", tuner::Precision::f32,
+                            tuner::parse_assignments("m=40 n=40 batch_count=1")};
+  winner.standing.configuration =
+      tuner::parse_assignments("REGISTERS=2 MATRICES=1 BLOCK=4 ITEMS=8 TILE=8 ITEM=2");
+  tuner::write_file(folder / "getrf_tuned.h", tuner::cli::native_export(winner));
+  // Ones on the other diagonal make the last row the first pivot. The second half is NaN.
+  CHECK(use("getrf", R"(
+    for (int n : {40, 50}) {
+      static float a[50][50];
+      int pivots[50], info = -1, strays = 0;
+      for (int c = 0; c < n; ++c) for (int r = 0; r < n; ++r) a[c][r] = 2 * c >= n ? __builtin_nanf("") : r + c == n - 1;
+      cl_mem found = buffer(pivots, sizeof pivots);
+      if (tuned_getrf_run(&k, queue, n, n, 1, buffer(a, sizeof a), 50, 0, found, buffer(&info, 4))) return 1;
+      clEnqueueReadBuffer(queue, found, CL_TRUE, 0, sizeof pivots, pivots, 0, 0, 0);
+      for (int j = 0; j < n; ++j) strays += pivots[j] <= j || pivots[j] > n;
+      std::cout << pivots[0] << " " << strays << " ";
+    })") == "40 0 50 0 ");
 }
 
 TEST_CASE_METHOD(Folder, "An exported generator is set up once, and goes on from call to call") {

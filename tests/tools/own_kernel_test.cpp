@@ -201,7 +201,7 @@ TEST_CASE_METHOD(OwnKernel, "A problem can have loops of launches, conditions an
     {"KernelName": "keep", "Arguments": ["kept", "x"]},
     {"For": "first", "Range": [0, 1024, 256], "When": "WAY", "Launches": [
       {"GlobalSize": {"X": 256}, "Arguments": ["y", "kept", "first"]}]},
-    {"When": "not WAY", "Arguments": ["y", "kept", "0"]}])");
+    {"When": "not WAY", "Launches": [{"Arguments": ["y", "kept", "0"]}]}])");
   const auto tuned = json();
   CHECK(tuned.at("evaluated") == 3);
   CHECK(tuned.at("failed") == 1);

@@ -141,7 +141,7 @@ class HostCode {
       const auto condition = condition_of(step);
       if (condition == "0") continue;
       text += indent + (condition == "1" ? "" : "if (" + condition + ") ");
-      if (!step.rule) {
+      if (!step.range.empty()) {
         const auto by = in_c(step.range[2]);
         text += fmt::format("for (cl_long {0} = {1}; {0} {2} {3}; {0} += {4}) ", step.counter,
                             in_c(step.range[0]), by.starts_with('-') ? '>' : '<',

@@ -10,8 +10,10 @@
 namespace tuner::kernels::native {
 namespace {
 
-// A prime, so that no mix-up of work-groups' matrices goes unseen.
+// Primes, so that no mix-up of work-groups' matrices goes unseen. Large ones take long to check.
 constexpr std::size_t most_distinct = 61;
+constexpr std::size_t most_distinct_large = 11;
+constexpr std::size_t small_elements = std::size_t{128} * 128;
 
 enum class MatrixKind { plain, zero_column, scaled, ties, huge, zero, tiny, triangular, count };
 
@@ -113,7 +115,9 @@ std::size_t SolverCall::extra_bytes() const {
   return steps() * (solver == Solver::geqrf ? element_bytes(precision) : sizeof(std::int32_t));
 }
 
-std::size_t SolverCall::distinct() const { return std::min(batch, most_distinct); }
+std::size_t SolverCall::distinct() const {
+  return std::min(batch, m * n <= small_elements ? most_distinct : most_distinct_large);
+}
 
 Number element_at(Precision precision, const std::byte* elements, std::size_t index) {
   if (precision == Precision::f32) return read<float>(elements + index * 4, 4);

@@ -1,64 +1,29 @@
 // Replaces each LU factorisation of a batch by its matrix's inverse, as LAPACK does: it solves
 // X U = I and then X L = X, and swaps the columns. With a zero in U's diagonal nothing is changed.
 
-#if REGISTERS
-
-// A work-item holds a row of the inverse, and the factors lie in local memory.
-__kernel GROUP_OF(N * MATRICES, 1)
-void getri_small(int batch, __global number* matrices, int lda, long stride,
-                 __global const int* pivots, __global int* info) {
-  __local number all_factors[MATRICES][N * PADDED(N) + 4] ALIGNED;  // apart, in other banks
-  __local int all_places[MATRICES][PADDED(N)] ALIGNED;
-  const int id = (uint)get_local_id(0) % N;
-  const int slot = (uint)get_local_id(0) / N;
-  const size_t matrix = get_group_id(0) * MATRICES + slot;
-  const bool is_live = matrix < batch;
-  __global number* a = matrices + matrix * stride;
-  __local number* factors = all_factors[slot];
-  __local int* places = all_places[slot];
-
-  if (is_live) {
+// For BLOCK elements of a row of X, and a block on the factors' diagonal.
+INLINE void solve_upper(number* x, __local const number* block) {
 #pragma unroll
-    for (int c = 0; c < N; ++c) factors[c * PADDED(N) + id] = a[c * lda + id];
-    int place = id;  // of the column with this number, after all swaps
-#if PIVOTS
+  for (int c = 0; c < BLOCK; ++c) {
 #pragma unroll
-    for (int j = N - 1; j >= 0; --j) {
-      const int other = pivots[matrix * N + j] - 1;
-      place = place == j ? other : place == other ? j : place;
+    for (int l = 0; l < BLOCK; ++l) {
+      if (l < c) x[c] = less_product(x[c], x[l], block[c * BLOCK + l]);
     }
-#endif
-    places[id] = place;
-  }
-  barrier(BOTH_FENCES);
-  if (!is_live) return;
-
-  number x[N];
-  int first_zero = 0;
-#pragma unroll
-  for (int c = 0; c < N; ++c) {
-    number value = c == id ? ONE : ZERO;
-#pragma unroll
-    for (int l = 0; l < N; ++l) {
-      if (l < c) value = less_product(value, x[l], factors[c * PADDED(N) + l]);
-    }
-    const number pivot = factors[c * PADDED(N) + c];
-    if (first_zero == 0 && is_zero(pivot)) first_zero = c + 1;
-    x[c] = quotient(value, pivot);
-  }
-  if (id == 0) info[matrix] = first_zero;
-  if (first_zero != 0) return;
-#pragma unroll
-  for (int c = N - 1; c >= 0; --c) {
-#pragma unroll
-    for (int l = N - 1; l >= 0; --l) {
-      if (l > c) x[c] = less_product(x[c], x[l], factors[c * PADDED(N) + l]);
-    }
-    a[(PIVOTS ? places[c] : c) * lda + id] = x[c];
+    x[c] = quotient(x[c], block[c * BLOCK + c]);
   }
 }
 
-#else
+INLINE void solve_lower(number* x, __local const number* block) {
+#pragma unroll
+  for (int c = BLOCK - 1; c >= 0; --c) {
+#pragma unroll
+    for (int l = BLOCK - 1; l >= 0; --l) {
+      if (l > c) x[c] = less_product(x[c], x[l], block[c * BLOCK + l]);
+    }
+  }
+}
+
+#if REGISTERS != 1
 
 __kernel GROUP_OF(ITEMS, 1)
 void getri_inspect(int n, int batch, __global const number* matrices, int lda, long stride,
@@ -102,30 +67,13 @@ void getri_solve(int n, int rows, int j, int width, int is_upper, __global numbe
 
   __global number* row = matrices + share.matrix * stride + j * lda + r;
   number x[BLOCK];
-#pragma unroll
-  for (int c = 0; c < BLOCK; ++c) x[c] = c < width ? row[c * lda] : ZERO;
+  load_row(row, lda, width, x, BLOCK);
   if (is_upper) {
-#pragma unroll
-    for (int c = 0; c < BLOCK; ++c) {
-#pragma unroll
-      for (int l = 0; l < BLOCK; ++l) {
-        if (l < c) x[c] = less_product(x[c], x[l], block[c * BLOCK + l]);
-      }
-      x[c] = quotient(x[c], block[c * BLOCK + c]);
-    }
+    solve_upper(x, block);
   } else {
-#pragma unroll
-    for (int c = BLOCK - 1; c >= 0; --c) {
-#pragma unroll
-      for (int l = BLOCK - 1; l >= 0; --l) {
-        if (l > c) x[c] = less_product(x[c], x[l], block[c * BLOCK + l]);
-      }
-    }
+    solve_lower(x, block);
   }
-#pragma unroll
-  for (int c = 0; c < BLOCK; ++c) {
-    if (c < width) row[c * lda] = x[c];
-  }
+  store_row(row, lda, width, x, BLOCK);
 }
 
 // Takes the solved columns out of the `columns` that begin at `first`.

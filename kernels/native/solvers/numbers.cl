@@ -37,6 +37,19 @@ INLINE number quotient(number a, number b) { return a / b; }
 
 INLINE bool is_zero(number a) { return size_of(a) == 0; }
 
+// A part of a row, between memory and `room` registers. It may have fewer elements, or more.
+INLINE void load_row(__global const number* from, int leading, int count, number* to, int room) {
+#pragma unroll
+  for (int c = 0; c < room; ++c) to[c] = c < count ? from[c * leading] : ZERO;
+}
+
+INLINE void store_row(__global number* to, int leading, int count, const number* from, int room) {
+#pragma unroll
+  for (int c = 0; c < room; ++c) {
+    if (c < count) to[c * leading] = from[c];
+  }
+}
+
 // Each matrix has `groups` work-groups, in a row along x.
 typedef struct {
   size_t matrix;

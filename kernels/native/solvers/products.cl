@@ -1,5 +1,5 @@
 // The matrix products of the blocked paths. A work-group of SIDE x SIDE computes one tile.
-#if !REGISTERS
+#if REGISTERS != 1
 
 #define SIDE (TILE / ITEM)
 #define DEPTH (BLOCK < 16 ? BLOCK : 16)

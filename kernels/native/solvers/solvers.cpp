@@ -12,8 +12,17 @@ namespace {
 constexpr std::int64_t usual_size = 32;
 constexpr double usual_elements = 0x1p23;  // of a batch
 constexpr double largest_usual_batch = 5000;
+constexpr std::size_t longest_whole_row = 128;   // the 512 bytes that kernel.json allows, as floats
+constexpr std::size_t longest_in_strips = 1024;  // as a GPU's largest work-group
+constexpr std::size_t hard_batch = 11;
 
 std::int64_t flag(bool is_set) { return is_set ? 1 : 0; }
+
+// Whether a program can be for this size alone, and must then meet the hard matrices at it.
+bool may_have_own_program(const SolverCall& call) {
+  return std::max(call.m, call.n) <=
+         (call.solver == Solver::geqrf ? longest_whole_row : longest_in_strips);
+}
 
 class SolverTask final : public Task {
  public:
@@ -94,13 +103,17 @@ class BatchedSolver final : public NativeKernel {
     return completed(name(), sizes);
   }
 
-  // `staged` is what the register path keeps of each matrix in local memory.
+  // `staged` is what REGISTERS=1 keeps of each matrix in local memory.
   [[nodiscard]] NamedValues constants(const Problem& problem) const override {
     const auto call = call_of(problem);
     const auto side =
         static_cast<std::int64_t>(std::min<std::size_t>(std::max(call.m, call.n), SHRT_MAX)) + 4;
+    std::int64_t staged_lines = call.solver == Solver::getrf ? 4 : 3;
+    if (call.solver == Solver::getri) staged_lines = side - 2;
     return overlay({{"m", problem.arguments.at("n")},
-                    {"staged", side * (call.solver == Solver::getri ? side - 2 : 3)}},
+                    {"staged", side * staged_lines},
+                    {"has_strips", call.solver != Solver::geqrf},
+                    {"longest_in_strips", std::int64_t{longest_in_strips}}},
                    problem.arguments);
   }
 
@@ -108,8 +121,8 @@ class BatchedSolver final : public NativeKernel {
   [[nodiscard]] Footprint footprint(const Problem& problem) const override {
     const auto call = call_of(problem);
     const double each = static_cast<double>(call.m) * static_cast<double>(call.n);
-    auto made =
-        footprint_of(std::vector(3, each * static_cast<double>(call.batch)), call.precision);
+    const auto batch = std::max(call.batch, may_have_own_program(call) ? hard_batch : 0);
+    auto made = footprint_of(std::vector(3, each * static_cast<double>(batch)), call.precision);
     made.is_addressable = std::max(each, static_cast<double>(call.batch)) <= INT_MAX;
     return made;
   }
@@ -131,13 +144,13 @@ class BatchedSolver final : public NativeKernel {
              {"PIVOTS", flag(call_of(problem).pivots)}}};
   }
 
-  // A program of the register path takes only its own size, and leaves the others out.
+  // With REGISTERS=1 a program takes only its own size, and leaves the others out.
   [[nodiscard]] std::vector<std::string> awkward_shapes(const Problem& problem) const override {
     const auto call = call_of(problem);
     std::vector<std::string> sizes{"m=1 n=1", "m=131 n=131", "m=70 n=19", "m=19 n=70"};
     if (call.solver == Solver::getri) sizes = {"n=1", "n=131", "n=19"};
-    if (std::max(call.m, call.n) <= 128) sizes.emplace_back();
-    for (auto& size : sizes) size += " batch_count=11 pad=3 hard=1";
+    if (may_have_own_program(call)) sizes.emplace_back();
+    for (auto& size : sizes) size += fmt::format(" batch_count={} pad=3 hard=1", hard_batch);
     return sizes;
   }
 
