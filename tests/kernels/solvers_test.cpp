@@ -81,6 +81,12 @@ TEST_CASE(
       .require_right("", {"batch_count=8 hard=1"});
 }
 
+TEST_CASE(
+    "Without pivoting, the defaults are right with more work-items than a panel has columns") {
+  tests::Native(GENERATE("getrf_npvt", "getri_npvt"), Precision::f32, "n=64 batch_count=3")
+      .require_right("");
+}
+
 TEST_CASE("The solvers are right in registers, with many work-items, and without pivoting") {
   const auto [kernel, precision, sizes] = GENERATE(
       table<std::string, Precision, std::string>({{"getrf", Precision::f32, "m=7 n=5"},
@@ -94,11 +100,13 @@ TEST_CASE("The solvers are right in registers, with many work-items, and without
   if (precision != Precision::c32) solver.require_right("BLOCK=4 ITEMS=32 TILE=16 ITEM=2");
 }
 
-TEST_CASE("getrf and getri are right in strips, also with a part of one left over") {
+TEST_CASE("getrf and getri are right in two, three or many strips, with a part of one left over") {
   const auto [kernel, precision, sizes] = GENERATE(
       table<std::string, Precision, std::string>({{"getrf", Precision::f32, "m=37 n=37"},
                                                   {"getrf", Precision::f64, "m=150 n=21"},
                                                   {"getrf", Precision::c64, "m=11 n=30"},
+                                                  {"getrf", Precision::f32, "m=10 n=10"},
+                                                  {"getrf_npvt", Precision::f32, "m=7 n=7"},
                                                   {"getrf_npvt", Precision::c32, "m=3 n=9"},
                                                   {"getri", Precision::f32, "n=37"},
                                                   {"getri_npvt", Precision::c64, "n=12"}}));

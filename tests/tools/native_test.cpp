@@ -34,6 +34,15 @@ struct Folder {
     return outcome.out;
   }
 
+  // As if that set had won, in single precision.
+  void export_set(const std::string& kernel, const std::string& sizes,
+                  const std::string& set) const {
+    tuner::db::Winner winner;
+    winner.subject.problem = {kernel, tuner::Precision::f32, tuner::parse_assignments(sizes)};
+    winner.standing.configuration = tuner::parse_assignments(set);
+    tuner::write_file(folder / (kernel + "_tuned.h"), tuner::cli::native_export(winner));
+  }
+
   // For a program of the exported kernel `k`, with a `queue`, and `buffer(data, bytes)`.
   [[nodiscard]] std::string use(const std::string& kernel, const std::string& body) const {
     tuner::write_file(folder / "use.cpp",
@@ -105,13 +114,17 @@ TEST_CASE_METHOD(Folder, "An exported solver's loops of launches invert a matrix
         "1 -1 -1 5");
 }
 
+TEST_CASE_METHOD(Folder, "An export for one size compiles without a warning, and refuses others") {
+  export_set("getri", "n=3 batch_count=1", "REGISTERS=1 MATRICES=1 BLOCK=1 ITEMS=1 TILE=1 ITEM=1");
+  CHECK(use("getri", R"(
+    float a[16] = {};
+    std::cout << (tuned_getri_run(&k, queue, 4, 1, buffer(a, sizeof a), 4, 0, 0, 0) == CL_INVALID_VALUE);)") ==
+        "1");
+}
+
 TEST_CASE_METHOD(Folder, "An export in strips takes other sizes too, and NaNs spoil no pivot") {
-  tuner::db::Winner winner;
-  winner.subject.problem = {"getrf", tuner::Precision::f32,
-                            tuner::parse_assignments("m=40 n=40 batch_count=1")};
-  winner.standing.configuration =
-      tuner::parse_assignments("REGISTERS=2 MATRICES=1 BLOCK=4 ITEMS=8 TILE=8 ITEM=2");
-  tuner::write_file(folder / "getrf_tuned.h", tuner::cli::native_export(winner));
+  export_set("getrf", "m=40 n=40 batch_count=1",
+             "REGISTERS=2 MATRICES=1 BLOCK=4 ITEMS=8 TILE=8 ITEM=2");
   // Ones on the other diagonal make the last row the first pivot. The second half is NaN.
   CHECK(use("getrf", R"(
     for (int n : {40, 50}) {

@@ -57,11 +57,12 @@ class HostCode {
                              is_setup ? argument : in_c(next));
     }
     for (const auto& [value, expression] : recipe_.values)
-      text += fmt::format("  const cl_long {} = {};\n", value, in_c(expression));
+      text += fmt::format("  const cl_long {0} = {1};\n  (void){0};\n", value, in_c(expression));
     for (std::size_t i = 0; i < recipe_.scratch_bytes.size(); ++i) {
       const auto& [buffer, bytes] = recipe_.scratch_bytes[i];
-      text += fmt::format("  const cl_mem {} = {}_scratch(self, {}, {}, &status);\n", buffer,
-                          prefix_, i, in_c(bytes));
+      text +=
+          fmt::format("  const cl_mem {0} = {1}_scratch(self, {2}, {3}, &status);\n  (void){0};\n",
+                      buffer, prefix_, i, in_c(bytes));
     }
     return text + statements((is_setup ? recipe_.setup : recipe_.launches)->steps(), "  ") +
            closing + "  return status;\n}\n";

@@ -46,7 +46,7 @@ void geqrf_small(int batch, __global number* matrices, int lda, long stride, __g
   number column[M];
 #pragma unroll
   for (int r = 0; r < M; ++r) column[r] = is_live ? a[id * lda + r] : ZERO;
-  barrier(CLK_GLOBAL_MEM_FENCE);
+  BARRIER(CLK_GLOBAL_MEM_FENCE);
 
 #pragma unroll
   for (int j = 0; j < STEPS; ++j) {
@@ -70,7 +70,7 @@ void geqrf_small(int batch, __global number* matrices, int lda, long stride, __g
       shown[M] = reflector.tau;
       if (is_live) taus[matrix * STEPS + j] = reflector.tau;
     }
-    barrier(CLK_LOCAL_MEM_FENCE);
+    BARRIER(CLK_LOCAL_MEM_FENCE);
 #pragma unroll
     for (int r = 0; r < M; r += N) {
       if (is_live && r + id < M) a[j * lda + r + id] = shown[r + id];
@@ -100,11 +100,11 @@ void geqrf_small(int batch, __global number* matrices, int lda, long stride, __g
 INLINE real over_group(real value, bool wants_largest, __local real* values) {
   const int id = get_local_id(0);
   values[id] = value;
-  barrier(CLK_LOCAL_MEM_FENCE);
+  BARRIER(CLK_LOCAL_MEM_FENCE);
   for (int other = ITEMS / 2; other > 0; other /= 2) {
     if (id < other)
       values[id] = wants_largest ? fmax(values[id], values[id + other]) : values[id] + values[id + other];
-    barrier(CLK_LOCAL_MEM_FENCE);
+    BARRIER(CLK_LOCAL_MEM_FENCE);
   }
   return values[0];
 }
@@ -133,7 +133,7 @@ void geqrf_panel(int m, int steps, int j, int width, __global number* matrices, 
     for (int r = c + 1 + id; r < height; r += ITEMS) squares += squared(v[r] * scale);
     const Reflector reflector = reflector_for(head, tail != 0, scale, over_group(squares, false, sums));
     for (int r = c + 1 + id; r < height; r += ITEMS) v[r] = product(v[r] * scale, reflector.factor);
-    barrier(BOTH_FENCES);
+    BARRIER(BOTH_FENCES);
 
     if (id == 0) {
       v[c] = reflector.diagonal;
@@ -146,7 +146,7 @@ void geqrf_panel(int m, int steps, int j, int width, __global number* matrices, 
       for (int r = c + 1 + lane; r < height; r += LANES) dot = less_product(dot, conjugate(v[r]), column[r]);
       dots[later][lane] = dot;
     }
-    barrier(BOTH_FENCES);
+    BARRIER(BOTH_FENCES);
     for (int later = c + 1 + id / LANES; later < width; later += ITEMS / LANES) {
       __global number* column = a + later * lda;
       number dot = ZERO;
@@ -155,7 +155,7 @@ void geqrf_panel(int m, int steps, int j, int width, __global number* matrices, 
       if (lane == 0) column[c] -= weight;
       for (int r = c + 1 + lane; r < height; r += LANES) column[r] = less_product(column[r], v[r], weight);
     }
-    barrier(BOTH_FENCES);
+    BARRIER(BOTH_FENCES);
   }
 }
 

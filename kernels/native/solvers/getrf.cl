@@ -6,14 +6,14 @@ INLINE int best_row(real size, int row, __local real* sizes, __local int* rows) 
   const int id = get_local_id(0);
   sizes[id] = size;
   rows[id] = row;
-  barrier(BOTH_FENCES);
+  BARRIER(BOTH_FENCES);
   for (int other = ITEMS / 2; other > 0; other /= 2) {
     if (id < other && (sizes[id + other] > sizes[id] ||
                        (sizes[id + other] == sizes[id] && rows[id + other] < rows[id]))) {
       sizes[id] = sizes[id + other];
       rows[id] = rows[id + other];
     }
-    barrier(CLK_LOCAL_MEM_FENCE);
+    BARRIER(CLK_LOCAL_MEM_FENCE);
   }
   return rows[0];
 }
@@ -50,14 +50,14 @@ void getrf_panel(int m, int steps, int j, int width, __global number* matrices, 
     if (id == 0) pivots[matrix * steps + j + c] = j + best + 1;
 #else
     best = c;
-    barrier(BOTH_FENCES);
+    BARRIER(BOTH_FENCES);
 #endif
     for (int l = id; l < width; l += ITEMS) {
       const number value = a[l * lda + best];
       a[l * lda + best] = a[l * lda + c];
       a[l * lda + c] = top[l] = value;
     }
-    barrier(BOTH_FENCES);
+    BARRIER(BOTH_FENCES);
     for (int later = c + 1 + id; later < width; later += ITEMS) {
       number value = top[later];
       for (int l = 0; l < c; ++l) value = less_product(value, top[l], upper[later][l]);
@@ -69,7 +69,7 @@ void getrf_panel(int m, int steps, int j, int width, __global number* matrices, 
     } else {
       for (int r = c + 1 + id; r < height; r += ITEMS) a[c * lda + r] = quotient(a[c * lda + r], pivot);
     }
-    barrier(BOTH_FENCES);
+    BARRIER(BOTH_FENCES);
   }
 }
 

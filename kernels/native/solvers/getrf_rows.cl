@@ -31,7 +31,7 @@ INLINE int first_largest(__local const real* sizes, int from, int count) {
 
 INLINE int pivot_place(int id, int place, int j, real size, __local Search* search) {
   search->sizes[place] = SCOUTS == 1 || place >= j ? size : -1;
-  barrier(CLK_LOCAL_MEM_FENCE);
+  BARRIER(CLK_LOCAL_MEM_FENCE);
 #if SCOUTS == 1
   return first_largest(search->sizes, j, M);
 #else
@@ -40,7 +40,7 @@ INLINE int pivot_place(int id, int place, int j, real size, __local Search* sear
     search->found_sizes[id] = search->sizes[found];
     search->found_places[id] = found;
   }
-  barrier(CLK_LOCAL_MEM_FENCE);
+  BARRIER(CLK_LOCAL_MEM_FENCE);
   // Among NaNs a finished row would win.
   return max(j, search->found_places[first_largest(search->found_sizes, 0, SCOUTS)]);
 #endif
@@ -54,7 +54,7 @@ INLINE void show_pivot_row(bool is_pivot, const number* row, int from, __local n
       if (c >= from / 4 * 4) top[c] = row[c];
     }
   }
-  barrier(CLK_LOCAL_MEM_FENCE);
+  BARRIER(CLK_LOCAL_MEM_FENCE);
 }
 
 INLINE void eliminate(number* row, int from, number multiplier, __local const number* top) {
@@ -82,21 +82,10 @@ void getrf_rows(int batch, __global number* matrices, int lda, long stride, __gl
   int place = id;
   int own_pivot = 0;
   int first_zero = 0;
-  for (int first = 0; first < N; first += WIDTH) {
-    load_row(a + first * lda + id, lda, columns - first, row, WIDTH);
-
-    for (int j = 0; j < min(first, STEPS); j += AHEAD) {
-      number multipliers[AHEAD];
-      load_row(a + j * lda + id, lda, is_live && place > j ? AHEAD : 0, multipliers, AHEAD);
-#pragma unroll
-      for (int i = 0; i < AHEAD; ++i) {
-        __local number* top = pivot_rows[i % 2][slot];
-        show_pivot_row(place == j + i, row, 0, top);
-        if (place > j + i) eliminate(row, 0, multipliers[i], top);
-      }
-    }
-
-    // Steps past the last change nothing that is stored. PoCL miscompiles barriers that they skip.
+  load_row(a + id, lda, columns, row, WIDTH);
+  for (int first = 0;;) {
+    // Steps past the last change nothing that is stored. None is skipped, and no loop makes zero
+    // turns, as PoCL miscompiles barriers that may be passed by.
 #pragma unroll
     for (int c = 0; c < (WIDTH < STEPS ? WIDTH : STEPS); ++c) {
       const int j = first + c;
@@ -114,14 +103,30 @@ void getrf_rows(int batch, __global number* matrices, int lda, long stride, __gl
         eliminate(row, c + 1, row[c], top);
       }
     }
-    barrier(BOTH_FENCES);
-    // Only after the last strip is a row's place final.
-    store_row(a + first * lda + (first + WIDTH < N ? id : place), lda, columns - first, row, WIDTH);
+    BARRIER(BOTH_FENCES);
+    const bool is_last = first + WIDTH >= N;  // and so each row's place is final
+    store_row(a + first * lda + (is_last ? place : id), lda, columns - first, row, WIDTH);
+    if (is_last) break;
+
+    first += WIDTH;
+    load_row(a + first * lda + id, lda, columns - first, row, WIDTH);
+    int j = 0;
+    do {
+      number multipliers[AHEAD];
+      load_row(a + j * lda + id, lda, is_live && place > j ? AHEAD : 0, multipliers, AHEAD);
+#pragma unroll
+      for (int i = 0; i < AHEAD; ++i) {
+        __local number* top = pivot_rows[i % 2][slot];
+        show_pivot_row(place == j + i, row, 0, top);
+        if (place > j + i) eliminate(row, 0, multipliers[i], top);
+      }
+      j += AHEAD;
+    } while (j < min(first, STEPS));
   }
 
   for (int first = 0; PIVOTS && first + WIDTH < N; first += WIDTH) {
     load_row(a + first * lda + id, lda, is_live ? WIDTH : 0, row, WIDTH);
-    barrier(CLK_GLOBAL_MEM_FENCE);
+    BARRIER(CLK_GLOBAL_MEM_FENCE);
     store_row(a + first * lda + place, lda, is_live ? WIDTH : 0, row, WIDTH);
   }
   if (PIVOTS && is_live && id < STEPS) pivots[matrix * STEPS + id] = own_pivot;

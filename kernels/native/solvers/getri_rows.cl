@@ -34,7 +34,7 @@ void getri_small(int batch, __global number* matrices, int lda, long stride,
     for (int c = 0; c < N; ++c) factors[c * PADDED(N) + id] = a[c * lda + id];
     places[id] = place_of(id, pivots + matrix * N);
   }
-  barrier(BOTH_FENCES);
+  BARRIER(BOTH_FENCES);
   if (!is_live) return;
 
   number x[N];
@@ -67,7 +67,7 @@ void getri_small(int batch, __global number* matrices, int lda, long stride,
 // The factors' block at `row` and `column`. Past their end they go on as the identity.
 INLINE void stage_factors(int id, __global const number* a, int lda, int n, int row, int column,
                           __local number* block) {
-  barrier(CLK_LOCAL_MEM_FENCE);
+  BARRIER(CLK_LOCAL_MEM_FENCE);
 #pragma unroll 8
   for (int done = 0; done < BLOCK * BLOCK; done += N) {
     const uint at = done + id;
@@ -75,7 +75,7 @@ INLINE void stage_factors(int id, __global const number* a, int lda, int n, int 
     const int c = column + at / BLOCK;
     if (at < BLOCK * BLOCK) block[at] = max(r, c) < n ? a[c * lda + r] : r == c ? ONE : ZERO;
   }
-  barrier(CLK_LOCAL_MEM_FENCE);
+  BARRIER(CLK_LOCAL_MEM_FENCE);
 }
 
 INLINE void take_out(number* x, const number* solved, __local const number* block) {
@@ -104,9 +104,9 @@ void getri_strips(int batch, __global number* matrices, int lda, long stride, __
 
   if (id == 0) first_zeros[slot] = N;
   if (is_live) places[id] = place_of(id, pivots + matrix * N);
-  barrier(CLK_LOCAL_MEM_FENCE);
+  BARRIER(CLK_LOCAL_MEM_FENCE);
   if (is_live && is_zero(a[id * lda + id])) atomic_min(first_zeros + slot, id);
-  barrier(CLK_LOCAL_MEM_FENCE);
+  BARRIER(CLK_LOCAL_MEM_FENCE);
   const bool is_regular = first_zeros[slot] == N;
   if (is_live && id == 0) info[matrix] = is_regular ? 0 : first_zeros[slot] + 1;
   const int n = is_live && is_regular ? N : 0;  // the others only keep step
@@ -139,7 +139,7 @@ void getri_strips(int batch, __global number* matrices, int lda, long stride, __
     store_row(row + first * N, N, n - first, x, BLOCK);
   }
 
-  barrier(CLK_GLOBAL_MEM_FENCE);
+  BARRIER(CLK_GLOBAL_MEM_FENCE);
   for (int first = 0; first < n; first += BLOCK) {
     load_row(row + first * N, N, N - first, x, BLOCK);
 #pragma unroll

@@ -32,6 +32,14 @@ INLINE bool is_real(number a) { return true; }
 INLINE number quotient(number a, number b) { return a / b; }
 #endif
 
+// PoCL takes a branch that directly follows a barrier to go the same way for all work-items. Any
+// can end up there, when its condition is computed earlier; so a store that must stay comes between.
+#ifdef POCL_DEVICE_ADDRESS_BITS
+#define BARRIER(fences) do { barrier(fences); volatile int between = 0; } while (0)
+#else
+#define BARRIER(fences) barrier(fences)
+#endif
+
 #define ZERO ((number)0)
 #define PADDED(count) (((count) + 3) / 4 * 4)  // so that neighbours can be read as vectors
 

@@ -56,7 +56,7 @@ INLINE void multiply_tile(int tile, int rows, int columns, int terms, Factor a, 
       }
       tile_a[term_a * (TILE + 1) + row] = value;
     }
-    barrier(CLK_LOCAL_MEM_FENCE);
+    BARRIER(CLK_LOCAL_MEM_FENCE);
 #pragma unroll
     for (int term = 0; term < DEPTH; ++term) {
 #pragma unroll
@@ -68,7 +68,7 @@ INLINE void multiply_tile(int tile, int rows, int columns, int terms, Factor a, 
         }
       }
     }
-    barrier(CLK_LOCAL_MEM_FENCE);
+    BARRIER(CLK_LOCAL_MEM_FENCE);
   }
 #pragma unroll
   for (int j = 0; j < ITEM; ++j) {
@@ -89,7 +89,7 @@ INLINE void stage_block(__global const number* from, int leading, int width, __l
     const int column = at / BLOCK;
     to[at] = row < width && column < width ? from[column * leading + row] : row == column ? ONE : ZERO;
   }
-  barrier(CLK_LOCAL_MEM_FENCE);
+  BARRIER(CLK_LOCAL_MEM_FENCE);
 }
 
 #endif
