@@ -104,7 +104,8 @@ void declare_problem(ProblemFlags& problem, Flags& flags, bool takes_lists, bool
     flags.option(flag, is_word ? "NAME" : "N", problem.sizes[argument],
                  help + (is_word ? lists : ""));
   }
-  flags.option("--batch_count", "N", problem.sizes["batch_count"], "");  // as results name it
+  for (const std::string name : {"batch_count", "kernel_h", "kernel_w"})  // as results name them
+    flags.option("--" + name, "N", problem.sizes[name], "");
   flags.heading("Options");
 }
 
