@@ -60,7 +60,8 @@ struct Work {
 // A fault of the library that some parameters bring out.
 struct Defect {
   std::string text;
-  std::vector<int> mended_in;  // the release's numbers; empty if none has
+  std::vector<std::string> routines;  // that it shows in
+  std::vector<int> mended_in;         // the release's numbers; empty if none has
 
   [[nodiscard]] bool in_every_release() const { return mended_in.empty(); }
 };

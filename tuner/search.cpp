@@ -31,12 +31,13 @@ bool deserves_more_time(const Trial& trial, const Limits& limits) {
 }  // namespace
 
 Search::Search(Workbench bench, const Space& space, std::unique_ptr<Strategy> strategy,
-               Request prototype, const Trial& baseline, bool retry_failed)
+               Request prototype, const Trial& baseline, Objection objection, bool retry_failed)
     : bench_(bench),
       space_(space),
       proposer_(std::move(strategy)),
       prototype_(std::move(prototype)),
-      baseline_(baseline) {
+      baseline_(baseline),
+      objection_(std::move(objection)) {
   if (const auto point = space_.find(baseline_.configuration)) learn(*point, baseline_);
   resume(retry_failed);
   listen();
@@ -216,11 +217,19 @@ void Search::complete(const Completion& completion) {
   }
 }
 
+bool Search::is_barred(const Configuration& configuration) {
+  const auto reason = objection_(configuration);
+  if (!reason.empty() && noted_objections_.insert(reason).second)
+    bench_.observer.note(to_text(configuration) + " and sets like it cannot win: " + reason);
+  return !reason.empty();
+}
+
+// To the strategy a barred set has failed, so that its speed does not draw the search.
 void Search::learn(const Point& point, const Trial& trial) {
   met_.insert(point);
   // Compiles run side by side, but the device serves one worker while all others may wait.
   Observation observation{.cost = trial.build_s / bench_.runner.capacity() + trial.device_s};
-  if (!is_failure(trial.status)) {
+  if (!is_failure(trial.status) && !is_barred(trial.configuration)) {
     const double loss = loss_at_guards(trial);
     observation.time = loss * leaderboard_.enter(point, trial);
     if (loss > 1) leaderboard_.remove(point);

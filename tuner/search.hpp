@@ -6,6 +6,8 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "tuner/leaderboard.hpp"
@@ -31,12 +33,15 @@ struct Allowance {
   bool may_stop_early = false;
 };
 
+// Why a set may not win however fast it is, such as a known fault; empty if it may.
+using Objection = std::function<std::string(const Configuration&)>;
+
 class Search {
  public:
   // Candidates are tried as `prototype` describes. The baseline is timed again now and then, to
   // follow the device's drift. The first shape ranks; any others are guards (see Job::guards).
   Search(Workbench bench, const Space& space, std::unique_ptr<Strategy> strategy, Request prototype,
-         const Trial& baseline, bool retry_failed);
+         const Trial& baseline, Objection objection, bool retry_failed);
 
   StopReason run(const Allowance& allowance);
 
@@ -58,6 +63,7 @@ class Search {
   void read_drift(bool at_once);
   void complete(const Completion& completion);
   void complete_reading(const Trial& trial);
+  bool is_barred(const Configuration& configuration);
   void learn(const Point& point, const Trial& trial);
 
   Workbench bench_;
@@ -65,6 +71,8 @@ class Search {
   Proposer proposer_;
   Request prototype_;
   Trial baseline_;
+  Objection objection_;
+  std::set<std::string> noted_objections_;
   Leaderboard leaderboard_;
   Tally tally_;
   std::vector<double> best_so_far_ms_;  // after each new trial, once there is a best

@@ -47,7 +47,8 @@ Tuning::Tuning(Workbench bench, Job job, const Space& space, std::unique_ptr<Str
                     .plan = search_plan,
                     .limits = limits_after(baseline_, job_.budget_s)};
   if (job_.runs) prototype.plan = {.min_runs = *job_.runs, .max_runs = *job_.runs};
-  search_.emplace(bench_, space_, std::move(strategy), prototype, baseline_, job_.retry_failed);
+  search_.emplace(bench_, space_, std::move(strategy), prototype, baseline_, job_.objection,
+                  job_.retry_failed);
 }
 
 bool Tuning::search(double deadline_s, std::optional<double> pause_s) {
@@ -171,15 +172,12 @@ std::vector<Configuration> Tuning::take_finalists(std::deque<Contender>& ranking
 
 // Without the baseline and the last winner, who are entrants in any case.
 std::deque<Contender> Tuning::eligible() const {
-  const auto doomed = [&](const Configuration& configuration) {
-    return job_.may_not_win && job_.may_not_win(configuration) && !job_.may_not_win(job_.baseline);
-  };
   const auto earlier_winner = bench_.record.earlier_winner();
   std::deque<Contender> ranking;
   for (const auto& contender : search_->leaderboard().shortlist()) {
     const auto configuration = space_.configuration(contender.point);
-    if (configuration == job_.baseline || configuration == earlier_winner) continue;
-    if (!doomed(configuration)) ranking.push_back(contender);
+    if (configuration != job_.baseline && configuration != earlier_winner)
+      ranking.push_back(contender);
   }
   return ranking;
 }

@@ -31,9 +31,7 @@ struct Job {
   Effort verification;  // beyond building and running the winner itself
   Effort afterwards;    // what the caller will need of the budget, with the winner in hand
 
-  // Keeps a set from taking a finalist's place, such as one that would fail its verification. It is
-  // not heeded if it holds for the baseline too. May be empty.
-  std::function<bool(const Configuration&)> may_not_win;
+  Objection objection = [](const Configuration&) { return std::string(); };
 
   std::optional<double> budget_s;  // or its share of one; sets the limits, and the final's length
   std::optional<int> evaluations;

@@ -24,11 +24,15 @@ Shape without_manner(Shape shape) {
   return shape;
 }
 
-bool breaks_batches(const Field& field, const Configuration& set) {
-  const auto is_batched = [](const WeightedCall& call) { return call.shape.contains("batch"); };
-  return std::ranges::any_of(field.calls, is_batched) &&
-         std::ranges::any_of(find_kernel("xgemm").defects(by_table(set).at("Xgemm")),
-                             &Defect::in_every_release);
+// At some size, though it may be right at those of the field.
+bool breaks_a_routine(const Field& field, const Configuration& set) {
+  const auto is_met = [&](const Defect& defect) {
+    const auto shows_in = [&](const WeightedCall& call) {
+      return std::ranges::count(defect.routines, to_text(call.shape.at("routine"))) > 0;
+    };
+    return defect.in_every_release() && std::ranges::any_of(field.calls, shows_in);
+  };
+  return std::ranges::any_of(find_kernel("xgemm").defects(by_table(set).at("Xgemm")), is_met);
 }
 
 }  // namespace
@@ -222,7 +226,7 @@ const Candidate& Explorer::enter(const Trial& trial) {
                   .ms = std::move(ms),
                   .cost = trial.build_s / bench_.runner.capacity() + trial.device_s,
                   .may_win = trial.status == Status::ok && !trial.measurements.empty() &&
-                             (path_of(set) != Path::indirect || !breaks_batches(field_, set))});
+                             (path_of(set) != Path::indirect || !breaks_a_routine(field_, set))});
   }
   // The first time is the one that chance had a hand in choosing, so each new one counts for more.
   constexpr double new_share = 0.67;

@@ -18,11 +18,11 @@ bool is_real(Precision precision) { return !is_complex(precision); }
 
 std::vector<Form> level3_forms() {
   const std::vector<Operand> product{{'a', "mk", "trans_a"}, {'b', "kn", "trans_b"}, {'c', "mn"}};
-  const Texts batches{"m=70 n=33 k=17 batch=2 beta=-0.5 layout=col",
+  const Texts batches{"m=70 n=33 k=129 batch=2 beta=-0.5 layout=col",
                       "m=33 n=70 k=24 batch=3 layout=row trans_b=T offset=3 pad=5"};
   const Texts sided{"m=70 n=33 offset=3 pad=5 beta=-1 layout=col",
                     "m=33 n=70 layout=row side=right triangle=upper"};
-  const Texts ranks{"n=50 k=17 beta=-1", "n=150 k=40 offset=3 pad=5 layout=row triangle=upper"};
+  const Texts ranks{"n=50 k=17 beta=-1", "n=530 k=40 offset=3 pad=5 layout=row triangle=upper"};
   const Texts symm{"layout", "side", "triangle", "beta_zero"};
   const Texts syrk{"layout", "triangle", "trans_a", "beta_zero"};
   const Texts trmm{"layout", "side", "triangle", "trans_a", "diagonal"};

@@ -34,16 +34,17 @@ std::vector<std::string> awkward_gemm_shapes(const std::string& prefix) {
 std::vector<Sibling> gemm_siblings(const std::string& path) {
   constexpr double builds = 1.5;  // the kernel once more, and the helpers
   const auto shape = "m=70 n=33 offset=3 pad=5 beta=-1 path=" + path;
-  // Rounded up to 1, 2, 4 or 8, k = 17 is a multiple of no larger power of two.
+  // Rounded up to a power of two below 128, k = 129 is a multiple of no larger one.
   const std::string batch = " batch=2 beta=-0.5 path=" + path;
-  std::vector<Sibling> siblings{{"", {"m=70 n=33 k=17" + batch, "m=33 n=70 k=24" + batch}, builds},
+  std::vector<Sibling> siblings{{"", {"m=70 n=33 k=129" + batch, "m=33 n=70 k=24" + batch}, builds},
                                 {"symm", {shape}, builds},
                                 {"hemm", {shape + " triangle=upper"}, builds, is_complex},
                                 {"trmm", {shape}, builds},
                                 {"trsm", {shape}, builds, is_not_half}};
   if (path == "direct") return siblings;
-  // These pad to both tile sizes in turn, which goes wrong where n is below the larger.
-  siblings.push_back({"syrk", {"n=50 k=17 beta=-1", "n=150 k=40 offset=3 pad=5 beta=-1"}, builds});
+  // These pad to both tile sizes in turn, which goes wrong where n is below the larger. They skip
+  // tiles only from three a side, and n = 530 takes three of 256.
+  siblings.push_back({"syrk", {"n=50 k=17 beta=-1", "n=530 k=40 offset=3 pad=5 beta=-1"}, builds});
   siblings.push_back({"herk", {"n=50 k=17 beta=-1 triangle=upper"}, builds, is_complex});
   return siblings;
 }

@@ -36,7 +36,9 @@ class Invert final : public LibraryKernel {
                          const Configuration& current) const override {
     auto job = LibraryKernel::plan(problem, device, current);
     job.checks.front().fidelity = Fidelity::reduced;
-    job.may_not_win = [current](const Configuration& set) { return set != current; };
+    job.objection = [current](const Configuration& set) {
+      return set == current ? "" : "no routine launches these kernels";
+    };
     return job;
   }
 };

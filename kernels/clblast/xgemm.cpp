@@ -34,18 +34,23 @@ class Xgemm final : public LibraryKernel {
       const auto* given = set.contains(name) ? std::get_if<std::int64_t>(&set.at(name)) : nullptr;
       return given != nullptr ? *given : 1;
     };
-    const auto divides_kwg = [&](const char* name) {
-      return value(name) > 0 && value("KWG") % value(name) == 0;
-    };
     std::vector<Defect> found;
     const bool is_oblong = value("GEMMK") == 1 && value("MWG") != value("NWG");
     if (is_oblong) {
       found.push_back(
           {"GEMMK=1 with MWG different from NWG gives wrong results in CLBlast before 1.6.3",
+           {"gemm"},
            {1, 6, 3}});
     }
-    if (is_oblong || !divides_kwg("VWM") || !divides_kwg("KREG")) {
-      found.push_back({"batched Gemm gives wrong results with this set at some sizes"});
+    // It pads k to KWG, yet rounds the loop up to VWM and steps by KWG * KREG.
+    if (is_oblong || value("KREG") > 1 || value("VWM") <= 0 || value("KWG") % value("VWM") != 0) {
+      found.push_back({"batched Gemm gives wrong results with this set at some sizes",
+                       {"gemmbatched", "gemmstridedbatched"}});
+    }
+    // This variant works on C transposed, and the kernel then skips the triangle that is wanted.
+    if (value("GEMMK") == 1) {
+      found.push_back({"Syrk, Herk, Syr2k and Her2k give wrong results with GEMMK=1 at large sizes",
+                       {"syrk", "herk", "syr2k", "her2k"}});
     }
     return found;
   }

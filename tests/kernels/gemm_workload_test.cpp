@@ -108,3 +108,21 @@ TEST_CASE("A set that is right in Gemm and wrong in batched Gemm fails its verif
   CHECK(verdict.status == Status::wrong_result);
   CHECK_THAT(verdict.cause, has("batched Gemm"));
 }
+
+TEST_CASE("GEMMK=1 is right in Gemm, and is found wrong in Syrk with the largest tiles too") {
+  Library library("m=64 n=64 k=64");
+  const auto tile = std::to_string(GENERATE(96, 256));
+  const auto set = "GEMMK=1 VWM=1 VWN=1 MDIMC=32 NDIMC=32 MWG=" + tile + " NWG=" + tile;
+  CHECK(library.run(set).status == Status::ok);
+  CHECK_THAT(library.verify(set).cause, has("syrk"));
+  CHECK_THAT(kernels::find_kernel("xgemm").defects(Library::set(set)).at(0).text, has("Syrk"));
+}
+
+TEST_CASE("KREG above 1 is found wrong in batched Gemm, also where it divides KWG") {
+  Library library("m=64 n=64 k=64");
+  const char* changes = "GEMMK=1 KREG=2 KWG=16";
+  CHECK(library.run(changes).status == Status::ok);
+  CHECK(is_failure(library.run(changes, "batch=2 k=40").status));
+  CHECK_THAT(library.verify(changes).cause, !has("syrk"));  // the batches are checked first
+  CHECK(kernels::find_kernel("xgemm").defects(Library::set(changes)).size() == 2);
+}

@@ -35,7 +35,7 @@ TEST_CASE("The stock space counts as CLBlast's tuner does") {
 }
 
 TEST_CASE(
-    "Samples of the wide space and their neighbours are within the limits, and have no defect") {
+    "Samples of the wide space and their neighbours are within the limits, and fit for Gemm") {
   const auto device = small_gpu();
   const auto space = load_space(xgemm("m=1024 n=1024 k=1024", Precision::f64), "wide", &device, {});
   Random random(1);
@@ -49,7 +49,8 @@ TEST_CASE(
     REQUIRE(value("MDIMC") * value("NDIMC") <= 64);
     REQUIRE(value("NDIMC") <= 4);
     REQUIRE(8 * value("KWG") * (value("SA") * value("MWG") + value("SB") * value("NWG")) <= 4096);
-    REQUIRE(find_kernel("xgemm").defects(set).empty());
+    for (const auto& defect : find_kernel("xgemm").defects(set))
+      REQUIRE((value("GEMMK") == 1 && defect.in_every_release()));
   }
 }
 

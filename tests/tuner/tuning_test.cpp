@@ -116,6 +116,19 @@ TEST_CASE_METHOD(Bench, "A sibling routine counts only if the current set gets i
   CHECK((winner() == 40) != current_is_right);
 }
 
+TEST_CASE_METHOD(Bench, "A barred set neither enters the final nor cuts the others short") {
+  job.objection = [](const Configuration& set) {
+    return integer(set, "ID") <= 20 ? "a fault" : "";
+  };
+  runner.device = [](const SimulatedRun& run) {
+    return took(id_of(run) > 0 && id_of(run) <= 20 ? 0.1 : true_ms(run));
+  };
+  const auto result = run();
+  CHECK(integer(result.best.configuration, "ID") == 40);
+  CHECK(result.rejected.empty());
+  CHECK(result.tally.statuses.at(Status::ok) > 40);
+}
+
 TEST_CASE_METHOD(Bench, "Wrong current parameters are reported, and a slower right set wins") {
   const bool only_when_awkward = GENERATE(false, true);
   runner.device = [&](const SimulatedRun& run) {

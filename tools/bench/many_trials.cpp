@@ -78,7 +78,8 @@ int main(int count, char** words) try {
   InstantRunner runner;
   const double began_s = uptime_s();
   Search search({runner, record, silent}, *space, strategies().front().make({*space}),
-                {.problem = problem}, made_up_trial(session.installation().current), false);
+                {.problem = problem}, made_up_trial(session.installation().current),
+                Job().objection, false);
   search.run({.deadline_s = [] { return HUGE_VAL; }, .evaluations = std::stoi(words[3])});
 
   rusage usage{};

@@ -106,8 +106,10 @@ void Run::begin(double share_s, double deadline_s) {
       value_or<std::string>(installation_.facts, kernels::source::reference_fact, "");
   summary_.reference_account =
       value_or<std::string>(installation_.facts, kernels::source::account_fact, "");
+  const auto objection =
+      kernel_.plan(subject.problem, subject.device, installation_.current).objection;
   auto strategy = settings_.strategy->make(
-      {*space_, settings_.seed, warm_start(std::move(starts)), settings_.shard});
+      {*space_, settings_.seed, warm_start(std::move(starts), objection), settings_.shard});
 
   record_.emplace(shared_.database(), db::RunInfo{.command = "tune",
                                                   .subject = subject,
@@ -193,14 +195,15 @@ void Run::require_candidates() const {
                   format_bytes(static_cast<double>(device.local_memory))));
 }
 
-std::vector<Point> Run::warm_start(std::vector<Configuration> starts) {
+std::vector<Point> Run::warm_start(std::vector<Configuration> starts, const Objection& objection) {
   if (settings_.cold) return {};
   const auto related =
       db::related_winners(db::winners(shared_.database(), kernel_.name()), summary_.subject);
   starts.insert(starts.begin(), related.begin(), related.end());
   std::vector<Point> points;
   for (const auto& set : starts) {
-    if (auto point = space_->nearest(overlay(installation_.current, set)))
+    auto point = space_->nearest(overlay(installation_.current, set));
+    if (point && objection(space_->configuration(*point)).empty())
       points.push_back(std::move(*point));
   }
   return settings_.shard.near(*space_, std::move(points));

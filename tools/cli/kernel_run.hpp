@@ -48,7 +48,8 @@ class Run final : public Errand {
   class Turn;
 
   void require_candidates() const;
-  [[nodiscard]] std::vector<Point> warm_start(std::vector<Configuration> starts);
+  [[nodiscard]] std::vector<Point> warm_start(std::vector<Configuration> starts,
+                                              const Objection& objection);
   [[nodiscard]] Job job(double share_s) const;
   [[nodiscard]] std::vector<Configuration> winners_of_job(const std::string& name) const;
   [[nodiscard]] NamedValues stored_settings() const;
