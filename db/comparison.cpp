@@ -108,9 +108,11 @@ std::vector<std::pair<double, std::uint64_t>> shared_sets(const std::vector<Evid
 std::optional<Configuration> best_common_set(const Database& database,
                                              const std::vector<Evidence>& columns,
                                              const ComparisonRules& rules) {
+  // Each takes a query. This is more than a default run of the stock tuner tries.
+  constexpr int most_refused = 2000;
   auto shared = shared_sets(columns);
   std::ranges::make_heap(shared, std::greater{});
-  for (; !shared.empty(); shared.pop_back()) {
+  for (int refused = 0; !shared.empty() && refused < most_refused; ++refused, shared.pop_back()) {
     std::ranges::pop_heap(shared, std::greater{});
     auto set = columns.front().configuration(database, shared.back().second);
     if (!rules.may_be_common || rules.may_be_common(set)) return set;

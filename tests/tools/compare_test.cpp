@@ -27,6 +27,21 @@ TEST_CASE_METHOD(TwoCards, "Equal problems get ratios, losses and one set for al
   CHECK(problems[1].at("devices").at(0).at("ratio").is_null());
 }
 
+TEST_CASE_METHOD(Results, "The set for all is not known to be wrong, nor far behind such sets") {
+  const int wrong_ones = GENERATE(1999, 2000);
+  for (const char* card : {"Alpha", "Beta"}) {
+    Json file{{"kernel_family", "xgemm_1"}, {"precision", "32"}, {"clblast_device_name", card}};
+    for (const char* size : {"arg_m", "arg_n", "arg_k"}) file[size] = "64";
+    for (int i = 0; i <= wrong_ones; ++i) {
+      const Json set{{"GEMMK", i < wrong_ones ? 1 : 0}, {"KREG", 1}, {"KWG", 1 + i}};
+      file["results"].push_back({{"kernel", "Xgemm"}, {"time", 1 + i}, {"parameters", set}});
+    }
+    json("import", {write(std::string(card) + ".json", file.dump())});
+  }
+  CHECK(json("compare").at(0).at("best_for_all") ==
+        (wrong_ones < 2000 ? Json{{"GEMMK", 0}, {"KREG", 1}, {"KWG", 2000}} : Json()));
+}
+
 TEST_CASE_METHOD(TwoCards, "Each form of a comparison shows the differences") {
   CHECK_THAT(run("compare beta alpha").out,
              has("1: Beta|*") && has("WGS *") && has("GB/s") && !has("Gamma"));
