@@ -115,6 +115,13 @@ std::unique_ptr<ConstrainedSpace> constrained(SpaceDescription space, const Prob
   return std::make_unique<ConstrainedSpace>(space, constants(problem, device));
 }
 
+// `names` are the rule's variables.
+std::string with_its_values(const Expression& rule, const Texts& names, const NamedValues& values) {
+  NamedValues read;
+  for (const auto index : rule.variables()) read[names[index]] = values.at(names[index]);
+  return read.empty() ? rule.text() : fmt::format("{}, with {}", rule.text(), to_text(read));
+}
+
 }  // namespace
 
 bool is_built_in_space(const std::string& choice) {
@@ -164,17 +171,22 @@ Configuration spell_parameters(const Problem& problem, const Configuration& give
 
 std::optional<Trial> refusal(const Problem& problem, const Device& device,
                              const Configuration& configuration) {
-  const auto breaking = [&](const std::string& rule) {
+  const auto breaking = [&](const Expression& rule, const Texts& names, const NamedValues& values) {
     return Trial{configuration, Status::build_failed,
-                 "not tried, since it breaks the rule " + rule};
+                 "not tried, since it breaks the rule " + with_its_values(rule, names, values)};
   };
   if (const auto* own = SourceKernel::of(problem)) {
-    const auto* broken = own->specification().parameters.broken_condition(configuration);
-    return broken == nullptr ? std::nullopt : std::optional(breaking(broken->text()));
+    const auto& parameters = own->specification().parameters;
+    const auto* broken = parameters.broken_condition(configuration);
+    if (broken == nullptr) return std::nullopt;
+    return breaking(*broken, parameters.scope().variables, configuration);
   }
   const auto known = overlay(constants(problem, &device), configuration);
   for (const auto& rule : rules(problem.kernel, &device)) {
-    if (!Expression(rule, {}, known).holds({})) return breaking(rule);
+    if (Expression(rule, {}, known).holds({})) continue;
+    Texts names;
+    for (const auto& [name, value] : known) names.push_back(name);
+    return breaking(Expression(rule, names, {}), names, known);
   }
   return std::nullopt;
 }

@@ -69,8 +69,7 @@ class GemmRoutine final : public LibraryKernel {
   GemmRoutine()
       : LibraryKernel(
             {.info = {.name = "gemm_routine",
-                      .summary =
-                          "The size at which Gemm switches from the direct to the indirect path",
+                      .summary = "The size at which Gemm leaves the direct path; -m ends the sweep",
                       .table = threshold_table,
                       .stock_program = "routine_xgemm",
                       .default_arguments = parse_assignments("from=64 to=2048 step=64"),

@@ -20,6 +20,10 @@ TEST_CASE("Verify refuses a set that breaks the kernel's rules") {
   const auto outcome = run_tuner("verify --kernel xgemm --set MDIMC=0");
   CHECK(outcome.status == 1);
   CHECK_THAT(outcome.out, has("breaks the rule") && has("MDIMC > 0"));
+
+  const auto misfit = run_tuner("verify --kernel xgemm --set", {"MWG=48 MDIMC=16 VWM=2"});
+  CHECK(misfit.status == 1);
+  CHECK_THAT(misfit.out, has("(MDIMC * VWM) == 0, with MDIMC=16 MWG=48 VWM=2\n"));
 }
 
 TEST_CASE("A sweep goes on past a value that fails") {
