@@ -121,3 +121,18 @@ TEST_CASE("The default strategy says when more is unlikely to pay, and goes on w
   visit(*second, 50);
   CHECK_FALSE(second->has_converged());
 }
+
+TEST_CASE("A longer budget makes the default strategy more patient, up to a point") {
+  const auto space = cube(4, 8);
+  const auto trials_until_converged = [&](double budget_s) {
+    const auto strategy =
+        strategies().front().make({.space = space, .seed = 1, .budget_s = budget_s});
+    int trials = 0;
+    for (; !strategy->has_converged(); ++trials) visit(*strategy, 1);
+    return trials;
+  };
+  const int usual = trials_until_converged(60);
+  CHECK(trials_until_converged(5) == usual);
+  CHECK(trials_until_converged(119) == usual + 100);
+  CHECK(trials_until_converged(HUGE_VAL) == usual + 300);
+}

@@ -108,8 +108,9 @@ void Run::begin(double share_s, double deadline_s) {
       value_or<std::string>(installation_.facts, kernels::source::account_fact, "");
   const auto objection =
       kernel_.plan(subject.problem, subject.device, installation_.current).objection;
-  auto strategy = settings_.strategy->make(
-      {*space_, settings_.seed, warm_start(std::move(starts), objection), settings_.shard});
+  auto strategy =
+      settings_.strategy->make({*space_, settings_.seed, warm_start(std::move(starts), objection),
+                                settings_.shard, share_s});
 
   record_.emplace(shared_.database(), db::RunInfo{.command = "tune",
                                                   .subject = subject,

@@ -67,7 +67,7 @@ class Guided final : public Strategy {
         encode_(space_, listed_ ? *listed_ : samples_),
         speed_(encode_.typical_lengths()),
         cost_(encode_.dimensions()),
-        patience_(space_.free_parameters().size()) {}
+        patience_(space_.free_parameters().size(), setup.budget_s) {}
 
   std::optional<Point> ask() override {
     auto point = untried_.take_first(starts_);

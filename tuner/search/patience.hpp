@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 
 namespace tuner {
@@ -9,8 +10,8 @@ namespace tuner {
 class Patience {
  public:
   // `parameters` counts those that have more than one value.
-  explicit Patience(std::size_t parameters)
-      : least_(std::max(fewest, per_parameter * parameters)) {}
+  Patience(std::size_t parameters, double budget_s)
+      : least_(std::max(fewest, per_parameter * parameters) * minutes(budget_s)) {}
 
   // Trials of earlier runs only set the mark, so that asking again always searches further.
   void add(double speed, bool is_new) {
@@ -29,6 +30,12 @@ class Patience {
   static constexpr double worthwhile = 1.01;
   static constexpr std::size_t fewest = 100;
   static constexpr std::size_t per_parameter = 20;
+  static constexpr double most_minutes = 4;
+
+  // Who gives more than the usual minute would rather wait than be left at a local optimum.
+  static std::size_t minutes(double budget_s) {
+    return static_cast<std::size_t>(std::clamp(std::round(budget_s / 60), 1.0, most_minutes));
+  }
 
   std::size_t least_;
   std::size_t trials_ = 0;

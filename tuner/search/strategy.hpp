@@ -38,6 +38,7 @@ struct StrategySetup {
   std::uint64_t seed = 0;
   std::vector<Point> starts;  // the most promising first
   Shard shard;                // it gives no other points
+  double budget_s = 0;        // a long one makes it slower to say that it has converged
 };
 
 struct StrategyEntry {
