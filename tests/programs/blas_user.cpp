@@ -1,16 +1,22 @@
 // A user's program, which carries out its arguments in order and fails if a result is wrong:
 //
 //   gemm=M,N,K  c_gemm=M,N,K  symm=M,N  axpy=N  threads=M,N,K  lend=M,N,K  gaps=M,N,K
-//   rows=M,N,K,OFFSET (of C, whose buffer has room for 1)
-//   override=WGS (of Xaxpy)  show=TABLE,NAME  temp=M,N,K  no_memory  exit=STATUS  wait
+//   rows=M,N,K,OFFSET[,ROOM] (of C, whose buffer has room for an offset of 1)
+//   varied=M,N,K (Gemm in all its forms, each several times)
+//   planned (how many launches the library has planned)  unordered  new_context
+//   override=WGS (of Xaxpy)  threshold=SIZE (of Gemm)  show=TABLE,NAME  temp=M,N,K
+//   no_memory  exit=STATUS  wait
 //
 // Like a driver, it sees what the library launches, and prints each kernel's name and group width.
 #include <clblast_c.h>
 #include <dlfcn.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
+#include <bitset>
 #include <cstdio>
+#include <random>
 #include <sstream>
 #include <thread>
 
@@ -24,6 +30,7 @@ constexpr auto columns = clblast::Layout::kColMajor;
 constexpr auto plain = clblast::Transpose::kNo;
 
 std::atomic<bool> has_memory = true;
+std::atomic<int> planned = 0;
 thread_local bool is_own_allocation = false;
 
 struct User {
@@ -65,6 +72,7 @@ struct User {
       require(clblast::Gemm(columns, plain, plain, s[0], s[1], s[2], 1.0F, a(), 0, s[0], b(), 0,
                             s[2], 0.0F, c(), 0, s[0], &queue(), nullptr, lent()));
     }
+    queue.enqueueBarrierWithWaitList();
     expect(c, 0, s[0] * s[1], factor * s[2]);
   }
 
@@ -74,7 +82,7 @@ struct User {
     for (std::size_t i = 0; i < values.size(); ++i) values[i] = static_cast<float>(i % s[0]);
     const cl::Buffer a(queue, values.begin(), values.end(), false);
     const auto b = filled(s[2] * s[1], 1);
-    const auto c = filled(s[0] * s[1] + 1, 1);
+    const auto c = filled(s[0] * s[1] + (s.size() > 4 ? s[4] : 1), 1);
     cl::Event done;
     const auto status =
         clblast::Gemm(clblast::Layout::kRowMajor, clblast::Transpose::kYes, plain, s[0], s[1], s[2],
@@ -86,6 +94,46 @@ struct User {
     done.wait();
     for (std::size_t row = 0; row < s[0]; ++row)
       expect(c, s[3] + row * s[1], s[1], 2 * row * s[2] + 3);
+  }
+
+  // Each form five times, on new buffers with new values. In the first two, B is A's buffer.
+  void varied(const Sizes& s) {
+    for (unsigned form = 0; form < 32; ++form) {
+      for (int turn = 0; turn < 5; ++turn) one_form(s, form, turn);
+    }
+  }
+
+  void one_form(const Sizes& s, std::bitset<5> form, int turn) {
+    const bool by_rows = form[0];
+    const float alpha = form[3] ? 2 : 1;
+    const float beta = form[4] ? 3 : 0;
+    const std::size_t offset = 3;
+    const auto leading = std::ranges::max(s) + 1;
+    const auto at = [&](std::size_t row, std::size_t column, bool is_transposed) {
+      return offset + (by_rows != is_transposed ? row * leading + column : column * leading + row);
+    };
+    std::array<std::vector<float>, 3> values;
+    std::vector<cl::Buffer> buffers;
+    for (auto& matrix : values) {
+      matrix.resize(offset + leading * leading);
+      std::ranges::generate(matrix, [&] { return static_cast<float>(random() % 5); });
+      buffers.emplace_back(queue, matrix.begin(), matrix.end(), false);
+    }
+    const std::size_t b = turn < 2 ? 0 : 1;
+    const auto option = [](bool is_set) { return is_set ? clblast::Transpose::kYes : plain; };
+    require(clblast::Gemm(by_rows ? clblast::Layout::kRowMajor : columns, option(form[1]),
+                          option(form[2]), s[0], s[1], s[2], alpha, buffers[0](), offset, leading,
+                          buffers[b](), offset, leading, beta, buffers[2](), offset, leading,
+                          &queue()));
+    auto expected = values[2];
+    for (std::size_t i = 0; i < s[0] * s[1]; ++i) {
+      const auto [row, column] = std::pair(i / s[1], i % s[1]);
+      auto& sum = expected[at(row, column, false)] *= beta;
+      for (std::size_t l = 0; l < s[2]; ++l)
+        sum += alpha * values[0][at(row, l, form[1])] * values[b][at(l, column, form[2])];
+    }
+    cl::copy(queue, buffers[2], values[2].begin(), values[2].end());
+    if (values[2] != expected) throw std::runtime_error("a wrong result");
   }
 
   // Two products, whose results lie apart.
@@ -132,6 +180,18 @@ struct User {
   void obey(const std::string& verb, const std::vector<std::string>& words, const Sizes& s) {
     if (verb == "gemm" || verb == "c_gemm" || verb == "lend") gemm(verb, s);
     if (verb == "rows") rows(s);
+    if (verb == "varied") varied(s);
+    if (verb == "planned") std::printf("planned %d\n", planned.exchange(0));
+    if (verb == "new_context") {
+      require(clblast::ClearCache());  // of the binaries, which are empty here
+      queue = cl::CommandQueue(cl::Context(device), device);
+    }
+    if (verb == "unordered")
+      queue = cl::CommandQueue(queue.getInfo<CL_QUEUE_CONTEXT>(), device,
+                               CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    if (verb == "threshold")
+      require(clblast::OverrideParameters(device(), "GemmRoutine", clblast::Precision::kSingle,
+                                          {{"XGEMM_MIN_INDIRECT_SIZE", s[0]}}));
     if (verb == "gaps") gaps(s);
     if (verb == "symm") symm(s);
     if (verb == "axpy") axpy(s[0]);
@@ -154,6 +214,7 @@ struct User {
     }
   }
 
+  std::minstd_rand random;
   cl::Device device = bench::find_device(0);
   cl::CommandQueue queue{cl::Context(device), device};
 };
@@ -181,6 +242,15 @@ cl_int clGetProgramInfo(cl_program program, cl_program_info query, size_t size, 
   if (query == CL_PROGRAM_BINARY_SIZES || query == CL_PROGRAM_BINARIES) return CL_SUCCESS;
   return next_definition<decltype(clGetProgramInfo)>(__func__)(program, query, size, value,
                                                                size_returned);
+}
+
+// The library asks this before each launch.
+cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
+                                cl_kernel_work_group_info query, size_t size, void* value,
+                                size_t* size_returned) {
+  ++planned;
+  return next_definition<decltype(clGetKernelWorkGroupInfo)>(__func__)(kernel, device, query, size,
+                                                                       value, size_returned);
 }
 
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,

@@ -77,6 +77,32 @@ TEST_CASE_METHOD(Running, "A lowered threshold does not take the shapes that it 
   CHECK_THAT(starved.err, has("failed with status -4"));
 }
 
+TEST_CASE_METHOD(Running, "From its third time on, a tuned Gemm is launched without the library") {
+  store_gemm();
+  const std::string call = "gemm=64,64,64 ";
+  const auto after_two = [&](const std::string& steps) {
+    const auto out = launches(call + call + "planned " + steps + " planned");
+    return out.substr(out.find('\n', out.find("planned")) + 1);
+  };
+  const auto first = launches(call);
+  CHECK(after_two(call + "c_" + call) == first + first + "planned 0\n");
+  for (const auto& other : {"unordered " + call, "new_context " + call, "lend" + call.substr(4)})
+    CHECK(after_two(other) == first + "planned 2\n");
+  CHECK_THAT(after_two("threshold=100 " + call), has("XgemmDirect") && !has("Xgemm/"));
+  const std::string rows = "rows=64,64,64,1";
+  CHECK(after_two(fmt::format("{0} {0} planned {0} {0},0", rows))
+            .ends_with("status -1009\nplanned 0\n"));
+}
+
+TEST_CASE_METHOD(Running, "A repeated Gemm is right in every form, on whatever buffers it has") {
+  store_gemm();
+  for (const auto* size : {"60,62,47", "9,10,11"}) {
+    const auto out = launches(fmt::format("varied={} planned", size));
+    const auto launch_count = std::ranges::count(out, '\n') - 1;
+    CHECK(out.ends_with(fmt::format("planned {}\n", launch_count * 3 / 5)));
+  }
+}
+
 TEST_CASE_METHOD(Running, "Each shape of a workload gets its set, and no sibling does") {
   store_workload();
   CHECK_THAT(launches("gemm=64,64,64"), has("Xgemm/2"));

@@ -3,8 +3,8 @@
 //
 //   gemm-calls DEVICE ROUNDS SHAPE...     where a shape is like NT,1536,1536,1536 (column-major)
 //
-// With 0 rounds it prints the microseconds that a call takes to return: as linked, and bypassing
-// any preloaded library.
+// With 0 rounds it prints the microseconds that a call takes to return: as linked, bypassing any
+// preloaded library, and as linked with an alpha that no call has had.
 #include <clblast.h>
 #include <dlfcn.h>
 #include <fmt/format.h>
@@ -37,12 +37,12 @@ class Product {
     buffers_.emplace_back(context, CL_MEM_READ_WRITE, m_ * n_ * sizeof(float));
   }
 
-  void enqueue(cl_command_queue queue, Gemm gemm = &clblast::Gemm<float>) const {
+  void enqueue(cl_command_queue queue, Gemm gemm = &clblast::Gemm<float>, float alpha = 1) const {
     const auto option = [](char letter) {
       return letter == 'N' ? clblast::Transpose::kNo : clblast::Transpose::kYes;
     };
     bench::require(gemm(clblast::Layout::kColMajor, option(trans_a_), option(trans_b_), m_, n_, k_,
-                        1.0F, buffers_[0](), 0, trans_a_ == 'N' ? m_ : k_, buffers_[1](), 0,
+                        alpha, buffers_[0](), 0, trans_a_ == 'N' ? m_ : k_, buffers_[1](), 0,
                         trans_b_ == 'N' ? k_ : n_, 0.0F, buffers_[2](), 0, m_, &queue, nullptr,
                         nullptr));
   }
@@ -79,17 +79,19 @@ void print_enqueue_us(const Product& product, const cl::CommandQueue& queue) {
   const Gemm linked = &clblast::Gemm<float>;
   Dl_info symbol{};
   dladdr(reinterpret_cast<void*>(linked), &symbol);
-  const std::array ways{linked, reinterpret_cast<Gemm>(
-                                    dlsym(dlopen("libclblast.so.1", RTLD_LAZY), symbol.dli_sname))};
-  std::array<std::vector<double>, 2> times_us;
+  const std::array ways{
+      linked, reinterpret_cast<Gemm>(dlsym(dlopen("libclblast.so.1", RTLD_LAZY), symbol.dli_sname)),
+      linked};
+  std::array<std::vector<double>, ways.size()> times_us;
   for (std::size_t i = 0; i < 100'000; ++i) {
+    const auto way = i % ways.size();
     const auto began = Steady::now();
-    product.enqueue(queue(), ways[i % 2]);
-    times_us[i % 2].push_back(
+    product.enqueue(queue(), ways[way], way == 2 ? static_cast<float>(i) : 1);
+    times_us[way].push_back(
         std::chrono::duration<double, std::micro>(Steady::now() - began).count());
     queue.finish();
   }
-  fmt::print("[{}, {}]\n", median(times_us[0]), median(times_us[1]));
+  fmt::print("[{}, {}, {}]\n", median(times_us[0]), median(times_us[1]), median(times_us[2]));
 }
 
 }  // namespace

@@ -63,9 +63,10 @@ def plain(options: argparse.Namespace, folder: Path) -> None:
     database = folder / "plain.db"
     print(run(tuner, "--kernel", "xgemm", "--device", options.device, "--db", database))
     race(options, database, ["NN,1024,1024,1024", "NT,1024,1024,1024"])
-    (wrapped_us, bare_us), _ = call([tuner, "run", "--db", database, "--", options.bin /
-                                     "gemm-calls", options.device, 0, "NN,1,1,1"], cold=False)
-    print(f"A call returns in {wrapped_us:.2f} µs under `run`, and {bare_us:.2f} µs without.")
+    program = [options.bin / "gemm-calls", options.device, 0, "NN,1,1,1"]
+    repeated_us, bare_us, new_us = call([tuner, "run", "--db", database, "--", *program], False)[0]
+    print(f"A call returns in {bare_us:.2f} µs; under `run` in {new_us:.2f} µs,",
+          f"or {repeated_us:.2f} µs if it is a repeat.")
 
 
 def main() -> None:

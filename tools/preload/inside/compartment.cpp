@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "tools/preload/inside/kept_kernels.hpp"
+#include "tools/preload/inside/recording.hpp"
 
 namespace tuner::preload {
 namespace {
@@ -23,8 +24,10 @@ cl_int get_device_info(cl_device_id device, cl_device_info query, std::size_t si
 
 cl_mem create_buffer(cl_context context, cl_mem_flags flags, std::size_t size, void* host,
                      cl_int* status) {
-  return kernels::clblast::Loan::create_buffer(prepared->memory, context, flags, size, host,
-                                               status);
+  auto* const buffer =
+      kernels::clblast::Loan::create_buffer(prepared->memory, context, flags, size, host, status);
+  Recorder::note_buffer(buffer, flags, size);
+  return buffer;
 }
 
 // The library also releases a buffer that it failed to get, and aborts if the driver objects.
@@ -41,6 +44,7 @@ void Compartment::prepare(const Library& library) {
   library.divert("clCreateBuffer", reinterpret_cast<void*>(create_buffer));
   library.divert("clReleaseMemObject", reinterpret_cast<void*>(release_buffer));
   KeptKernels::prepare(library);
+  Recorder::prepare(library);
 }
 
 Compartment::Compartment(const Library& library, cl_device_id device, int precision,

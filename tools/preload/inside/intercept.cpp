@@ -8,6 +8,7 @@
 #include "tools/preload/inside/applier.hpp"
 #include "tools/preload/inside/kept_kernels.hpp"
 #include "tools/preload/inside/messages.hpp"
+#include "tools/preload/inside/repeats.hpp"
 #include "tools/preload/inside/substitutes.hpp"
 #include "tools/preload/inside/tracer.hpp"
 
@@ -19,6 +20,7 @@ using kernels::clblast::Loan;
 // None of these is ever destroyed: a program's threads may call the library while it exits.
 Tracer* tracer = nullptr;
 Applier* applier = nullptr;
+Repeats* const repeats = new Repeats;
 
 std::atomic<bool> has_given_up = false;
 
@@ -65,6 +67,7 @@ Route find_route(const Caught& caught, const void* hidden) try {
 void yield(const Route& route, const Caught& caught) try {
   if (applier != nullptr && route.device != nullptr)
     applier->yield(*route.library, route.device, caught.call.precision, caught.table);
+  repeats->forget();
 } catch (const std::exception& error) {
   give_up(error);
 }
@@ -104,7 +107,8 @@ int carry_out(const Caught& caught, const Forward& forward) {
     if (caught.kind == Kind::override && status == CLBlastSuccess) yield(route, caught);
     return status;
   }
-  const int status = call_in(route, caught, forward);
+  const int status = repeats->carry_out(*route.library, *route.choice.compartment, caught,
+                                        [&] { return call_in(route, caught, forward); });
   if (status == CLBlastSuccess || !can_repeat(caught.call)) return status;
   if (status > CLBlastNotImplemented) Loan::give_back(route.library->memory);  // one of OpenCL's
   const int own_status = forward();

@@ -39,7 +39,7 @@ struct Caught {
   const char* table = nullptr;    // of an override
   cl_mem* temporary = nullptr;    // the argument in which the program lends Gemm a buffer
 
-  // What a substitute needs besides the call.
+  // What a substitute or a recording needs besides the call.
   std::array<cl_mem, 3> matrices{};
   double alpha = 0;
   double beta = 0;

@@ -62,6 +62,12 @@ void KeptKernels::prepare(const Library& library) {
   library.divert("clCreateKernel", reinterpret_cast<void*>(create_kernel));
 }
 
+const Kernel* KeptKernels::find(cl_kernel handle) {
+  if (in_use == nullptr) return nullptr;
+  const auto used = std::ranges::find(*in_use, handle, &Kernel::handle);
+  return used == in_use->end() ? nullptr : &*used;
+}
+
 KeptKernels::KeptKernels() { in_use = &kernels_; }
 
 KeptKernels::~KeptKernels() { in_use = nullptr; }

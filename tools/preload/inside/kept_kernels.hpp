@@ -22,6 +22,9 @@ class KeptKernels {
   // Until then, it has no effect. Throws std::runtime_error.
   static void prepare(const Library& library);
 
+  // Among those that this thread's present call has made; else null.
+  static const Kernel* find(cl_kernel handle);
+
   KeptKernels();
   KeptKernels(const KeptKernels&) = delete;
   KeptKernels& operator=(const KeptKernels&) = delete;

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstring>
+#include <map>
 
 namespace tuner::preload {
 namespace {
@@ -35,8 +35,8 @@ std::string text(auto* info, auto object, cl_uint query) {
   return value.substr(0, value.find('\0'));
 }
 
-// The places in which the loader has put an imported function's address.
-std::vector<void**> import_slots(const LoadedFile& file, const char* name) {
+// The places in which the loader has put the OpenCL functions' addresses, by their names.
+std::map<std::string_view, std::vector<void**>> import_slots(const LoadedFile& file) {
   std::map<ElfW(Sxword), ElfW(Addr)> tags;
   for (const auto& segment : file.segments) {
     if (segment.p_type != PT_DYNAMIC) continue;
@@ -46,15 +46,15 @@ std::vector<void**> import_slots(const LoadedFile& file, const char* name) {
   }
   // The loader adds the base to these on most machines.
   const auto offset = [&](int tag) { return tags[tag] - (tags[tag] >= file.base ? file.base : 0); };
-  std::vector<void**> slots;
+  std::map<std::string_view, std::vector<void**>> slots;
   if (!tags.contains(DT_RELA)) return slots;
   const auto* symbols = file.at<ElfW(Sym)>(offset(DT_SYMTAB));
   const auto* names = file.at<char>(offset(DT_STRTAB));
   for (const auto& [table, bytes] : {std::pair(DT_JMPREL, DT_PLTRELSZ), {DT_RELA, DT_RELASZ}}) {
     for (const auto& entry :
          std::span(file.at<ElfW(Rela)>(offset(table)), tags[bytes] / sizeof(ElfW(Rela)))) {
-      if (std::strcmp(names + symbols[ELF64_R_SYM(entry.r_info)].st_name, name) == 0)
-        slots.push_back(file.at<void*>(entry.r_offset));
+      const std::string_view name = names + symbols[ELF64_R_SYM(entry.r_info)].st_name;
+      if (name.starts_with("cl")) slots[name].push_back(file.at<void*>(entry.r_offset));
     }
   }
   return slots;
@@ -100,15 +100,14 @@ void* hidden_by(const void* wrapper) {
 }
 
 // In the order in which the loader would look on the library's behalf.
-template <typename Function>
-Function* Library::find(const char* name) const {
+void* Library::address_of(const char* name) const {
   void* found = dlsym(RTLD_DEFAULT, name);
   if (found == nullptr) found = dlsym(handle_, name);
   if (found == nullptr) throw std::runtime_error(file_.path + " does not use OpenCL");
-  return reinterpret_cast<Function*>(found);
+  return found;
 }
 
-#define TUNER_FIND(name) find<decltype(name)>(#name)
+#define TUNER_FIND(name) reinterpret_cast<decltype(&(name))>(address_of(#name))
 
 Library::Library(const void* function)
     : file_(kernels::clblast::file_holding(function)),
@@ -155,8 +154,14 @@ Identity Library::identify(cl_device_id device) const {
   return identity;
 }
 
+std::set<std::string> Library::imports() const {
+  std::set<std::string> names;
+  for (const auto& [name, slots] : import_slots(file_)) names.emplace(name);
+  return names;
+}
+
 void Library::divert(const char* name, void* replacement) const {
-  const auto slots = import_slots(file_, name);
+  const auto slots = import_slots(file_)[name];
   if (slots.empty() || !std::ranges::all_of(slots, [&](void** slot) {
         return overwrite(file_, slot, replacement);
       })) {

@@ -1,12 +1,7 @@
 #include "tools/preload/inside/substitutes.hpp"
 
-#include <clblast_c.h>
-
-#include <algorithm>
-#include <climits>
-#include <utility>
-
 #include "tools/preload/inside/messages.hpp"
+#include "tools/preload/inside/shortcut.hpp"
 
 namespace tuner::preload {
 namespace {
@@ -15,8 +10,6 @@ using kernels::clblast::Loan;
 
 constexpr std::array offsets{Field::offset_a, Field::offset_b, Field::offset_c};
 constexpr std::array leadings{Field::lda, Field::ldb, Field::ldc};
-
-bool is_row_major(const Call& call) { return call[Field::layout] == CLBlastLayoutRowMajor; }
 
 // The kernel is column-major, where a row-major product is that of the operands swapped.
 cl_int set_argument(const KernelApi& api, cl_kernel kernel, cl_uint index,
@@ -41,27 +34,6 @@ cl_int set_argument(const KernelApi& api, cl_kernel kernel, cl_uint index,
 
 }  // namespace
 
-// The leading dimensions are those of a call that was traced.
-bool Substitutes::fits(const Caught& caught) const {
-  using enum Field;
-  const auto& call = caught.call;
-  const auto lines = [&](Field rows, Field columns, bool is_transposed) {
-    return is_row_major(call) == is_transposed ? std::pair(call[columns], call[rows])
-                                               : std::pair(call[rows], call[columns]);
-  };
-  const std::array extents{lines(m, k, call[trans_a] != CLBlastTransposeNo),
-                           lines(k, n, call[trans_b] != CLBlastTransposeNo), lines(m, n, false)};
-  for (std::size_t i = 0; i < extents.size(); ++i) {
-    const auto [count, length] = extents.at(i);
-    const auto end = call[offsets.at(i)] + std::int64_t{count - 1} * call[leadings.at(i)] + length;
-    std::size_t bytes = 0;
-    library_.launching.buffer_info(caught.matrices.at(i), CL_MEM_SIZE, sizeof bytes, &bytes,
-                                   nullptr);
-    if (end >= INT_MAX || std::cmp_greater(end * call.precision / 8, bytes)) return false;
-  }
-  return true;
-}
-
 cl_kernel Substitutes::kernel(cl_context context, cl_device_id device,
                               const std::string& definitions, const std::string& name) {
   const auto& api = library_.launching;
@@ -80,12 +52,8 @@ cl_kernel Substitutes::kernel(cl_context context, cl_device_id device,
 bool Substitutes::run(const Substitute& substitute, const Caught& caught, cl_device_id device) {
   const auto& memory = library_.memory;
   auto* const queue = *caught.queue;
-  cl_context context = nullptr;
-  cl_command_queue_properties properties = 0;
-  memory.queue_info(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), static_cast<void*>(&context),
-                    nullptr);
-  memory.queue_info(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, nullptr);
-  if ((properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0 || !fits(caught)) return false;
+  auto* const context = context_for_shortcut(library_, caught);
+  if (context == nullptr) return false;
 
   const Loan loan(memory, queue);
   cl_int status = CL_SUCCESS;

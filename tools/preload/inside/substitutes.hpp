@@ -19,7 +19,6 @@ class Substitutes {
   bool run(const Substitute& substitute, const Caught& caught, cl_device_id device);
 
  private:
-  [[nodiscard]] bool fits(const Caught& caught) const;
   cl_kernel kernel(cl_context context, cl_device_id device, const std::string& definitions,
                    const std::string& name);
 

@@ -1,0 +1,51 @@
+// For each Gemm call the library looks up its tables and plans its launches anew, while a GPU
+// waits. So a call that comes a second time is recorded, and from then on played.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <mutex>
+
+#include "tools/preload/inside/compartment.hpp"
+#include "tools/preload/inside/recording.hpp"
+
+namespace tuner::preload {
+
+class Repeats {
+ public:
+  // The status of the call, which `by_library` makes unless a recording does.
+  int carry_out(const Library& library, const Compartment& compartment, const Caught& caught,
+                const std::function<int()>& by_library);
+
+  // The parameters have changed.
+  void forget();
+
+ private:
+  // All that the library's launches depend on. A compartment is of one device. A recording's
+  // kernels keep their context alive, so no other can come to have its address.
+  struct Key {
+    Call call;
+    std::uint64_t alpha_bits = 0;
+    std::uint64_t beta_bits = 0;
+    const Compartment* compartment = nullptr;
+    cl_context context = nullptr;
+
+    auto operator<=>(const Key&) const = default;
+  };
+
+  // A thread has a recording to itself until it gives it back.
+  struct Taken {
+    std::optional<Recording> recording;
+    bool has_come_before = false;
+    std::uint64_t era = 0;
+  };
+
+  Taken take(const Key& key);
+  void give_back(const Key& key, Taken taken);
+
+  std::mutex mutex_;
+  std::map<Key, std::optional<Recording>> seen_;
+  std::uint64_t era_ = 0;  // counts the changes of parameters
+};
+
+}  // namespace tuner::preload
