@@ -3,7 +3,8 @@
 // it asks for is instead that of an earlier call on the same queue, which by the queue's order is
 // free once the new commands run.
 //
-// The preloaded library and the workers share this, so that a workload is timed as it will run.
+// The preloaded library and the workers share this, so that a workload is timed with the memory
+// that it will have.
 #pragma once
 
 #include <CL/cl.h>

@@ -2,9 +2,10 @@
 //
 //   gemm=M,N,K  c_gemm=M,N,K  symm=M,N  axpy=N  threads=M,N,K  lend=M,N,K  gaps=M,N,K
 //   rows=M,N,K,OFFSET[,ROOM] (of C, whose buffer has room for an offset of 1)
-//   varied=M,N,K (Gemm in all its forms, each several times)
-//   planned (how many launches the library has planned)  unordered  new_context
+//   varied=M,N,K  varied_double=M,N,K (Gemm in all its forms, each several times)
+//   planned (how many launches the library has planned)  new_queue  unordered  new_context
 //   override=WGS (of Xaxpy)  threshold=SIZE (of Gemm)  show=TABLE,NAME  temp=M,N,K
+//   binaries (first, for new_context)  clear (the caches, and count who holds the context)
 //   no_memory  exit=STATUS  wait
 //
 // Like a driver, it sees what the library launches, and prints each kernel's name and group width.
@@ -30,6 +31,7 @@ constexpr auto columns = clblast::Layout::kColMajor;
 constexpr auto plain = clblast::Transpose::kNo;
 
 std::atomic<bool> has_memory = true;
+std::atomic<bool> needs_binaries = false;
 std::atomic<int> planned = 0;
 thread_local bool is_own_allocation = false;
 
@@ -96,30 +98,45 @@ struct User {
       expect(c, s[3] + row * s[1], s[1], 2 * row * s[2] + 3);
   }
 
-  // Each form five times, on new buffers with new values. In the first two, B is A's buffer.
+  struct Variant {
+    int alpha;
+    int beta;
+    std::size_t offset;
+    std::size_t b;  // 0 if B is in A's buffer
+  };
+
+  // Each form four times, on new buffers with new values. A variant differs from the last in one
+  // thing.
+  template <typename T>
   void varied(const Sizes& s) {
-    for (unsigned form = 0; form < 32; ++form) {
-      for (int turn = 0; turn < 5; ++turn) one_form(s, form, turn);
+    for (const auto& variant : {Variant{1, 0, 3, 0},
+                                {1, 0, 3, 1},
+                                {2, 0, 3, 1},
+                                {2, 2, 3, 1},
+                                {2, 3, 3, 1},
+                                {2, 3, 5, 1}}) {
+      for (unsigned turn = 0; turn < 4 * 8; ++turn) one_form<T>(s, turn % 8, variant);
     }
   }
 
-  void one_form(const Sizes& s, std::bitset<5> form, int turn) {
+  template <typename T>
+  void one_form(const Sizes& s, std::bitset<3> form, const Variant& variant) {
     const bool by_rows = form[0];
-    const float alpha = form[3] ? 2 : 1;
-    const float beta = form[4] ? 3 : 0;
-    const std::size_t offset = 3;
+    const auto alpha = static_cast<T>(variant.alpha);
+    const auto beta = static_cast<T>(variant.beta);
+    const auto offset = variant.offset;
+    const auto b = variant.b;
     const auto leading = std::ranges::max(s) + 1;
     const auto at = [&](std::size_t row, std::size_t column, bool is_transposed) {
       return offset + (by_rows != is_transposed ? row * leading + column : column * leading + row);
     };
-    std::array<std::vector<float>, 3> values;
+    std::array<std::vector<T>, 3> values;
     std::vector<cl::Buffer> buffers;
     for (auto& matrix : values) {
       matrix.resize(offset + leading * leading);
-      std::ranges::generate(matrix, [&] { return static_cast<float>(random() % 5); });
+      std::ranges::generate(matrix, [&] { return static_cast<T>(random() % 5); });
       buffers.emplace_back(queue, matrix.begin(), matrix.end(), false);
     }
-    const std::size_t b = turn < 2 ? 0 : 1;
     const auto option = [](bool is_set) { return is_set ? clblast::Transpose::kYes : plain; };
     require(clblast::Gemm(by_rows ? clblast::Layout::kRowMajor : columns, option(form[1]),
                           option(form[2]), s[0], s[1], s[2], alpha, buffers[0](), offset, leading,
@@ -180,11 +197,16 @@ struct User {
   void obey(const std::string& verb, const std::vector<std::string>& words, const Sizes& s) {
     if (verb == "gemm" || verb == "c_gemm" || verb == "lend") gemm(verb, s);
     if (verb == "rows") rows(s);
-    if (verb == "varied") varied(s);
+    if (verb == "varied") varied<float>(s);
+    if (verb == "varied_double") varied<double>(s);
+    if (verb == "new_queue") queue = cl::CommandQueue(queue.getInfo<CL_QUEUE_CONTEXT>(), device);
     if (verb == "planned") std::printf("planned %d\n", planned.exchange(0));
-    if (verb == "new_context") {
-      require(clblast::ClearCache());  // of the binaries, which are empty here
-      queue = cl::CommandQueue(cl::Context(device), device);
+    if (verb == "new_context") queue = cl::CommandQueue(cl::Context(device), device);
+    if (verb == "binaries") needs_binaries = true;
+    if (verb == "clear") {
+      require(clblast::StatusCode{CLBlastClearCache()});
+      std::printf("holders %u\n",
+                  queue.getInfo<CL_QUEUE_CONTEXT>().getInfo<CL_CONTEXT_REFERENCE_COUNT>());
     }
     if (verb == "unordered")
       queue = cl::CommandQueue(queue.getInfo<CL_QUEUE_CONTEXT>(), device,
@@ -235,11 +257,13 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void*
   return nullptr;
 }
 
-// The binary is most of the cost of a build on PoCL, and no second context needs it.
+// The binary is most of the cost of a build on PoCL, and only a second context needs it.
 cl_int clGetProgramInfo(cl_program program, cl_program_info query, size_t size, void* value,
                         size_t* size_returned) {
-  if (query == CL_PROGRAM_BINARY_SIZES) *static_cast<size_t*>(value) = 1;
-  if (query == CL_PROGRAM_BINARY_SIZES || query == CL_PROGRAM_BINARIES) return CL_SUCCESS;
+  if (!needs_binaries) {
+    if (query == CL_PROGRAM_BINARY_SIZES) *static_cast<size_t*>(value) = 1;
+    if (query == CL_PROGRAM_BINARY_SIZES || query == CL_PROGRAM_BINARIES) return CL_SUCCESS;
+  }
   return next_definition<decltype(clGetProgramInfo)>(__func__)(program, query, size, value,
                                                                size_returned);
 }

@@ -34,9 +34,7 @@ struct Tuned : Results {
              std::optional<std::int64_t> threshold = {}) const {
     tuner::db::Database opened(database, tuner::db::Access::write);
     tuner::db::RunRecord record(
-        opened,
-        {"tune",
-         {device, software, {kernel, tuner::Precision::f32, tuner::parse_assignments(size)}}});
+        opened, {"tune", {device, software, {kernel, precision, tuner::parse_assignments(size)}}});
     record.add_final({{.configuration = set, .time_ms = 1, .samples = {{1, 1}}}});
     record.add_trial(tuner::Purpose::verification, {set}, 0);
     if (threshold) record.add_threshold({"XGEMM_MIN_INDIRECT_SIZE", 896, *threshold, true});
@@ -72,6 +70,7 @@ struct Tuned : Results {
     record.add_lineup(lineup);
   }
 
+  tuner::Precision precision = tuner::Precision::f32;  // of a kernel's winner
   tuner::Device device =
       tuner::list_devices({{TUNER_PROGRAM, tuner::cli::worker_flag}}).devices.at(0);
   tuner::Software software = tuner::kernels::clblast::identify_library();

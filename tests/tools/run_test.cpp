@@ -85,21 +85,30 @@ TEST_CASE_METHOD(Running, "From its third time on, a tuned Gemm is launched with
     return out.substr(out.find('\n', out.find("planned")) + 1);
   };
   const auto first = launches(call);
-  CHECK(after_two(call + "c_" + call) == first + first + "planned 0\n");
-  for (const auto& other : {"unordered " + call, "new_context " + call, "lend" + call.substr(4)})
+  CHECK(after_two(call + "new_queue c_" + call) == first + first + "planned 0\n");
+  for (const auto& other : {"unordered " + call, "lend" + call.substr(4)})
     CHECK(after_two(other) == first + "planned 2\n");
+  CHECK(launches("binaries " + call + call + "new_context planned " + call + "planned")
+            .ends_with(first + "planned 2\n"));
+  CHECK(after_two("clear " + call) == launches("clear") + first + "planned 2\n");
   CHECK_THAT(after_two("threshold=100 " + call), has("XgemmDirect") && !has("Xgemm/"));
+  CHECK_THAT(after_two("new_queue no_memory " + call), has("XgemmDirect") && !has("Xgemm/"));
+  std::string once_each;
+  for (int i = 0; i < 600; ++i) once_each += fmt::format("gemm={},{},4 ", 1 + i % 25, 1 + i / 25);
+  CHECK(after_two(once_each + "planned " + call).ends_with(first + "planned 0\n"));
   const std::string rows = "rows=64,64,64,1";
   CHECK(after_two(fmt::format("{0} {0} planned {0} {0},0", rows))
             .ends_with("status -1009\nplanned 0\n"));
 }
 
 TEST_CASE_METHOD(Running, "A repeated Gemm is right in every form, on whatever buffers it has") {
+  const std::string verb = GENERATE("varied", "varied_double");
+  if (verb == "varied_double") precision = tuner::Precision::f64;
   store_gemm();
   for (const auto* size : {"60,62,47", "9,10,11"}) {
-    const auto out = launches(fmt::format("varied={} planned", size));
+    const auto out = launches(fmt::format("{}={} planned", verb, size));
     const auto launch_count = std::ranges::count(out, '\n') - 1;
-    CHECK(out.ends_with(fmt::format("planned {}\n", launch_count * 3 / 5)));
+    CHECK(out.ends_with(fmt::format("planned {}\n", launch_count / 2)));
   }
 }
 

@@ -128,11 +128,12 @@ TEST_CASE("A longer budget makes the default strategy more patient, up to a poin
     const auto strategy =
         strategies().front().make({.space = space, .seed = 1, .budget_s = budget_s});
     int trials = 0;
-    for (; !strategy->has_converged(); ++trials) visit(*strategy, 1);
+    for (; trials < 1000 && !strategy->has_converged(); ++trials) visit(*strategy, 1);
     return trials;
   };
+  const int patience = 100;  // the least, as this space has few parameters
   const int usual = trials_until_converged(60);
   CHECK(trials_until_converged(5) == usual);
-  CHECK(trials_until_converged(119) == usual + 100);
-  CHECK(trials_until_converged(HUGE_VAL) == usual + 300);
+  CHECK(trials_until_converged(119) == usual + patience);
+  CHECK(trials_until_converged(HUGE_VAL) == usual + 3 * patience);
 }

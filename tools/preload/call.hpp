@@ -35,6 +35,7 @@ constexpr RoutineName routine_name(std::string_view text) {
 
 struct Call {
   static constexpr std::int32_t absent = -1;
+  static constexpr std::int32_t row_major = 101;
 
   RoutineName routine{};
   std::int32_t precision = 0;
@@ -43,6 +44,7 @@ struct Call {
   Call() { fields.fill(absent); }
 
   [[nodiscard]] std::string_view name() const { return routine.data(); }
+  [[nodiscard]] bool is_row_major() const { return (*this)[Field::layout] == row_major; }
   std::int32_t& operator[](Field field) { return fields[static_cast<std::size_t>(field)]; }
   std::int32_t operator[](Field field) const { return fields[static_cast<std::size_t>(field)]; }
 

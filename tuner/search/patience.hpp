@@ -11,7 +11,7 @@ class Patience {
  public:
   // `parameters` counts those that have more than one value.
   Patience(std::size_t parameters, double budget_s)
-      : least_(std::max(fewest, per_parameter * parameters) * minutes(budget_s)) {}
+      : least_(std::max(fewest, per_parameter * parameters) * factor(budget_s)) {}
 
   // Trials of earlier runs only set the mark, so that asking again always searches further.
   void add(double speed, bool is_new) {
@@ -30,11 +30,13 @@ class Patience {
   static constexpr double worthwhile = 1.01;
   static constexpr std::size_t fewest = 100;
   static constexpr std::size_t per_parameter = 20;
-  static constexpr double most_minutes = 4;
+  static constexpr double budget_per_factor_s = 60;
+  static constexpr double largest_factor = 4;  // so that even a budget of hours can end early
 
-  // Who gives more than the usual minute would rather wait than be left at a local optimum.
-  static std::size_t minutes(double budget_s) {
-    return static_cast<std::size_t>(std::clamp(std::round(budget_s / 60), 1.0, most_minutes));
+  // Who gives a long budget would rather wait than be left at a local optimum.
+  static std::size_t factor(double budget_s) {
+    return static_cast<std::size_t>(
+        std::clamp(std::round(budget_s / budget_per_factor_s), 1.0, largest_factor));
   }
 
   std::size_t least_;

@@ -15,7 +15,7 @@ namespace tuner::preload {
 class Compartment {
  public:
   // Needed once, before any is entered. It also routes the library's scratch memory through
-  // scratch.hpp. Throws std::runtime_error.
+  // scratch.hpp, and prepares KeptKernels and Recorder. Throws std::runtime_error.
   static void prepare(const Library& library);
 
   Compartment(const Library& library, cl_device_id device, int precision, const Tables& tables);

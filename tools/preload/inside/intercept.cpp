@@ -50,8 +50,13 @@ void give_up(const std::exception& error) {
   complain(error.what());
 }
 
-Route find_route(const Caught& caught, const void* hidden) try {
+const Library* library_holding(const void* hidden) {
   static const auto* const library = new Library(hidden);
+  return library;
+}
+
+Route find_route(const Caught& caught, const void* hidden) try {
+  const auto* const library = library_holding(hidden);
   Route route{library, caught.queue != nullptr ? library->device_of(*caught.queue) : caught.device};
   if (route.device == nullptr) return {};
   if (tracer != nullptr && caught.kind == Kind::routine)
@@ -85,6 +90,16 @@ int call_in(const Route& route, const Caught& caught, const Forward& forward) {
   return second;
 }
 
+// Nothing throws once the last kernel is enqueued, so the call can still be made.
+int call_tuned(const Route& route, const Caught& caught, const Forward& forward) try {
+  const auto action = [&] { return call_in(route, caught, forward); };
+  return repeats->carry_out(*route.library, *route.choice.compartment, caught,
+                            {forward.hidden, action});
+} catch (const std::exception& error) {
+  give_up(error);
+  return forward();
+}
+
 // These change their operand step by step. All others write it with their last kernel, so a failure
 // has changed nothing.
 bool can_repeat(const Call& call) { return !call.name().ends_with("2k") && call.name() != "trsm"; }
@@ -98,7 +113,20 @@ bool is_substituted(const Route& route, const Caught& caught) try {
   return false;
 }
 
+int clear_caches(const Forward& forward) {
+  const int status = forward();
+  try {
+    repeats->forget();
+    KeptKernels::release_idle();
+    Loan::give_back(library_holding(forward.hidden)->memory);
+  } catch (const std::exception& error) {
+    give_up(error);
+  }
+  return status;
+}
+
 int carry_out(const Caught& caught, const Forward& forward) {
+  if (caught.kind == Kind::clearance) return clear_caches(forward);
   const auto route = find_route(caught, forward.hidden);
   if (is_substituted(route, caught)) return CLBlastSuccess;
   const KeptKernels kept;
@@ -107,8 +135,7 @@ int carry_out(const Caught& caught, const Forward& forward) {
     if (caught.kind == Kind::override && status == CLBlastSuccess) yield(route, caught);
     return status;
   }
-  const int status = repeats->carry_out(*route.library, *route.choice.compartment, caught,
-                                        [&] { return call_in(route, caught, forward); });
+  const int status = call_tuned(route, caught, forward);
   if (status == CLBlastSuccess || !can_repeat(caught.call)) return status;
   if (status > CLBlastNotImplemented) Loan::give_back(route.library->memory);  // one of OpenCL's
   const int own_status = forward();

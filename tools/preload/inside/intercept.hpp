@@ -29,6 +29,7 @@ enum class Kind {
   routine,
   question,  // about the parameters: it is answered as a routine would be run, and not counted
   override,
+  clearance,  // of the library's caches, with which a program lets go of its contexts
 };
 
 struct Caught {

@@ -68,6 +68,13 @@ const Kernel* KeptKernels::find(cl_kernel handle) {
   return used == in_use->end() ? nullptr : &*used;
 }
 
+void KeptKernels::release_idle() {
+  if (store == nullptr) return;
+  const std::scoped_lock lock(store->mutex);
+  for (const auto& kernel : store->idle) store->library.release_kernel(kernel.handle);
+  store->idle.clear();
+}
+
 KeptKernels::KeptKernels() { in_use = &kernels_; }
 
 KeptKernels::~KeptKernels() { in_use = nullptr; }

@@ -25,6 +25,8 @@ class KeptKernels {
   // Among those that this thread's present call has made; else null.
   static const Kernel* find(cl_kernel handle);
 
+  static void release_idle();
+
   KeptKernels();
   KeptKernels(const KeptKernels&) = delete;
   KeptKernels& operator=(const KeptKernels&) = delete;

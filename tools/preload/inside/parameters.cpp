@@ -1,4 +1,4 @@
-// The wrappers of the functions with which a program reads and sets parameters itself.
+// The wrappers of the functions with which a program reads and sets parameters, and clears caches.
 #include "tools/preload/inside/wrapper.hpp"
 
 namespace {
@@ -37,4 +37,12 @@ CLBlastStatusCode CLBlastOverrideParameters(cl_device_id device, const char* ker
   return pass_on<&CLBlastOverrideParameters>(caught(Kind::override, device, kernel_name, precision),
                                              device, kernel_name, precision, num_parameters,
                                              parameters_names, parameters_values);
+}
+
+clblast::StatusCode clblast::ClearCache() {
+  return pass_on<&ClearCache>({.kind = Kind::clearance});
+}
+
+CLBlastStatusCode CLBlastClearCache() {
+  return pass_on<&CLBlastClearCache>({.kind = Kind::clearance});
 }

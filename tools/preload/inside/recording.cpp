@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstring>
 #include <map>
-#include <set>
 #include <span>
 #include <utility>
 
@@ -30,7 +29,7 @@ bool Recording::play(const Library& library, const Caught& caught) const {
                                                             bytes, nullptr, &status));
   }
   for (const auto& launch : launches_) {
-    for (const auto& [_, index, value, buffer] : launch.arguments) {
+    for (const auto& [index, value, buffer] : launch.arguments) {
       if (status != CL_SUCCESS) break;
       const void* held = buffer ? static_cast<const void*>(&buffers.at(*buffer)) : value.data();
       status = api.set_argument(launch.kernel.get(), index, value.size(), held);
@@ -77,10 +76,8 @@ void Recorder::prepare(const Library& library) {
   library.divert("clEnqueueNDRangeKernel", reinterpret_cast<void*>(enqueue));
 }
 
-// If two operands are one buffer, an argument could be either.
 Recorder::Recorder(const Caught& caught, cl_context context)
-    : buffers_(caught.matrices.begin(), caught.matrices.end()),
-      is_spoilt_(std::set(buffers_.begin(), buffers_.end()).size() < buffers_.size()) {
+    : buffers_(caught.matrices.begin(), caught.matrices.end()) {
   recording_.context_ = context;
   recorder = this;
 }
@@ -118,11 +115,12 @@ cl_int Recorder::enqueue(cl_command_queue queue, cl_kernel kernel, cl_uint dimen
 }
 
 void Recorder::note_argument(cl_kernel kernel, cl_uint index, std::size_t size, const void* value) {
-  is_spoilt_ |= value == nullptr;
+  is_spoilt_ |= value == nullptr || (!arguments_.empty() && kernel != next_kernel_);
+  next_kernel_ = kernel;
   if (is_spoilt_) return;
   const auto* const bytes = static_cast<const std::byte*>(value);
-  auto& argument = arguments_.emplace_back(
-      Recording::Argument{.kernel = kernel, .index = index, .value = {bytes, bytes + size}});
+  auto& argument =
+      arguments_.emplace_back(Recording::Argument{.index = index, .value = {bytes, bytes + size}});
   if (size != sizeof(cl_mem)) return;
   cl_mem handle = nullptr;
   std::memcpy(static_cast<void*>(&handle), value, size);
@@ -133,8 +131,7 @@ void Recorder::note_argument(cl_kernel kernel, cl_uint index, std::size_t size, 
 void Recorder::note_launch(cl_kernel kernel, cl_uint dimensions, const std::size_t* global,
                            const std::size_t* local) {
   const auto* const kept = KeptKernels::find(kernel);
-  const auto is_for_it = [&](const auto& argument) { return argument.kernel == kernel; };
-  is_spoilt_ |= kept == nullptr || !std::ranges::all_of(arguments_, is_for_it);
+  is_spoilt_ |= kept == nullptr || kernel != next_kernel_;
   if (is_spoilt_) return;
   auto* const own = overheard->create_kernel(kept->program, kept->name.c_str(), nullptr);
   is_spoilt_ = own == nullptr;

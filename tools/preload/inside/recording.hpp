@@ -20,7 +20,6 @@ class Recording {
   friend class Recorder;
 
   struct Argument {
-    cl_kernel kernel = nullptr;  // the library's
     cl_uint index = 0;
     std::vector<std::byte> value;
     std::optional<std::size_t> buffer;  // in its place: A, B, C, and then the scratch buffers
@@ -40,7 +39,7 @@ class Recording {
 // While one exists, it listens to what the library asks of the driver on this thread.
 class Recorder {
  public:
-  // Until then, it hears nothing. Throws std::runtime_error.
+  // Diverts the calls that a Recorder listens to. Throws std::runtime_error.
   static void prepare(const Library& library);
 
   // The library has made this buffer.
@@ -69,9 +68,10 @@ class Recorder {
                    const std::size_t* local);
 
   std::vector<cl_mem> buffers_;
-  std::vector<Recording::Argument> arguments_;  // since the last launch
+  cl_kernel next_kernel_ = nullptr;
+  std::vector<Recording::Argument> arguments_;  // of that one
   Recording recording_;
-  bool is_spoilt_;
+  bool is_spoilt_ = false;
 };
 
 }  // namespace tuner::preload

@@ -10,9 +10,10 @@
 namespace tuner::preload {
 namespace {
 
+// A recording holds up to five kernel objects.
 constexpr std::size_t most_seen = 256;
 
-// Only of these does a Caught hold alpha and beta.
+// In other precisions, a Caught lacks alpha and beta.
 bool is_plain_gemm(const Caught& caught) {
   return caught.kind == Kind::routine && caught.call.name() == "gemm" &&
          (caught.call.precision == 32 || caught.call.precision == 64) &&
@@ -22,11 +23,16 @@ bool is_plain_gemm(const Caught& caught) {
 }  // namespace
 
 int Repeats::carry_out(const Library& library, const Compartment& compartment, const Caught& caught,
-                       const std::function<int()>& by_library) {
+                       const Forward& by_library) {
   auto* const context = is_plain_gemm(caught) ? context_for_shortcut(library, caught) : nullptr;
   if (context == nullptr) return by_library();
-  const Key key{caught.call, std::bit_cast<std::uint64_t>(caught.alpha),
-                std::bit_cast<std::uint64_t>(caught.beta), &compartment, context};
+  const auto [a, b, c] = caught.matrices;
+  const Key key{caught.call,
+                std::bit_cast<std::uint64_t>(caught.alpha),
+                std::bit_cast<std::uint64_t>(caught.beta),
+                {a == b, a == c, b == c},
+                &compartment,
+                context};
   auto taken = take(key);
   if (!taken.has_come_before) return by_library();
   if (!taken.recording || !taken.recording->play(library, caught)) {
@@ -34,7 +40,7 @@ int Repeats::carry_out(const Library& library, const Compartment& compartment, c
     if (const int status = by_library(); status != CLBlastSuccess) return status;
     taken.recording = recorder.finish();
   }
-  give_back(key, std::move(taken));
+  put_back(key, std::move(taken));
   return CLBlastSuccess;
 }
 
@@ -48,12 +54,20 @@ Repeats::Taken Repeats::take(const Key& key) {
   const std::scoped_lock lock(mutex_);
   if (const auto found = seen_.find(key); found != seen_.end())
     return {std::exchange(found->second, std::nullopt), true, era_};
-  if (seen_.size() == most_seen) seen_.clear();
+  if (seen_.size() == most_seen) make_room();
   seen_.try_emplace(key);
   return {};
 }
 
-void Repeats::give_back(const Key& key, Taken taken) {
+// Calls that came once go first. If recordings fill most of the table, those in use will be made
+// again.
+void Repeats::make_room() {
+  std::erase_if(seen_, [](const auto& entry) { return !entry.second; });
+  if (seen_.size() > most_seen * 3 / 4) seen_.clear();
+}
+
+void Repeats::put_back(const Key& key, Taken taken) {
+  if (!taken.recording) return;
   const std::scoped_lock lock(mutex_);
   if (const auto found = seen_.find(key); found != seen_.end() && taken.era == era_)
     found->second = std::move(taken.recording);

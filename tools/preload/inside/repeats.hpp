@@ -2,7 +2,6 @@
 // waits. So a call that comes a second time is recorded, and from then on played.
 #pragma once
 
-#include <functional>
 #include <map>
 #include <mutex>
 
@@ -15,9 +14,9 @@ class Repeats {
  public:
   // The status of the call, which `by_library` makes unless a recording does.
   int carry_out(const Library& library, const Compartment& compartment, const Caught& caught,
-                const std::function<int()>& by_library);
+                const Forward& by_library);
 
-  // The parameters have changed.
+  // The library's parameters or programs have changed.
   void forget();
 
  private:
@@ -27,13 +26,14 @@ class Repeats {
     Call call;
     std::uint64_t alpha_bits = 0;
     std::uint64_t beta_bits = 0;
+    std::array<bool, 3> are_one_buffer{};  // if so, a recording cannot tell which was meant
     const Compartment* compartment = nullptr;
     cl_context context = nullptr;
 
     auto operator<=>(const Key&) const = default;
   };
 
-  // A thread has a recording to itself until it gives it back.
+  // A thread has a recording to itself until it puts it back.
   struct Taken {
     std::optional<Recording> recording;
     bool has_come_before = false;
@@ -41,11 +41,12 @@ class Repeats {
   };
 
   Taken take(const Key& key);
-  void give_back(const Key& key, Taken taken);
+  void make_room();
+  void put_back(const Key& key, Taken taken);
 
   std::mutex mutex_;
   std::map<Key, std::optional<Recording>> seen_;
-  std::uint64_t era_ = 0;  // counts the changes of parameters
+  std::uint64_t era_ = 0;  // counts those changes
 };
 
 }  // namespace tuner::preload

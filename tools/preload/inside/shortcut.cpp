@@ -12,7 +12,7 @@ bool fits(const Library& library, const Caught& caught) {
   using enum Field;
   const auto& call = caught.call;
   const auto end = [&](Field rows, Field columns, bool is_transposed, Field offset, Field leading) {
-    if (is_row_major(call) == is_transposed) std::swap(rows, columns);
+    if (call.is_row_major() == is_transposed) std::swap(rows, columns);
     return call[offset] + std::int64_t{call[rows] - 1} * call[leading] + call[columns];
   };
   const std::array ends{end(m, k, call[trans_a] != CLBlastTransposeNo, offset_a, lda),
@@ -29,8 +29,6 @@ bool fits(const Library& library, const Caught& caught) {
 }
 
 }  // namespace
-
-bool is_row_major(const Call& call) { return call[Field::layout] == CLBlastLayoutRowMajor; }
 
 cl_context context_for_shortcut(const Library& library, const Caught& caught) {
   const auto info = library.memory.queue_info;

@@ -6,8 +6,6 @@
 
 namespace tuner::preload {
 
-bool is_row_major(const Call& call);
-
 // The queue's context. Null if the queue is out of order or an operand does not fit its buffer.
 // That the sizes and leading dimensions are legal, only the library can tell.
 cl_context context_for_shortcut(const Library& library, const Caught& caught);

@@ -27,7 +27,7 @@ cl_int set_argument(const KernelApi& api, cl_kernel kernel, cl_uint index,
     return caught.call.precision == 64 ? set(factor) : set(static_cast<float>(factor));
   }
   auto operand = static_cast<std::size_t>(name.back() - 'a');
-  if (is_row_major(caught.call) && operand < 2) operand = 1 - operand;
+  if (caught.call.is_row_major() && operand < 2) operand = 1 - operand;
   if (name.size() == 1) return set(caught.matrices.at(operand));
   return set(caught.call[(name.starts_with("ld") ? leadings : offsets).at(operand)]);
 }
