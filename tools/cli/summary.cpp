@@ -163,6 +163,8 @@ void print_threshold(const Threshold& threshold) {
   auto timings = threshold.moved_shapes;
   timings.insert(timings.begin(), threshold.tuned_size);
   print_paths(timings);
+  if (std::ranges::any_of(timings, [](const PathTiming& each) { return each.scratch_bytes > 0; }))
+    fmt::print("These times include allocating the padding, which 'tuner run' does only once.\n");
 }
 
 std::vector<std::string> overview_row(const Summary& summary) {
