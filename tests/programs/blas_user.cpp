@@ -6,7 +6,7 @@
 //   planned (how many launches the library has planned)  new_queue  unordered  new_context
 //   override=WGS (of Xaxpy)  threshold=SIZE (of Gemm)  show=TABLE,NAME  temp=M,N,K
 //   binaries (first, for new_context)  clear (the caches, and count who holds the context)
-//   no_memory  exit=STATUS  wait
+//   lookalike  no_memory  exit=STATUS  wait
 //
 // Like a driver, it sees what the library launches, and prints each kernel's name and group width.
 #include <clblast_c.h>
@@ -15,6 +15,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <bitset>
 #include <cstdio>
 #include <random>
@@ -153,6 +154,25 @@ struct User {
     if (values[2] != expected) throw std::runtime_error("a wrong result");
   }
 
+  // 1x1 products whose alpha has the bits of the first A's handle, which later calls do not have.
+  void lookalike() {
+    const std::array buffers{one_double(), one_double(), one_double(), one_double()};
+    const auto alpha =
+        std::bit_cast<double>(std::uint64_t{reinterpret_cast<std::uintptr_t>(buffers[0]())});
+    for (const auto& a : {buffers[0], buffers[0], buffers[1]}) {
+      require(clblast::Gemm(columns, plain, plain, 1, 1, 1, alpha, a(), 0, 1, buffers[2](), 0, 1,
+                            0.0, buffers[3](), 0, 1, &queue()));
+      double result = 0;
+      queue.enqueueReadBuffer(buffers[3], CL_TRUE, 0, sizeof result, &result);
+      if (result != alpha) throw std::runtime_error("a wrong result");
+    }
+  }
+
+  [[nodiscard]] cl::Buffer one_double() const {
+    std::array one{1.0};
+    return {queue, one.begin(), one.end(), false};
+  }
+
   // Two products, whose results lie apart.
   void gaps(const Sizes& s) {
     const auto stride = 2 * s[0] * s[1];
@@ -199,6 +219,7 @@ struct User {
     if (verb == "rows") rows(s);
     if (verb == "varied") varied<float>(s);
     if (verb == "varied_double") varied<double>(s);
+    if (verb == "lookalike") lookalike();
     if (verb == "new_queue") queue = cl::CommandQueue(queue.getInfo<CL_QUEUE_CONTEXT>(), device);
     if (verb == "planned") std::printf("planned %d\n", planned.exchange(0));
     if (verb == "new_context") queue = cl::CommandQueue(cl::Context(device), device);

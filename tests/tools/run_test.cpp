@@ -112,6 +112,12 @@ TEST_CASE_METHOD(Running, "A repeated Gemm is right in every form, on whatever b
   }
 }
 
+TEST_CASE_METHOD(Running, "A scalar that looks like a buffer is not recorded as one") {
+  precision = tuner::Precision::f64;
+  store_gemm();
+  CHECK(launches("lookalike planned").ends_with("planned 3\n"));
+}
+
 TEST_CASE_METHOD(Running, "Each shape of a workload gets its set, and no sibling does") {
   store_workload();
   CHECK_THAT(launches("gemm=64,64,64"), has("Xgemm/2"));

@@ -1,6 +1,7 @@
 #include "tools/preload/inside/recording.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <map>
 #include <span>
@@ -77,7 +78,8 @@ void Recorder::prepare(const Library& library) {
 }
 
 Recorder::Recorder(const Caught& caught, cl_context context)
-    : buffers_(caught.matrices.begin(), caught.matrices.end()) {
+    : scalars_{caught.alpha, caught.beta},
+      buffers_(caught.matrices.begin(), caught.matrices.end()) {
   recording_.context_ = context;
   recorder = this;
 }
@@ -124,8 +126,12 @@ void Recorder::note_argument(cl_kernel kernel, cl_uint index, std::size_t size, 
   if (size != sizeof(cl_mem)) return;
   cl_mem handle = nullptr;
   std::memcpy(static_cast<void*>(&handle), value, size);
-  if (const auto found = std::ranges::find(buffers_, handle); found != buffers_.end())
-    argument.buffer = found - buffers_.begin();
+  const auto found = std::ranges::find(buffers_, handle);
+  if (found == buffers_.end()) return;
+  argument.buffer = found - buffers_.begin();
+  // A scalar with the very bits of a handle would be taken for that buffer.
+  for (const double scalar : scalars_)
+    is_spoilt_ |= std::bit_cast<std::uint64_t>(scalar) == reinterpret_cast<std::uintptr_t>(handle);
 }
 
 void Recorder::note_launch(cl_kernel kernel, cl_uint dimensions, const std::size_t* global,

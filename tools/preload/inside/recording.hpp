@@ -67,6 +67,7 @@ class Recorder {
   void note_launch(cl_kernel kernel, cl_uint dimensions, const std::size_t* global,
                    const std::size_t* local);
 
+  std::array<double, 2> scalars_;
   std::vector<cl_mem> buffers_;
   cl_kernel next_kernel_ = nullptr;
   std::vector<Recording::Argument> arguments_;  // of that one
