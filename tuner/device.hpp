@@ -21,8 +21,9 @@ struct Device {
   std::string nvidia_sm;   // "SM9.0"
   std::string c_version;
   std::string extensions;
+  std::string stated_architecture;  // by the result file from which the device was read
 
-  std::string host;
+  std::string host;  // no part of an id, since every container has a new one
   std::string uuid;  // empty if the driver has none
   std::string platform;
   std::string platform_vendor;
@@ -44,11 +45,24 @@ struct Device {
   // The extension that this precision needs and the device lacks; empty if there is none.
   [[nodiscard]] std::string missing_extension(Precision precision) const;
 
-  // The name without what changes with the driver's version.
+  // As CLBlast forms it: "SM9.0", "gfx1030", an Adreno's OpenCL C version; empty for most others.
+  [[nodiscard]] std::string architecture() const;
+
+  // The name without what changes with the driver's version. Several models can share it.
+  [[nodiscard]] std::string model_name() const;
+
+  // The key of a model, which is its name and its architecture: "NVIDIA H100 (SM9.0)".
   [[nodiscard]] std::string model() const;
 
-  // Stays the same over a driver update.
+  // Whether the models are equal, as far as both are known: many files state no architecture.
+  [[nodiscard]] bool matches_model(const Device& other) const;
+
+  // Stays the same over a driver update and under another host name. Machines that the driver
+  // describes alike have the same.
   [[nodiscard]] std::string hardware_id() const;
+
+  // As equal hardware ids, but a host's device stays itself when it is given fewer cores.
+  [[nodiscard]] bool is_same_hardware(const Device& other) const;
 
   // The hardware under this version of its driver: timings are comparable only within one id.
   [[nodiscard]] std::string id() const;

@@ -97,9 +97,10 @@ void from_json(const Json& in, Sample& sample) {
 
 TUNER_JSON_FIELDS(Measurement, shape, samples, scratch_bytes)
 TUNER_JSON_FIELDS(Device, index, platform_index, index_in_platform, name, vendor, type, board_name,
-                  nvidia_sm, c_version, extensions, host, uuid, platform, platform_vendor,
-                  platform_version, driver, compute_units, clock_mhz, global_memory, max_allocation,
-                  local_memory, max_work_group_size, max_work_items, float_vector_width)
+                  nvidia_sm, c_version, extensions, stated_architecture, host, uuid, platform,
+                  platform_vendor, platform_version, driver, compute_units, clock_mhz,
+                  global_memory, max_allocation, local_memory, max_work_group_size, max_work_items,
+                  float_vector_width)
 
 static void to_json(Json& out, const PathTiming& timing) {
   out = {{"shape", timing.shape},

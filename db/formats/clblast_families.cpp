@@ -45,10 +45,6 @@ const ClblastFamily* clblast_family(const std::string& name) {
 
 ClblastDeviceNames clblast_names(const Device& device) {
   const bool is_amd = device.has_extension(amd_extension);
-  std::string architecture = device.nvidia_sm;
-  if (is_amd) architecture = renamed(device.name, {{"gfx803", "Fiji"}, {"gfx900", "Vega"}});
-  if (device.vendor == "QUALCOMM" && device.type == "GPU") architecture = device.c_version;
-
   std::string name = is_amd ? device.board_name : device.name;
   constexpr std::string_view pocl_prefix = "pthread-";
   if (const auto at = name.find(pocl_prefix); at != std::string::npos) {
@@ -58,7 +54,7 @@ ClblastDeviceNames clblast_names(const Device& device) {
                                             {"GenuineIntel", "Intel"},
                                             {"Advanced Micro Devices, Inc.", "AMD"},
                                             {"NVIDIA Corporation", "NVIDIA"}}),
-          .architecture = architecture,
+          .architecture = device.architecture(),
           .name = name};
 }
 
@@ -66,6 +62,7 @@ Device with_clblast_names(Device device, const ClblastDeviceNames& names) {
   const bool is_amd = names.vendor == "AMD" && !names.architecture.empty();
   if (device.vendor.empty()) device.vendor = names.vendor;
   if (device.name.empty()) device.name = is_amd ? names.architecture : names.name;
+  device.stated_architecture = names.architecture;
   if (is_amd) {
     device.extensions = amd_extension;
     device.board_name = names.name;

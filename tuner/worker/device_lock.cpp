@@ -42,7 +42,8 @@ std::optional<pid_t> holder(const Descriptor& file, Byte byte) {
 // All CPU devices share the same cores, and one card has the same UUID under every driver.
 std::string lock_path(const Device& device) {
   const char* folder = std::getenv("TUNER_LOCK_DIR");
-  const auto card = device.uuid.empty() ? device.hardware_id() : fingerprint(device.uuid);
+  const auto card =
+      fingerprint(device.uuid.empty() ? device.host + device.hardware_id() : device.uuid);
   return fmt::format("{}/tuner-device-{}.lock", folder != nullptr ? folder : "/tmp",
                      device.is_cpu() ? "cpu" : card);
 }
