@@ -36,21 +36,24 @@ class Shelf {
       api.release(buffer.handle);
       return;
     }
-    {
-      const std::scoped_lock lock(mutex_);
-      buffers_.push_back(buffer);
-      bytes_ += buffer.size;
-    }
-    shrink(api, Loan::most_kept_bytes);
-  }
-
-  void shrink(const MemoryApi& api, std::size_t most_bytes) {
     const std::scoped_lock lock(mutex_);
-    while (bytes_ > most_bytes || buffers_.size() > most_kept_buffers) {
+    buffers_.push_back(buffer);
+    bytes_ += buffer.size;
+    while (bytes_ > Loan::most_kept_bytes || buffers_.size() > most_kept_buffers) {
       api.release(buffers_.front().handle);
       bytes_ -= buffers_.front().size;
       buffers_.erase(buffers_.begin());
     }
+  }
+
+  void clear(const MemoryApi& api, cl_command_queue queue) {
+    const std::scoped_lock lock(mutex_);
+    std::erase_if(buffers_, [&](const Buffer& buffer) {
+      if (queue != nullptr && buffer.queue != queue) return false;
+      api.release(buffer.handle);
+      bytes_ -= buffer.size;
+      return true;
+    });
   }
 
  private:
@@ -84,7 +87,7 @@ cl_mem Loan::create_buffer(const MemoryApi& api, cl_context context, cl_mem_flag
   return open_loan->lend(context, size, status);
 }
 
-void Loan::give_back(const MemoryApi& api) { shelf().shrink(api, 0); }
+void Loan::give_back(const MemoryApi& api, cl_command_queue queue) { shelf().clear(api, queue); }
 
 bool Loan::is_in_order() const {
   cl_command_queue_properties properties = 0;

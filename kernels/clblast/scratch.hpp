@@ -37,8 +37,8 @@ class Loan {
   static cl_mem create_buffer(const MemoryApi& api, cl_context context, cl_mem_flags flags,
                               std::size_t size, void* host, cl_int* status);
 
-  // Frees all that is kept.
-  static void give_back(const MemoryApi& api);
+  // Frees what is kept for this queue, or else for all.
+  static void give_back(const MemoryApi& api, cl_command_queue queue = nullptr);
 
   struct Buffer {
     cl_context context = nullptr;

@@ -23,7 +23,7 @@ constexpr int not_runnable = 126;
 constexpr int not_found = 127;
 constexpr int by_signal = 128;
 
-// Last, since a sanitiser's runtime must come first.
+// Last, so that a sanitizer's runtime which the user preloads stays first.
 void append(const char* variable, const std::string& item) {
   const char* before = std::getenv(variable);
   const bool is_empty = before == nullptr || *before == 0;
@@ -40,6 +40,10 @@ void arrange_preload() {
   const bool has_space = library.string().find(' ') != std::string::npos;  // that parts LD_PRELOAD
   if (has_space) append("LD_LIBRARY_PATH", library.parent_path());
   append("LD_PRELOAD", has_space ? preload_name : library.c_str());
+
+  // AddressSanitizer refuses to start behind any other library, lest that hide a function which it
+  // must see. Ours hides none of those.
+  append("ASAN_OPTIONS", "verify_asan_link_order=0");
 }
 
 void become(std::vector<std::string> program) {

@@ -1,13 +1,30 @@
 #include "tools/preload/plan.hpp"
 
-#include <unistd.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstdlib>
+#include <cstring>
 #include <nlohmann/json.hpp>
+
+#include "tools/preload/memory_file.hpp"
 
 namespace tuner::preload {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Call, routine, precision, fields)
+// As one string, since a plan can have many thousands.
+void to_json(nlohmann::json& json, const Call& call) {
+  json = fmt::format("{} {} {}", call.name(), call.precision, fmt::join(call.fields, " "));
+}
+
+void from_json(const nlohmann::json& json, Call& call) {
+  const auto& text = json.get_ref<const std::string&>();
+  const auto name = text.substr(0, text.find(' '));
+  call.routine = routine_name(name);
+  char* rest = nullptr;
+  call.precision = static_cast<std::int32_t>(std::strtol(&text[name.size()], &rest, 10));
+  for (auto& field : call.fields) field = static_cast<std::int32_t>(std::strtol(rest, &rest, 10));
+}
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelPlan, name, table, parameters, why_kept)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LineupPlan, name, sets, calls, single_serves, why_kept)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Identity, name, platform, platform_version, driver, place,
@@ -19,37 +36,31 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, verbose, targets, gemm_source)
 
 namespace {
 
-constexpr std::size_t piece_bytes = 100'000;  // Linux takes no variable over 128 KiB
-
-std::string variable(std::size_t piece) { return "TUNER_PLAN_" + std::to_string(piece); }
+constexpr const char* plan_variable = "TUNER_PLAN";
+constexpr std::size_t most_inline_bytes = 64'000;
 
 }  // namespace
 
 void put_in_environment(const Plan& plan) {
-  remove_plan_from_environment();
-  const auto text =
-      nlohmann::json(plan).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-  if (std::cmp_greater(text.size(), sysconf(_SC_ARG_MAX) / 2)) {
-    throw std::length_error("the stored workloads are too large for the environment");
+  auto text = nlohmann::json(plan).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  if (text.size() > most_inline_bytes) {
+    const auto file = create_memory_file(text.size());
+    std::memcpy(file.bytes.data(), text.data(), text.size());
+    text = file.address;
   }
-  for (std::size_t piece = 0; piece * piece_bytes < text.size(); ++piece) {
-    setenv(variable(piece).c_str(), text.substr(piece * piece_bytes, piece_bytes).c_str(), 1);
-  }
+  setenv(plan_variable, text.c_str(), 1);
 }
 
-void remove_plan_from_environment() {
-  for (std::size_t piece = 0; std::getenv(variable(piece).c_str()) != nullptr; ++piece) {
-    unsetenv(variable(piece).c_str());
-  }
+void remove_plan_from_environment() { unsetenv(plan_variable); }
+
+std::string_view plan_text_from_environment() {
+  const char* value = std::getenv(plan_variable);
+  if (value == nullptr) return {};
+  if (*value == '{') return strdup(value);
+  const auto bytes = map_memory_file(value);
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
-std::optional<Plan> plan_from_environment() {
-  std::string text;
-  for (std::size_t piece = 0; const char* part = std::getenv(variable(piece).c_str()); ++piece) {
-    text += part;
-  }
-  if (text.empty()) return std::nullopt;
-  return nlohmann::json::parse(text).get<Plan>();
-}
+Plan parse_plan(std::string_view text) { return nlohmann::json::parse(text).get<Plan>(); }
 
 }  // namespace tuner::preload

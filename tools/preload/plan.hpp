@@ -1,5 +1,6 @@
 // What `run` has resolved from the database. It travels in the environment, so it reaches child
-// processes and leaves nothing to clean up.
+// processes and leaves nothing to clean up. A large one would crowd out the program's arguments, so
+// the environment then has only the address of a file in memory.
 #pragma once
 
 #include <cstddef>
@@ -78,9 +79,15 @@ struct Plan {
   std::string gemm_source;
 };
 
-// Replaces any that this process has inherited. Throws if a program could not be started with it.
+// Replaces any that this process has inherited. Throws std::system_error.
 void put_in_environment(const Plan& plan);
 void remove_plan_from_environment();
-std::optional<Plan> plan_from_environment();
+
+// Empty if there is none. The text stays valid whatever the program does to its environment. Throws
+// std::system_error.
+std::string_view plan_text_from_environment();
+
+// Most processes that inherit a plan never call CLBlast, so this waits until one does.
+Plan parse_plan(std::string_view text);
 
 }  // namespace tuner::preload

@@ -1,4 +1,4 @@
-// What traced processes leave for `trace`. All of them map one sparse file and count in it, so a
+// What traced processes leave for `trace`. All of them map one file in memory and count in it, so a
 // call is on record the moment it is made, however its process ends.
 #pragma once
 

@@ -29,10 +29,11 @@ std::string difference(const std::vector<Target>& targets, const Identity& here)
 
 }  // namespace
 
-Applier::Choice Applier::choose(const Library& library, cl_device_id device, const Call& call) {
+Applier::Choice Applier::choose(const Library& library, cl_device_id device, const Call& call,
+                                std::size_t alignment) {
   const std::scoped_lock lock(mutex_);
   auto& here = site(library, device, call.precision);
-  return {here.choose(call), here.substitute_for(call)};
+  return {here.choose(call, alignment), here.substitute_for(call)};
 }
 
 void Applier::yield(const Library& library, cl_device_id device, int precision,

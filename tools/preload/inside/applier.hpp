@@ -17,8 +17,10 @@ class Applier {
     const Substitute* substitute = nullptr;    // which is tried first
   };
 
-  // A call without a routine gets the kernels' winners.
-  Choice choose(const Library& library, cl_device_id device, const Call& call);
+  // A call without a routine gets the kernels' winners. `alignment` is the least among its
+  // operands.
+  Choice choose(const Library& library, cl_device_id device, const Call& call,
+                std::size_t alignment);
 
   [[nodiscard]] const std::string& gemm_source() const { return plan_.gemm_source; }
 

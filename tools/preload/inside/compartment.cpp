@@ -3,6 +3,7 @@
 #include <cstring>
 #include <utility>
 
+#include "kernels/clblast/alignment.hpp"
 #include "tools/preload/inside/kept_kernels.hpp"
 #include "tools/preload/inside/recording.hpp"
 
@@ -30,6 +31,11 @@ cl_mem create_buffer(cl_context context, cl_mem_flags flags, std::size_t size, v
   return buffer;
 }
 
+kernels::clblast::Product product_of(const Call& call) {
+  const auto size = [&](Field field) { return static_cast<double>(call[field]); };
+  return {size(Field::m), size(Field::n), size(Field::k)};
+}
+
 // The library also releases a buffer that it failed to get, and aborts if the driver objects.
 cl_int release_buffer(cl_mem buffer) {
   return buffer == nullptr ? CL_SUCCESS : prepared->memory.release(buffer);
@@ -53,25 +59,46 @@ Compartment::Compartment(const Library& library, cl_device_id device, int precis
   const Visit visit(this);
   for (const auto& [table, parameters] : tables)
     library.override_table(device, precision, table, parameters);
-  if (tables.contains("Xgemm") || tables.contains("GemmRoutine")) read_gemm_tables();
+  const auto is_gemms = [&](const char* table) { return tables.contains(table); };
+  if (std::ranges::any_of(std::array{"Xgemm", "XgemmDirect", "GemmRoutine"}, is_gemms))
+    read_gemm_tables();
 }
 
 void Compartment::set(const std::string& table, const Parameters& parameters) {
   const Visit visit(this);
   library_.override_table(device_, precision_, table, parameters);
+  alignments_.erase(table);
   if (table == "Xgemm" || table == "GemmRoutine") tiling_ = {};  // the program knows best
 }
 
-bool Compartment::is_unfit_for(const Call& call) const {
-  if (!call.name().starts_with("gemm")) return false;
+bool Compartment::endangers(const Call& call, std::size_t alignment) const {
+  if (alignment < kernels::clblast::full_alignment && alignment < alignment_for(call)) return true;
   using enum Field;
+  if (call[stride_a] == Call::absent) return false;
   const auto size = [&](Field field) { return static_cast<double>(call[field]); };
-  const kernels::clblast::Product product{size(m), size(n), size(k)};
   const kernels::clblast::Strides strides{size(stride_a), size(stride_b), size(stride_c),
                                           size(offset_a) + size(offset_b) + size(offset_c) > 0};
-  if (call[stride_a] != Call::absent && !strides.are_dense(product))
-    return !product.is_below(tiling_.threshold);
-  return tiling_.is_unfit_for(product, own_threshold_);
+  return !strides.are_dense(product_of(call)) && !product_of(call).is_below(tiling_.threshold);
+}
+
+bool Compartment::is_unfit_for(const Call& call) const {
+  return call.name().starts_with("gemm") && tiling_.is_unfit_for(product_of(call), own_threshold_);
+}
+
+std::size_t Compartment::alignment_for(const Call& call) const {
+  const bool is_direct =
+      call.name().starts_with("gemm") && product_of(call).is_below(tiling_.threshold);
+  std::size_t most = 1;
+  for (const std::string table : kernels::clblast::tables_with_vectors(call.name())) {
+    if (is_direct && table != "XgemmDirect") continue;
+    auto& needed = alignments_[table];
+    for (const auto& [name, value] : needed == 0 ? read(this, table) : Parameters()) {
+      needed =
+          std::max(needed, kernels::clblast::alignment_for(name, value, Precision{precision_}));
+    }
+    most = std::max(most, needed);
+  }
+  return most;
 }
 
 Parameters Compartment::read(const Compartment* where, const std::string& table) const {

@@ -24,6 +24,10 @@ class Compartment {
 
   void set(const std::string& table, const Parameters& parameters);
 
+  // Whether this set could make the call wrong or crash it, where the library's own would not.
+  // `alignment` is the least among its operands.
+  [[nodiscard]] bool endangers(const Call& call, std::size_t alignment) const;
+
   // Whether this set should stay away from a product that it was not tuned for.
   [[nodiscard]] bool is_unfit_for(const Call& call) const;
 
@@ -41,12 +45,14 @@ class Compartment {
  private:
   [[nodiscard]] Parameters read(const Compartment* where, const std::string& table) const;
   void read_gemm_tables();
+  [[nodiscard]] std::size_t alignment_for(const Call& call) const;
 
   const Library& library_;
   cl_device_id device_;
   int precision_;
   kernels::clblast::GemmTiling tiling_;
   double own_threshold_ = 0;
+  mutable std::map<std::string, std::size_t> alignments_;  // by table, once a call has asked
 };
 
 }  // namespace tuner::preload

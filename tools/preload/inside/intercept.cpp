@@ -5,8 +5,10 @@
 #include <cstdlib>
 #include <utility>
 
+#include "kernels/clblast/alignment.hpp"
 #include "tools/preload/inside/applier.hpp"
 #include "tools/preload/inside/kept_kernels.hpp"
+#include "tools/preload/inside/lifetimes.hpp"
 #include "tools/preload/inside/messages.hpp"
 #include "tools/preload/inside/repeats.hpp"
 #include "tools/preload/inside/substitutes.hpp"
@@ -19,9 +21,11 @@ using kernels::clblast::Loan;
 
 // None of these is ever destroyed: a program's threads may call the library while it exits.
 Tracer* tracer = nullptr;
-Applier* applier = nullptr;
+Lifetimes* lifetimes = nullptr;  // under `run`
 Repeats* const repeats = new Repeats;
-
+std::atomic<const Library*> served_library = nullptr;
+std::atomic<Substitutes*> substitutes = nullptr;
+std::string_view plan_text;
 std::atomic<bool> has_given_up = false;
 
 // A C function calls the C++ one, and one routine can call another.
@@ -29,19 +33,26 @@ thread_local bool is_inside = false;
 
 [[gnu::constructor]] void read_environment() {
   try {
-    if (auto plan = plan_from_environment()) applier = new Applier(std::move(*plan));
-  } catch (const std::exception&) {
-    complain("the plan in the environment is damaged");
+    plan_text = plan_text_from_environment();
+    if (!plan_text.empty()) lifetimes = new Lifetimes;
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it has outlived the program
   }
   try {
-    if (const char* path = std::getenv(trace_variable)) tracer = new Tracer(path);
+    if (const char* address = std::getenv(trace_variable)) tracer = new Tracer(address);
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it has outlived `trace`
   }
+}
+
+// Null unless under `run`.
+Applier* applier() {
+  static auto* const only = plan_text.empty() ? nullptr : new Applier(parse_plan(plan_text));
+  return only;
 }
 
 struct Route {
   const Library* library = nullptr;
   cl_device_id device = nullptr;
+  cl_context context = nullptr;
   Applier::Choice choice;
 };
 
@@ -51,8 +62,27 @@ void give_up(const std::exception& error) {
 }
 
 const Library* library_holding(const void* hidden) {
-  static const auto* const library = new Library(hidden);
+  static const auto* const library = served_library = new Library(hidden);
   return library;
+}
+
+// What is kept for this context, or else for all.
+void release_kernels(cl_context context) {
+  repeats->forget(context);
+  KeptKernels::release_idle(context);
+  if (auto* const made = substitutes.load()) made->forget(context);
+}
+
+void release_what_is_kept(const Lifetimes::Ended& ended) {
+  for (auto* const queue : ended.queues) Loan::give_back(served_library.load()->memory, queue);
+  for (auto* const context : ended.contexts) release_kernels(context);
+}
+
+std::size_t least_alignment(const Library& library, const Caught& caught) {
+  auto least = library.alignment_of(caught.temporary != nullptr ? *caught.temporary : nullptr);
+  for (auto* const buffer : caught.matrices) least = std::min(least, library.alignment_of(buffer));
+  for (auto* const buffer : caught.vectors) least = std::min(least, library.alignment_of(buffer));
+  return least;
 }
 
 Route find_route(const Caught& caught, const void* hidden) try {
@@ -61,8 +91,13 @@ Route find_route(const Caught& caught, const void* hidden) try {
   if (route.device == nullptr) return {};
   if (tracer != nullptr && caught.kind == Kind::routine)
     tracer->count(*library, route.device, caught.call);
-  if (applier != nullptr && caught.kind != Kind::override)
-    route.choice = applier->choose(*library, route.device, caught.call);
+  if (applier() == nullptr || caught.kind == Kind::override) return route;
+  if (caught.kind == Kind::routine) {
+    route.context = library->context_of(*caught.queue);
+    release_what_is_kept(lifetimes->use(*caught.queue, route.context));
+  }
+  route.choice =
+      applier()->choose(*library, route.device, caught.call, least_alignment(*library, caught));
   return route;
 } catch (const std::exception& error) {
   give_up(error);
@@ -70,16 +105,27 @@ Route find_route(const Caught& caught, const void* hidden) try {
 }
 
 void yield(const Route& route, const Caught& caught) try {
-  if (applier != nullptr && route.device != nullptr)
-    applier->yield(*route.library, route.device, caught.call.precision, caught.table);
+  if (applier() != nullptr && route.device != nullptr)
+    applier()->yield(*route.library, route.device, caught.call.precision, caught.table);
   repeats->forget();
 } catch (const std::exception& error) {
   give_up(error);
 }
 
+// A program may lend the buffer to other calls, which get the library's own path. So it is never
+// told less than without us.
+int answer_in(const Compartment* compartment, const Caught& caught, const Forward& forward) {
+  const bool has_own_answer = caught.bytes != nullptr && forward() == CLBlastSuccess;
+  const auto own_bytes = has_own_answer ? *caught.bytes : 0;
+  const Compartment::Visit visit(compartment);
+  const int status = forward();
+  if (has_own_answer) *caught.bytes = std::max(*caught.bytes, own_bytes);
+  return status;
+}
+
 int call_in(const Route& route, const Caught& caught, const Forward& forward) {
+  if (caught.kind != Kind::routine) return answer_in(route.choice.compartment, caught, forward);
   const Compartment::Visit visit(route.choice.compartment);
-  if (caught.kind != Kind::routine) return forward();
   const Loan loan(route.library->memory, *caught.queue);
   const int status = forward();
   if (status != CLBlastInsufficientMemoryTemp || caught.temporary == nullptr) return status;
@@ -106,8 +152,8 @@ bool can_repeat(const Call& call) { return !call.name().ends_with("2k") && call.
 
 bool is_substituted(const Route& route, const Caught& caught) try {
   if (route.choice.substitute == nullptr || caught.kind != Kind::routine) return false;
-  static auto* const substitutes = new Substitutes(*route.library, applier->gemm_source());
-  return substitutes->run(*route.choice.substitute, caught, route.device);
+  static auto* const made = substitutes = new Substitutes(*route.library, applier()->gemm_source());
+  return made->run(*route.choice.substitute, caught, route.device);
 } catch (const std::exception& error) {
   give_up(error);
   return false;
@@ -116,8 +162,7 @@ bool is_substituted(const Route& route, const Caught& caught) try {
 int clear_caches(const Forward& forward) {
   const int status = forward();
   try {
-    repeats->forget();
-    KeptKernels::release_idle();
+    release_kernels(nullptr);
     Loan::give_back(library_holding(forward.hidden)->memory);
   } catch (const std::exception& error) {
     give_up(error);
@@ -129,7 +174,7 @@ int carry_out(const Caught& caught, const Forward& forward) {
   if (caught.kind == Kind::clearance) return clear_caches(forward);
   const auto route = find_route(caught, forward.hidden);
   if (is_substituted(route, caught)) return CLBlastSuccess;
-  const KeptKernels kept;
+  const KeptKernels kept(route.context);
   if (route.choice.compartment == nullptr) {
     const int status = forward();
     if (caught.kind == Kind::override && status == CLBlastSuccess) yield(route, caught);
@@ -149,11 +194,23 @@ int carry_out(const Caught& caught, const Forward& forward) {
 
 int intercept(const Caught& caught, const Forward& forward) {
   if (forward.hidden == nullptr) return CLBlastNotImplemented;
-  if (is_inside || has_given_up || (tracer == nullptr && applier == nullptr)) return forward();
+  if (is_inside || has_given_up || (tracer == nullptr && lifetimes == nullptr)) return forward();
   is_inside = true;
   const int status = carry_out(caught, forward);
   is_inside = false;
   return status;
+}
+
+void note_retain(const void* queue_or_context) {
+  if (lifetimes != nullptr) lifetimes->retain(queue_or_context);
+}
+
+void note_release(cl_command_queue queue) {
+  if (lifetimes != nullptr) release_what_is_kept(lifetimes->release(queue));
+}
+
+void note_release(cl_context context) {
+  if (lifetimes != nullptr) release_what_is_kept(lifetimes->release(context));
 }
 
 }  // namespace tuner::preload

@@ -40,13 +40,21 @@ struct Caught {
   const char* table = nullptr;    // of an override
   cl_mem* temporary = nullptr;    // the argument in which the program lends Gemm a buffer
 
-  // What a substitute or a recording needs besides the call.
+  std::size_t* bytes = nullptr;  // where GemmTempBufferSize answers
   std::array<cl_mem, 3> matrices{};
+  std::array<cl_mem, 4> vectors{};
+
+  // What a substitute or a recording needs besides.
   double alpha = 0;
   double beta = 0;
   cl_event* event = nullptr;
 };
 
 int intercept(const Caught& caught, const Forward& forward);
+
+// The program is about to retain or release one of these.
+void note_retain(const void* queue_or_context);
+void note_release(cl_command_queue queue);
+void note_release(cl_context context);
 
 }  // namespace tuner::preload

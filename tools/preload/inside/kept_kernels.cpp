@@ -20,6 +20,7 @@ struct Store {
 
 // Those of this thread's present call; null outside of one.
 thread_local std::list<Kernel>* in_use = nullptr;
+thread_local cl_context context_in_use = nullptr;
 
 cl_kernel create_kernel(cl_program program, const char* name, cl_int* status) {
   const auto create = store->library.create_kernel;
@@ -36,7 +37,7 @@ cl_kernel create_kernel(cl_program program, const char* name, cl_int* status) {
     }
   }
   auto* const handle = create(program, name, status);
-  if (handle != nullptr) in_use->push_front({program, name, handle});
+  if (handle != nullptr) in_use->push_front({program, name, handle, context_in_use});
   return handle;
 }
 
@@ -68,14 +69,20 @@ const Kernel* KeptKernels::find(cl_kernel handle) {
   return used == in_use->end() ? nullptr : &*used;
 }
 
-void KeptKernels::release_idle() {
+void KeptKernels::release_idle(cl_context context) {
   if (store == nullptr) return;
   const std::scoped_lock lock(store->mutex);
-  for (const auto& kernel : store->idle) store->library.release_kernel(kernel.handle);
-  store->idle.clear();
+  store->idle.remove_if([&](const Kernel& kernel) {
+    if (context != nullptr && kernel.context != context) return false;
+    store->library.release_kernel(kernel.handle);
+    return true;
+  });
 }
 
-KeptKernels::KeptKernels() { in_use = &kernels_; }
+KeptKernels::KeptKernels(cl_context context) {
+  in_use = &kernels_;
+  context_in_use = context;
+}
 
 KeptKernels::~KeptKernels() { in_use = nullptr; }
 

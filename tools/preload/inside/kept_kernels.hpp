@@ -17,6 +17,7 @@ class KeptKernels {
     cl_program program;
     std::string name;
     cl_kernel handle;
+    cl_context context;
   };
 
   // Until then, it has no effect. Throws std::runtime_error.
@@ -25,9 +26,10 @@ class KeptKernels {
   // Among those that this thread's present call has made; else null.
   static const Kernel* find(cl_kernel handle);
 
-  static void release_idle();
+  // Those of this context, or else all.
+  static void release_idle(cl_context context = nullptr);
 
-  KeptKernels();
+  explicit KeptKernels(cl_context context);
   KeptKernels(const KeptKernels&) = delete;
   KeptKernels& operator=(const KeptKernels&) = delete;
   ~KeptKernels();

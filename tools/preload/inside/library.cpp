@@ -8,7 +8,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <bit>
 #include <map>
+
+#include "kernels/clblast/alignment.hpp"
 
 namespace tuner::preload {
 namespace {
@@ -86,14 +89,20 @@ void call_hidden(const std::string& table, auto&&... arguments) {
 
 }  // namespace
 
+// The handle of its library is never closed, which keeps that loaded.
 void* hidden_by(const void* wrapper) {
   Dl_info ours{};
   if (dladdr(wrapper, &ours) == 0 || ours.dli_sname == nullptr) return nullptr;
+  if (void* next = dlsym(RTLD_NEXT, ours.dli_sname)) {
+    Dl_info theirs{};
+    if (dladdr(next, &theirs) != 0) dlopen(theirs.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+    return next;
+  }
   for (const auto& path : loaded_paths()) {
     void* handle = dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
     if (handle == nullptr) continue;
     void* found = dlsym(handle, ours.dli_sname);
-    if (found != nullptr && found != wrapper) return found;  // the handle keeps it loaded
+    if (found != nullptr && found != wrapper) return found;
     dlclose(handle);
   }
   return nullptr;
@@ -116,8 +125,8 @@ Library::Library(const void* function)
   memory = {TUNER_FIND(clCreateBuffer), TUNER_FIND(clRetainMemObject),
             TUNER_FIND(clReleaseMemObject), TUNER_FIND(clGetCommandQueueInfo)};
   launching = {TUNER_FIND(clCreateProgramWithSource), TUNER_FIND(clBuildProgram),
-               TUNER_FIND(clSetKernelArg), TUNER_FIND(clEnqueueNDRangeKernel),
-               TUNER_FIND(clGetMemObjectInfo)};
+               TUNER_FIND(clReleaseProgram),          TUNER_FIND(clSetKernelArg),
+               TUNER_FIND(clEnqueueNDRangeKernel),    TUNER_FIND(clGetMemObjectInfo)};
   device_info = TUNER_FIND(clGetDeviceInfo);
   create_kernel = TUNER_FIND(clCreateKernel);
   release_kernel = TUNER_FIND(clReleaseKernel);
@@ -127,6 +136,26 @@ cl_device_id Library::device_of(cl_command_queue queue) const {
   cl_device_id device = nullptr;
   memory.queue_info(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, nullptr);
   return device;
+}
+
+cl_context Library::context_of(cl_command_queue queue) const {
+  cl_context context = nullptr;
+  memory.queue_info(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, nullptr);
+  return context;
+}
+
+// Memory that the driver has allocated has no host pointer, and is aligned for any vector.
+std::size_t Library::alignment_of(cl_mem buffer) const {
+  cl_mem parent = nullptr;
+  std::uintptr_t start = 0;
+  std::size_t offset = 0;
+  if (buffer != nullptr) {
+    const auto info = launching.buffer_info;
+    info(buffer, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(cl_mem), &parent, nullptr);
+    if (parent != nullptr) info(buffer, CL_MEM_OFFSET, sizeof offset, &offset, nullptr);
+    info(parent != nullptr ? parent : buffer, CL_MEM_HOST_PTR, sizeof start, &start, nullptr);
+  }
+  return std::size_t{1} << std::countr_zero((start + offset) | kernels::clblast::full_alignment);
 }
 
 Identity Library::identify(cl_device_id device) const {
@@ -178,7 +207,10 @@ void Library::override_table(cl_device_id device, int precision, const std::stri
 
 Parameters Library::retrieve_table(cl_device_id device, int precision,
                                    const std::string& table) const {
-  LibraryParameters found;
+  // The library allocates this map's entries with the program's operator new, which need not match
+  // our operator delete. So each is kept, and filled again.
+  static auto* const filled = new std::map<std::string, LibraryParameters>;
+  auto& found = (*filled)[table];
   call_hidden<&clblast::RetrieveParameters>(table, device, table, clblast::Precision{precision},
                                             found);
   return {found.begin(), found.end()};

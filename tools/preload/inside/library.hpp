@@ -12,13 +12,14 @@
 
 namespace tuner::preload {
 
-// The function that one of our wrappers hides; null if there is none. RTLD_NEXT would miss a
-// library that was loaded privately, as Python does.
+// The function that one of our wrappers hides; null if there is none. It is also found in a library
+// that was loaded privately, as Python does.
 void* hidden_by(const void* wrapper);
 
 struct KernelApi {
   decltype(&clCreateProgramWithSource) create_program = nullptr;
   decltype(&clBuildProgram) build_program = nullptr;
+  decltype(&clReleaseProgram) release_program = nullptr;
   decltype(&clSetKernelArg) set_argument = nullptr;
   decltype(&clEnqueueNDRangeKernel) enqueue = nullptr;
   decltype(&clGetMemObjectInfo) buffer_info = nullptr;
@@ -31,6 +32,11 @@ class Library {
 
   [[nodiscard]] const Software& software() const { return software_; }
   [[nodiscard]] cl_device_id device_of(cl_command_queue queue) const;  // null for a bad queue
+  [[nodiscard]] cl_context context_of(cl_command_queue queue) const;
+
+  // Of the buffer's first byte, up to full_alignment.
+  [[nodiscard]] std::size_t alignment_of(cl_mem buffer) const;
+
   [[nodiscard]] Identity identify(cl_device_id device) const;
 
   [[nodiscard]] std::set<std::string> imports() const;  // of OpenCL's functions
@@ -42,7 +48,7 @@ class Library {
   // std::runtime_error.
   void divert(const char* name, void* replacement) const;
 
-  // Both throw std::runtime_error.
+  // Both are for one thread at a time, and throw std::runtime_error.
   void override_table(cl_device_id device, int precision, const std::string& table,
                       const Parameters& parameters) const;
   [[nodiscard]] Parameters retrieve_table(cl_device_id device, int precision,

@@ -44,9 +44,11 @@ int Repeats::carry_out(const Library& library, const Compartment& compartment, c
   return CLBlastSuccess;
 }
 
-void Repeats::forget() {
+void Repeats::forget(cl_context context) {
   const std::scoped_lock lock(mutex_);
-  seen_.clear();
+  std::erase_if(seen_, [&](const auto& entry) {
+    return context == nullptr || entry.first.context == context;
+  });
   ++era_;
 }
 

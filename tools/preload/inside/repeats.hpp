@@ -16,8 +16,9 @@ class Repeats {
   int carry_out(const Library& library, const Compartment& compartment, const Caught& caught,
                 const Forward& by_library);
 
-  // The library's parameters or programs have changed.
-  void forget();
+  // The calls in this context, which has ended; or else all, as the library's parameters or
+  // programs have changed.
+  void forget(cl_context context = nullptr);
 
  private:
   // All that the library's launches depend on. A compartment is of one device. A recording's

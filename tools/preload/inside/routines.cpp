@@ -90,7 +90,7 @@ REAL(Syr2, syr2, layout, triangle, n, alpha, VECTOR_X, VECTOR_Y, MATRIX_A)
 REAL(Spr2, spr2, layout, triangle, n, alpha, VECTOR_X, VECTOR_Y, PACKED_A)
 
 #define GEMM_OPERANDS PRODUCT, alpha, MATRIX_A, MATRIX_B, beta, MATRIX_C, queue, event
-#define GEMM_SIZES PRODUCT, offset_a, lda, offset_b, ldb, offset_c, ldc, queue, result
+#define GEMM_SIZES PRODUCT, offset_a, lda, offset_b, ldb, offset_c, ldc, queue, bytes
 #define GEMM(prefix, T, precision, ...)                                                        \
   TUNER_C(prefix##gemm, routine, "gemm", precision, GEMM_OPERANDS)                             \
   TUNER_C(prefix##gemmWithTempBuffer, routine, "gemm", precision, GEMM_OPERANDS, temporary)    \

@@ -31,13 +31,11 @@ bool fits(const Library& library, const Caught& caught) {
 }  // namespace
 
 cl_context context_for_shortcut(const Library& library, const Caught& caught) {
-  const auto info = library.memory.queue_info;
-  cl_context context = nullptr;
   cl_command_queue_properties properties = 0;
-  info(*caught.queue, CL_QUEUE_CONTEXT, sizeof(cl_context), static_cast<void*>(&context), nullptr);
-  info(*caught.queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, nullptr);
+  library.memory.queue_info(*caught.queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties,
+                            nullptr);
   const bool is_in_order = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
-  return is_in_order && fits(library, caught) ? context : nullptr;
+  return is_in_order && fits(library, caught) ? library.context_of(*caught.queue) : nullptr;
 }
 
 }  // namespace tuner::preload

@@ -15,8 +15,13 @@ constexpr const char* by_program = "the program sets its own parameters";
 Site::Site(const Library& library, cl_device_id device, Target target, bool verbose)
     : library_(library), device_(device), target_(std::move(target)), verbose_(verbose) {}
 
-const Compartment* Site::choose(const Call& call) {
+const Compartment* Site::choose(const Call& call, std::size_t alignment) {
   if (!has_begun_) begin();
+  const auto* fastest = fastest_for(call);
+  return fastest != nullptr && fastest->endangers(call, alignment) ? nullptr : fastest;
+}
+
+const Compartment* Site::fastest_for(const Call& call) {
   if (const auto tuned = tuned_calls_.find(call.key()); tuned != tuned_calls_.end())
     return open(tuned->second);
   const auto* usual = winners_ ? &*winners_ : nullptr;
@@ -37,7 +42,8 @@ void Site::yield(const std::string& table) {
   if (table.starts_with("Xgemm") && !overridden_.contains(threshold_table))
     tables.emplace_back(threshold_table);
   for (const auto& name : tables) {
-    if (winners_) winners_->set(name, library_.retrieve_table(device_, target_.precision, name));
+    if (winners_) adopt_override(*winners_, name);
+    for (auto& [set, compartment] : sets_) adopt_override(compartment, name);
     if (!overridden_.insert(name).second) continue;
     for (auto& kernel : target_.kernels) {
       if (kernel.table == name) keep(kernel.name, kernel.why_kept);
@@ -48,6 +54,10 @@ void Site::yield(const std::string& table) {
     }
     if (has_begun_) index_lineups();
   }
+}
+
+void Site::adopt_override(Compartment& compartment, const std::string& table) const {
+  compartment.set(table, library_.retrieve_table(device_, target_.precision, table));
 }
 
 void Site::keep(const std::string& name, std::string& why_kept) const {
@@ -65,8 +75,7 @@ void Site::begin() {
   if (!tables.empty() || !target_.lineups.empty()) Compartment::prepare(library_);
   if (!tables.empty()) {
     winners_.emplace(library_, device_, target_.precision, tables);
-    for (const auto& name : overridden_)
-      winners_->set(name, library_.retrieve_table(device_, target_.precision, name));
+    for (const auto& name : overridden_) adopt_override(*winners_, name);
   }
   index_lineups();
   if (!verbose_) return;
@@ -96,7 +105,12 @@ void Site::index_lineups() {
 const Compartment* Site::open(const Choice& choice) {
   if (choice.set == LineupPlan::own) return nullptr;
   const auto& tables = choice.lineup->sets.at(static_cast<std::size_t>(choice.set));
-  return &sets_.try_emplace(&tables, library_, device_, target_.precision, tables).first->second;
+  const auto [opened, is_new] =
+      sets_.try_emplace(&tables, library_, device_, target_.precision, tables);
+  if (is_new) {
+    for (const auto& name : overridden_) adopt_override(opened->second, name);
+  }
+  return &opened->second;
 }
 
 }  // namespace tuner::preload

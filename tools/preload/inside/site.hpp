@@ -13,7 +13,8 @@ class Site {
  public:
   Site(const Library& library, cl_device_id device, Target target, bool verbose);
 
-  const Compartment* choose(const Call& call);
+  // Null for the library's own path. `alignment` is the least among the call's operands.
+  const Compartment* choose(const Call& call, std::size_t alignment);
   [[nodiscard]] const Substitute* substitute_for(const Call& call) const;
   void yield(const std::string& table);
 
@@ -23,7 +24,9 @@ class Site {
     int set = LineupPlan::own;
   };
 
+  const Compartment* fastest_for(const Call& call);
   void begin();
+  void adopt_override(Compartment& compartment, const std::string& table) const;
   void index_lineups();
   void keep(const std::string& name, std::string& why_kept) const;
   const Compartment* open(const Choice& choice);

@@ -37,16 +37,27 @@ cl_int set_argument(const KernelApi& api, cl_kernel kernel, cl_uint index,
 cl_kernel Substitutes::kernel(cl_context context, cl_device_id device,
                               const std::string& definitions, const std::string& name) {
   const auto& api = library_.launching;
-  auto& program = programs_[{context, device, definitions}];
+  auto& [program, kernels] = programs_[{context, device, definitions}];
   if (program == nullptr) {
     const auto source = definitions + source_;
     const char* text = source.c_str();
     program = api.create_program(context, 1, &text, nullptr, nullptr);
     api.build_program(program, 1, &device, "", nullptr, nullptr);
   }
-  auto& made = kernels_[{program, name}];
+  auto& made = kernels[name];
   if (made == nullptr) made = library_.create_kernel(program, name.c_str(), nullptr);
   return made;
+}
+
+void Substitutes::forget(cl_context context) {
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(programs_, [&](const auto& entry) {
+    const auto& [key, program] = entry;
+    if (context != nullptr && std::get<cl_context>(key) != context) return false;
+    for (const auto& [name, kernel] : program.kernels) library_.release_kernel(kernel);
+    library_.launching.release_program(program.handle);
+    return true;
+  });
 }
 
 bool Substitutes::run(const Substitute& substitute, const Caught& caught, cl_device_id device) {

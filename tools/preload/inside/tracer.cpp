@@ -1,20 +1,11 @@
 #include "tools/preload/inside/tracer.hpp"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-
-#include <system_error>
-
-#include "tuner/worker/descriptor.hpp"
+#include "tools/preload/memory_file.hpp"
 
 namespace tuner::preload {
 
-Tracer::Tracer(const char* path) {
-  const Descriptor file(open(path, O_RDWR | O_CLOEXEC));
-  void* mapped =
-      mmap(nullptr, sizeof(TraceFile), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
-  if (mapped == MAP_FAILED) throw std::system_error(errno, std::generic_category(), path);
-  file_ = static_cast<TraceFile*>(mapped);
+Tracer::Tracer(const char* address)
+    : file_(reinterpret_cast<TraceFile*>(map_memory_file(address).data())) {
   ++file_->processes;
 }
 

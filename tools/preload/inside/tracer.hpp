@@ -12,7 +12,7 @@ namespace tuner::preload {
 class Tracer {
  public:
   // Throws std::system_error.
-  explicit Tracer(const char* path);
+  explicit Tracer(const char* address);
 
   void count(const Library& library, cl_device_id device, const Call& call);
 

@@ -29,7 +29,11 @@ struct Ignored {};
 struct Matrix {
   std::size_t index;
 };
+struct Vector {
+  std::size_t index;
+};
 struct Alpha {};
+struct Bytes {};
 struct Beta {};
 struct Event {};
 struct Queue {};
@@ -43,8 +47,11 @@ inline constexpr Beta beta;
 inline constexpr Event event;
 inline constexpr Queue queue;
 inline constexpr Temporary temporary;
-inline constexpr Ignored x, y, z, offset_z, inc_z, betas, result, offset_result, offsets_a,
-    offsets_b, offsets_c, mode, pad_h, pad_w, stride_h, stride_w, dilation_h, dilation_w;
+inline constexpr Vector x{0}, y{1}, z{2}, result{3};
+inline constexpr Bytes bytes;
+inline constexpr Ignored offset_z, inc_z, betas, offset_result, offsets_a, offsets_b, offsets_c,
+    mode, pad_h, pad_w, stride_h, stride_w, dilation_h, dilation_w;
+
 }  // namespace role
 
 void note(Caught& /*caught*/, role::Ignored /*role*/, const auto& /*value*/) {}
@@ -56,6 +63,16 @@ void note(Caught& caught, Field field, auto value) {
 
 inline void note(Caught& caught, role::Matrix matrix, cl_mem buffer) {
   caught.matrices.at(matrix.index) = buffer;
+}
+
+inline void note(Caught& caught, role::Vector vector, cl_mem buffer) {
+  caught.vectors.at(vector.index) = buffer;
+}
+
+inline void note(Caught& caught, role::Bytes /*role*/, std::size_t* bytes) { caught.bytes = bytes; }
+
+inline void note(Caught& caught, role::Bytes /*role*/, std::size_t& bytes) {
+  caught.bytes = &bytes;
 }
 
 inline void note(Caught& caught, role::Event /*role*/, cl_event* event) { caught.event = event; }
