@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "db/digest.hpp"
+#include "db/row_reader.hpp"
 #include "tuner/json.hpp"
 
 namespace tuner::db {
@@ -20,12 +21,16 @@ class Evidence {
       runs.push_back(winner.run_id);
     } else {
       // Another tuner's file has only the date of its import, which must not matter.
-      database.query("SELECT id FROM (" + runs_of_subject +
+      database.query("SELECT id FROM (" +
+                         runs_of_subject(winner.source ? Origin::imported : Origin::local) +
                          ") ORDER BY iif(command = 'import', '', started_at) DESC, id",
                      subject_bindings(winner.subject),
                      [&](const Row& row) { runs.push_back(row.text("id")); });
     }
-    for (const auto& id : runs) digests_.push_back(load_digest(database, id));
+    for (const auto& id : runs) {
+      read_or_pass_over(winner.source.has_value(),
+                        [&] { digests_.push_back(load_digest(database, id)); });
+    }
   }
 
   [[nodiscard]] const std::vector<Digest>& digests() const { return digests_; }
@@ -50,14 +55,13 @@ class Evidence {
   [[nodiscard]] std::vector<DigestEntry> slowdowns() const {
     std::vector<DigestEntry> all;
     for (const auto& digest : digests_) {
-      const auto known = std::ssize(all);
       const auto yardstick = static_cast<float>(yardstick_ms(digest));
       all.insert(all.end(), digest.entries.begin(), digest.entries.end());
       for (auto& entry : std::span(all).last(digest.entries.size())) entry.time_ms /= yardstick;
-      if (known == 0) continue;
-      std::ranges::inplace_merge(all, all.begin() + known, {}, &DigestEntry::key);
-      all.erase(std::ranges::unique(all, {}, &DigestEntry::key).begin(), all.end());
     }
+    if (digests_.size() < 2) return all;
+    std::ranges::stable_sort(all, {}, &DigestEntry::key);
+    all.erase(std::ranges::unique(all, {}, &DigestEntry::key).begin(), all.end());
     return all;
   }
 

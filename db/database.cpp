@@ -13,6 +13,7 @@
 #include <cstdlib>
 #include <thread>
 
+#include "db/devices.hpp"
 #include "tuner/error.hpp"
 
 namespace tuner::db {
@@ -21,8 +22,13 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int busy_timeout_ms = 120'000;  // outlasts an import of several million results
+constexpr const char* sort_in_memory = "PRAGMA temp_store = MEMORY";
 
 bool is_writable(const fs::path& path) { return access(path.c_str(), W_OK) == 0; }
+
+bool has_beside(const fs::path& file, const char* suffix) {
+  return fs::exists(file.string() + suffix);
+}
 
 fs::path folder_of(const fs::path& file) { return fs::absolute(file).parent_path(); }
 
@@ -126,6 +132,7 @@ Database::Database(fs::path path, Access access, std::span<const char* const> st
       auto copy = connect_to_memory();
       SQLite::Backup(*copy, *connection_).executeStep();
       connection_ = std::move(copy);
+      connection_->exec(sort_in_memory);
     }
     migrate(steps);
   });
@@ -145,19 +152,40 @@ void Database::open_for_writing() {
 }
 
 void Database::open_for_reading() {
-  const auto has = [&](const char* suffix) { return fs::exists(path_.string() + suffix); };
-  if (!has("")) {
+  const bool may_write = is_writable(folder_of(path_)) && is_writable(path_);
+  if (!fs::exists(path_)) {
     connection_ = connect_to_memory();
-  } else if (is_writable(folder_of(path_)) && is_writable(path_)) {
-    connection_ = connect(uri(path_, ""), SQLite::OPEN_READWRITE);  // it tidies up the log
-  } else if (has("-shm") || has("-journal")) {
-    connection_ = connect(uri(path_, ""), SQLite::OPEN_READONLY);
-  } else if (has("-wal")) {  // a log whose index cannot be made on disk: keep that in memory
-    connection_ = connect(uri(path_, "vfs=unix-none"), SQLite::OPEN_READONLY);
-    connection_->exec("PRAGMA locking_mode = EXCLUSIVE");
+  } else if (may_write || has_beside(path_, "-shm") || has_beside(path_, "-journal")) {
+    try {
+      // One that may write tidies up the log.
+      connection_ =
+          connect(uri(path_, ""), may_write ? SQLite::OPEN_READWRITE : SQLite::OPEN_READONLY);
+      connection_->exec("SELECT count(*) FROM sqlite_master");
+    } catch (const SQLite::Exception& error) {
+      constexpr std::array no_room{SQLITE_FULL, SQLITE_IOERR, SQLITE_CANTOPEN, SQLITE_READONLY};
+      // A journal that could not be rolled back leaves the file half written.
+      if (std::ranges::count(no_room, error.getErrorCode()) == 0 || has_beside(path_, "-journal"))
+        throw;
+      open_without_writing();
+    }
   } else {
-    connection_ = connect(uri(path_, "immutable=1"), SQLite::OPEN_READONLY);
+    open_without_writing();
   }
+  connection_->exec(sort_in_memory);
+}
+
+// Even a reader makes the log's index on disk, which a full disk or a read-only folder refuses.
+// That there is none shows that no command is writing.
+void Database::open_without_writing() {
+  connection_.reset();
+  if (!has_beside(path_, "-wal")) {
+    connection_ = connect(uri(path_, "immutable=1"), SQLite::OPEN_READONLY);
+    return;
+  }
+  connection_ = connect(uri(path_, "vfs=unix-none"), SQLite::OPEN_READONLY);
+  // It holds no lock, so it must not remove a log that another command has begun to use.
+  sqlite3_db_config(connection_->getHandle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+  connection_->exec("PRAGMA locking_mode = EXCLUSIVE");  // which keeps the index in memory
 }
 
 int Database::checked_version(int newest) const {
@@ -184,6 +212,7 @@ int Database::checked_version(int newest) const {
 
 void Database::migrate(std::span<const char* const> steps) {
   const auto newest = static_cast<int>(steps.size());
+  define_device_functions(*connection_);
   transaction([&] {
     for (const char* step : steps.subspan(static_cast<std::size_t>(checked_version(newest)))) {
       connection_->exec(step);

@@ -75,6 +75,7 @@ class Database {
  private:
   void open_for_writing();
   void open_for_reading();
+  void open_without_writing();
   [[nodiscard]] int checked_version(int newest) const;
   void migrate(std::span<const char* const> steps);
   void choose_journal();

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "db/devices.hpp"
 #include "db/digest.hpp"
 #include "db/run_record.hpp"
 #include "tuner/error.hpp"
@@ -62,11 +63,29 @@ std::optional<Standing> winner_of(const Sheet& sheet) {
 }
 
 RunInfo run_info(const Sheet& sheet) {
+  NamedValues settings{{"format", sheet.format}};
+  if (const auto architecture = sheet.device.architecture(); !architecture.empty())
+    settings["architecture"] = architecture;
   return {.command = "import",
           .subject = {sheet.device, {}, sheet.problem},
-          .settings = {{"format", sheet.format}},
+          .settings = settings,
           .boot_id = ""};
 }
+
+// The columns of the primary key, which are each table's first.
+const std::map<std::string, std::vector<std::string>>& run_tables() {
+  static const std::map<std::string, std::vector<std::string>> keys{
+      {"runs", {"id"}},
+      {"run_ends", {"run_id"}},
+      {"launches", {"run_id", "configuration"}},
+      {"trials", {"run_id", "sequence"}},
+      {"finals", {"run_id", "heat", "rank"}},
+      {"thresholds", {"run_id"}},
+      {"lineups", {"run_id"}}};
+  return keys;
+}
+
+std::string placeholders(std::size_t count) { return join(std::vector<std::string>(count, "?")); }
 
 }  // namespace
 
@@ -80,18 +99,67 @@ void Intake::add_sheet(const Sheet& sheet) {
   rows_.drain();
   count_.results += std::ssize(sheet.results);
   auto digesting = std::async(std::launch::async, [&] { return make_digest(sheet.results); });
-  const auto id = content_id(sheet);
-  if (!insert_run(database_, id, run_info(sheet))) return;
+  const auto id = add_run(content_id(sheet), sheet);
+  if (!id) return;
   count_.new_results += std::ssize(sheet.results);
-  mark(id);
-  add_trials(id, sheet);
+  add_trials(*id, sheet);
   auto digest = digesting.get();
-  digest.run_id = id;
+  digest.run_id = *id;
   store_digest(database_, digest);
   if (const auto winner = winner_of(sheet)) {
-    insert_final(database_, id, 0, {*winner});
-    if (sheet.is_one_stage && winner->configuration.size() == 1) join_stages(sheet, *winner);
+    insert_final(database_, *id, 0, {*winner});
+    if (sheet.is_one_stage && winner->configuration.size() == 1) join_stages(sheet);
   }
+}
+
+// Returns the new run's id, or nothing if the run is stored. A content's id leaves out the
+// architecture, so it can be taken by another model's run.
+std::optional<std::string> Intake::add_run(const std::string& id, const Sheet& sheet) {
+  const auto info = run_info(sheet);
+  if (insert_run(database_, id, info)) {
+    mark(id);
+    return id;
+  }
+  const auto stored = stored_runs(database_, id);
+  // Up to schema 3, a run was put on the first device of its name, and stated no architecture.
+  const bool was_stored_by_name =
+      info.settings.contains("architecture") && !stored.empty() &&
+      database_.execute(
+          "UPDATE runs SET settings = ? WHERE id = ? AND command = 'import' AND "
+          "NOT instr(settings, '\"architecture\"')",
+          {dump(info.settings), id}) > 0;
+  if (!stored.empty() && stored.front().subject.device.id() == sheet.device.id())
+    return std::nullopt;
+  if (!was_stored_by_name) return add_run(fingerprint(id + sheet.device.id()), sheet);
+  move_run(id, stored.front().subject, sheet);
+  return std::nullopt;
+}
+
+void Intake::move_run(const std::string& id, const Subject& from, const Sheet& sheet) {
+  database_.execute("UPDATE runs SET device_id = ? WHERE id = ?",
+                    {store_device(database_, sheet.device), id});
+  database_.execute("UPDATE imports SET imported_at = " + now_sql + " WHERE run_id = ?", {id});
+  count_.has_news = true;
+  if (!sheet.is_one_stage) return;
+  // The joined runs, which have no trials, may pair the stages of two models.
+  std::vector<std::string> joined;
+  database_.query("SELECT id FROM (" + runs_of_subject(Origin::imported) +
+                      ") r WHERE command = 'import' AND "
+                      "NOT EXISTS (SELECT 1 FROM trials WHERE run_id = r.id)",
+                  subject_bindings(from),
+                  [&](const Row& row) { joined.push_back(row.text("id")); });
+  database_.execute("PRAGMA defer_foreign_keys = ON");
+  for (const auto& run : joined) {
+    for (const auto& [table, key] : run_tables())
+      database_.execute(fmt::format("DELETE FROM {} WHERE {} = ?", table, key.front()), {run});
+    database_.execute("DELETE FROM imports WHERE run_id = ?", {run});
+    database_.execute("DELETE FROM digests WHERE run_id = ?", {run});
+  }
+  join_stages({.format = sheet.format,
+               .device = from.device,
+               .problem = sheet.problem,
+               .clock = sheet.clock});
+  join_stages(sheet);
 }
 
 void Intake::add_trials(const std::string& run_id, const Sheet& sheet) {
@@ -120,28 +188,30 @@ void Intake::add_trials(const std::string& run_id, const Sheet& sheet) {
 }
 
 // The two stages' winners make one set, which gets a run of its own.
-void Intake::join_stages(const Sheet& sheet, const Standing& stage) {
-  const auto info = run_info(sheet);
-  std::vector<Standing> joined;
+void Intake::join_stages(const Sheet& sheet) {
+  std::vector<std::pair<Configuration, double>> stages;
   database_.query("SELECT configuration, time_ms FROM finals WHERE run_id IN (SELECT id FROM (" +
-                      runs_of_subject + "))",
-                  subject_bindings(info.subject), [&](const Row& row) {
-                    const Configuration other = Json::parse(row.text("configuration"));
-                    if (other.size() != 1 || stage.configuration.contains(other.begin()->first))
-                      return;
-                    const double time_ms = stage.time_ms + row.real("time_ms");
-                    joined.push_back({.configuration = overlay(stage.configuration, other),
-                                      .clock = stage.clock,
-                                      .time_ms = time_ms,
-                                      .samples = {sample(sheet, time_ms)}});
+                      runs_of_subject(Origin::imported) + "))",
+                  subject_bindings(run_info(sheet).subject), [&](const Row& row) {
+                    Configuration set = Json::parse(row.text("configuration"));
+                    if (set.size() == 1) stages.emplace_back(std::move(set), row.real("time_ms"));
                   });
-  for (const auto& standing : joined) {
-    const auto id =
-        fingerprint(fmt::format("{} {} {} {}", sheet.device.id(), to_text(sheet.problem),
-                                to_text(standing.configuration), standing.time_ms));
-    if (!insert_run(database_, id, info)) continue;
-    mark(id);
-    insert_final(database_, id, 0, {standing});
+  for (const auto& [first, first_ms] : stages) {
+    for (const auto& [second, second_ms] : stages) {
+      if (first.begin()->first >= second.begin()->first) continue;
+      const auto set = overlay(first, second);
+      const double time_ms = first_ms + second_ms;
+      const auto id =
+          add_run(fingerprint(fmt::format("{} {} {} {}", id_by_name(sheet.device),
+                                          to_text(sheet.problem), to_text(set), time_ms)),
+                  {.format = sheet.format, .device = sheet.device, .problem = sheet.problem});
+      if (!id) continue;
+      insert_final(database_, *id, 0,
+                   {{.configuration = set,
+                     .clock = sheet.clock,
+                     .time_ms = time_ms,
+                     .samples = {sample(sheet, time_ms)}}});
+    }
   }
 }
 
@@ -149,23 +219,75 @@ void Intake::add_row(const std::string& table, Bindings row) { rows_.add({table,
 
 void Intake::store(const TableRow& table_row) {
   const auto& [table, row] = table_row;
+  if (table == "devices") return store_device_row(row);
+  if (table == "trials") ++count_.results;
+  if (is_local(std::get<std::string>(row.front()))) return store_beside_local_run(table, row);
+  store_run_row(table, row);
+}
+
+// Its keys are formed anew from the description, since another release may have written them.
+void Intake::store_device_row(const Bindings& row) {
+  const auto& id = std::get<std::string>(row.front());
+  const auto& description = std::get<std::string>(row.back());
+  const auto here = store_device(database_, Json::parse(description), id, description);
+  if (here != id) renamed_devices_[id] = here;
+}
+
+bool Intake::is_local(const std::string& run_id) {
+  const auto [entry, is_new] = are_local_.try_emplace(run_id, false);
+  auto& answer = entry->second;
+  if (is_new) {
+    database_.query("SELECT 1 FROM runs WHERE id = ? AND id NOT IN (SELECT run_id FROM imports)",
+                    {run_id}, [&](const Row&) { answer = true; });
+  }
+  return answer;
+}
+
+// A row that a local run lacks goes into an imported copy of that run.
+void Intake::store_beside_local_run(const std::string& table, Bindings row) {
+  const auto& key = run_tables().at(table);
+  bool is_stored = false;
+  database_.query(
+      fmt::format("SELECT 1 FROM {} WHERE ({}) = ({})", table, join(key), placeholders(key.size())),
+      {row.begin(), row.begin() + std::ssize(key)}, [&](const Row&) { is_stored = true; });
+  if (is_stored) return;
+  const auto original = std::get<std::string>(row.front());
+  const auto copy = fingerprint("copy of " + original);
+  if (!touched_runs_.contains(copy) && run_size(database_, copy).rows == 0) {
+    database_.execute("PRAGMA defer_foreign_keys = ON");
+    for (const auto& [name, columns] : run_tables()) {
+      std::vector<std::string> others;
+      database_.query("SELECT name FROM pragma_table_info(?) WHERE cid > 0", {name},
+                      [&](const Row& column) { others.push_back(column.text("name")); });
+      database_.execute(fmt::format("INSERT INTO {0} SELECT ?, {1} FROM {0} WHERE {2} = ?", name,
+                                    join(others), columns.front()),
+                        {copy, original});
+    }
+  }
+  row.front() = copy;
+  store_run_row(table, row);
+}
+
+void Intake::store_run_row(const std::string& table, const Bindings& row) {
   auto& insert = inserts_[table];
   if (insert.empty()) {
     database_.execute("PRAGMA defer_foreign_keys = ON");
-    insert = fmt::format("INSERT OR IGNORE INTO {} VALUES ({})", table,
-                         join(std::vector<std::string>(row.size(), "?")));
+    insert = fmt::format("INSERT OR IGNORE INTO {} VALUES ({})", table, placeholders(row.size()));
   }
-  const bool is_new = database_.execute(insert, row) > 0;
-  if (table == "trials") {
-    ++count_.results;
-    count_.new_results += is_new ? 1 : 0;
-  }
-  if (!is_new || table == "devices") return;
+  if (database_.execute(insert, row) == 0) return;
   count_.has_news = true;
   const auto& run_id = std::get<std::string>(row.front());
-  // Also a run of this machine, or else a file could add a verification to it.
   if (touched_runs_.emplace(run_id, -1).second) mark(run_id);
-  if (table == "trials") digest(row);
+  if (table == "trials") {
+    ++count_.new_results;
+    digest(row);
+  } else if (table == "runs") {
+    constexpr std::size_t device_column = 5;
+    new_runs_.emplace_back(run_id, std::get<std::string>(row[device_column]));
+  } else if (table == "thresholds" || table == "lineups") {  // which no earlier check has seen
+    database_.execute("UPDATE imports SET imported_at = " + now_sql + " WHERE run_id = ?",
+                      {run_id});
+  }
 }
 
 // A run's trials mostly come all at once, which saves reading them back.
@@ -195,6 +317,10 @@ void Intake::close_digest() {
 void Intake::finish() {
   rows_.drain();
   close_digest();
+  for (const auto& [id, device] : new_runs_) {
+    if (const auto renamed = renamed_devices_.find(device); renamed != renamed_devices_.end())
+      database_.execute("UPDATE runs SET device_id = ? WHERE id = ?", {renamed->second, id});
+  }
   for (const auto& [id, digested] : touched_runs_) {
     std::optional<std::int64_t> trials;
     database_.query(

@@ -22,10 +22,11 @@ struct Subject {
   [[nodiscard]] bool is_same_as(const Subject& other) const;
 };
 
-// A query for a subject's runs, and its bindings.
-inline const std::string runs_of_subject =
-    "SELECT * FROM runs WHERE kernel = ? AND precision = ? AND arguments = ? AND device_id = ? AND "
-    "software_id = ? AND build_options = ?";
+enum class Origin { local, imported };
+
+// A query for a subject's runs, and its bindings. The shards of a job whose final was held with
+// this database count as local.
+std::string runs_of_subject(Origin origin);
 Bindings subject_bindings(const Subject& subject);
 
 struct Winner {
@@ -40,8 +41,8 @@ struct Winner {
   std::optional<Threshold> threshold;
 };
 
-// One for each subject, and beside it one that was imported. The latest come first. The kernel's
-// name is that of all kernels if it is empty.
+// One for each subject, and beside it the latest imported one and the latest imported one that was
+// verified here. The latest come first. The kernel's name is that of all kernels if it is empty.
 std::vector<Winner> winners(const Database& database, const std::string& kernel = "");
 
 // One for each run that named a winner.
@@ -60,9 +61,11 @@ std::vector<StoredRun> stored_runs(const Database& database, const std::string& 
 
 struct StoredLineup : StoredRun {
   Lineup lineup;
+  bool verified = false;    // all its sets, on this machine
+  bool has_failed = false;  // a later check of one
 };
 
-// The latest first; one for each subject, and beside it one that was imported.
+// Chosen as the winners are. Imported ones that are not verified here come last.
 std::vector<StoredLineup> lineups(const Database& database);
 
 struct Verdict {
@@ -71,11 +74,15 @@ struct Verdict {
   bool passed = false;
 };
 
-// The last word on each set that was verified with this database, for each subject.
+// The last word on each set that was verified with this database, for each subject; the latest
+// first.
 std::vector<Verdict> local_verdicts(const Database& database);
 
 // The last word on each configuration, in the order in which they were first tried. A wrong
 // result stands until the user has it retried.
+std::vector<Trial> stored_trials(const Database& database, const Subject& subject, Origin origin);
+
+// The local ones, if the subject was ever timed with this database.
 std::vector<Trial> stored_trials(const Database& database, const Subject& subject);
 
 Trial read_trial(const Row& row);

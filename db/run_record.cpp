@@ -5,6 +5,7 @@
 #include <array>
 #include <fstream>
 
+#include "db/devices.hpp"
 #include "tuner/json.hpp"
 
 namespace tuner::db {
@@ -30,13 +31,11 @@ std::string current_boot_id() {
 
 bool insert_run(Database& database, const std::string& id, const RunInfo& info) {
   const auto& [device, software, problem] = info.subject;
-  database.execute("INSERT OR IGNORE INTO devices VALUES (?, ?, ?, ?, ?, ?, ?)",
-                   {device.id(), device.hardware_id(), device.model(), device.name, device.host,
-                    device.driver, dump(device)});
+  const auto device_row = store_device(database, device);
   return database.execute(
              "INSERT OR IGNORE INTO runs VALUES (?, " + now_sql +
                  ", ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-             {id, info.command, TUNER_VERSION, info.boot_id, device.id(), problem.kernel,
+             {id, info.command, TUNER_VERSION, info.boot_id, device_row, problem.kernel,
               number(problem.precision), dump(problem.arguments), software.id, software.path,
               software.build_options, dump(info.settings)}) > 0;
 }
@@ -55,7 +54,13 @@ void insert_final(Database& database, const std::string& run_id, std::int64_t he
 
 RunRecord::RunRecord(Database& database, RunInfo info)
     : database_(database), info_(std::move(info)), id_(new_uuid()) {
-  database_.transaction([&] { insert_run(database_, id_, info_); });
+  database_.transaction([&] {
+    insert_run(database_, id_, info_);
+    // A file may have described the device first.
+    database_.execute(
+        "UPDATE devices SET description = ? WHERE id = (SELECT device_id FROM runs WHERE id = ?)",
+        {dump(info_.subject.device), id_});
+  });
 }
 
 RunRecord::~RunRecord() {
@@ -66,16 +71,25 @@ RunRecord::~RunRecord() {
 }
 
 // A run of an earlier boot that never ended may have been frozen by what it had on the device.
+// Under another host name it may also be going on, on a machine of the same kind; then it has
+// stored something since this one started.
 void RunRecord::blame_what_was_in_flight() {
+  double uptime_s = 0;
+  std::ifstream("/proc/uptime") >> uptime_s;
   auto bindings = subject_bindings(info_.subject);
-  bindings.emplace_back(info_.boot_id);
+  bindings.insert(bindings.end(), {info_.boot_id, info_.subject.device.host, uptime_s});
   std::vector<Configuration> suspects;
-  database_.query("WITH same AS (" + runs_of_subject +
-                      ") SELECT DISTINCT configuration FROM launches"
-                      " WHERE run_id IN (SELECT id FROM same WHERE boot_id != ? AND id NOT IN "
-                      "(SELECT run_id FROM run_ends))"
-                      " AND configuration NOT IN (SELECT configuration FROM trials WHERE run_id IN "
-                      "(SELECT id FROM same))",
+  database_.query("WITH same AS (" + runs_of_subject(Origin::local) + R"sql()
+      SELECT DISTINCT configuration FROM launches
+      WHERE run_id IN (
+          SELECT id FROM same s
+          WHERE boot_id != ?7 AND id NOT IN (SELECT run_id FROM run_ends)
+            AND id NOT IN (SELECT run_id FROM imports)
+            AND (device_id IN (SELECT id FROM devices WHERE host = ?8) OR
+                 (julianday() - julianday(started_at)) * 86400 >
+                   ?9 + (SELECT coalesce(max(at_s), 0) FROM trials WHERE run_id = s.id)))
+        AND configuration NOT IN (SELECT configuration FROM trials
+                                  WHERE run_id IN (SELECT id FROM same)))sql",
                   bindings, [&](const Row& row) {
                     suspects.push_back(Json::parse(row.text("configuration")));
                   });
@@ -90,7 +104,7 @@ void RunRecord::blame_what_was_in_flight() {
 
 std::vector<Trial> RunRecord::earlier_trials() {
   blame_what_was_in_flight();
-  return stored_trials(database_, info_.subject);
+  return stored_trials(database_, info_.subject, Origin::local);
 }
 
 std::optional<Configuration> RunRecord::earlier_winner() {
@@ -111,8 +125,9 @@ std::vector<Trial> RunRecord::shared_trials() {
       SELECT t.rowid AS place, t.* FROM runs r JOIN devices d ON d.id = r.device_id
            CROSS JOIN trials t ON t.run_id = r.id
       WHERE (r.kernel, r.precision, r.arguments) = (?, ?, ?)
-        AND (d.model, d.driver) = (SELECT model, driver FROM devices WHERE id = ?)
+        AND (d.model, d.driver) = (SELECT model, driver FROM devices WHERE identity = ?)
         AND (r.software_id, r.build_options) = (?, ?) AND r.id != ?
+        AND r.id NOT IN (SELECT run_id FROM imports)
         AND t.rowid > ? AND t.purpose = 'search' ORDER BY place)sql",
                   bindings, [&](const Row& row) {
                     last_shared_row_ = row.integer("place");

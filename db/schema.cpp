@@ -7,7 +7,7 @@ namespace {
 
 constexpr const char* version_1 = R"sql(
 CREATE TABLE devices (
-  id          TEXT PRIMARY KEY,  -- the hardware under one version of its driver
+  id          TEXT PRIMARY KEY,
   hardware    TEXT NOT NULL,     -- stays the same over a driver update
   model       TEXT NOT NULL,
   name        TEXT NOT NULL,
@@ -80,38 +80,6 @@ CREATE TABLE thresholds (
   run_id    TEXT PRIMARY KEY REFERENCES runs,
   threshold TEXT NOT NULL          -- JSON
 );
-
-CREATE VIEW verdicts AS
-SELECT r.*, d.hardware, t.configuration, t.status = 'ok' AS passed
-FROM trials t JOIN runs r ON r.id = t.run_id JOIN devices d ON d.id = r.device_id
-WHERE t.purpose = 'verification' OR t.status = 'wrong result';
-
--- Per device, library and problem: the latest run's first finalist that passed its verification.
--- It is not verified while a later failure on that hardware stands, which only a pass with the same
--- library clears.
-CREATE VIEW winners AS
-SELECT run_id, heat, rank, started_at, device_id, kernel, precision, arguments, software_id,
-       software_path, build_options, configuration, time_ms,
-       NOT EXISTS (
-         SELECT 1 FROM verdicts bad
-         WHERE NOT bad.passed AND bad.started_at >= w.started_at
-           AND (bad.configuration, bad.hardware, bad.kernel, bad.precision, bad.arguments) =
-               (w.configuration, w.hardware, w.kernel, w.precision, w.arguments)
-           AND NOT EXISTS (
-             SELECT 1 FROM verdicts good
-             WHERE good.passed AND good.started_at > bad.started_at
-               AND (good.configuration, good.hardware, good.kernel, good.precision, good.arguments,
-                    good.software_id, good.build_options) =
-                   (bad.configuration, bad.hardware, bad.kernel, bad.precision, bad.arguments,
-                    bad.software_id, bad.build_options))) AS verified
-FROM (SELECT f.*, r.*, d.hardware, row_number() OVER (
-        PARTITION BY device_id, kernel, precision, arguments, software_id, build_options
-        ORDER BY r.started_at DESC, r.id, f.heat DESC, f.rank) AS place
-      FROM finals f JOIN runs r ON r.id = f.run_id JOIN devices d ON d.id = r.device_id
-      WHERE (SELECT min(t.status = 'ok') FROM trials t
-             WHERE t.purpose = 'verification' AND t.configuration = f.configuration
-               AND t.run_id = f.run_id)) w
-WHERE place = 1;
 )sql";
 
 constexpr const char* version_2 = R"sql(
@@ -138,67 +106,27 @@ CREATE TABLE lineups (
 );
 )sql";
 
-constexpr const char* version_3 = R"sql(
-DROP VIEW winners;
+constexpr const char* version_3 = "";  // it changed only the views
+
+constexpr const char* version_4 = R"sql(
+DROP VIEW IF EXISTS winners;
 DROP VIEW IF EXISTS run_winners;
-DROP VIEW verdicts;
+DROP VIEW IF EXISTS verdicts;
 
-CREATE VIEW verdicts AS
-SELECT r.*, d.hardware, d.model, t.configuration, t.status = 'ok' AS passed,
-       r.id IN (SELECT run_id FROM imports) AS imported
-FROM trials t JOIN runs r ON r.id = t.run_id JOIN devices d ON d.id = r.device_id
-WHERE t.purpose = 'verification' OR t.status = 'wrong result';
+-- Device::id(): the hardware under one version of its driver, on whichever host. `id` names the row.
+ALTER TABLE devices ADD COLUMN identity TEXT NOT NULL DEFAULT '';
+UPDATE devices SET identity = coalesce(identity_of(description), id),
+                   hardware = coalesce(hardware_of(description), hardware),
+                   model = coalesce(model_of(description), model);
+CREATE INDEX devices_by_identity ON devices (identity, host);
 
--- Per run: the first finalist that passed its verification, or the one that another tuner names.
--- It has `failed` while a later failure on that hardware stands, which only a pass with the same
--- library clears. An imported one has `passed_here` by the last check on a device of its model.
-CREATE VIEW run_winners AS
-SELECT f.run_id, f.heat, f.rank, f.configuration, f.time_ms, r.started_at, r.command, r.device_id,
-       r.kernel, r.precision, r.arguments, r.software_id, r.software_path, r.build_options,
-       i.source, i.run_id IS NOT NULL AS imported,
-       EXISTS (
-         SELECT 1 FROM verdicts bad
-         WHERE NOT bad.passed
-           AND (bad.started_at >= r.started_at OR (r.command, bad.command) = ('import', 'import'))
-           AND (bad.configuration, +bad.hardware, +bad.kernel, bad.precision, bad.arguments) =
-               (f.configuration, d.hardware, r.kernel, r.precision, r.arguments)
-           AND NOT EXISTS (
-             SELECT 1 FROM verdicts good
-             WHERE good.passed AND NOT good.imported AND good.started_at > bad.started_at
-               AND (good.configuration, +good.hardware, +good.kernel, good.precision, good.arguments,
-                    good.software_id, good.build_options) =
-                   (bad.configuration, bad.hardware, bad.kernel, bad.precision, bad.arguments,
-                    bad.software_id, bad.build_options))) AS failed,
-       (SELECT here.passed FROM verdicts here
-        WHERE i.run_id IS NOT NULL AND NOT here.imported
-          AND (here.configuration, +here.model, +here.kernel, here.precision, here.arguments) =
-              (f.configuration, d.model, r.kernel, r.precision, r.arguments)
-        ORDER BY here.started_at DESC) AS passed_here
-FROM runs r JOIN devices d ON d.id = r.device_id LEFT JOIN imports i ON i.run_id = r.id
-     JOIN finals f ON f.rowid = (
-       SELECT g.rowid FROM finals g
-       WHERE g.run_id = r.id
-         AND (r.command = 'import' OR
-              (SELECT min(t.status = 'ok') FROM trials t
-               WHERE t.purpose = 'verification' AND t.configuration = g.configuration
-                 AND t.run_id = g.run_id))
-       ORDER BY g.heat DESC, g.rank);
-
--- Per device, library and problem: the latest run's winner, and beside it the latest imported one.
--- Of other tuners' runs it is the fastest, among those that set the most parameters. Their only date
--- is that of the import, which must not matter.
-CREATE VIEW winners AS
-SELECT *, NOT failed AND (NOT imported OR coalesce(passed_here, 0)) AS verified
-FROM (SELECT *, row_number() OVER (
-        PARTITION BY kernel, precision, arguments, device_id, software_id, build_options, imported
-        ORDER BY iif(command = 'import', length(replace(configuration, ':', '')) - length(configuration), 0),
-                 iif(command = 'import', time_ms, 0), iif(command = 'import', '', started_at) DESC,
-                 run_id) AS place
-      FROM run_winners)
-WHERE place = 1;
+-- It has all that is read of a check, so that the trials themselves are not touched.
+DROP INDEX checks;
+CREATE INDEX checks ON trials (run_id, configuration, purpose, status)
+  WHERE purpose = 'verification' OR status = 'wrong result';
 )sql";
 
-constexpr std::array steps{version_1, version_2, version_3};
+constexpr std::array steps{version_1, version_2, version_3, version_4};
 
 }  // namespace
 

@@ -1,8 +1,8 @@
 // The layout of the database, as the steps that lead to it.
 //
 // Databases get merged, so no key depends on the order of insertion: a device is keyed by its
-// content, a run by a UUID, and all else by its run. Rows are only ever appended; the winners are a
-// view over them.
+// content, a run by a UUID, and all else by its run. Results are only ever appended; the winners
+// are worked out from them (see result_index.hpp).
 #pragma once
 
 #include <span>
@@ -13,7 +13,7 @@ namespace tuner::db {
 inline constexpr int application_id = 0x54554E45;
 
 // Element i takes a database from version i to version i + 1. What a released step does to the
-// tables never changes. The views hold no data, and the last step makes them anew.
+// tables never changes.
 std::span<const char* const> migrations();
 
 }  // namespace tuner::db

@@ -19,10 +19,10 @@ double dissimilarity(const Subject& a, const Subject& b) {
     if (other != b.problem.arguments.end() && other->second != value)
       sum += doublings(value, other->second).value_or(other_option);
   }
-  const bool same_architecture = a.device.nvidia_sm == b.device.nvidia_sm &&
+  const bool same_architecture = a.device.architecture() == b.device.architecture() &&
                                  a.device.float_vector_width == b.device.float_vector_width;
   if (a.problem.precision != b.problem.precision) sum += other_precision;
-  if (a.device.model() != b.device.model()) sum += other_model;
+  if (!a.device.matches_model(b.device)) sum += other_model;
   if (!same_architecture) sum += other_architecture;
   if (a.device.vendor != b.device.vendor) sum += other_vendor;
   return sum;
@@ -32,17 +32,17 @@ double dissimilarity(const Subject& a, const Subject& b) {
 
 std::vector<Configuration> related_winners(const std::vector<Winner>& winners,
                                            const Subject& subject, std::size_t most) {
-  std::vector<const Winner*> related;
+  std::vector<std::pair<double, const Winner*>> related;
   for (const auto& winner : winners) {
     if (!winner.has_failed && winner.subject.problem.kernel == subject.problem.kernel &&
-        winner.subject.device.type == subject.device.type && !winner.subject.is_same_as(subject)) {
-      related.push_back(&winner);
+        winner.subject.device.type == subject.device.type &&
+        (winner.source || !winner.subject.is_same_as(subject))) {
+      related.emplace_back(dissimilarity(winner.subject, subject), &winner);
     }
   }
-  std::ranges::stable_sort(
-      related, {}, [&](const Winner* winner) { return dissimilarity(winner->subject, subject); });
+  std::ranges::sort(related);  // equally near ones keep their order
   std::vector<Configuration> sets;
-  for (const auto* winner : related) {
+  for (const auto& [apart, winner] : related) {
     const auto& set = winner->standing.configuration;
     if (sets.size() < most && std::ranges::find(sets, set) == sets.end()) sets.push_back(set);
   }

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "db/devices.hpp"
 #include "db/formats/clblast.hpp"
 #include "db/formats/format.hpp"
 #include "tuner/json.hpp"
@@ -94,7 +95,7 @@ void deliver(const Json& head, ResultTable results, const SheetSink& sink) {
               .problem = read_problem(head),
               .clock = Clock::host,
               .results = std::move(results)};
-  sheet.identity = sheet.device.id() + to_text(sheet.problem);
+  sheet.identity = id_by_name(sheet.device) + to_text(sheet.problem);
   sheet.named_winner = parse_assignments(field(head, "best_parameters"));
   sheet.named_winner.erase("PRECISION");
   if (const auto* family = clblast_family(sheet.problem.kernel))

@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -102,6 +103,32 @@ TEST_CASE_METHOD(Stored,
   }
 }
 
+TEST_CASE_METHOD(Stored,
+                 "The last local check decides, whatever the clock or library of a failure") {
+  Database database(path, Access::write);
+  RunRecord record(database, {"tune", subject()});
+  record.add_final({standing(1, 1)});
+  record.add_trial(Purpose::verification, {set(1)}, 0);
+  auto other = subject();
+  other.software.id = "one that is gone";
+  RunRecord(database, {"verify", other}).add_trial(Purpose::verification, failed(1), 0);
+  database.execute("UPDATE runs SET started_at = '2099' WHERE command = 'verify'");
+  CHECK(winners(database).at(0).has_failed);
+  RunRecord(database, {"verify", subject()}).add_trial(Purpose::verification, {set(1)}, 0);
+  CHECK(winners(database).at(0).verified);
+}
+
+TEST_CASE_METHOD(Stored,
+                 "What another host has in flight is blamed only if it is older than this boot") {
+  const bool is_old = GENERATE(true, false);
+  die_during_trial("another boot");
+  Database database(path, Access::write);
+  if (is_old) database.execute("UPDATE runs SET started_at = '2001-01-01T00:00:00.000Z'");
+  auto here = subject();
+  here.device.host = "another host";
+  CHECK(RunRecord(database, {"tune", here}).earlier_trials().size() == (is_old ? 2 : 1));
+}
+
 TEST_CASE_METHOD(Stored, "A wrong result stands until it is retried") {
   add({failed(1)});
   usleep(2000);
@@ -145,12 +172,22 @@ TEST_CASE_METHOD(Stored,
 }
 
 TEST_CASE_METHOD(Stored, "A database of version 1 keeps its trials and its winner") {
+  const std::string current = folder / "current.db";
   {
-    Database old(path, Access::write, migrations().first(1));
-    RunRecord record(old, {"tune", subject()});
+    Database source(current, Access::write);
+    RunRecord record(source, {"tune", subject()});
     record.add_trial(Purpose::search, timed(1, 2), 0);
     record.add_final({standing(1, 2)});
     record.add_trial(Purpose::verification, {set(1)}, 0);
+  }
+  {
+    Database old(path, Access::write, migrations().first(1));
+    old.execute("ATTACH ? AS current", {current});
+    old.execute(
+        "INSERT INTO main.devices SELECT id, '', '', name, host, driver, description FROM "
+        "current.devices");
+    for (const char* table : {"runs", "trials", "finals"})
+      old.execute(fmt::format("INSERT INTO main.{0} SELECT * FROM current.{0}", table));
   }
   const Database database(path, GENERATE(Access::read, Access::write));
   CHECK(stored_trials(database, subject()).size() == 1);

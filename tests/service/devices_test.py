@@ -37,11 +37,9 @@ class Devices(Case):
         self.tuner("--kernel", "xaxpy", "-n", 65536, "--evaluations", 1)
         sql(
             self.database,
-            """UPDATE devices SET hardware = 'other',
-                              description = json_set(description, '$.host', 'other')""",
+            """UPDATE devices SET hardware = 'other', identity = 'other', host = 'other',
+                   description = json_set(description, '$.host', 'other', '$.uuid', 'other')""",
         )
-        sql(self.database, "UPDATE runs SET device_id = 'other'")
-        sql(self.database, "UPDATE devices SET id = 'other'")
         self.assertNotIn("xaxpy", self.tuner("run", "--", "env"))
         self.assertEqual(
             len(self.json("verify", "--all", env={"POCL_DEVICES": "pthread pthread"})), 2

@@ -13,6 +13,25 @@ from support import Case
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 INTERFACE = json.loads((FIXTURES / "interface.json").read_text())
 
+# Hashes of a device's description, which the migration to format 4 forms anew.
+FORMED_ANEW = {"hardware", "device_id"}
+
+
+def without(names, value):
+    if isinstance(value, list):
+        return [without(names, item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    return {name: without(names, item) for name, item in value.items() if name not in names}
+
+
+def stored(folder, name):
+    """An export's `device_id` names a row, which stays."""
+    answer = json.loads((folder / f"{name}.json").read_text())
+    if folder.name >= "format-4":
+        return answer
+    return without({"hardware"} if name == "export" else FORMED_ANEW, answer)
+
 
 class Promises(Case):
     def assert_holds(self, now, before, place="$"):
@@ -29,7 +48,7 @@ class Promises(Case):
             self.assertEqual(now, before, place)
 
     def assert_exports(self, folder):
-        before = json.loads((folder / "export.json").read_text())
+        before = stored(folder, "export")
         now = json.loads(self.tuner("export", "--format", "json", "--output", "-"))
         tables = {name: rows for name, rows in before.items() if isinstance(rows, list)}
         self.assertTrue(tables["trials"])
@@ -42,8 +61,7 @@ class Promises(Case):
             self.database = shutil.copy(folder / "results.db", self.folder / f"{folder.name}.db")
             self.assert_exports(folder)
             for command in ("best", "compare"):
-                before = json.loads((folder / f"{command}.json").read_text())
-                self.assert_holds(self.json(command), before)
+                self.assert_holds(self.json(command), stored(folder, command))
             for source in ("export.json", "results.db"):
                 self.database = self.folder / f"{folder.name}-from-{source}.db"
                 self.tuner("import", shutil.copy(folder / source, self.folder / f"old-{source}"))

@@ -97,7 +97,9 @@ class Transfer(Case):
         server = self.serve(database=self.database)
         server.upload(json.dumps(forged))
         best = server.get("/best?kernel=xaxpy&n=65536")
-        self.assertEqual((best["parameters"]["WGS"], best["verified"]), (3, False))
+        self.assertEqual((best["imported_from"], best["verified"]), (None, True))
+        [copy] = [winner for winner in server.get("/winners") if winner["imported_from"]]
+        self.assertEqual((copy["parameters"]["WGS"], copy["verified"]), (3, False))
 
     def test_https_checks_the_certificate_and_the_token(self):
         for name in ("localhost", "other.example"):

@@ -37,12 +37,15 @@ TEST_CASE_METHOD(Running, "If anything is amiss the program runs as it would hav
   const auto [amiss, cause] = GENERATE(
       std::pair<std::string, std::string>("no file", "no database"),
       std::pair("no SQLite", "results.db"), std::pair("driver", "another driver"),
-      std::pair("library", "another CLBlast"), std::pair("host", "on this machine"),
+      std::pair("library", "another CLBlast"), std::pair("machine", "on this machine"),
       std::pair("options", "CLBLAST_BUILD_OPTIONS"), std::pair("imported", "on this machine"));
   if (amiss == "driver") device.driver = "0.1";
   if (amiss == "library") software.id = "other";
   if (amiss == "options") software.build_options = "-DA=1";
-  if (amiss == "host") device.host = "other";
+  if (amiss == "machine") {
+    device.host = "other";
+    ++device.compute_units;
+  }
   if (amiss == "no SQLite") {
     write("results.db", "some text");
   } else if (amiss == "imported") {
@@ -56,6 +59,16 @@ TEST_CASE_METHOD(Running, "If anything is amiss the program runs as it would hav
   CHECK_THAT(outcome.err, has(cause));
   CHECK(std::ranges::count(outcome.err, '\n') == 1);
   CHECK(std::filesystem::exists(database) == (amiss != "no file"));
+}
+
+TEST_CASE_METHOD(Running, "What the same hardware stored under another host name is applied") {
+  device.host = "an earlier container";
+  store_axpy();
+  CHECK(launches("axpy=4096") == "XaxpyFastest/16\n");
+  const auto ignored = [&](const std::string& start) {
+    return shell("trap '' INT; " + start + " grep SigIgn /proc/self/status").out;
+  };
+  CHECK(ignored(TUNER_PROGRAM " run --") == ignored(""));
 }
 
 TEST_CASE_METHOD(Running, "After a driver update, verify makes a winner usable again") {

@@ -49,3 +49,32 @@ TEST_CASE("Distinct devices stay distinct, and a driver update keeps the hardwar
   CHECK(updated.hardware_id() == card.hardware_id());
   CHECK(updated.id() != card.id());
 }
+
+TEST_CASE("A model is its architecture and its name") {
+  const Device older{.name = "QUALCOMM Adreno(TM)",
+                     .vendor = "QUALCOMM",
+                     .type = "GPU",
+                     .c_version = "OpenCL C 2.0 Adreno(TM) 640"};
+  auto newer = older;
+  newer.c_version = "OpenCL C 3.0 Adreno(TM) 740";
+  CHECK(newer.model() == "QUALCOMM Adreno(TM) (OpenCL C 3.0 Adreno(TM) 740)");
+  CHECK(newer.model_name() == older.model_name());
+  CHECK(newer.hardware_id() != older.hardware_id());
+  CHECK_FALSE(newer.matches_model(older));
+  CHECK(newer.matches_model({.name = older.name}));
+}
+
+TEST_CASE("Machines are told apart by their hardware, and not by their host names") {
+  const Device card{
+      .name = "Card", .type = "GPU", .host = "a", .platform = "P", .compute_units = 8};
+  auto other = card;
+  other.host = "b";
+  CHECK(other.id() == card.id());
+  other.global_memory = std::int64_t{8} << 30;
+  CHECK_FALSE(other.is_same_hardware(card));
+
+  auto fewer_units = card;
+  fewer_units.compute_units = 4;
+  CHECK(fewer_units.id() != card.id());
+  CHECK(fewer_units.is_same_hardware(card));
+}

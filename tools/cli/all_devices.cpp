@@ -86,6 +86,7 @@ void print_json(const std::vector<Device>& devices, const std::vector<ChildResul
     if (entries.is_discarded())
       entries = {{"device", devices[i].name}, {"best", nullptr}, {"error", results[i].complaint()}};
     for (auto& entry : entries.is_array() ? entries : Json::array({entries})) {
+      entry["architecture"] = devices[i].architecture();
       entry["device_index"] = devices[i].index;
       list.push_back(std::move(entry));
     }
@@ -101,7 +102,7 @@ int tune_all_devices(const TuneFlags& flags) {
   if (flags.common.json) print_json(devices, results);
   for (std::size_t i = 0; !flags.common.json && i < devices.size(); ++i) {
     fmt::print(
-        "{}== Device {}: {}\n\n{}", i > 0 ? "\n" : "", devices[i].index, devices[i].name,
+        "{}== Device {}: {}\n\n{}", i > 0 ? "\n" : "", devices[i].index, full_name(devices[i]),
         results[i].out.empty() ? "Failed: " + results[i].complaint() + "\n" : results[i].out);
   }
   const auto all_have = [&](int status) {

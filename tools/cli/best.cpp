@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "db/result_index.hpp"
 #include "kernels/native/catalogue.hpp"
 #include "tools/cli/findings.hpp"
 #include "tools/cli/selection.hpp"
@@ -44,32 +45,23 @@ void print_text(const db::Winner& winner) {
   if (winner.source) table.push_back({"imported", "from " + *winner.source});
   for (const auto& fault : warnings(problem, standing.configuration))
     table.push_back({"warning", fault});
-  fmt::print("{}\n", printable(to_text(problem) + " on " + device.name));
+  fmt::print("{}\n", printable(to_text(problem) + " on " + full_name(device)));
   print_table(table, "  ");
 }
 
-bool is_verified(const db::StoredLineup& stored, const std::vector<db::Verdict>& verdicts) {
-  return std::ranges::all_of(stored.lineup.sets, [&](const Configuration& set) {
-    return std::ranges::any_of(verdicts, [&](const db::Verdict& verdict) {
-      return verdict.passed && verdict.configuration == set &&
-             verdict.subject.problem == stored.subject.problem &&
-             belongs_to(stored, verdict.subject.device);
-    });
-  });
-}
-
-Json lineup_json(const db::StoredLineup& stored, bool verified) {
+Json lineup_json(const db::StoredLineup& stored) {
   const auto& [device, software, problem] = stored.subject;
   const auto& lineup = stored.lineup;
   double time_ms = 0;
   for (const auto& call : lineup.calls) time_ms += call.count * call.ms_under(call.set);
   return {{"device", device.name},
+          {"architecture", device.architecture()},
           {"kernel", problem.kernel},
           {"precision", number(problem.precision)},
           {"problem", problem.arguments},
           {"parameters", lineup.sets.empty() ? lineup.own : lineup.sets.front()},
           {"time_ms", time_ms},
-          {"verified", verified},
+          {"verified", stored.verified},
           {"lineup", lineup}};
 }
 
@@ -88,14 +80,14 @@ class Best final : public Command {
 
   int run() override {
     const db::Database database(common_.database_path(), db::Access::read);
-    const auto winners = select_winners(database, problem_, device_);
+    const db::ResultIndex index(database);
+    auto winners = index.winners();
+    narrow(winners, problem_, device_);
     // A script that reads the kernels' winners gets no other entries unless it asks.
     const bool shows_lineups = !common_.json || lower_case(problem_.kernel_name.value_or("")) ==
                                                     kernels::calls::problem_name;
-    const auto lineups = shows_lineups ? select_lineups(database, problem_, device_)
-                                       : std::vector<db::StoredLineup>();
-    const auto verdicts =
-        lineups.empty() ? std::vector<db::Verdict>() : db::local_verdicts(database);
+    auto lineups = shows_lineups ? index.lineups() : std::vector<db::StoredLineup>();
+    narrow(lineups, problem_, device_);
     if (winners.empty() && lineups.empty()) {
       fmt::print(
           stderr, "{} {}; 'tuner tune' stores winners.\n", database.path().string(),
@@ -104,8 +96,7 @@ class Best final : public Command {
     if (common_.json) {
       auto list = Json::array();
       for (const auto& winner : winners) list.push_back(winner_json(winner));
-      for (const auto& stored : lineups)
-        list.push_back(lineup_json(stored, is_verified(stored, verdicts)));
+      for (const auto& stored : lineups) list.push_back(lineup_json(stored));
       fmt::print("{}\n", dump(list, 2));
       return 0;
     }
@@ -115,9 +106,10 @@ class Best final : public Command {
     }
     for (const auto& stored : lineups) {
       if (!winners.empty() || &stored != &lineups.front()) fmt::print("\n");
-      fmt::print("{}{}\n",
-                 printable(to_text(stored.subject.problem) + " on " + stored.subject.device.name),
-                 is_verified(stored, verdicts) ? "" : "; NOT verified here");
+      fmt::print(
+          "{}{}\n",
+          printable(to_text(stored.subject.problem) + " on " + full_name(stored.subject.device)),
+          stored.verified ? "" : "; NOT verified here");
       print_lineup(stored.lineup);
     }
     return 0;

@@ -20,16 +20,23 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// `winners` has the imported ones last.
 void require_one_device(const std::vector<db::Winner>& winners) {
+  // An imported winner belongs to any device of its model, so the more exactly known come first.
+  std::map<std::tuple<bool, bool, std::string>, const db::Winner*> distinct;
+  for (const auto& winner : winners) {
+    const auto& device = winner.subject.device;
+    distinct.try_emplace(
+        {winner.source.has_value(), device.architecture().empty(), device.hardware_id()}, &winner);
+  }
   std::vector<Device> devices;
   std::string choices;
-  for (const auto& winner : winners) {
+  for (const auto& entry : distinct) {
+    const auto& winner = *entry.second;
     if (std::ranges::any_of(devices,
                             [&](const Device& device) { return belongs_to(winner, device); }))
       continue;
     const auto& device = devices.emplace_back(winner.subject.device);
-    choices += fmt::format("\n  {}: {} {}", device.hardware_id(), device.name,
+    choices += fmt::format("\n  {}: {} {}", device.hardware_id(), full_name(device),
                            winner.source ? "(imported)" : "on " + device.host);
   }
   if (devices.size() > 1)
@@ -43,6 +50,7 @@ std::string objection(const db::Winner& winner) {
   if (winner.has_failed) return "it failed a later check";
   if (kernels::kernel_of(problem) == nullptr || !db::has_clblast_files(winner))
     return "it is no complete set for a kernel of CLBlast's";
+  if (auto unknown = unknown_part(winner); !unknown.empty()) return unknown;
   const auto faults = warnings(problem, winner.standing.configuration);
   return !winner.verified && !faults.empty() ? "it is imported, and " + faults.front() : "";
 }
@@ -50,16 +58,16 @@ std::string objection(const db::Winner& winner) {
 // The first for each kernel and precision.
 std::vector<db::Winner> one_size_each(const std::vector<db::Winner>& winners) {
   std::vector<db::Winner> chosen;
-  std::vector<Problem> withdrawn;  // an older driver's or library's winner is no substitute
+  std::set<std::string> withdrawn;  // an older driver's or library's winner is no substitute
   for (const auto& winner : winners) {
     const auto& problem = winner.subject.problem;
     const auto rival = std::ranges::find_if(chosen, [&](const db::Winner& other) {
       return other.subject.problem.kernel == problem.kernel &&
              other.subject.problem.precision == problem.precision;
     });
-    if (std::ranges::find(withdrawn, problem) != withdrawn.end()) continue;
+    if (withdrawn.contains(to_text(problem))) continue;
     if (const auto reason = objection(winner); !reason.empty()) {
-      withdrawn.push_back(problem);
+      if (!winner.source) withdrawn.insert(to_text(problem));
       fmt::print(stderr, "Left out, since {}: {}\n", reason, to_text(problem));
     } else if (rival == chosen.end()) {
       chosen.push_back(winner);
@@ -77,10 +85,11 @@ std::vector<Trial> sound_trials(const db::Database& database, const db::Winner& 
   for (const auto& fault : warnings(problem, winner.standing.configuration)) {
     fmt::print(stderr, "Warning about the winner: {}.\n", fault);
   }
-  auto trials = db::stored_trials(database, winner.subject);
+  auto trials = db::stored_trials(database, winner.subject,
+                                  winner.source ? db::Origin::imported : db::Origin::local);
   std::map<std::string, int> counts;
   std::erase_if(trials, [&](const Trial& trial) {
-    if (is_failure(trial.status)) return true;
+    if (is_failure(trial.status) || trial.measurements.empty()) return true;
     if (trial.configuration == winner.standing.configuration) return false;
     const auto faults = warnings(problem, trial.configuration);
     if (!faults.empty()) ++counts[faults.front()];

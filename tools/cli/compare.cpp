@@ -32,9 +32,10 @@ bool has_trait(const db::Winner& winner, const std::string& word) {
          device.host == word;
 }
 
-Winners those_that(Winners winners, const auto& test) {
-  std::erase_if(winners, [&](const db::Winner& winner) { return !test(winner); });
-  return winners;
+Winners those_that(const Winners& winners, const auto& test) {
+  Winners chosen;
+  std::ranges::copy_if(winners, std::back_inserter(chosen), test);
+  return chosen;
 }
 
 class Compare final : public Command {
@@ -149,7 +150,7 @@ class Compare final : public Command {
     }
     if (!found.empty()) return found;
     std::set<std::string> names;
-    for (const auto& winner : all) names.insert(winner.subject.device.name);
+    for (const auto& winner : all) names.insert(full_name(winner.subject.device));
     throw InputError(fmt::format(
         "no winner is stored for a device, driver, library or run '{}'{}", word,
         names.empty() ? "" : "; there are some for " + join({names.begin(), names.end()})));

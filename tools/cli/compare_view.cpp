@@ -197,7 +197,8 @@ std::vector<std::string> column_labels(const db::Comparison& comparison) {
     for (const auto& column : comparison.columns) traits.push_back(trait(column.winner));
     return traits;
   };
-  auto labels = of_each([](const Winner& w) { return w.subject.device.model(); });
+  auto labels = of_each([](const Winner& w) { return w.subject.device.model_name(); });
+  refine(labels, of_each([](const Winner& w) { return w.subject.device.architecture(); }));
   refine(labels, of_each([](const Winner& w) { return w.source ? "imported" : ""; }));
   refine(labels, of_each([](const Winner& w) { return w.subject.device.host; }));
   refine(labels, of_each([](const Winner& w) { return "driver " + w.subject.device.driver; }));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/native/catalogue.hpp"
 #include "kernels/native/gemm/gemm.hpp"
 #include "tools/cli/call_columns.hpp"
 #include "tools/cli/selection.hpp"
@@ -67,32 +68,40 @@ std::string gemm_source() {
   return native::gemm().variant({.arguments = native::gemm().info().default_arguments}).source();
 }
 
-std::vector<preload::Substitute> gemm_substitutes(const db::StoredLineup& stored,
-                                                  const Device& device,
-                                                  const std::vector<db::Winner>& winners,
-                                                  const std::vector<db::Verdict>& verdicts) {
-  const auto precision = stored.subject.problem.precision;
-  std::vector<preload::Substitute> all;
-  for (const auto& call : stored.lineup.calls) {
-    const auto problem = gemm_problem(call.shape, precision);
-    const auto winner = std::ranges::find_if(winners, [&](const db::Winner& each) {
-      return each.subject.problem == problem && is_meant_for(each, device);
-    });
-    if (winner == winners.end() || winner->has_failed || winner->standing.samples.empty()) continue;
-    const auto& standing = winner->standing;
-    const auto version = native::gemm().variant(*problem).fingerprint();
-    const bool has_passed = std::ranges::any_of(verdicts, [&](const db::Verdict& verdict) {
-      const auto& [where, software, checked] = verdict.subject;
-      return verdict.passed && checked == problem && where.id() == device.id() &&
-             software.id == version && verdict.configuration == standing.configuration;
-    });
-    if (!has_passed ||
-        median_ms(standing.samples, Clock::host) > clearly_faster * call.ms_under(call.set))
-      continue;
-    all.push_back(substitute_for(*problem, standing.configuration));
-    all.back().key = call_of(call.shape, number(precision)).key();
+GemmSubstitutes::GemmSubstitutes(const Device& device, const std::vector<db::Winner>& winners,
+                                 const std::vector<db::Verdict>& verdicts) {
+  const auto is_gemm = [](const Problem& problem) {
+    return native::kernel_of(problem) == &native::gemm();
+  };
+  std::map<std::pair<Precision, Shape>, const db::Winner*> best;
+  for (const auto& winner : winners) {
+    const auto& problem = winner.subject.problem;
+    if (is_gemm(problem) && is_meant_for(winner, device))
+      best.try_emplace({problem.precision, problem.arguments}, &winner);
   }
-  return all;
+  for (const auto& [subject, configuration, passed] : verdicts) {
+    const auto& [where, software, problem] = subject;
+    if (!passed || !is_gemm(problem)) continue;
+    const auto found = best.find({problem.precision, problem.arguments});
+    if (found == best.end()) continue;
+    const auto& winner = *found->second;
+    if (!winner.has_failed && !winner.standing.samples.empty() &&
+        configuration == winner.standing.configuration && where.id() == device.id() &&
+        software.id == native::gemm().variant(problem).fingerprint())
+      verified_.emplace(found->first, &winner.standing);
+  }
+}
+
+std::optional<preload::Substitute> GemmSubstitutes::for_call(const Assignment& call,
+                                                             Precision precision) const {
+  const auto problem = gemm_problem(call.shape, precision);
+  const auto found = problem ? verified_.find({precision, problem->arguments}) : verified_.end();
+  if (!problem || found == verified_.end() ||
+      median_ms(found->second->samples, Clock::host) > clearly_faster * call.ms_under(call.set))
+    return std::nullopt;
+  auto substitute = substitute_for(*problem, found->second->configuration);
+  substitute.key = call_of(call.shape, number(precision)).key();
+  return substitute;
 }
 
 }  // namespace tuner::cli

@@ -11,11 +11,19 @@ std::optional<Problem> gemm_problem(const Shape& call, Precision precision);
 
 std::string gemm_source();  // without its definitions
 
-// For the calls of a workload at which a winner of gemm, verified on that device under today's
-// source, is clearly faster than what CLBlast does under `run`.
-std::vector<preload::Substitute> gemm_substitutes(const db::StoredLineup& stored,
-                                                  const Device& device,
-                                                  const std::vector<db::Winner>& winners,
-                                                  const std::vector<db::Verdict>& verdicts);
+// The winners of gemm that are verified on a device, under today's source.
+class GemmSubstitutes {
+ public:
+  // `winners` are in the order of merit, and must outlive this.
+  GemmSubstitutes(const Device& device, const std::vector<db::Winner>& winners,
+                  const std::vector<db::Verdict>& verdicts);
+
+  // If such a winner is clearly faster at this call than what CLBlast does under `run`.
+  [[nodiscard]] std::optional<preload::Substitute> for_call(const Assignment& call,
+                                                            Precision precision) const;
+
+ private:
+  std::map<std::pair<Precision, Shape>, const Standing*> verified_;
+};
 
 }  // namespace tuner::cli

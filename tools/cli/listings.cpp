@@ -24,6 +24,7 @@ std::vector<int> precisions_of(const kernels::Kernel& kernel) {
 Json device_json(const Device& device) {
   return {{"index", device.index},
           {"name", device.name},
+          {"architecture", device.architecture()},
           {"type", device.type},
           {"vendor", device.vendor},
           {"id", device.hardware_id()},

@@ -3,7 +3,10 @@
 #include <sys/utsname.h>
 
 #include <algorithm>
+#include <csignal>
+#include <set>
 
+#include "db/result_index.hpp"
 #include "kernels/calls/forms.hpp"
 #include "kernels/catalogue.hpp"
 #include "kernels/clblast/tables.hpp"
@@ -12,11 +15,17 @@
 #include "tools/cli/gemm_substitutes.hpp"
 #include "tools/cli/kernel_sets.hpp"
 #include "tools/cli/selection.hpp"
+#include "tuner/worker/interrupt.hpp"
+#include "tuner/worker/pool.hpp"
 
 namespace tuner::cli {
 namespace {
 
-using Verdicts = std::vector<db::Verdict>;  // of one target
+// One target's, by kernel and arguments, and each list with the latest first.
+struct Verdicts {
+  db::Subject here;  // any of them
+  std::map<std::pair<std::string, Shape>, std::vector<const db::Verdict*>> by_problem;
+};
 
 static_assert(own_path == preload::LineupPlan::own);
 
@@ -41,22 +50,25 @@ preload::Parameters parameters_of(const Configuration& set) {
 // A set from a file can lack parameters, which its check has filled in.
 const db::Verdict* pass_for(const Verdicts& verdicts, const Problem& problem,
                             const Configuration& set) {
-  const auto found = std::ranges::find_if(verdicts, [&](const db::Verdict& verdict) {
-    return verdict.subject.problem == problem &&
-           overlay(verdict.configuration, set) == verdict.configuration;
-  });
-  return found != verdicts.end() && found->passed ? &*found : nullptr;
+  const auto found = verdicts.by_problem.find({problem.kernel, problem.arguments});
+  if (found == verdicts.by_problem.end()) return nullptr;
+  for (const auto* verdict : found->second) {
+    if (std::ranges::includes(verdict->configuration, set))
+      return verdict->passed ? verdict : nullptr;
+  }
+  return nullptr;
 }
 
 std::vector<preload::KernelPlan> kernel_plans(const std::vector<db::Winner>& all,
                                               const Verdicts& verdicts) {
-  const auto& here = verdicts.front().subject;
+  const auto& here = verdicts.here;
   std::vector<db::Winner> winners;
+  std::set<std::string> settled;
   std::map<std::string, std::string> refused;
   for (const auto& winner : all) {
     const auto& problem = winner.subject.problem;
-    if (problem.precision != here.problem.precision || !is_meant_for(winner, here.device) ||
-        kernels::kernel_of(problem) == nullptr)
+    if (problem.precision != here.problem.precision || settled.contains(problem.kernel) ||
+        !is_meant_for(winner, here.device) || kernels::kernel_of(problem) == nullptr)
       continue;
     const auto* pass = pass_for(verdicts, problem, winner.standing.configuration);
     if (pass == nullptr || winner.has_failed) {
@@ -64,6 +76,7 @@ std::vector<preload::KernelPlan> kernel_plans(const std::vector<db::Winner>& all
                       winner.has_failed ? "it failed a later check" : "it is not verified here");
       continue;
     }
+    settled.insert(problem.kernel);
     auto& usable = winners.emplace_back(winner);
     usable.standing.configuration = pass->configuration;
     usable.standing.is_baseline &= winner.subject.software.id == here.software.id;
@@ -77,28 +90,76 @@ std::vector<preload::KernelPlan> kernel_plans(const std::vector<db::Winner>& all
   return plans;
 }
 
-preload::LineupPlan lineup_plan(const db::StoredLineup& stored, const Verdicts& verdicts) {
-  const auto& problem = stored.subject.problem;
-  const auto& lineup = stored.lineup;
-  preload::LineupPlan plan{.name = "x" + kernels::calls::family_of(problem).name +
-                                   " for the workload " + to_text(problem.arguments.at("calls"))};
-  const auto has_passed = [&](const Configuration& set) {
-    return pass_for(verdicts, problem, set) != nullptr;
-  };
-  if (!std::ranges::all_of(lineup.sets, has_passed)) {
-    plan.why_kept = "it is not verified here";
-    return plan;
+// Takes a target's lineups, the latest first. A call or a routine that a later one has is that
+// one's to decide, so a lineup keeps only what is left, and is dropped if that is nothing.
+class LineupPlanner {
+ public:
+  LineupPlanner(preload::Target& target, const Verdicts& verdicts, const GemmSubstitutes* gemm)
+      : target_(target), verdicts_(verdicts), gemm_(gemm) {}
+
+  void add(const db::StoredLineup& stored) {
+    const auto& problem = stored.subject.problem;
+    const auto family = to_text(problem.arguments.at("family"));
+    preload::LineupPlan plan{.name = "x" + family + " for the workload " +
+                                     to_text(problem.arguments.at("calls"))};
+    if (!is_usable(stored)) {
+      plan.why_kept = "it is not verified here";
+      // One stands for the family, since any number can be imported.
+      if (!refused_.contains(family) && unknown_part(stored).empty()) {
+        refused_.insert(family);
+        target_.lineups.push_back(std::move(plan));
+      }
+      return;
+    }
+    fill(plan, stored);
+    if (!plan.calls.empty() || !plan.single_serves.empty())
+      target_.lineups.push_back(std::move(plan));
   }
-  for (const auto& set : lineup.sets) {
-    auto& tables = plan.sets.emplace_back();
+
+ private:
+  [[nodiscard]] bool is_usable(const db::StoredLineup& stored) const {
+    return (!stored.is_imported || (stored.verified && unknown_part(stored).empty())) &&
+           std::ranges::all_of(stored.lineup.sets, [&](const Configuration& set) {
+             return pass_for(verdicts_, stored.subject.problem, set) != nullptr;
+           });
+  }
+
+  void fill(preload::LineupPlan& plan, const db::StoredLineup& stored) {
+    const auto& lineup = stored.lineup;
+    std::map<int, int> places{{own_path, own_path}};
+    const auto place_of = [&](int set) {
+      const auto [place, is_new] = places.try_emplace(set, std::ssize(plan.sets));
+      if (is_new) plan.sets.push_back(tables_of(lineup.sets.at(static_cast<std::size_t>(set))));
+      return place->second;
+    };
+    for (const auto& routine : lineup.single_serves) {
+      if (routines_.insert(routine).second) plan.single_serves.push_back(routine);
+    }
+    if (!plan.single_serves.empty()) place_of(0);
+    for (const auto& call : lineup.calls) {
+      const auto key = call_of(call.shape, target_.precision).key();
+      if (!calls_.insert(key).second) continue;
+      plan.calls.emplace_back(key, place_of(call.set));
+      if (gemm_ == nullptr) continue;
+      if (auto substitute = gemm_->for_call(call, stored.subject.problem.precision))
+        target_.substitutes.push_back(std::move(*substitute));
+    }
+  }
+
+  static preload::Tables tables_of(const Configuration& set) {
+    preload::Tables tables;
     for (const auto& [table, values] : kernels::clblast::by_table(set))
       tables[table] = parameters_of(values);
+    return tables;
   }
-  for (const auto& call : lineup.calls)
-    plan.calls.emplace_back(call_of(call.shape, number(problem.precision)).key(), call.set);
-  plan.single_serves = lineup.single_serves;
-  return plan;
-}
+
+  preload::Target& target_;
+  const Verdicts& verdicts_;
+  const GemmSubstitutes* gemm_;
+  std::set<preload::Call> calls_;
+  std::set<std::string> routines_;
+  std::set<std::string> refused_;  // families
+};
 
 Configuration spanning(const preload::Tables& tables) {
   Configuration set;
@@ -109,35 +170,70 @@ Configuration spanning(const preload::Tables& tables) {
   return set;
 }
 
-// They are for the last lineup's calls. One that a later workload has too is that one's to decide.
-void adopt(preload::Target& target, std::vector<preload::Substitute> substitutes) {
-  for (auto& substitute : substitutes) {
-    const auto has_call = [&](const preload::LineupPlan& lineup) {
-      return std::ranges::count(lineup.calls, substitute.key,
-                                &std::pair<preload::Call, int>::first) > 0;
-    };
-    if (std::ranges::count_if(target.lineups, has_call) == 1)
-      target.substitutes.push_back(std::move(substitute));
+// Which stored devices this machine has. The drivers are asked only if another host name comes up,
+// which is that of another machine or of an earlier container.
+class ThisMachine {
+ public:
+  ThisMachine() {
+    utsname machine{};
+    uname(&machine);
+    host_ = machine.nodename;
   }
-}
 
-auto by_target(const Verdicts& verdicts, const std::vector<db::StoredLineup>& lineups,
-               GemmBy gemm) {
-  utsname machine{};
-  uname(&machine);
+  [[nodiscard]] const std::string& host() const { return host_; }
+
+  bool has(const Device& device) {
+    if (device.host == host_) return true;
+    if (!hardware_) {
+      hardware_.emplace();
+      for (const auto& present : present_devices()) hardware_->insert(present.hardware_id());
+    }
+    return hardware_->contains(device.hardware_id());
+  }
+
+ private:
+  // The program inherits which signals are ignored, and listing the devices catches some.
+  static std::vector<Device> present_devices() {
+    std::map<int, struct sigaction> before{{SIGINT, {}}, {SIGTERM, {}}, {SIGHUP, {}}};
+    for (auto& [signal, action] : before) sigaction(signal, nullptr, &action);
+    std::vector<Device> devices;
+    try {
+      devices = list_devices(DeviceFlags().worker_command()).devices;
+    } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): this host's still apply
+    }
+    for (const auto& [signal, action] : before) sigaction(signal, &action, nullptr);
+    if (is_interrupted()) std::raise(SIGINT);
+    return devices;
+  }
+
+  std::string host_;
+  std::optional<std::set<std::string>> hardware_;
+};
+
+auto by_target(const std::vector<db::Verdict>& verdicts,
+               const std::vector<db::StoredLineup>& lineups, GemmBy gemm) {
+  ThisMachine machine;
   std::map<std::pair<preload::Identity, int>, Verdicts> all;
+  const auto target_of = [&](const db::Subject& subject) -> Verdicts& {
+    const auto [entry, is_new] =
+        all.try_emplace({identity_of(subject), number(subject.problem.precision)});
+    if (is_new) {
+      entry->second.here = subject;
+      entry->second.here.device.host = machine.host();
+    }
+    return entry->second;
+  };
   for (const auto& verdict : verdicts) {
-    const auto& subject = verdict.subject;
-    if (subject.device.host == machine.nodename &&
-        kernels::native::kernel_of(subject.problem) == nullptr)
-      all[{identity_of(subject), number(subject.problem.precision)}].push_back(verdict);
+    const auto& problem = verdict.subject.problem;
+    if (kernels::native::kernel_of(problem) == nullptr && machine.has(verdict.subject.device))
+      target_of(verdict.subject)
+          .by_problem[{problem.kernel, problem.arguments}]
+          .push_back(&verdict);
   }
   // A workload in which CLBlast's own sets stayed has had nothing verified.
   for (const auto& stored : lineups) {
-    const auto& subject = stored.subject;
-    if (gemm != GemmBy::clblast && !stored.is_imported && subject.device.host == machine.nodename)
-      all.try_emplace({identity_of(subject), number(subject.problem.precision)},
-                      Verdicts{{subject}});
+    if (gemm != GemmBy::clblast && !stored.is_imported && machine.has(stored.subject.device))
+      target_of(stored.subject);
   }
   return all;
 }
@@ -179,26 +275,31 @@ Configuration set_under_run(const std::vector<preload::Target>& targets, const d
 }
 
 std::vector<preload::Target> targets_on_this_machine(const db::Database& database, GemmBy gemm) {
-  std::vector<preload::Target> targets;
+  std::vector<db::Verdict> all_verdicts;
+  std::vector<db::Winner> winners;
+  std::vector<db::StoredLineup> lineups;
   database.snapshot([&] {
-    const auto all_verdicts = db::local_verdicts(database);
-    auto winners = db::winners(database);
-    order_by_merit(winners);
-    const auto lineups = db::lineups(database);
-    for (const auto& [key, verdicts] : by_target(all_verdicts, lineups, gemm)) {
-      preload::Target target{key.first, key.second, kernel_plans(winners, verdicts)};
-      const auto& here = verdicts.front().subject;
-      for (const auto& stored : lineups) {
-        if (stored.subject.problem.precision != here.problem.precision ||
-            !is_meant_for(stored, here.device))
-          continue;
-        target.lineups.push_back(lineup_plan(stored, verdicts));
-        if (gemm != GemmBy::clblast)
-          adopt(target, gemm_substitutes(stored, here.device, winners, all_verdicts));
-      }
-      if (!target.kernels.empty() || !target.lineups.empty()) targets.push_back(std::move(target));
-    }
+    const db::ResultIndex index(database);
+    all_verdicts = index.local_verdicts();
+    if (all_verdicts.empty() && gemm == GemmBy::clblast) return;
+    winners = index.winners();
+    lineups = index.lineups();
   });
+  order_by_merit(winners);
+  std::vector<preload::Target> targets;
+  for (const auto& [key, verdicts] : by_target(all_verdicts, lineups, gemm)) {
+    preload::Target target{key.first, key.second, kernel_plans(winners, verdicts)};
+    const auto& here = verdicts.here;
+    std::optional<GemmSubstitutes> substitutes;
+    if (gemm != GemmBy::clblast) substitutes.emplace(here.device, winners, all_verdicts);
+    LineupPlanner planner(target, verdicts, substitutes ? &*substitutes : nullptr);
+    for (const auto& stored : lineups) {
+      if (stored.subject.problem.precision == here.problem.precision &&
+          is_meant_for(stored, here.device))
+        planner.add(stored);
+    }
+    if (!target.kernels.empty() || !target.lineups.empty()) targets.push_back(std::move(target));
+  }
   return targets;
 }
 

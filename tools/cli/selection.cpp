@@ -7,7 +7,11 @@
 
 #include "kernels/calls/forms.hpp"
 #include "kernels/catalogue.hpp"
+#include "kernels/clblast/tables.hpp"
 #include "kernels/source/kernel.hpp"
+#include "kernels/spaces.hpp"
+#include "tools/cli/call_columns.hpp"
+#include "tools/cli/table.hpp"
 #include "tools/cli/values.hpp"
 #include "tuner/error.hpp"
 #include "tuner/text.hpp"
@@ -20,32 +24,90 @@ bool is_imported(const db::StoredRun& run) { return run.is_imported; }
 
 bool is_of(const auto& item, const Device& device) {
   const auto& stored = item.subject.device;
-  return is_imported(item) ? stored.model() == device.model()
-                           : stored.hardware_id() == device.hardware_id();
+  return is_imported(item) ? stored.matches_model(device) : stored.is_same_hardware(device);
 }
 
 bool is_for(const auto& item, const Device& device) {
   const auto& stored = item.subject.device;
-  return is_of(item, device) || (stored.host != device.host && stored.model() == device.model());
+  return is_of(item, device) || (stored.host != device.host && stored.matches_model(device));
+}
+
+bool is_by_number(const DeviceFlags& flags) {
+  return flags.platform || names_a_present_device(flags.device.value_or(""));
+}
+
+bool is_meant_by(const Device& device, const std::string& word) {
+  return is_named(device, word) || device.hardware_id() == word;
 }
 
 template <typename Item>
 void filter_by_device(std::vector<Item>& items, const DeviceFlags& flags) {
-  if (flags.platform || names_a_present_device(flags.device.value_or(""))) {
+  if (is_by_number(flags)) {
     const auto device = flags.resolve();
     std::erase_if(items, [&](const Item& item) { return !is_of(item, device); });
   } else if (flags.device && !items.empty()) {
     std::set<std::string> stored;
-    for (const auto& item : items) stored.insert(item.subject.device.name);
-    std::erase_if(items, [&](const Item& item) {
-      const auto& device = item.subject.device;
-      return !is_named(device, *flags.device) && device.hardware_id() != *flags.device;
-    });
+    for (const auto& item : items) stored.insert(full_name(item.subject.device));
+    std::erase_if(
+        items, [&](const Item& item) { return !is_meant_by(item.subject.device, *flags.device); });
     if (items.empty()) {
       throw InputError(fmt::format("no results are stored for a device '{}'; there are some for {}",
                                    *flags.device, join({stored.begin(), stored.end()})));
     }
   }
+}
+
+// These throw InputError. Looking a name up takes parsing the kernel's space, so it is done once.
+void require_known_parameters(const Problem& problem, const Configuration& set) {
+  thread_local std::set<std::pair<std::string, std::string>> known;
+  for (const auto& [name, value] : set) {
+    if (integer(set, name) >= 0 && known.contains({problem.kernel, name})) continue;
+    kernels::spell_parameters(problem, {{name, value}});
+    known.emplace(problem.kernel, name);
+  }
+}
+
+void require_known_set(const Configuration& set, const kernels::calls::Family& family,
+                       Precision precision) {
+  auto tables = kernels::clblast::by_table(set);
+  for (const auto& names : {family.kernels, family.helpers}) {
+    for (const auto& kernel : names) {
+      if (const auto table = tables.extract(kernels::find_kernel(kernel).info().table))
+        require_known_parameters({kernel, precision}, table.mapped());
+    }
+  }
+  if (!tables.empty())
+    throw InputError(fmt::format("{} has no table '{}'", family.name, tables.begin()->first));
+}
+
+void require_known_lineup(const Problem& problem, const Lineup& lineup) {
+  namespace calls = kernels::calls;
+  const auto& family = calls::family_of(problem);
+  if (problem.precision == Precision::unstated) throw InputError("it states no precision");
+  const auto require_member = [&](const Shape& call) {
+    if (calls::form_of(call).family != family.name)
+      throw InputError(fmt::format("{} is not of the family {}", to_text(call), family.name));
+  };
+  for (const auto& routine : lineup.single_serves) require_member({{"routine", routine}});
+  for (const auto& call : lineup.calls) {
+    require_member(call.shape);
+    calls::describe_call(call.shape);
+    const auto obstacle = calls::obstacle(call.shape, problem.precision);
+    if (!obstacle.empty()) throw InputError(obstacle);
+    call_of(call.shape, number(problem.precision));
+  }
+  // The library's own set can have tables of other families.
+  for (const auto& [name, value] : lineup.own) integer(lineup.own, name);
+  for (const auto& set : lineup.sets) require_known_set(set, family, problem.precision);
+}
+
+std::string complaint_of(const std::function<void()>& check) {
+  try {
+    check();
+  } catch (const InputError& error) {
+    return error.what();
+  }
+  return {};
 }
 
 // In lower case; empty for all. Imported results can be of kernels that we do not have.
@@ -121,14 +183,43 @@ std::vector<db::StoredRun> select_runs(const db::Database& database, const Probl
 std::vector<db::StoredLineup> select_lineups(const db::Database& database,
                                              const ProblemFlags& problem,
                                              const DeviceFlags& device) {
-  if (problem.names_a_file()) return {};
   auto all = db::lineups(database);
-  std::set<std::string> chosen;
-  if (!all.empty()) {
-    for (const auto& run : select_runs(database, problem, device)) chosen.insert(run.id);
-  }
-  std::erase_if(all, [&](const db::StoredLineup& stored) { return !chosen.contains(stored.id); });
+  narrow(all, problem, device);
   return all;
+}
+
+// A name that no workload has is no error, since winners may have it.
+void narrow(std::vector<db::StoredLineup>& lineups, const ProblemFlags& problem,
+            const DeviceFlags& device) {
+  const auto names = split_list(problem.kernel_name.value_or("all"));
+  if (std::ranges::count(names, "all") + std::ranges::count(names, kernels::calls::problem_name) ==
+      0)
+    lineups.clear();
+  if (lineups.empty()) return;
+  const bool is_by_name = device.device && !is_by_number(device);
+  lineups = filtered(std::move(lineups), {.precision = problem.precision},
+                     is_by_name ? DeviceFlags() : device);
+  std::erase_if(lineups, [&](const db::StoredLineup& stored) {
+    if (is_by_name && !is_meant_by(stored.subject.device, *device.device)) return true;
+    const auto unknown = unknown_part(stored);
+    if (!unknown.empty()) {
+      fmt::print(stderr, "{}\n",
+                 printable(fmt::format("Note: the imported run {} is passed over: {}.", stored.id,
+                                       unknown)));
+    }
+    return !unknown.empty();
+  });
+}
+
+std::string unknown_part(const db::Winner& winner) {
+  const auto& problem = winner.subject.problem;
+  if (!is_imported(winner) || kernels::built_in_kernel_of(problem) == nullptr) return {};
+  return complaint_of([&] { require_known_parameters(problem, winner.standing.configuration); });
+}
+
+std::string unknown_part(const db::StoredLineup& stored) {
+  if (!stored.is_imported) return {};
+  return complaint_of([&] { require_known_lineup(stored.subject.problem, stored.lineup); });
 }
 
 void narrow(std::vector<db::Winner>& winners, const ProblemFlags& problem,
@@ -146,10 +237,15 @@ bool is_meant_for(const db::StoredRun& run, const Device& device) { return is_fo
 
 void order_by_merit(std::vector<db::Winner>& winners) {
   // One that has failed keeps its place, so that whoever picks can see that it has.
-  std::ranges::stable_sort(winners, {}, [](const db::Winner& winner) {
-    return std::pair(is_imported(winner) && !winner.verified,
-                     !winner.has_failed && !is_worth_applying(winner.standing, winner.threshold));
-  });
+  std::array<std::vector<db::Winner>, 4> ranks;
+  for (auto& winner : winners) {
+    const bool is_idle =
+        !winner.has_failed && !is_worth_applying(winner.standing, winner.threshold);
+    const bool is_unverified = is_imported(winner) && !winner.verified;
+    ranks.at((is_unverified ? 2U : 0U) + (is_idle ? 1U : 0U)).push_back(std::move(winner));
+  }
+  winners.clear();
+  for (auto& rank : ranks) std::ranges::move(rank, std::back_inserter(winners));
 }
 
 std::optional<Problem> runnable_problem(const db::Subject& subject) {

@@ -16,8 +16,15 @@ std::vector<db::StoredRun> select_runs(const db::Database& database, const Probl
 std::vector<db::StoredLineup> select_lineups(const db::Database& database,
                                              const ProblemFlags& problem,
                                              const DeviceFlags& device);
+void narrow(std::vector<db::StoredLineup>& lineups, const ProblemFlags& problem,
+            const DeviceFlags& device);
 void narrow(std::vector<db::Winner>& winners, const ProblemFlags& problem,
             const DeviceFlags& device);
+
+// What an imported run holds can be unknown to this release: a family, a routine, a parameter.
+// These say what, or are empty. select_lineups() and narrow() leave such lineups out.
+std::string unknown_part(const db::Winner& winner);
+std::string unknown_part(const db::StoredLineup& stored);
 
 // Results from a file belong to every device of their model.
 bool belongs_to(const db::Winner& winner, const Device& device);

@@ -38,18 +38,13 @@ std::string objection(const db::Winner& winner, const Release& oldest) {
   if (winner.has_failed) return "it failed a later check";
   if (kernel == nullptr || !db::has_clblast_files(winner))
     return "it is no complete set for a kernel of CLBlast's";
+  if (auto unknown = unknown_part(winner); !unknown.empty()) return unknown;
   return objection(kernel->defects(winner.standing.configuration), winner.verified, oldest);
 }
 
-std::string objection(const db::StoredLineup& stored, const std::vector<db::Verdict>& verdicts,
-                      const Release& oldest) {
+std::string objection(const db::StoredLineup& stored, const Release& oldest) {
+  if (stored.has_failed) return "a set failed a later check";
   for (const auto& set : stored.lineup.sets) {
-    const auto has_failed = [&](const db::Verdict& verdict) {
-      return !verdict.passed && verdict.configuration == set &&
-             verdict.subject.problem == stored.subject.problem &&
-             belongs_to(stored, verdict.subject.device);
-    };
-    if (std::ranges::any_of(verdicts, has_failed)) return "a set failed a later check";
     const auto defects =
         kernels::find_kernel("xgemm").defects(kernels::clblast::by_table(set)["Xgemm"]);
     if (auto reason = objection(defects, !stored.is_imported, oldest); !reason.empty())
@@ -57,14 +52,14 @@ std::string objection(const db::StoredLineup& stored, const std::vector<db::Verd
   }
   if (stored.is_imported)
     fmt::print(stderr, "Warning: the sets for {} on {} are imported.\n",
-               to_text(stored.subject.problem), stored.subject.device.name);
+               to_text(stored.subject.problem), full_name(stored.subject.device));
   return {};
 }
 
 bool is_left_out(const db::Subject& subject, const std::string& reason) {
   if (!reason.empty())
     fmt::print(stderr, "Left out, since {}: {} on {}\n", reason, to_text(subject.problem),
-               subject.device.name);
+               full_name(subject.device));
   return !reason.empty();
 }
 
@@ -103,13 +98,11 @@ std::vector<Shipment> shipments(const db::Database& database, const ProblemFlags
       continue;
     if (!winner.verified)
       fmt::print(stderr, "Warning: the winner for {} on {} is imported, and not verified here.\n",
-                 to_text(subject.problem), subject.device.name);
+                 to_text(subject.problem), full_name(subject.device));
     usable[key_of(subject)].push_back(winner);
   }
-  const auto verdicts = db::local_verdicts(database);
   for (auto& stored : select_lineups(database, problem, device)) {
-    if (!stored.lineup.sets.empty() &&
-        !is_left_out(stored.subject, objection(stored, verdicts, oldest)))
+    if (!stored.lineup.sets.empty() && !is_left_out(stored.subject, objection(stored, oldest)))
       all[key_of(stored.subject)].lineups.push_back(std::move(stored));
   }
   std::vector<Shipment> found;

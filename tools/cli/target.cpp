@@ -22,7 +22,7 @@ bool is_number(const std::string& text) { return parse_number<std::int64_t>(text
 std::string list_choices(const std::vector<Device>& devices, int Device::* number) {
   std::string text;
   for (const auto& device : devices) {
-    text += fmt::format("\n  {}: {} ({}, platform {}: {})", device.*number, device.name,
+    text += fmt::format("\n  {}: {} ({}, platform {}: {})", device.*number, full_name(device),
                         device.type, device.platform_index, device.platform);
   }
   return text;
@@ -168,8 +168,17 @@ std::filesystem::path CommonFlags::database_path() const {
 }
 
 bool is_named(const Device& device, const std::string& part) {
-  return lower_case(device.name + "\n" + device.board_name).find(lower_case(part)) !=
+  const auto wanted = lower_case(part);
+  // A whole model also names the device of a file that states no architecture.
+  if (device.architecture().empty() && wanted.ends_with(')') &&
+      wanted.starts_with(lower_case(device.model_name()) + " ("))
+    return true;
+  return lower_case(join({device.name, device.board_name, device.model()}, "\n")).find(wanted) !=
          std::string::npos;
+}
+
+std::string full_name(const Device& device) {
+  return device.architecture().empty() ? device.name : device.model();
 }
 
 bool names_a_present_device(const std::string& word) {

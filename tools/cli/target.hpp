@@ -73,7 +73,11 @@ struct DeviceFlags {
   [[nodiscard]] Device choose(const Inventory& inventory) const;
 };
 
+// By a part of its name or its architecture.
 bool is_named(const Device& device, const std::string& part);
+
+// With the architecture, if it has one.
+std::string full_name(const Device& device);
 
 // True for a small number; "4090" is a part of a name.
 bool names_a_present_device(const std::string& word);

@@ -3,12 +3,14 @@
 #include <algorithm>
 
 #include "kernels/calls/checks.hpp"
+#include "kernels/calls/forms.hpp"
 #include "kernels/catalogue.hpp"
 #include "kernels/spaces.hpp"
 #include "tools/cli/findings.hpp"
 #include "tools/cli/progress.hpp"
 #include "tools/cli/selection.hpp"
 #include "tools/cli/session.hpp"
+#include "tools/cli/table.hpp"
 #include "tools/cli/workload_groups.hpp"
 #include "tuner/error.hpp"
 #include "tuner/json.hpp"
@@ -21,28 +23,70 @@ struct Claim {
   Problem problem;
   Configuration parameters;  // the library's current ones complete them
   std::optional<kernels::calls::Claim> of_workload;
+  std::string imported_run;  // empty for a local result, and for --set
 
   bool operator==(const Claim& other) const {
+    const auto has_same_calls = [&] {
+      return of_workload->shapes == other.of_workload->shapes &&
+             of_workload->serves == other.of_workload->serves;
+    };
     return device.index == other.device.index && problem == other.problem &&
-           parameters == other.parameters;
+           parameters == other.parameters &&
+           (!of_workload || !other.of_workload || has_same_calls());
   }
 };
+
+// An imported run that cannot be checked here must not keep the others from their checks.
+void unless_foreign_fault(const std::string& imported_run, const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const InputError& error) {
+    if (imported_run.empty()) throw;
+    fmt::print(stderr, "{}\n",
+               printable(fmt::format("Note: the imported run {} is passed over: {}.", imported_run,
+                                     error.what())));
+  }
+}
+
+// Otherwise its check would fail a set that a local workload may have too.
+void require_room(const db::StoredLineup& stored, const Device& device) {
+  const auto precision = stored.subject.problem.precision;
+  if (const auto missing = device.missing_extension(precision); !missing.empty())
+    throw InputError(fmt::format("{} lacks {}", device.name, missing));
+  for (const auto& call : stored.lineup.calls) {
+    if (bytes_of(call.shape, precision) > static_cast<double>(device.global_memory))
+      throw InputError(kernels::calls::describe_call(call.shape) + " is too large for " +
+                       device.name);
+  }
+}
 
 void add_claims(std::vector<Claim>& claims, const Device& device,
                 const std::vector<db::Winner>& winners,
                 const std::vector<db::StoredLineup>& lineups) {
   const auto add = [&](Claim claim) {
-    if (std::ranges::find(claims, claim) == claims.end()) claims.push_back(std::move(claim));
+    const auto same = std::ranges::find(claims, claim);
+    if (same == claims.end()) return claims.push_back(std::move(claim));
+    if (claim.imported_run.empty()) same->imported_run.clear();
   };
   for (const auto& winner : winners) {
     if (!is_meant_for(winner, device)) continue;
-    if (const auto problem = runnable_problem(winner.subject))
-      add({device, *problem, kernels::spell_parameters(*problem, winner.standing.configuration)});
+    const auto run = winner.source ? winner.run_id : "";
+    unless_foreign_fault(run, [&] {
+      const auto problem = runnable_problem(winner.subject);
+      if (!problem) return;
+      if (winner.source) kernels::require_fit(kernels::kernel_for(*problem), *problem, device);
+      add({device, *problem, kernels::spell_parameters(*problem, winner.standing.configuration),
+           std::nullopt, run});
+    });
   }
   for (const auto& stored : lineups) {
     if (!is_meant_for(stored, device)) continue;
-    for (const auto& each : kernels::calls::claims_of(stored.lineup))
-      add({device, stored.subject.problem, each.set, each});
+    const auto run = stored.is_imported ? stored.id : "";
+    unless_foreign_fault(run, [&] {
+      if (stored.is_imported) require_room(stored, device);
+      for (const auto& each : kernels::calls::claims_of(stored.lineup))
+        add({device, stored.subject.problem, each.set, each, run});
+    });
   }
 }
 
@@ -71,8 +115,12 @@ class Verify final : public Command {
     auto list = Json::array();
     bool all_passed = true;
     for (const auto& claim : claims) {
-      const auto verdict =
-          claim.of_workload ? check_calls(claim, database) : check(claim, database);
+      std::optional<Trial> outcome;
+      unless_foreign_fault(claim.imported_run, [&] {
+        outcome = claim.of_workload ? check_calls(claim, database) : check(claim, database);
+      });
+      if (!outcome) continue;
+      const auto& verdict = *outcome;
       const bool passed = !is_failure(verdict.status);
       all_passed = all_passed && passed;
       list.push_back({{"device", claim.device.name},
@@ -89,6 +137,7 @@ class Verify final : public Command {
                  to_text(verdict.configuration), to_text(verdict.status),
                  passed ? "" : ": " + verdict.cause);
     }
+    if (list.empty()) throw JobError("none of the imported winners can be checked here");
     if (common_.json) fmt::print("{}\n", dump(list, 2));
     return all_passed ? 0 : 1;
   }

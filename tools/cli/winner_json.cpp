@@ -16,6 +16,7 @@ Json winner_json(const db::Winner& winner) {
   const auto rate = rates(problem, standing.time_ms);
   Json out;
   out["device"] = device.name;
+  out["architecture"] = device.architecture();
   out["device_id"] = device.hardware_id();
   out["host"] = device.host;
   out["driver"] = device.driver;

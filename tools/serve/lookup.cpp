@@ -35,28 +35,48 @@ auto key_of(const Problem& problem) {
                     kernels::native::kernel_of(problem) != nullptr);
 }
 
-// An older driver's winner is no substitute for one that has failed.
-bool is_discredited(const db::Winner& winner, const std::vector<const db::Winner*>& failed) {
-  return winner.has_failed || std::ranges::any_of(failed, [&](const db::Winner* bad) {
-           return winner.tuned_at < bad->tuned_at &&
-                  winner.subject.problem == bad->subject.problem &&
-                  winner.subject.device.hardware_id() == bad->subject.device.hardware_id();
-         });
-}
+// An older driver's winner is no substitute for one that has failed. An imported failure counts
+// only against winners that are not verified here.
+class Failures {
+ public:
+  explicit Failures(const std::vector<db::Winner>& winners) {
+    for (const auto& winner : winners) {
+      if (!winner.has_failed) continue;
+      auto& latest = latest_[key(winner, winner.source.has_value())];
+      latest = std::max(latest, winner.tuned_at);
+    }
+  }
+
+  [[nodiscard]] bool discredit(const db::Winner& winner) const {
+    const auto has_later = [&](bool is_imported) {
+      const auto found = latest_.find(key(winner, is_imported));
+      return found != latest_.end() && winner.tuned_at < found->second;
+    };
+    return winner.has_failed ||
+           (!latest_.empty() && (has_later(false) || (!winner.verified && has_later(true))));
+  }
+
+ private:
+  using Key = std::tuple<std::string, std::string, bool>;
+
+  static Key key(const db::Winner& winner, bool is_imported) {
+    return {to_text(winner.subject.problem), winner.subject.device.hardware_id(), is_imported};
+  }
+
+  std::map<Key, std::string> latest_;
+};
 
 }  // namespace
 
 WinnerIndex::WinnerIndex(std::vector<db::Winner> winners) : winners_(std::move(winners)) {
   cli::order_by_merit(winners_);
-  std::vector<const db::Winner*> failed;
+  const Failures failures(winners_);
   for (const auto& winner : winners_) {
-    if (winner.has_failed) failed.push_back(&winner);
-  }
-  for (const auto& winner : winners_) {
-    if (is_discredited(winner, failed)) continue;
+    if (failures.discredit(winner)) continue;
     const auto& [device, software, problem] = winner.subject;
     auto& model = by_kernel_[key_of(problem)][device.model()];
-    model.names.insert({lower_case(device.name), lower_case(device.model())});
+    model.names.insert(
+        {lower_case(device.name), lower_case(device.model_name()), lower_case(device.model())});
     model.ids.insert(device.hardware_id());
     model.entries.push_back(
         {&winner, device.hardware_id(),
@@ -64,8 +84,9 @@ WinnerIndex::WinnerIndex(std::vector<db::Winner> winners) : winners_(std::move(w
   }
 }
 
-// An id or a whole name goes before a part of one.
+// A whole model goes first, then an id or a whole name, then a part of one.
 const WinnerIndex::Model* WinnerIndex::model_named(const Models& models, const std::string& word) {
+  if (const auto whole = models.find(word); whole != models.end()) return &whole->second;
   const auto wanted = lower_case(word);
   const auto has_part = [&](const std::string& name) {
     return name.find(wanted) != std::string::npos;
@@ -75,6 +96,13 @@ const WinnerIndex::Model* WinnerIndex::model_named(const Models& models, const s
   for (const auto& [name, model] : models) {
     if (model.ids.contains(word) || model.names.contains(wanted)) exact.push_back(name);
     if (std::ranges::any_of(model.names, has_part)) partial.push_back(name);
+  }
+  if (exact.empty() && partial.empty() && word.ends_with(')')) {
+    // A whole model also names the device of a file that states no architecture.
+    for (const auto& [name, model] : models) {
+      if (cli::is_named(model.entries.front().winner->subject.device, word))
+        partial.push_back(name);
+    }
   }
   const auto& meant = exact.empty() ? partial : exact;
   if (meant.size() < 2) return meant.empty() ? nullptr : &models.at(meant.front());

@@ -38,6 +38,7 @@ Json run_json(const db::Database& database, const db::StoredRun& run) {
           {"command", run.command},
           {"imported", run.is_imported},
           {"device", device.name},
+          {"architecture", device.architecture()},
           {"device_id", device.hardware_id()},
           {"kernel", problem.kernel},
           {"precision", cli::precision_json(problem.precision)},

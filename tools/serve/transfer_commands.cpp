@@ -203,7 +203,8 @@ class Pull final : public Transfer {
       return std::ranges::any_of(
                  winners, [&](const db::Winner& winner) { return belongs_to(winner, here); }) ||
              std::ranges::any_of(lineups, [&](const db::StoredLineup& stored) {
-               return stored.is_imported && belongs_to(stored, here);
+               return stored.is_imported && !stored.verified && !stored.lineup.sets.empty() &&
+                      belongs_to(stored, here) && unknown_part(stored).empty();
              });
     };
     try {

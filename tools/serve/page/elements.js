@@ -95,16 +95,18 @@ const problemText = ({ kernel, precision, problem }) =>
 const moment = time => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 
 /**
- * By id, and in the order of their names. Devices of one name get their host, and then their id.
+ * By id, and in the order of their names. Devices of one name get their architecture, host or id.
  * @param {Winner[]} winners
  */
 function deviceLabels(winners) {
   const devices = [...new Map(winners.map(winner => [winner.device_id, winner])).values()];
   devices.sort((one, other) => one.device.localeCompare(other.device));
-  return new Map(devices.map(({ device, device_id, host }) => {
-    const twins = devices.filter(other => other.device === device);
+  return new Map(devices.map(({ device, architecture, device_id, host }) => {
+    const namesakes = devices.filter(other => other.device === device);
+    const twins = namesakes.filter(other => other.architecture === architecture);
+    const model = architecture && twins.length < namesakes.length ? `${device}, ${architecture}` : device;
     const isAlone = twins.filter(other => other.host === host).length === 1;
     const place = isAlone ? host || "from a file" : `${host} ${device_id.slice(0, 6)}`;
-    return [device_id, twins.length > 1 ? `${device} (${place})` : device];
+    return [device_id, twins.length > 1 ? `${model} (${place})` : model];
   }));
 }

@@ -10,7 +10,8 @@ interface OnDevice { device: string; device_id: string }
 interface Rates { gflops: number | null; gb_per_s: number | null }
 
 interface Winner extends Problem, OnDevice, Rates {
-  host: string; driver: string; parameters: Values; time_ms: number | null; speedup: number | null;
+  architecture: string; host: string; driver: string;
+  parameters: Values; time_ms: number | null; speedup: number | null;
   verified: boolean; verified_where_tuned: boolean; imported_from: string | null;
   warnings: string[]; run: string; clock: string;
 }

@@ -1,0 +1,103 @@
+// The verifications and wrong results that a database holds, and what follows from them for a set.
+//
+// A check made with this database is local. It is ordered by its place in the table, which no clock
+// can upset. An imported check says nothing about a local run, and yields to any local check.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <tuple>
+#include <unordered_map>
+#include <vector>
+
+namespace tuner::db {
+
+// Gives equal texts equal numbers.
+class Interner {
+ public:
+  int operator()(std::string text);
+  [[nodiscard]] int find(const std::string& text) const;  // -1 if it has none
+  [[nodiscard]] const std::string& text(int number) const;
+
+ private:
+  std::unordered_map<std::string, int> numbers_;
+  std::vector<const std::string*> texts_;
+};
+
+// What is kept in memory of each run. The numbers are an Interner's.
+struct IndexedRun {
+  std::string id;
+  std::string started_at;
+  std::string imported_at;  // empty for a local run
+  std::string device_row;
+  std::size_t place = 0;  // in the table
+  int problem = 0;
+  int hardware = 0;
+  int identity = 0;  // of the device
+  int library = 0;   // with its build options
+  bool is_other_tuners = false;
+  bool has_final = false;
+  bool has_lineup = false;
+  std::string part_of;
+  std::string final_of;
+
+  [[nodiscard]] bool is_imported() const { return !imported_at.empty(); }
+
+  // No run began after its import, whatever its machine's clock said.
+  [[nodiscard]] const std::string& date() const {
+    return is_imported() && imported_at < started_at ? imported_at : started_at;
+  }
+};
+
+struct StoredCheck {
+  const IndexedRun* run = nullptr;
+  int configuration = 0;
+  bool passed = false;
+
+  // For two local or two imported checks. Within a run a failure is the last word.
+  [[nodiscard]] bool is_after(const StoredCheck& other) const;
+};
+
+struct Judgement {
+  bool verified = false;
+  bool has_failed = false;
+  bool is_checked_since_import = false;
+};
+
+class CheckHistory {
+ public:
+  using SameModel = std::function<bool(const IndexedRun&, const IndexedRun&)>;
+
+  // It tells which local checks count for an imported run.
+  explicit CheckHistory(SameModel same_model) : same_model_(std::move(same_model)) {}
+
+  // The run must outlive this.
+  void add(const IndexedRun& run, std::string configuration, bool passed);
+
+  // Of a set that `run` names.
+  [[nodiscard]] Judgement judge(const IndexedRun& run, const std::string& configuration) const;
+
+  // Whether a set that an imported run has verified has passed here since the import.
+  [[nodiscard]] bool confirms_a_set_of(const IndexedRun& run) const;
+
+  // The last local check of each set, problem, device and library; the latest first.
+  [[nodiscard]] std::vector<StoredCheck> local_checks() const;
+  [[nodiscard]] const std::string& configuration_of(const StoredCheck& check) const {
+    return configurations_.text(check.configuration);
+  }
+
+ private:
+  // Problem, configuration, imported, hardware, library and identity.
+  using Key = std::tuple<int, int, bool, int, int, int>;
+
+  [[nodiscard]] const StoredCheck* last_local_check(const IndexedRun& run, int configuration) const;
+  [[nodiscard]] bool has_standing_failure(const IndexedRun& run, int configuration) const;
+
+  SameModel same_model_;
+  Interner configurations_;
+  std::map<Key, StoredCheck> last_;
+  std::unordered_multimap<const IndexedRun*, int> imported_passes_;
+};
+
+}  // namespace tuner::db

@@ -1,0 +1,281 @@
+#include "db/result_index.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "tuner/json.hpp"
+
+namespace tuner::db {
+namespace {
+
+auto subject_key(const IndexedRun* run) {
+  return std::tuple(run->problem, run->identity, run->library, run->is_imported());
+}
+
+}  // namespace
+
+ResultIndex::ResultIndex(const Database& database, const std::string& kernel)
+    : database_(database),
+      subjects_(database),
+      checks_(std::bind_front(&ResultIndex::have_one_model, this)) {
+  database.snapshot([&] {
+    read_runs(kernel);
+    read_links();
+  });
+}
+
+void ResultIndex::read_runs(const std::string& kernel) {
+  Interner numbers;
+  std::unordered_map<std::string, std::pair<int, int>> devices;
+  database_.query("SELECT id, hardware, identity FROM devices", {}, [&](const Row& row) {
+    devices[row.text("id")] = {numbers(row.text("hardware")), numbers(row.text("identity"))};
+  });
+  database_.query(R"sql(
+      SELECT id, started_at, device_id, command = 'import' AS is_other_tuners,
+             precision || arguments || kernel AS problem,
+             length(software_id) || ' ' || software_id || build_options AS library,
+             iif(instr(settings, '_of"') AND json_valid(settings), settings, NULL) AS job
+      FROM runs WHERE ? IN ('', kernel) ORDER BY rowid)sql",
+                  {kernel}, [&](const Row& row) {
+                    auto& run = runs_.emplace_back();
+                    run.id = row.text("id");
+                    run.started_at = row.text("started_at");
+                    run.device_row = row.text("device_id");
+                    run.place = runs_.size();
+                    run.problem = numbers(row.text("problem"));
+                    std::tie(run.hardware, run.identity) = devices[run.device_row];
+                    run.library = numbers(row.text("library"));
+                    run.is_other_tuners = row.integer("is_other_tuners") != 0;
+                    if (row.is_null("job")) return;
+                    read_or_pass_over(true, [&] {
+                      const auto settings = read_values(row.text("job"));
+                      run.part_of = value_or<std::string>(settings, "part_of", "");
+                      run.final_of = value_or<std::string>(settings, "final_of", "");
+                    });
+                  });
+}
+
+// Scans, since a join would search each of these tables once for every run.
+void ResultIndex::read_links() {
+  std::unordered_map<std::string_view, IndexedRun*> by_id(runs_.size());
+  for (auto& run : runs_) by_id[run.id] = &run;
+  const auto for_each = [&](const std::string& sql, const auto& visit) {
+    database_.query(sql, {}, [&](const Row& row) {
+      if (const auto run = by_id.find(row.text("run_id")); run != by_id.end())
+        visit(*run->second, row);
+    });
+  };
+  for_each("SELECT run_id, imported_at FROM imports",
+           [](IndexedRun& run, const Row& row) { run.imported_at = row.text("imported_at"); });
+  for_each("SELECT DISTINCT run_id FROM finals",
+           [](IndexedRun& run, const Row&) { run.has_final = true; });
+  for_each("SELECT run_id FROM lineups",
+           [](IndexedRun& run, const Row&) { run.has_lineup = true; });
+  for_each(
+      "SELECT run_id, configuration, status = 'ok' AS passed FROM trials INDEXED BY checks "
+      "WHERE purpose = 'verification' OR status = 'wrong result'",
+      [&](const IndexedRun& run, const Row& row) {
+        checks_.add(run, row.text("configuration"), row.integer("passed") != 0);
+      });
+}
+
+bool ResultIndex::have_one_model(const IndexedRun& a, const IndexedRun& b) const {
+  const std::pair key(a.hardware, b.hardware);
+  if (const auto known = matches_.find(key); known != matches_.end()) return known->second;
+  return matches_[key] =
+             subjects_.device(a.device_row).matches_model(subjects_.device(b.device_row));
+}
+
+// The first finalist that passed its verification, or the one that another tuner names.
+auto ResultIndex::read_winner(const IndexedRun& run) const -> std::optional<Found<Winner>> {
+  static const std::string sql = R"sql(
+      SELECT r.device_id, r.kernel, r.precision, r.arguments, r.software_id, r.software_path,
+             r.build_options, f.configuration, f.is_baseline, f.clock, f.time_ms, f.spread, f.samples,
+             (SELECT source FROM imports WHERE run_id = r.id) AS source,
+             (SELECT threshold FROM thresholds WHERE run_id = r.id) AS threshold,
+             (SELECT b.time_ms FROM finals b
+              WHERE b.run_id = r.id AND b.heat = f.heat AND b.is_baseline) AS baseline_ms
+      FROM runs r JOIN finals f ON f.rowid = (
+        SELECT g.rowid FROM finals g
+        WHERE g.run_id = r.id
+          AND (r.command = 'import' OR
+               (SELECT min(t.status = 'ok') FROM trials t INDEXED BY checks
+                WHERE t.purpose = 'verification' AND t.run_id = g.run_id
+                  AND t.configuration = g.configuration))
+        ORDER BY g.heat DESC, g.rank)
+      WHERE r.id = ?)sql";
+  std::optional<Found<Winner>> found;
+  database_.query(sql, {run.id}, [&](const Row& row) {
+    read_or_pass_over(run.is_imported(), [&] {
+      const auto configuration = row.text("configuration");
+      const auto judgement = checks_.judge(run, configuration);
+      Winner winner{.subject = subjects_(row),
+                    .run_id = run.id,
+                    .tuned_at = run.date(),
+                    .standing = {.configuration = read_values(configuration),
+                                 .is_baseline = row.integer("is_baseline") != 0,
+                                 .clock = row.text("clock") == "host" ? Clock::host : Clock::device,
+                                 .time_ms = row.real("time_ms"),
+                                 .spread = row.real("spread"),
+                                 .samples = read_samples(row.text("samples"))},
+                    .verified = judgement.verified,
+                    .has_failed = judgement.has_failed};
+      if (run.is_imported()) winner.source = row.text("source");
+      if (!row.is_null("baseline_ms")) winner.baseline_ms = row.real("baseline_ms");
+      if (!row.is_null("threshold"))
+        winner.threshold = Json::parse(row.text("threshold")).get<Threshold>();
+      found = {std::move(winner), &run, judgement};
+    });
+  });
+  return found;
+}
+
+// A set's check covers the calls that a lineup gives it, so an imported one needs a check of its
+// own, even if the sets have passed here before.
+auto ResultIndex::read_lineup(const IndexedRun& run) const -> std::optional<Found<StoredLineup>> {
+  std::optional<Found<StoredLineup>> found;
+  const auto read = [&](const Row& row) {
+    StoredLineup stored{
+        {run.id, run.date(), subjects_(row), run.is_imported(), row.text("command")},
+        Json::parse(row.text("lineup"))};
+    const auto& arguments = stored.subject.problem.arguments;
+    if (!arguments.contains("family") || !arguments.contains("calls")) return;
+    stored.verified = !run.is_imported() || !stored.lineup.sets.empty();
+    for (const auto& set : stored.lineup.sets) {
+      const auto judgement = checks_.judge(run, dump(set));
+      stored.has_failed |= judgement.has_failed;
+      stored.verified &=
+          judgement.verified && (!run.is_imported() || judgement.is_checked_since_import);
+    }
+    const Judgement judgement{stored.verified, stored.has_failed, stored.verified};
+    found = {std::move(stored), &run, judgement};
+  };
+  database_.query(
+      "SELECT * FROM runs JOIN lineups ON run_id = id WHERE id = ?", {run.id},
+      [&](const Row& row) { read_or_pass_over(run.is_imported(), [&] { read(row); }); });
+  return found;
+}
+
+// By subject, and then the latest first. Other tuners' runs have only the date of their import,
+// which must not matter: of those that set the most parameters, the fastest comes first.
+void ResultIndex::sort_by_precedence(Runs& runs) const {
+  std::unordered_map<const IndexedRun*, std::pair<std::ptrdiff_t, double>> merits;
+  for (const auto* run : runs) {
+    if (!run->is_other_tuners) continue;
+    auto& merit = merits[run];
+    database_.query("SELECT configuration, time_ms FROM finals WHERE run_id = ?", {run->id},
+                    [&](const Row& row) {
+                      merit = {-std::ranges::count(row.text("configuration"), ':'),
+                               row.real("time_ms")};
+                    });
+  }
+  std::ranges::sort(runs, [&](const IndexedRun* a, const IndexedRun* b) {
+    if (subject_key(a) != subject_key(b)) return subject_key(a) < subject_key(b);
+    if (a->is_other_tuners != b->is_other_tuners) return a->is_other_tuners;
+    if (a->is_other_tuners) return std::tie(merits.at(a), a->id) < std::tie(merits.at(b), b->id);
+    return std::tie(b->date(), b->started_at, a->id) < std::tie(a->date(), a->started_at, b->id);
+  });
+}
+
+// Each subject's first result. An imported one that was verified here stays beside a newer import,
+// until that has been verified too.
+template <typename Result>
+std::vector<Result> ResultIndex::current(Runs runs, Reader<Result> read) const {
+  sort_by_precedence(runs);
+  const auto is_confirmed = [](const Found<Result>& each) {
+    return !each.run->is_imported() ||
+           (each.judgement.verified && each.judgement.is_checked_since_import);
+  };
+  std::deque<Found<Result>> found;
+  database_.snapshot([&] {
+    for (const auto* run : runs) {
+      const bool is_first = found.empty() || subject_key(found.back().run) != subject_key(run);
+      bool is_wanted = is_first;
+      if (!is_first && !is_confirmed(found.back()))
+        read_or_pass_over(
+            true, [&] { is_wanted = run->is_other_tuners || checks_.confirms_a_set_of(*run); });
+      if (!is_wanted) continue;
+      auto next = (this->*read)(*run);
+      if (next && (is_first || is_confirmed(*next))) found.push_back(std::move(*next));
+    }
+  });
+  return latest_first(std::move(found));
+}
+
+// An import alone displaces nothing: one whose set happens to have passed here before comes last.
+template <typename Result>
+std::vector<Result> ResultIndex::latest_first(std::deque<Found<Result>> found) {
+  const auto key = [](const Found<Result>* each) {
+    const auto& [verified, has_failed, is_checked_since_import] = each->judgement;
+    const bool is_last = each->run->is_imported() && verified && !is_checked_since_import;
+    return std::tuple(!is_last, std::string_view(each->run->date()), !each->run->is_imported());
+  };
+  std::vector<Found<Result>*> order;
+  for (auto& each : found) order.push_back(&each);
+  std::ranges::sort(order, [&](const Found<Result>* a, const Found<Result>* b) {
+    return key(a) != key(b) ? key(a) > key(b) : a->run->id < b->run->id;
+  });
+  std::vector<Result> results;
+  results.reserve(order.size());
+  for (auto* each : order) results.push_back(std::move(each->result));
+  return results;
+}
+
+// A job's final takes the place of its shards' winners, but an imported one not of local shards'.
+std::vector<Winner> ResultIndex::winners() const {
+  std::set<std::tuple<std::string, int, bool>> finals;
+  for (const auto& run : runs_) {
+    if (run.has_final && !run.final_of.empty())
+      finals.emplace(run.final_of, run.problem, run.is_imported());
+  }
+  Runs runs;
+  for (const auto& run : runs_) {
+    const bool is_superseded =
+        !run.part_of.empty() && (finals.contains({run.part_of, run.problem, false}) ||
+                                 finals.contains({run.part_of, run.problem, run.is_imported()}));
+    if (run.has_final && !is_superseded) runs.push_back(&run);
+  }
+  return current<Winner>(std::move(runs), &ResultIndex::read_winner);
+}
+
+std::vector<Winner> ResultIndex::run_winners() const {
+  std::deque<Found<Winner>> found;
+  database_.snapshot([&] {
+    for (const auto& run : runs_) {
+      if (auto winner = run.has_final ? read_winner(run) : std::nullopt)
+        found.push_back(std::move(*winner));
+    }
+  });
+  return latest_first(std::move(found));
+}
+
+std::vector<StoredLineup> ResultIndex::lineups() const {
+  Runs runs;
+  for (const auto& run : runs_) {
+    if (run.has_lineup) runs.push_back(&run);
+  }
+  auto all = current<StoredLineup>(std::move(runs), &ResultIndex::read_lineup);
+  std::ranges::stable_partition(
+      all, [](const StoredLineup& stored) { return !stored.is_imported || stored.verified; });
+  return all;
+}
+
+std::vector<Verdict> ResultIndex::local_verdicts() const {
+  const auto checks = checks_.local_checks();
+  std::vector<Verdict> verdicts;
+  verdicts.reserve(checks.size());
+  database_.snapshot([&] {
+    const IndexedRun* run = nullptr;
+    Subject subject;
+    for (const auto& check : checks) {
+      if (std::exchange(run, check.run) != check.run) {
+        database_.query("SELECT * FROM runs WHERE id = ?", {run->id},
+                        [&](const Row& row) { subject = subjects_(row); });
+      }
+      verdicts.push_back({subject, read_values(checks_.configuration_of(check)), check.passed});
+    }
+  });
+  return verdicts;
+}
+
+}  // namespace tuner::db

@@ -1,0 +1,57 @@
+// Finds the winners, lineups and verdicts. It takes one pass over the runs' keys and one over the
+// checks, and reads whole rows only of the runs that it returns.
+#pragma once
+
+#include <deque>
+
+#include "db/check_history.hpp"
+#include "db/row_reader.hpp"
+
+namespace tuner::db {
+
+class ResultIndex {
+ public:
+  // Of all kernels, if the name is empty.
+  explicit ResultIndex(const Database& database, const std::string& kernel = "");
+  ResultIndex(const ResultIndex&) = delete;
+  ResultIndex& operator=(const ResultIndex&) = delete;
+
+  // As the functions of queries.hpp.
+  [[nodiscard]] std::vector<Winner> winners() const;
+  [[nodiscard]] std::vector<Winner> run_winners() const;
+  [[nodiscard]] std::vector<StoredLineup> lineups() const;
+  [[nodiscard]] std::vector<Verdict> local_verdicts() const;
+
+ private:
+  using Runs = std::vector<const IndexedRun*>;
+
+  template <typename Result>
+  struct Found {
+    Result result;
+    const IndexedRun* run;
+    Judgement judgement;
+  };
+
+  template <typename Result>
+  using Reader = std::optional<Found<Result>> (ResultIndex::*)(const IndexedRun&) const;
+
+  void read_runs(const std::string& kernel);
+  void read_links();
+  void sort_by_precedence(Runs& runs) const;
+  [[nodiscard]] bool have_one_model(const IndexedRun& a, const IndexedRun& b) const;
+  [[nodiscard]] std::optional<Found<Winner>> read_winner(const IndexedRun& run) const;
+  [[nodiscard]] std::optional<Found<StoredLineup>> read_lineup(const IndexedRun& run) const;
+
+  template <typename Result>
+  std::vector<Result> current(Runs runs, Reader<Result> read) const;
+  template <typename Result>
+  static std::vector<Result> latest_first(std::deque<Found<Result>> found);
+
+  const Database& database_;
+  mutable SubjectReader subjects_;
+  mutable std::map<std::pair<int, int>, bool> matches_;  // by the two runs' hardware
+  std::deque<IndexedRun> runs_;
+  CheckHistory checks_;
+};
+
+}  // namespace tuner::db

@@ -1,0 +1,32 @@
+// Turns the columns of rows into the engine's types.
+#pragma once
+
+#include <functional>
+#include <unordered_map>
+
+#include "db/queries.hpp"
+
+namespace tuner::db {
+
+// These throw if the text is damaged.
+NamedValues read_values(const std::string& json);
+std::vector<Sample> read_samples(const std::string& json);
+
+// Calls `read`, which interprets one run's rows. If it fails, an imported run is passed over, since
+// it must not keep the others from being read.
+void read_or_pass_over(bool is_imported, const std::function<void()>& read);
+
+// Reads rows that have a run's columns. Many share a device.
+class SubjectReader {
+ public:
+  explicit SubjectReader(const Database& database) : database_(database) {}
+
+  Subject operator()(const Row& row);
+  const Device& device(const std::string& row_id);
+
+ private:
+  const Database& database_;
+  std::unordered_map<std::string, Device> devices_;
+};
+
+}  // namespace tuner::db

@@ -1,0 +1,158 @@
+#!/usr/bin/env python3
+"""Times the reading commands on databases of many runs, which are edited copies of two real ones.
+
+Run it with nothing else running. It prints a Markdown table.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import resource
+import sqlite3
+import statistics
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing
+from copy import deepcopy
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from large_import import measure
+
+Json = dict[str, Any]
+
+TABLES = ("runs", "run_ends", "launches", "trials", "finals", "thresholds", "lineups")
+CALLS_PER_WORKLOAD = 8
+
+
+@dataclass
+class Mix:
+    """The runs go through the problems first, then the devices and hosts."""
+
+    name: str
+    runs_per_problem: int | None = None  # None for one problem
+    devices: int = 1  # if there are several, the runs count as imported
+    runs_per_host: int | None = None
+    kernel: str = "xaxpy"
+
+
+MIXES = (
+    Mix("one problem"),
+    Mix("one problem, a new host every 10 runs", runs_per_host=10),
+    Mix("10 runs a problem", runs_per_problem=10),
+    Mix("100 imported devices, 1,000 runs a problem", runs_per_problem=1000, devices=100),
+    Mix("30 runs a workload", runs_per_problem=30, kernel="workload"),
+    Mix("1 run a problem", runs_per_problem=1),
+)
+
+
+def real_runs(tuner: Path, folder: Path) -> Json:
+    database = folder / "real.db"
+    calls = "".join(f"axpy,{4096 * (i + 1)}\n" for i in range(CALLS_PER_WORKLOAD))
+    (folder / "calls.csv").write_text("routine,n\n" + calls)
+    measure(tuner, "--kernel", "xaxpy", "-n", 65536, "--evaluations", 8, "--db", database)
+    measure(tuner, "--workload", folder / "calls.csv", "--evaluations", 8, "--db", database)
+    command = [tuner, "export", "--format", "json", "--output", "-", "--db", database]
+    export: Json = json.loads(subprocess.check_output([str(word) for word in command]))
+    return export
+
+
+def device_row(real: Json, device: int, host: int) -> Json:
+    row: Json = deepcopy(real["devices"][0])
+    row["id"] = f"device-{device}-{host}"
+    if device:
+        row["name"] = row["description"]["name"] = f"Card {device}"
+    if host:
+        row["host"] = row["description"]["host"] = f"container-{host}"
+    return row
+
+
+def copies(real: Json, mix: Mix, count: int) -> Iterator[tuple[str, Json]]:
+    [original] = [run for run in real["runs"] if run["kernel"] == mix.kernel]
+    rows = [(table, row) for table in TABLES[1:] for row in real[table]
+            if row["run_id"] == original["id"]]
+    problems = max(1, count // (mix.runs_per_problem or count))
+    devices = set()
+    for i in range(count):
+        problem = i % problems
+        device = device_row(real, i // problems % mix.devices, i // (mix.runs_per_host or count))
+        if device["id"] not in devices:
+            devices.add(device["id"])
+            yield "devices", device
+        run = original | {"id": f"{i * 2654435761 % 2**32:08x}-{original['id'][9:]}",
+                          "device_id": device["id"],
+                          "started_at": f"{datetime(2024, 1, 1) + timedelta(minutes=i):%FT%T}.000Z"}
+        size: Json = {"n": 1024 * (problem + 1)}
+        if mix.kernel == "workload":
+            size = {"calls": f"{problem:x}"}
+        yield "runs", run | {"arguments": original["arguments"] | size}
+        for table, row in rows:
+            if table == "lineups":  # each shares half its calls with the next; 400 in all
+                row = deepcopy(row)
+                for j, call in enumerate(row["lineup"]["calls"]):
+                    call["shape"]["n"] = 1024 * (1 + (problem * CALLS_PER_WORKLOAD // 2 + j) % 400)
+            yield table, row | {"run_id": run["id"]}
+
+
+def fill(tuner: Path, database: Path, real: Json, mix: Mix, count: int) -> None:
+    """The real runs are in it too, so that there is always something for `run` to apply."""
+    lines = {table: [json.dumps(row) for row in real[table]] for table in ("devices", *TABLES)}
+    for table, row in copies(real, mix, count):
+        lines[table].append(json.dumps(row))
+    file = database.with_suffix(".json")
+    lists = ",".join(f'"{table}": [{",".join(rows)}]' for table, rows in lines.items())
+    file.write_text(f'{{"format": "tuner-results", "version": 1, {lists}}}')
+    measure(tuner, "import", file, "--db", database)
+    file.unlink()
+    local = json.dumps([run["id"] for run in real["runs"]])
+    with closing(sqlite3.connect(database, isolation_level=None)) as connection:
+        for table in ("imports", "digests"):
+            connection.execute(
+                f"DELETE FROM {table} WHERE ? OR run_id IN (SELECT value FROM json_each(?))",
+                (mix.devices == 1, local))
+
+
+def seconds(options: argparse.Namespace, *words: object) -> float:
+    times = []
+    for _ in range(options.repeats):
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        wall_s = measure(options.bin / "tuner", *words)[0]
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        cpu_s = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+        times.append(cpu_s if options.cpu_time else wall_s)
+    return statistics.median(times)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--bin", type=Path, default=Path(__file__).parents[2] / "build/bin")
+    parser.add_argument("--runs", type=int, nargs="+", default=[3000, 30_000])
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--cpu-time", action="store_true", help="instead of the wall clock's")
+    options = parser.parse_args()
+    tuner = options.bin / "tuner"
+    print("| Mix | Runs | `best` | `run` | `compare` | `report` | CLBlast export | JSON export |\n"
+          + "|-" * 8 + "|")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        real = real_runs(tuner, folder)
+        commands: tuple[tuple[object, ...], ...] = (
+            ("best",), ("run", "--", "true"), ("compare",), ("report", "--output", "-"),
+            ("export", "--format", "clblast", "--device", 0, "--output", folder / "out"),
+            ("export", "--format", "json", "--output", "-"))
+        for mix in MIXES:
+            for count in options.runs:
+                database = folder / "many.db"
+                fill(tuner, database, real, mix, count)
+                times = [seconds(options, name, "--db", database, *rest)
+                         for name, *rest in commands]
+                print(f"| {mix.name} | {count:,} |", *(f"{s:.2f} s |" for s in times), flush=True)
+                database.unlink()
+
+
+if __name__ == "__main__":
+    main()
