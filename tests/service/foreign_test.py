@@ -34,7 +34,7 @@ class Foreign(Case):
         super().setUp()
         shutil.copy(self.original.database, self.database)
 
-    def copy_of(self, kernel, **changes):
+    def copy_of(self, kernel, /, **changes):
         """As an export of that one run, under another id."""
         export = deepcopy(self.export)
         run = next(r for r in export["runs"] if (r["kernel"], r["command"]) == (kernel, "tune"))

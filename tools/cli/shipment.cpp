@@ -56,6 +56,14 @@ std::string objection(const db::StoredLineup& stored, const Release& oldest) {
   return {};
 }
 
+// Otherwise it would take the place of the threshold that was measured with a verified Xgemm.
+bool is_unverified_rival(const db::Winner& winner, const std::vector<db::Winner>& usable) {
+  return !winner.verified && winner.subject.problem.kernel == "gemm_routine" &&
+         std::ranges::any_of(usable, [](const db::Winner& other) {
+           return other.verified && other.threshold.has_value();
+         });
+}
+
 bool is_left_out(const db::Subject& subject, const std::string& reason) {
   if (!reason.empty())
     fmt::print(stderr, "Left out, since {}: {} on {}\n", reason, to_text(subject.problem),
@@ -96,6 +104,10 @@ std::vector<Shipment> shipments(const db::Database& database, const ProblemFlags
         !settled.emplace(key_of(subject), subject.problem.kernel).second ||
         is_left_out(subject, objection(winner, oldest)))
       continue;
+    if (is_unverified_rival(winner, usable[key_of(subject)])) {
+      is_left_out(subject, "it is imported, and a threshold was measured here");
+      continue;
+    }
     if (!winner.verified)
       fmt::print(stderr, "Warning: the winner for {} on {} is imported, and not verified here.\n",
                  to_text(subject.problem), full_name(subject.device));
