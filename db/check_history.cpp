@@ -26,12 +26,13 @@ bool StoredCheck::is_after(const StoredCheck& other) const {
          std::forward_as_tuple(other.run->date(), other.run->started_at, !other.passed);
 }
 
-void CheckHistory::add(const IndexedRun& run, std::string configuration, bool passed) {
+void CheckHistory::add(IndexedRun& run, std::string configuration, bool passed) {
   const StoredCheck check{&run, configurations_(std::move(configuration)), passed};
   auto& last = last_[{run.problem, check.configuration, run.is_imported(), run.hardware,
                       run.library, run.identity}];
   if (last.run == nullptr || check.is_after(last)) last = check;
-  if (passed && run.is_imported()) imported_passes_.emplace(&run, check.configuration);
+  if (passed && run.is_imported()) run.passed_sets.push_back(check.configuration);
+  if (!run.is_imported()) local_problems_.insert(run.problem);
 }
 
 const StoredCheck* CheckHistory::last_local_check(const IndexedRun& run, int configuration) const {
@@ -78,9 +79,9 @@ Judgement CheckHistory::judge(const IndexedRun& run, const std::string& configur
 }
 
 bool CheckHistory::confirms_a_set_of(const IndexedRun& run) const {
-  const auto [begin, end] = imported_passes_.equal_range(&run);
-  return std::any_of(begin, end, [&](const auto& pass) {
-    const auto* last = last_local_check(run, pass.second);
+  if (!local_problems_.contains(run.problem)) return false;
+  return std::ranges::any_of(run.passed_sets, [&](int set) {
+    const auto* last = last_local_check(run, set);
     return last != nullptr && last->passed && last->run->started_at >= run.imported_at;
   });
 }

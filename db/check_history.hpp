@@ -9,6 +9,7 @@
 #include <string>
 #include <tuple>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 namespace tuner::db {
@@ -39,6 +40,7 @@ struct IndexedRun {
   bool is_other_tuners = false;
   bool has_final = false;
   bool has_lineup = false;
+  std::vector<int> passed_sets;  // of an imported run, as its CheckHistory numbers them
   std::string part_of;
   std::string final_of;
 
@@ -73,7 +75,7 @@ class CheckHistory {
   explicit CheckHistory(SameModel same_model) : same_model_(std::move(same_model)) {}
 
   // The run must outlive this.
-  void add(const IndexedRun& run, std::string configuration, bool passed);
+  void add(IndexedRun& run, std::string configuration, bool passed);
 
   // Of a set that `run` names.
   [[nodiscard]] Judgement judge(const IndexedRun& run, const std::string& configuration) const;
@@ -97,7 +99,7 @@ class CheckHistory {
   SameModel same_model_;
   Interner configurations_;
   std::map<Key, StoredCheck> last_;
-  std::unordered_multimap<const IndexedRun*, int> imported_passes_;
+  std::unordered_set<int> local_problems_;
 };
 
 }  // namespace tuner::db

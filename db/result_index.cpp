@@ -74,7 +74,7 @@ void ResultIndex::read_links() {
   for_each(
       "SELECT run_id, configuration, status = 'ok' AS passed FROM trials INDEXED BY checks "
       "WHERE purpose = 'verification' OR status = 'wrong result'",
-      [&](const IndexedRun& run, const Row& row) {
+      [&](IndexedRun& run, const Row& row) {
         checks_.add(run, row.text("configuration"), row.integer("passed") != 0);
       });
 }
@@ -87,10 +87,12 @@ bool ResultIndex::have_one_model(const IndexedRun& a, const IndexedRun& b) const
 }
 
 // The first finalist that passed its verification, or the one that another tuner names.
-auto ResultIndex::read_winner(const IndexedRun& run) const -> std::optional<Found<Winner>> {
+auto ResultIndex::read_winner(const IndexedRun& run, Samples samples) const
+    -> std::optional<Found<Winner>> {
   static const std::string sql = R"sql(
       SELECT r.device_id, r.kernel, r.precision, r.arguments, r.software_id, r.software_path,
-             r.build_options, f.configuration, f.is_baseline, f.clock, f.time_ms, f.spread, f.samples,
+             r.build_options, f.configuration, f.is_baseline, f.clock, f.time_ms, f.spread,
+             iif(?2, f.samples, '[]') AS samples,
              (SELECT source FROM imports WHERE run_id = r.id) AS source,
              (SELECT threshold FROM thresholds WHERE run_id = r.id) AS threshold,
              (SELECT b.time_ms FROM finals b
@@ -103,9 +105,9 @@ auto ResultIndex::read_winner(const IndexedRun& run) const -> std::optional<Foun
                 WHERE t.purpose = 'verification' AND t.run_id = g.run_id
                   AND t.configuration = g.configuration))
         ORDER BY g.heat DESC, g.rank)
-      WHERE r.id = ?)sql";
+      WHERE r.id = ?1)sql";
   std::optional<Found<Winner>> found;
-  database_.query(sql, {run.id}, [&](const Row& row) {
+  database_.query(sql, {run.id, samples == Samples::read ? 1 : 0}, [&](const Row& row) {
     read_or_pass_over(run.is_imported(), [&] {
       const auto configuration = row.text("configuration");
       const auto judgement = checks_.judge(run, configuration);
@@ -169,18 +171,23 @@ void ResultIndex::sort_by_precedence(Runs& runs) const {
                                row.real("time_ms")};
                     });
   }
-  std::ranges::sort(runs, [&](const IndexedRun* a, const IndexedRun* b) {
-    if (subject_key(a) != subject_key(b)) return subject_key(a) < subject_key(b);
+  std::map<decltype(subject_key(nullptr)), Runs> subjects;
+  for (const auto* run : std::exchange(runs, {})) subjects[subject_key(run)].push_back(run);
+  const auto precedes = [&](const IndexedRun* a, const IndexedRun* b) {
     if (a->is_other_tuners != b->is_other_tuners) return a->is_other_tuners;
     if (a->is_other_tuners) return std::tie(merits.at(a), a->id) < std::tie(merits.at(b), b->id);
     return std::tie(b->date(), b->started_at, a->id) < std::tie(a->date(), a->started_at, b->id);
-  });
+  };
+  for (auto& [key, group] : subjects) {
+    std::ranges::sort(group, precedes);
+    runs.insert(runs.end(), group.begin(), group.end());
+  }
 }
 
 // Each subject's first result. An imported one that was verified here stays beside a newer import,
 // until that has been verified too.
-template <typename Result>
-std::vector<Result> ResultIndex::current(Runs runs, Reader<Result> read) const {
+template <typename Result, typename Read>
+std::vector<Result> ResultIndex::current(Runs runs, const Read& read) const {
   sort_by_precedence(runs);
   const auto is_confirmed = [](const Found<Result>& each) {
     return !each.run->is_imported() ||
@@ -195,7 +202,7 @@ std::vector<Result> ResultIndex::current(Runs runs, Reader<Result> read) const {
         read_or_pass_over(
             true, [&] { is_wanted = run->is_other_tuners || checks_.confirms_a_set_of(*run); });
       if (!is_wanted) continue;
-      auto next = (this->*read)(*run);
+      auto next = read(*run);
       if (next && (is_first || is_confirmed(*next))) found.push_back(std::move(*next));
     }
   });
@@ -222,7 +229,7 @@ std::vector<Result> ResultIndex::latest_first(std::deque<Found<Result>> found) {
 }
 
 // A job's final takes the place of its shards' winners, but an imported one not of local shards'.
-std::vector<Winner> ResultIndex::winners() const {
+std::vector<Winner> ResultIndex::winners(Samples samples) const {
   std::set<std::tuple<std::string, int, bool>> finals;
   for (const auto& run : runs_) {
     if (run.has_final && !run.final_of.empty())
@@ -235,14 +242,15 @@ std::vector<Winner> ResultIndex::winners() const {
                                  finals.contains({run.part_of, run.problem, run.is_imported()}));
     if (run.has_final && !is_superseded) runs.push_back(&run);
   }
-  return current<Winner>(std::move(runs), &ResultIndex::read_winner);
+  return current<Winner>(std::move(runs),
+                         [&](const IndexedRun& run) { return read_winner(run, samples); });
 }
 
 std::vector<Winner> ResultIndex::run_winners() const {
   std::deque<Found<Winner>> found;
   database_.snapshot([&] {
     for (const auto& run : runs_) {
-      if (auto winner = run.has_final ? read_winner(run) : std::nullopt)
+      if (auto winner = run.has_final ? read_winner(run, Samples::read) : std::nullopt)
         found.push_back(std::move(*winner));
     }
   });
@@ -254,7 +262,8 @@ std::vector<StoredLineup> ResultIndex::lineups() const {
   for (const auto& run : runs_) {
     if (run.has_lineup) runs.push_back(&run);
   }
-  auto all = current<StoredLineup>(std::move(runs), &ResultIndex::read_lineup);
+  auto all = current<StoredLineup>(std::move(runs),
+                                   [&](const IndexedRun& run) { return read_lineup(run); });
   std::ranges::stable_partition(
       all, [](const StoredLineup& stored) { return !stored.is_imported || stored.verified; });
   return all;

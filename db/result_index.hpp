@@ -9,6 +9,9 @@
 
 namespace tuner::db {
 
+// A winner has hundreds of samples, which take as long to read as all the rest.
+enum class Samples { read, skip };
+
 class ResultIndex {
  public:
   // Of all kernels, if the name is empty.
@@ -17,7 +20,7 @@ class ResultIndex {
   ResultIndex& operator=(const ResultIndex&) = delete;
 
   // As the functions of queries.hpp.
-  [[nodiscard]] std::vector<Winner> winners() const;
+  [[nodiscard]] std::vector<Winner> winners(Samples samples = Samples::read) const;
   [[nodiscard]] std::vector<Winner> run_winners() const;
   [[nodiscard]] std::vector<StoredLineup> lineups() const;
   [[nodiscard]] std::vector<Verdict> local_verdicts() const;
@@ -32,18 +35,16 @@ class ResultIndex {
     Judgement judgement;
   };
 
-  template <typename Result>
-  using Reader = std::optional<Found<Result>> (ResultIndex::*)(const IndexedRun&) const;
-
   void read_runs(const std::string& kernel);
   void read_links();
   void sort_by_precedence(Runs& runs) const;
   [[nodiscard]] bool have_one_model(const IndexedRun& a, const IndexedRun& b) const;
-  [[nodiscard]] std::optional<Found<Winner>> read_winner(const IndexedRun& run) const;
+  [[nodiscard]] std::optional<Found<Winner>> read_winner(const IndexedRun& run,
+                                                         Samples samples) const;
   [[nodiscard]] std::optional<Found<StoredLineup>> read_lineup(const IndexedRun& run) const;
 
-  template <typename Result>
-  std::vector<Result> current(Runs runs, Reader<Result> read) const;
+  template <typename Result, typename Read>
+  std::vector<Result> current(Runs runs, const Read& read) const;
   template <typename Result>
   static std::vector<Result> latest_first(std::deque<Found<Result>> found);
 

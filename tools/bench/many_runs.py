@@ -9,6 +9,7 @@ from __future__ import annotations
 import argparse
 import json
 import resource
+import shutil
 import sqlite3
 import statistics
 import subprocess
@@ -27,6 +28,14 @@ Json = dict[str, Any]
 
 TABLES = ("runs", "run_ends", "launches", "trials", "finals", "thresholds", "lineups")
 CALLS_PER_WORKLOAD = 8
+COMMANDS = {
+    "best": "best",
+    "run": "run -- true",
+    "compare": "compare",
+    "report": "report --output -",
+    "export-clblast": "export --format clblast --device 0 --output FOLDER",
+    "export-json": "export --format json --output -",
+}
 
 
 @dataclass
@@ -71,49 +80,52 @@ def device_row(real: Json, device: int, host: int) -> Json:
     return row
 
 
-def copies(real: Json, mix: Mix, count: int) -> Iterator[tuple[str, Json]]:
-    [original] = [run for run in real["runs"] if run["kernel"] == mix.kernel]
-    rows = [(table, row) for table in TABLES[1:] for row in real[table]
-            if row["run_id"] == original["id"]]
+def compact(value: Json) -> str:
+    return json.dumps(value, sort_keys=True, separators=(",", ":"))
+
+
+def copies(real: Json, original: Json, mix: Mix, count: int) -> Iterator[tuple[Any, ...]]:
+    """The id, date, device, host, arguments and lineup of each."""
     problems = max(1, count // (mix.runs_per_problem or count))
-    devices = set()
+    lineup = deepcopy(real["lineups"][0]["lineup"])
     for i in range(count):
         problem = i % problems
-        device = device_row(real, i // problems % mix.devices, i // (mix.runs_per_host or count))
-        if device["id"] not in devices:
-            devices.add(device["id"])
-            yield "devices", device
-        run = original | {"id": f"{i * 2654435761 % 2**32:08x}-{original['id'][9:]}",
-                          "device_id": device["id"],
-                          "started_at": f"{datetime(2024, 1, 1) + timedelta(minutes=i):%FT%T}.000Z"}
         size: Json = {"n": 1024 * (problem + 1)}
-        if mix.kernel == "workload":
+        if mix.kernel == "workload":  # each shares half its calls with the next; 400 in all
             size = {"calls": f"{problem:x}"}
-        yield "runs", run | {"arguments": original["arguments"] | size}
-        for table, row in rows:
-            if table == "lineups":  # each shares half its calls with the next; 400 in all
-                row = deepcopy(row)
-                for j, call in enumerate(row["lineup"]["calls"]):
-                    call["shape"]["n"] = 1024 * (1 + (problem * CALLS_PER_WORKLOAD // 2 + j) % 400)
-            yield table, row | {"run_id": run["id"]}
+            for j, call in enumerate(lineup["calls"]):
+                call["shape"]["n"] = 1024 * (1 + (problem * CALLS_PER_WORKLOAD // 2 + j) % 400)
+        yield (f"{i * 2654435761 % 2**32:08x}-{original['id'][9:]}",
+               f"{datetime(2024, 1, 1) + timedelta(minutes=i):%FT%T}.000Z",
+               i // problems % mix.devices, i // (mix.runs_per_host or count),
+               compact(original["arguments"] | size),
+               compact(lineup) if mix.kernel == "workload" else None)
 
 
 def fill(tuner: Path, database: Path, real: Json, mix: Mix, count: int) -> None:
     """The real runs are in it too, so that there is always something for `run` to apply."""
-    lines = {table: [json.dumps(row) for row in real[table]] for table in ("devices", *TABLES)}
-    for table, row in copies(real, mix, count):
-        lines[table].append(json.dumps(row))
+    shutil.copy(database.with_name("real.db"), database)
+    [original] = [run for run in real["runs"] if run["kernel"] == mix.kernel]
+    runs = list(copies(real, original, mix, count))
+    devices = [device_row(real, *place) for place in {run[2:4] for run in runs}]
     file = database.with_suffix(".json")
-    lists = ",".join(f'"{table}": [{",".join(rows)}]' for table, rows in lines.items())
-    file.write_text(f'{{"format": "tuner-results", "version": 1, {lists}}}')
+    file.write_text(json.dumps({"format": "tuner-results", "version": 1, "devices": devices}))
     measure(tuner, "import", file, "--db", database)
-    file.unlink()
-    local = json.dumps([run["id"] for run in real["runs"]])
-    with closing(sqlite3.connect(database, isolation_level=None)) as connection:
-        for table in ("imports", "digests"):
-            connection.execute(
-                f"DELETE FROM {table} WHERE ? OR run_id IN (SELECT value FROM json_each(?))",
-                (mix.devices == 1, local))
+    edited = {"id": "c.id", "run_id": "c.id", "started_at": "c.date", "arguments": "c.arguments",
+              "device_id": "printf('device-%d-%d', c.device, c.host)", "lineup": "c.lineup"}
+    with closing(sqlite3.connect(database)) as connection, connection:
+        connection.execute("PRAGMA journal_mode = OFF")
+        connection.execute("CREATE TEMP TABLE c (id, date, device, host, arguments, lineup)")
+        connection.executemany("INSERT INTO c VALUES (?, ?, ?, ?, ?, ?)", runs)
+        for table in TABLES:
+            names = [row[1] for row in connection.execute(f"PRAGMA table_info({table})")]
+            cells = ", ".join(edited.get(name, f"t.{name}") for name in names)
+            connection.execute(f"INSERT INTO {table} SELECT {cells} FROM c CROSS JOIN {table} t "
+                               f"WHERE t.{names[0]} = ?", (original["id"],))
+        if mix.devices > 1:
+            connection.execute("INSERT INTO imports SELECT id, 'a file', '2025' FROM c")
+    with closing(sqlite3.connect(database)) as connection:
+        connection.execute("PRAGMA journal_mode = WAL")
 
 
 def seconds(options: argparse.Namespace, *words: object) -> float:
@@ -131,19 +143,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bin", type=Path, default=Path(__file__).parents[2] / "build/bin")
     parser.add_argument("--runs", type=int, nargs="+", default=[3000, 30_000])
+    parser.add_argument("--commands", nargs="+", choices=COMMANDS, default=list(COMMANDS))
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--cpu-time", action="store_true", help="instead of the wall clock's")
     options = parser.parse_args()
     tuner = options.bin / "tuner"
-    print("| Mix | Runs | `best` | `run` | `compare` | `report` | CLBlast export | JSON export |\n"
-          + "|-" * 8 + "|")
+    print("| Mix | Runs |", *(f"{name} |" for name in options.commands))
+    print("|-" * (2 + len(options.commands)) + "|")
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         real = real_runs(tuner, folder)
-        commands: tuple[tuple[object, ...], ...] = (
-            ("best",), ("run", "--", "true"), ("compare",), ("report", "--output", "-"),
-            ("export", "--format", "clblast", "--device", 0, "--output", folder / "out"),
-            ("export", "--format", "json", "--output", "-"))
+        commands = [COMMANDS[name].replace("FOLDER", f"{folder}/out").split()
+                    for name in options.commands]
         for mix in MIXES:
             for count in options.runs:
                 database = folder / "many.db"

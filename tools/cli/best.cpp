@@ -81,7 +81,7 @@ class Best final : public Command {
   int run() override {
     const db::Database database(common_.database_path(), db::Access::read);
     const db::ResultIndex index(database);
-    auto winners = index.winners();
+    auto winners = index.winners(db::Samples::skip);
     narrow(winners, problem_, device_);
     // A script that reads the kernels' winners gets no other entries unless it asks.
     const bool shows_lineups = !common_.json || lower_case(problem_.kernel_name.value_or("")) ==
