@@ -5,6 +5,7 @@
 #include <iosfwd>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "tuner/worker/descriptor.hpp"
 
@@ -13,14 +14,32 @@ namespace tuner {
 // For what people write: descriptions, source code and tables. docs/robustness.md states it.
 inline constexpr std::uintmax_t largest_text_file = 16'000'000;
 
-// Throws InputError, also if the file has more than `most_bytes`.
+// Notes the file as an input. Throws InputError, also if it has more than `most_bytes`.
 std::string read_file(const std::filesystem::path& path,
                       std::uintmax_t most_bytes = largest_text_file);
 
 // For data whose size has been checked, or that we have made ourselves.
 std::string read_whole_file(const std::filesystem::path& path);
 
-// The file appears whole or not at all. Throws JobError.
+// The user's files that this process depends on, so that no output replaces one.
+void note_input(const std::filesystem::path& path);
+std::vector<std::filesystem::path> noted_inputs();
+
+// The file that a write to `path` reaches, whether it exists or not.
+std::filesystem::path follow_links(const std::filesystem::path& path);
+
+// A device, a pipe, or an open descriptor such as /dev/stdout.
+bool is_stream(const std::filesystem::path& path);
+
+// write_file shows the guard each path first, and the guard throws to refuse it. Set it before any
+// thread starts.
+using WriteGuard = std::function<void(const std::filesystem::path&)>;
+void set_write_guard(WriteGuard guard);
+void require_unprotected(const std::filesystem::path& path);
+
+// The file appears whole or not at all, with the permissions of the one that it replaces. Links are
+// followed, missing folders are made, and a stream is appended to. Throws JobError, or the guard's
+// error.
 void write_file(const std::filesystem::path& path, std::string_view content);
 void write_file(const std::filesystem::path& path, const std::function<void(std::ostream&)>& write);
 

@@ -35,7 +35,7 @@ std::string from_file(const Entry& name, const Filling& filling) {
                           bytes, filling.count ? std::to_string(*filling.count) : "whole", width));
   }
   require_memory(name, static_cast<double>(bytes));
-  return read_whole_file(path);
+  return read_file(path, bytes);
 }
 
 template <typename Next>

@@ -50,7 +50,50 @@ std::set<std::string> names_in_use(const Specification& specification, const std
   return names;
 }
 
+ProgramText source_of(const Program& program, const fs::path& folder) {
+  std::vector<fs::path> folders;
+  for (const auto& base : {folder, fs::path()}) {
+    for (const auto& named : program.include_folders) folders.push_back(base / named);
+    folders.push_back(base);
+  }
+  return read_program(locate_file(program.file, folder), folders);
+}
+
+// False if the user's files do not allow the step.
+bool attempt(const std::function<void()>& step) {
+  try {
+    step();
+    return true;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
 }  // namespace
+
+std::vector<fs::path> files_of(const fs::path& description) {
+  if (std::error_code absent; !fs::is_regular_file(description, absent)) return {};
+  std::vector files{description};
+  const auto folder = description.parent_path();
+  std::optional<Specification> specification;
+  if (!attempt([&] { specification.emplace(read_file(description), description); })) return files;
+  for (const auto& program : {std::optional(specification->program), specification->reference}) {
+    if (!program) continue;
+    attempt([&] {
+      files.push_back(locate_file(program->file, folder));
+      std::ranges::copy(source_of(*program, folder).files, std::back_inserter(files));
+    });
+  }
+  for (const auto& argument : specification->arguments) {
+    for (const auto& entry : {std::optional(argument.entry), argument.expected}) {
+      attempt([&] {
+        if (entry && is_from_file(*entry))
+          files.push_back(locate_file(entry->at("DataSource"), folder));
+      });
+    }
+  }
+  return files;
+}
 
 bool names_a_file(const std::string& word) {
   return lower_case(word).ends_with(".json") || word.find('/') != std::string::npos;
@@ -82,16 +125,6 @@ const SourceKernel* SourceKernel::reopen(const Problem& problem, const fs::path&
     fmt::print(stderr, "Note: {}\n", error.what());
   }
   return of(problem);
-}
-
-void SourceKernel::protect_inputs_from(const fs::path& output) {
-  for (const auto& kernel : opened()) {
-    for (const auto& input : kernel.inputs_) {
-      if (std::error_code absent; fs::equivalent(input, output, absent))
-        throw InputError(
-            fmt::format("{} is a file of {} itself; name another", output.string(), kernel.name()));
-    }
-  }
 }
 
 SourceKernel::SourceKernel(const fs::path& path)
@@ -127,23 +160,11 @@ void SourceKernel::attach(const std::string& role, const std::string& content) {
 }
 
 std::string SourceKernel::attach_program(const std::string& role, const Program& program) {
-  const auto folder = path_.parent_path();
-  std::vector<fs::path> folders;
-  for (const auto& base : {folder, fs::path()}) {
-    for (const auto& named : program.include_folders) folders.push_back(base / named);
-    folders.push_back(base);
-  }
-  const auto source = read_program(locate_file(program.file, folder), folders);
+  const auto source = source_of(program, path_.parent_path());
   attach(role, source.text);
-  inputs_.insert(inputs_.end(), source.files.begin(), source.files.end());
   return join({source.fingerprint, program.kernel_name, program.options, program.launch.identity()},
               "\n") +
          (program.launches ? program.launches->identity() : "");
-}
-
-std::string SourceKernel::data_of(const Entry& entry, const Filling& filling) {
-  if (is_from_file(entry)) inputs_.push_back(locate_file(entry.at("DataSource"), filling.folder));
-  return filled(entry, filling);
 }
 
 std::string SourceKernel::attach_arguments() {
@@ -159,7 +180,7 @@ std::string SourceKernel::attach_arguments() {
       continue;
     }
     Filling filling{type, argument.count, i, scope, path_.parent_path()};
-    auto data = data_of(argument.entry, filling);
+    auto data = filled(argument.entry, filling);
     identity += fingerprint(data);
     attach(attachment::data(i), data);
     const auto bytes = static_cast<double>(data.size());
@@ -168,7 +189,7 @@ std::string SourceKernel::attach_arguments() {
     if (!argument.is_compared) continue;
 
     filling.count = data.size() / type.bytes();
-    data = argument.expected ? data_of(*argument.expected, filling) : "";
+    data = argument.expected ? filled(*argument.expected, filling) : "";
     identity += fingerprint(data) + argument.tolerance.text(type);
     attach(attachment::expected(i), data);
   }

@@ -16,6 +16,9 @@ bool names_a_file(const std::string& word);
 // on.
 bool is_source(const Problem& problem);
 
+// A T1 file, and the sources, includes and data that it names, as far as they can be found today.
+std::vector<std::filesystem::path> files_of(const std::filesystem::path& description);
+
 class SourceKernel final : public Kernel {
  public:
   // It stays open until the program ends. Throws InputError.
@@ -26,9 +29,6 @@ class SourceKernel final : public Kernel {
 
   // The same, or else that at `path` if it has not been edited since.
   static const SourceKernel* reopen(const Problem& problem, const std::filesystem::path& path);
-
-  // Throws InputError if one of those that are open was read from there.
-  static void protect_inputs_from(const std::filesystem::path& output);
 
   explicit SourceKernel(const std::filesystem::path& path);
 
@@ -58,7 +58,6 @@ class SourceKernel final : public Kernel {
   void attach(const std::string& role, const std::string& content);
   std::string attach_program(const std::string& role, const Program& program);
   std::string attach_arguments();
-  std::string data_of(const Entry& entry, const Filling& filling);
 
   std::filesystem::path path_;
   std::string text_;
@@ -67,7 +66,6 @@ class SourceKernel final : public Kernel {
   Problem problem_;
   Footprint footprint_;
   std::vector<Descriptor> attached_;
-  std::vector<std::filesystem::path> inputs_{path_};
 };
 
 }  // namespace tuner::kernels::source

@@ -7,9 +7,11 @@
 #include <CLI/Formatter.hpp>
 #include <csignal>
 
+#include "db/database.hpp"
 #include "kernels/catalogue.hpp"
 #include "kernels/clblast/library.hpp"
 #include "tools/cli/manual.hpp"
+#include "tools/cli/output_path.hpp"
 #include "tools/cli/stock.hpp"
 #include "tuner/error.hpp"
 #include "tuner/text.hpp"
@@ -76,6 +78,7 @@ class Parser final : public Flags {
     auto* added = app_.add_option_function<std::string>(name, store, help)->type_name(placeholder);
     if (help.empty()) added->group("");
     (help.empty() ? unlisted_names_ : names_).push_back(name);
+    if (name == "--db") database_ = &value;
   }
 
   void heading(const std::string& title) override { app_.option_defaults()->group(title); }
@@ -124,6 +127,11 @@ class Parser final : public Flags {
     return true;
   }
 
+  [[nodiscard]] std::filesystem::path database() const {
+    if (database_ != nullptr && database_->has_value()) return **database_;
+    return db::default_path();
+  }
+
  private:
   void take_program(std::vector<std::string>& arguments) const {
     auto word = arguments.begin();
@@ -161,6 +169,7 @@ class Parser final : public Flags {
   std::vector<std::string> names_;
   std::vector<std::string> unlisted_names_;
   std::vector<std::string>* program_ = nullptr;
+  const Text* database_ = nullptr;
 };
 
 void print_overview() {
@@ -205,7 +214,9 @@ int run(Command& command, std::vector<std::string> arguments, bool as_clblast) {
   command.tidy(arguments);
   // These come first, so that the command line overrules them.
   if (command.help().name == "tune" && !parser.parse(stock_arguments(), true)) return 0;
-  return parser.parse(std::move(arguments), as_clblast) ? command.run() : 0;
+  if (!parser.parse(std::move(arguments), as_clblast)) return 0;
+  guard_outputs(parser.database());
+  return command.run();
 }
 
 int dispatch(const std::string& program, std::vector<std::string> arguments) {

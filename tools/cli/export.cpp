@@ -5,7 +5,6 @@
 
 #include "db/formats/format.hpp"
 #include "kernels/catalogue.hpp"
-#include "kernels/source/kernel.hpp"
 #include "tools/cli/clblast_folder.hpp"
 #include "tools/cli/findings.hpp"
 #include "tools/cli/header.hpp"
@@ -167,21 +166,15 @@ class Export final : public Command {
   [[nodiscard]] std::vector<std::string> write_one_file(
       const std::function<void(std::ostream&, const db::Database&)>& write) const {
     const fs::path path = *output_;
-    const bool is_stream = path == "-" || path == "/dev/stdout";
-    if (!is_stream) require_output_file(path);
-    require_other_than(path, common_.database_path(), "the database");
+    if (path != "-") require_output_file(path);
 
     const db::Database database(common_.database_path(), db::Access::read);
-    if (is_stream) {
+    if (is_standard_output(path)) {
       write(std::cout, database);
       if (!std::cout.flush()) throw JobError("cannot write to standard output");
       return {};
     }
-    fs::create_directories(fs::absolute(path).parent_path());
-    write_file(path, [&](std::ostream& out) {
-      write(out, database);
-      kernels::source::SourceKernel::protect_inputs_from(path);  // which are known only now
-    });
+    write_file(path, [&](std::ostream& out) { write(out, database); });
     return {path};
   }
 

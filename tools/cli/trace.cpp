@@ -97,12 +97,16 @@ class Trace final : public Command {
 
   void declare(Flags& flags) override {
     flags.option("--output", "FILE", output_, "The CSV file to write");
-    flags.option("--db", "FILE", unused_, "");  // so that a script can give it to every command
+    flags.option("--db", "FILE", database_, "");  // so that a script can give it to every command
     flags.program(program_);
   }
 
   int run() override {
     if (!output_) throw InputError("--output is missing; name a file, such as calls.csv");
+    for (const auto& word : program_) {
+      note_input(word);
+      note_input(word.substr(word.find('=') + 1));  // as in --input=FILE
+    }
     require_output_file(*output_);
     return end_like(trace());
   }
@@ -122,7 +126,6 @@ class Trace final : public Command {
       fmt::print(stderr, "tuner: {} is left as it was.\n", *output_);
       return status;
     }
-    std::filesystem::create_directories(std::filesystem::absolute(*output_).parent_path());
     write_file(*output_, [&](std::ostream& out) { write_trace(out, rows); });
     std::int64_t calls = 0;
     for (const auto& row : rows) calls += row.count;
@@ -142,7 +145,7 @@ class Trace final : public Command {
   }
 
   Text output_;
-  Text unused_;
+  Text database_;
   std::vector<std::string> program_;
 };
 

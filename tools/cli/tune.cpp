@@ -160,10 +160,8 @@ class Tune final : public Command {
         summary.exported =
             export_for_clblast(shared.database(), {*winner}, *flags_.output, as_stock_);
       } else {
-        std::filesystem::create_directories(*flags_.output);
         summary.exported = {std::filesystem::path(*flags_.output) /
                             file_name(summary.subject.problem)};
-        kernels::source::SourceKernel::protect_inputs_from(summary.exported.front());
         write_file(summary.exported.front(), opencl_header({*winner}));
       }
     }

@@ -32,15 +32,13 @@ class Report final : public Command {
   int run() override {
     if (!output_) throw InputError("--output is missing; name a file such as report.html");
     if (*output_ != "-") require_output_file(*output_);
-    require_other_than(*output_, common_.database_path(), "the database");
     const db::Database database(common_.database_path(), db::Access::read);
     std::string html;
     database.snapshot([&] { html = service::page(answers(database)); });
-    if (*output_ == "-") {
+    if (is_standard_output(*output_)) {
       fmt::print("{}", html);
       return 0;
     }
-    std::filesystem::create_directories(std::filesystem::absolute(*output_).parent_path());
     write_file(*output_, html);
     fmt::print("{}\n", common_.json ? dump({{"files", {*output_}}}, 2) : *output_);
     return 0;

@@ -2,7 +2,6 @@
 
 #include <regex>
 
-#include "kernels/source/kernel.hpp"
 #include "tools/cli/bench/ci.hpp"
 #include "tools/cli/bench/sitting.hpp"
 #include "tools/cli/output_path.hpp"
@@ -93,7 +92,7 @@ class BenchCommand final : public Command {
     ProgressDisplay display;
     db::Database database(common_.database_path(), db::Access::write);
     const auto bench = open_bench(suite, database, display);
-    if (output_) kernels::source::SourceKernel::protect_inputs_from(*output_);
+    if (output_) require_output_file(*output_);  // all inputs are known only now
     const auto earlier =
         against_ ? earlier_timings(*against_, suite, bench->subject().device, database) : Timings();
     Sitting sitting(suite, *bench, database, display, ci_);
@@ -165,19 +164,19 @@ class BenchCommand final : public Command {
     const auto asked = common_.json ? "json" : lower_case(format_.value_or(""));
     if (!asked.empty() && asked != "table" && asked != "csv" && asked != "json")
       throw InputError(fmt::format("unknown format '{}'; choose from table, csv, json", asked));
-    if (output_ == "-") output_.reset();
+    if (output_ && is_standard_output(*output_)) output_.reset();
     shown_format_ = options_.client && !output_ ? "csv" : "table";
     if (!asked.empty() && (!output_ || common_.json)) shown_format_ = asked;
     if (ci_) shown_format_.clear();
     if (!output_) return;
+    for (const auto& input :
+         {against_, options_.client, options_.lapack, options_.cblas, options_.device.library}) {
+      if (input) note_input(*input);
+    }
     require_output_file(*output_);
-    require_other_than(*output_, common_.database_path(), "the database");
-    require_other_than(*output_, options_.suite, "the suite");
-    if (against_) require_other_than(*output_, *against_, "the earlier run");
     const auto name = lower_case(*output_);
     const bool is_json = name.ends_with(".json") || (asked == "json" && !name.ends_with(".csv"));
     file_format_ = is_json ? "json" : "csv";
-    std::filesystem::create_directories(std::filesystem::absolute(*output_).parent_path());
   }
 
   std::unique_ptr<Bench> open_bench(const Suite& suite, const db::Database& database,

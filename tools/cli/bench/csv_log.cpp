@@ -68,6 +68,7 @@ void CsvLog::add(const Row& row) {
   }
   if (!fields.back().empty()) rows_.push_back(std::move(values));
   awaited_.erase(item.function);
+  if (path_ && is_stream(*path_)) return;  // it cannot be rewritten when a column is added
   if (awaited_.empty() && written_rows_ < rows_.size()) write();
 }
 
