@@ -75,6 +75,12 @@ void ResultTable::scale_times(double factor) {
   for (auto& time_ms : times_ms_) time_ms *= factor;
 }
 
+std::vector<std::string> ResultTable::names() const {
+  std::vector<std::string> all;
+  for (const auto& column : columns_) all.push_back(column.name);
+  return all;
+}
+
 Configuration ResultTable::configuration(std::size_t row) const {
   Configuration configuration;
   for (const auto& column : columns_) {

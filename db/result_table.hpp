@@ -24,6 +24,7 @@ class ResultTable {
   void scale_times(double factor);
 
   [[nodiscard]] std::size_t size() const { return statuses_.size(); }
+  [[nodiscard]] std::vector<std::string> names() const;  // in the order of the file
   [[nodiscard]] Status status(std::size_t row) const { return statuses_[row]; }
   [[nodiscard]] double time_ms(std::size_t row) const { return times_ms_[row]; }
   [[nodiscard]] Configuration configuration(std::size_t row) const;

@@ -17,7 +17,7 @@ target_link_libraries(solver-client PRIVATE tuner_flags)
 # It links only with Clang; see docs/robustness.md.
 add_executable(fuzz-parsers EXCLUDE_FROM_ALL programs/fuzz_parsers.cpp
   ../tools/cli/workload_file.cpp ../tools/cli/call_columns.cpp ../tools/cli/values.cpp
-  ../tools/cli/bench/client_output.cpp)
+  ../tools/cli/workload_columns.cpp ../tools/cli/data_types.cpp ../tools/cli/bench/client_output.cpp)
 target_link_libraries(fuzz-parsers PRIVATE tuner_kernels tuner_db)
 target_link_options(fuzz-parsers PRIVATE -fsanitize=fuzzer)
 

@@ -10,7 +10,9 @@ namespace tuner {
 // The measurements of a whole space.
 struct Recording {
   std::vector<Configuration> configurations;
-  std::vector<std::optional<double>> times_ms;  // empty for a failure
+  // Times in milliseconds, or what stands for them: above 0, and the lower the better. Empty for a
+  // failure.
+  std::vector<std::optional<double>> costs;
 };
 
 }  // namespace tuner

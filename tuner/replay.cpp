@@ -8,12 +8,12 @@ namespace tuner {
 
 Replay::Replay(const Recording& recording) : space_(recording.configurations) {
   for (std::size_t i = 0; i < recording.configurations.size(); ++i) {
-    const auto& time_ms = recording.times_ms[i];
+    const auto& cost = recording.costs[i];
     const bool is_new =
-        times_ms_.emplace(space_.find(recording.configurations[i]).value(), time_ms).second;
-    if (is_new && time_ms && (optimum_ms_ == 0 || *time_ms < optimum_ms_)) optimum_ms_ = *time_ms;
+        costs_.emplace(space_.find(recording.configurations[i]).value(), cost).second;
+    if (is_new && cost && (optimum_ == 0 || *cost < optimum_)) optimum_ = *cost;
   }
-  if (optimum_ms_ == 0) throw InputError("every configuration in it failed, so it has no optimum");
+  if (optimum_ == 0) throw InputError("every configuration in it failed, so it has no optimum");
 }
 
 ReplayRun Replay::run(const StrategyEntry& strategy, std::size_t evaluations,
@@ -24,9 +24,9 @@ ReplayRun Replay::run(const StrategyEntry& strategy, std::size_t evaluations,
   while (run.visited.size() < evaluations) {
     auto point = search->ask();
     if (!point) break;
-    const auto& time_ms = times_ms_.at(*point);
-    search->tell(*point, {time_ms});
-    if (time_ms) fraction = std::max(fraction, optimum_ms_ / *time_ms);
+    const auto& cost = costs_.at(*point);
+    search->tell(*point, {cost});
+    if (cost) fraction = std::max(fraction, optimum_ / *cost);
     run.visited.push_back(std::move(*point));
     run.fractions.push_back(fraction);
     if (!run.converged_at && search->has_converged()) run.converged_at = run.visited.size();

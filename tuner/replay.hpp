@@ -16,7 +16,7 @@ namespace tuner {
 struct ReplayRun {
   std::uint64_t seed = 0;
   std::vector<Point> visited;
-  // The optimum's time over the best found, after each evaluation; 0 until one succeeds.
+  // The optimum's cost over the best found, after each evaluation; 0 until one succeeds.
   std::vector<double> fractions;
   std::optional<std::size_t> converged_at;  // where a live search would have stopped early
 };
@@ -27,7 +27,6 @@ class Replay {
   explicit Replay(const Recording& recording);
 
   [[nodiscard]] const ListedSpace& space() const { return space_; }
-  [[nodiscard]] double optimum_ms() const { return optimum_ms_; }
 
   // A failure costs an evaluation. Ends early only where the space does.
   [[nodiscard]] ReplayRun run(const StrategyEntry& strategy, std::size_t evaluations,
@@ -35,8 +34,8 @@ class Replay {
 
  private:
   ListedSpace space_;
-  std::unordered_map<Point, std::optional<double>, PointHash> times_ms_;
-  double optimum_ms_ = 0;
+  std::unordered_map<Point, std::optional<double>, PointHash> costs_;
+  double optimum_ = 0;
 };
 
 }  // namespace tuner

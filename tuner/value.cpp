@@ -37,6 +37,8 @@ NamedValues parse_assignments(std::string_view text) {
   std::istringstream words(spaced);
   NamedValues values;
   for (std::string word; words >> word;) {
+    if (word == "-D") continue;
+    if (word.starts_with("-D")) word.erase(0, 2);  // as a compiler takes it
     const auto equals = word.find('=');
     if (equals == 0 || equals == std::string::npos || equals + 1 == word.size()) {
       throw InputError(fmt::format("'{}' is not of the form NAME=VALUE (without spaces)", word));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <istream>
 #include <map>
+#include <utility>
 
 #include "tuner/json.hpp"
 
@@ -14,7 +15,7 @@ namespace {
 // Hands each item of a list to the readers as soon as it is whole.
 class Dealer {
  public:
-  explicit Dealer(const Readers& readers) : readers_(readers) {}
+  Dealer(const Readers& readers, const Tape& tape) : readers_(readers), tape_(tape) {}
 
   // Whether the list is one of theirs.
   bool offer(Item list, Item item) {
@@ -44,6 +45,17 @@ class Dealer {
     for (const auto& reader : readers_) {
       if (reader->has_list(name_)) takers_.push_back(reader.get());
     }
+    if (takers_.size() > 1 && !std::exchange(has_looked_ahead_, true)) drop_later_takers(list);
+  }
+
+  // The keys before the list often settle the format, which saves reading the list twice over.
+  void drop_later_takers(Item list) {
+    auto head = Json::object();
+    for (auto member = tape_.root().begin(); member != list; ++member)
+      head[std::string(member.key())] = member.json();
+    const auto first =
+        std::ranges::find_if(takers_, [&](const Reader* taker) { return taker->recognises(head); });
+    if (first != takers_.end()) takers_.erase(first + 1, takers_.end());
   }
 
   void complain(const Reader& reader, Item item, const std::string& cause) {
@@ -52,6 +64,8 @@ class Dealer {
   }
 
   const Readers& readers_;
+  const Tape& tape_;
+  bool has_looked_ahead_ = false;
   std::optional<Item> list_;
   std::string name_;
   std::vector<Reader*> takers_;
@@ -69,13 +83,15 @@ bool ends_within_a_list(Item head, const Reader& reader) {
 std::string read_document(const Member& file, const Readers& readers) {
   const auto first = file.beginning.find_first_not_of(" \t\r\n\xEF\xBB\xBF");
   if (first == std::string_view::npos) throw NoResults("it is empty");
+  if (file.beginning[first] == '<' && file.beginning.find("<TuningData") != std::string_view::npos)
+    throw NoResults("it is KTT's XML; have KTT save its results with OutputFormat::JSON");
   if (file.beginning[first] != '{' && file.beginning[first] != '/') {
     throw NoResults(
         "it is not a JSON object in UTF-8, an archive or a tuner database; CSV and code are not "
         "imported");
   }
-  Dealer dealer(readers);
   Tape tape;
+  Dealer dealer(readers, tape);
   std::optional<SyntaxError> fault;
   try {
     tape.parse(file.content, [&](Item list, Item item) { return dealer.offer(list, item); });

@@ -27,14 +27,28 @@ struct Departure {
   std::function<std::string(const Problem&, const Configuration&)> warn;
 };
 
+// A search space as its T1 file has it.
+struct DescribedSpace {
+  std::vector<std::pair<std::string, std::vector<Value>>> parameters;  // in order, as written
+  std::vector<Value> problem_size;
+  std::vector<Configuration> beyond_device;  // never tried, since the device cannot launch them
+};
+
+// All trials of one problem on one device, with the latest run that had any.
+struct ProblemTrials {
+  const Database& database;
+  const StoredRun& run;
+  const std::vector<Trial>& trials;
+  DescribedSpace (*describe)(const Subject&);
+};
+
 // It has at most one of the two writers.
 struct Format {
   std::string name;  // for --format
   std::shared_ptr<Reader> (*reader)(const Arrival&) = nullptr;
   bool holds_a_space = false;  // that `replay` can search
   void (*write_runs)(std::ostream&, const Departure&) = nullptr;
-  // All trials of one problem on one device, with the latest run that had any.
-  void (*write_problem)(std::ostream&, const StoredRun&, const std::vector<Trial>&) = nullptr;
+  void (*write_problem)(std::ostream&, const ProblemTrials&) = nullptr;
 };
 
 // A file is of the first format that recognises it.

@@ -1,4 +1,5 @@
 // Kernel Tuner's cache file, also as an interrupted run leaves it.
+#include <algorithm>
 #include <numeric>
 #include <ostream>
 #include <set>
@@ -13,21 +14,31 @@ namespace {
 
 constexpr const char* names_key = "tune_params_keys";
 
-// A failure is a string in `time` in older files, and a key of its own in newer ones.
+// A failure's name stands under the objective's key up to release 1.3, and then under __error__.
 Status read_status(Item entry) {
-  const auto outcome = entry.find("__error__") ? entry.find("__error__") : entry.find("time");
-  if (!outcome) throw InputError("it has no time");
-  if (outcome->is_number() && outcome->real() > 0) return Status::ok;
-  const auto text = outcome->kind() == Item::Kind::string ? outcome->text() : "";
-  return text == "CompilationFailedConfig" || text == "InvalidConfig" ? Status::build_failed
-                                                                      : Status::launch_failed;
+  for (const auto member : entry.members()) {
+    if (member.kind() != Item::Kind::string) continue;
+    const auto text = member.text();
+    if (text == "CompilationFailedConfig" || text == "InvalidConfig") return Status::build_failed;
+    if (text == "RuntimeFailedConfig" || text == "ErrorConfig") return Status::launch_failed;
+  }
+  if (entry.find("__error__")) return Status::launch_failed;
+  const auto time = entry.find("time");
+  if (!time) throw InputError("it has no time");
+  return time->is_number() && time->real() > 0 ? Status::ok : Status::launch_failed;
+}
+
+// Newer releases list them. The first counts.
+std::string objective_of(const Json& head) {
+  const auto named = head.value("objective", Json());
+  return named.empty() ? "" : (named.is_array() ? named.front() : named).get<std::string>();
 }
 
 // An entry mixes parameters with measurements, and only the file's head tells which is which. Its
 // writer puts that first; if another program has sorted the keys, the entries wait for it.
 class CacheFile final : public Reader {
  public:
-  explicit CacheFile(SheetSink sink) : sink_(std::move(sink)) {}
+  explicit CacheFile(Arrival file) : file_(std::move(file)), metrics_(file_.names.objective) {}
 
   [[nodiscard]] std::string format() const override { return "Kernel Tuner"; }
   [[nodiscard]] bool has_list(const std::string& key) const override {
@@ -60,32 +71,41 @@ class CacheFile final : public Reader {
       add(tape.root());
     }
     if (sheet_.results.size() == 0) throw NoResults("it holds no results");
-    sheet_.device.name = head.value("device_name", "unknown device");
-    sheet_.problem = {head.value("kernel_name", "unknown kernel"), Precision::unstated};
+    sheet_.device.name = text_at(head, "device_name");
+    sheet_.problem = {text_at(head, "kernel_name"), Precision::unstated};
     if (head.contains("problem_size")) {
       tape.clear();
       tape.parse(dump(head["problem_size"]));
       sheet_.problem.arguments["problem_size"] = foreign_value(tape.root());
     }
-    sheet_.identity = sheet_.device.id() + to_text(sheet_.problem);
+    sheet_.settings["parameters"] = dump(names_);
+    complete_names(sheet_, file_.names, stem_of(file_.file_name));
     apply_subject_note(head, sheet_);
-    sink_(sheet_);
+    apply_objective(sheet_, std::move(metrics_), objective_of(head));
+    file_.sink(sheet_);
   }
 
  private:
   void add(Item entry) {
     const auto status = read_status(entry);
     auto next = entry.begin();  // where the writer puts the next parameter
+    bool is_in_order = true;
     for (const auto& name : names_) {
       const auto member = next != entry.end() && next.key() == name ? next : entry.find(name);
       if (!member) throw InputError("an entry lacks " + name);
       sheet_.results.set(name, foreign_value(*member));
+      is_in_order = is_in_order && member == next;
       next = member->end();
+    }
+    for (auto member = is_in_order ? next : entry.begin(); member != entry.end(); ++member) {
+      if (status == Status::ok && member.is_number() && !is_time(member.key()))
+        metrics_.set(sheet_.results.size(), member.key(), member.real());
     }
     sheet_.results.add(status, status == Status::ok ? entry.at("time").real() : 0);
   }
 
-  SheetSink sink_;
+  Arrival file_;
+  Metrics metrics_;
   Sheet sheet_{.format = "kernel-tuner"};
   std::vector<std::string> names_;
   std::vector<std::string> waiting_;
@@ -114,7 +134,9 @@ Json entry_of(const Trial& trial) {
   return entry;
 }
 
-Json problem_size(const Problem& problem) {
+// Empty if it is unknown. Kernel Tuner compares it with its own only if the cache has one.
+Json problem_size(const Problem& problem, const DescribedSpace& space) {
+  if (!space.problem_size.empty()) return space.problem_size;
   if (problem.arguments.contains("problem_size")) {
     const auto text = to_text(problem.arguments.at("problem_size"));
     return Json::accept(text) ? Json::parse(text) : Json(text);
@@ -123,39 +145,80 @@ Json problem_size(const Problem& problem) {
   for (const char* name : {"m", "n", "k"}) {
     if (problem.arguments.contains(name)) sizes.push_back(problem.arguments.at(name));
   }
-  return sizes.empty() ? Json::array({1}) : sizes;
+  return sizes;
+}
+
+// Kernel Tuner refuses any order but that of its own problem. An import has kept its file's.
+std::vector<std::string> ordered_names(const ProblemTrials& problem, const DescribedSpace& space,
+                                       const std::map<std::string, std::set<Value>>& values) {
+  std::vector<std::string> wanted;
+  for (const auto& [name, listed] : space.parameters) wanted.push_back(name);
+  problem.database.query(
+      "SELECT value FROM json_each((SELECT json_extract(settings, '$.parameters') FROM runs "
+      "WHERE id = ? AND command = 'import'))",
+      {problem.run.id}, [&](const Row& row) { wanted.push_back(row.text("value")); });
+  std::vector<std::string> names;
+  for (const auto& [name, tried] : values) names.push_back(name);
+  std::ranges::stable_sort(
+      names, {}, [&](const std::string& name) { return std::ranges::find(wanted, name); });
+  return names;
+}
+
+// A T1 file may list the float 1.0 as 1, which is then what Kernel Tuner looks for.
+Value as_listed(const DescribedSpace& space, const std::string& name, const Value& value) {
+  if (!std::holds_alternative<double>(value)) return value;
+  for (const auto& [parameter, listed] : space.parameters) {
+    if (parameter != name) continue;
+    const auto same =
+        std::ranges::find(listed, to_text(value), [](const Value& each) { return to_text(each); });
+    if (same != listed.end()) return *same;
+  }
+  return value;
 }
 
 std::shared_ptr<Reader> kernel_tuner_reader(const Arrival& file) {
-  return std::make_shared<CacheFile>(file.sink);
+  return std::make_shared<CacheFile>(file);
 }
 
-void write_kernel_tuner(std::ostream& out, const StoredRun& run, const std::vector<Trial>& trials) {
-  const auto& subject = run.subject;
+void write_kernel_tuner(std::ostream& out, const ProblemTrials& problem) {
+  const auto& subject = problem.run.subject;
+  const auto space = problem.describe(subject);
   std::map<std::string, std::set<Value>> values;
-  for (const auto& trial : trials) {
+  for (const auto& trial : problem.trials) {
     for (const auto& [name, value] : trial.configuration) values[name].insert(value);
   }
-  auto names = Json::array();
-  for (const auto& [name, list] : values) names.push_back(name);
-  const std::vector<std::pair<std::string, Json>> head{
-      {"device_name", subject.device.name},
-      {"kernel_name", subject.problem.kernel},
-      {"problem_size", problem_size(subject.problem)},
-      {names_key, names},
-      {"tune_params", values},
-      {"objective", "time"},
-      {subject_note_key, subject_note(subject)}};
+  const auto names = ordered_names(problem, space, values);
+  std::vector<std::string> lists;
+  for (const auto& name : names) lists.push_back(dump(name) + ": " + dump(values.at(name)));
+  const auto write_member = [&](const char* key, const std::string& json) {
+    out << dump(key) << ": " << json << ",\n";
+  };
   out << "{\n";
-  for (const auto& [key, value] : head) out << dump(key) << ": " << dump(value) << ",\n";
+  write_member("device_name", dump(subject.device.name));
+  write_member("kernel_name", dump(subject.problem.kernel));
+  if (const auto size = problem_size(subject.problem, space); !size.empty())
+    write_member("problem_size", dump(size));
+  write_member(names_key, dump(names));
+  write_member("tune_params", "{" + join(lists) + "}");
+  write_member("objective", dump("time"));
+  write_member(subject_note_key, dump(subject_note(subject)));
+
   out << "\"cache\": {";
   const char* separator = "\n";
-  for (const auto& trial : trials) {
-    if (trial.configuration.size() < values.size())
+  std::set<std::string> keys;
+  const auto write_entry = [&](const Configuration& set, const Json& entry) {
+    if (set.size() < names.size())
       throw JobError("these results do not all have the same parameters, as a cache file's must");
     std::vector<std::string> key;
-    for (const auto& [name, value] : trial.configuration) key.push_back(key_text(value));
-    out << std::exchange(separator, ",\n") << dump(join(key, ",")) << ": " << dump(entry_of(trial));
+    for (const auto& name : names) key.push_back(key_text(as_listed(space, name, set.at(name))));
+    if (keys.insert(join(key, ",")).second)
+      out << std::exchange(separator, ",\n") << dump(join(key, ",")) << ": " << dump(entry);
+  };
+  for (const auto& trial : problem.trials) write_entry(trial.configuration, entry_of(trial));
+  for (const auto& set : space.beyond_device) {
+    auto entry = entry_of({.configuration = set, .status = Status::build_failed});
+    entry["time"] = entry["__error__"] = "InvalidConfig";
+    write_entry(set, entry);
   }
   out << "}\n}";  // Kernel Tuner reopens the file by cutting these three characters off
 }

@@ -3,12 +3,21 @@
 
 #include <filesystem>
 
+#include "db/formats/objective.hpp"
 #include "tuner/recording.hpp"
 
 namespace tuner::db {
 
-// Kernel Tuner's cache, also as an interrupted run leaves it, or T4 results; plain or gzipped.
-// Throws InputError.
-Recording read_recording(const std::filesystem::path& path);
+struct RecordingFile {
+  Recording recording;
+  std::string objective = "time";
+  double optimum = 0;     // the best value of the objective
+  double optimum_ms = 0;  // the time of that configuration
+};
+
+// Of Kernel Tuner, also as an interrupted run leaves it, T4, KTT or CLTune; plain or gzipped.
+// `chosen` overrules the file's objective. Throws InputError.
+RecordingFile read_recording(const std::filesystem::path& path,
+                             const std::optional<Objective>& chosen = {});
 
 }  // namespace tuner::db

@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 
+#include "db/formats/objective.hpp"
 #include "db/result_table.hpp"
 #include "tuner/device.hpp"
 #include "tuner/measure/statistics.hpp"
@@ -17,8 +18,14 @@ struct Sheet {
   Problem problem;
   Clock clock = Clock::device;
   ResultTable results;
-  Configuration named_winner;  // empty if the file names none
-  bool is_one_stage = false;   // of a kernel's two, each with one parameter and a file of its own
+  Configuration named_winner;    // empty if the file names none
+  bool is_one_stage = false;     // of a kernel's two, each with one parameter and a file of its own
+  NamedValues settings;          // stored with its run
+  std::optional<Scores> scores;  // if the objective is not the time
+
+  // By the objective, so that lower is better; empty for a result that cannot win.
+  [[nodiscard]] std::optional<double> cost(std::size_t row) const;
+  [[nodiscard]] std::optional<std::size_t> best_row() const;
 };
 
 using SheetSink = std::function<void(const Sheet&)>;
@@ -27,7 +34,8 @@ using SheetSink = std::function<void(const Sheet&)>;
 struct SheetNames {
   std::optional<std::string> kernel;
   std::optional<std::string> device;
-  std::optional<std::string> source;  // in place of the path, for a file that came over a network
+  std::optional<std::string> source;   // in place of the path, for a file that came over a network
+  std::optional<Objective> objective;  // in place of the file's
 };
 
 }  // namespace tuner::db

@@ -1,8 +1,9 @@
 // T4, the results format of the Auto-Tuning Association.
 #include <algorithm>
+#include <cctype>
+#include <cmath>
 #include <ostream>
 
-#include <cctype>
 #include "db/formats/foreign.hpp"
 #include "db/formats/format.hpp"
 #include "tuner/json.hpp"
@@ -30,22 +31,8 @@ Status status_of(std::string_view invalidity) {
   return known == invalidities.end() ? Status::launch_failed : known->second;
 }
 
-// Published files spell "miliseconds".
-double milliseconds_in(const std::string& unit) {
-  static const std::map<std::string, double> units{{"", 1},
-                                                   {"ms", 1},
-                                                   {"milliseconds", 1},
-                                                   {"miliseconds", 1},
-                                                   {"s", 1e3},
-                                                   {"seconds", 1e3},
-                                                   {"us", 1e-3},
-                                                   {"microseconds", 1e-3},
-                                                   {"ns", 1e-6},
-                                                   {"nanoseconds", 1e-6}};
-  const auto found = units.find(lower_case(unit));
-  if (found == units.end()) throw InputError("'" + unit + "' is no unit of time");
-  return found->second;
-}
+// KTT refuses a file with the invalidity "timeout", so ours is "runtime", with this key beside it.
+constexpr const char* timeout_key = "timed_out";
 
 std::vector<Item> listed(Item holder, std::string_view key) {
   std::vector<Item> items;
@@ -57,8 +44,7 @@ std::vector<Item> listed(Item holder, std::string_view key) {
 
 class T4File final : public Reader {
  public:
-  T4File(SheetSink sink, SheetNames names, std::string stem)
-      : sink_(std::move(sink)), names_(std::move(names)), stem_(std::move(stem)) {}
+  explicit T4File(Arrival file) : file_(std::move(file)), metrics_(file_.names.objective) {}
 
   [[nodiscard]] std::string format() const override { return "T4"; }
   [[nodiscard]] bool has_list(const std::string& key) const override { return key == "results"; }
@@ -71,29 +57,54 @@ class T4File final : public Reader {
       sheet_.results.set(parameter.key(), foreign_value(parameter));
     has_configurations_ = true;
     auto status = status_of(result.at("invalidity").text());
-    const double time = status == Status::ok ? read_time(result) : 0;
+    if (status == Status::launch_failed && result.find(timeout_key)) status = Status::timed_out;
+    const double time = status == Status::ok && read_objective(result) ? read_time(result) : 0;
     if (status == Status::ok && !(time > 0)) status = Status::launch_failed;
     sheet_.results.add(status, time);
   }
 
+  // Only KTT names the device, and no writer the kernel.
   void finish(const Json& head) override {
     if (sheet_.results.size() == 0) throw NoResults("it holds no results");
     const auto metadata = head.value("metadata", Json::object());
     sheet_.results.scale_times(
         milliseconds_in(unit_.empty() ? metadata.value("timeunit", "") : unit_));
-    sheet_.device.name = names_.device.value_or("unknown device");
-    sheet_.problem = {names_.kernel.value_or(stem_), Precision::unstated};
-    sheet_.identity = names_.device.value_or("") + "\n" + names_.kernel.value_or("");
+    const auto& names = file_.names;
+    const auto device = names.device.value_or(text_at(metadata, "device"));
+    sheet_.device.name = device;
+    complete_names(sheet_, names, stem_of(file_.file_name));
+    sheet_.identity = device + "\n" + names.kernel.value_or("");
     apply_subject_note(metadata, sheet_);
-    sink_(sheet_);
+    apply_objective(sheet_, std::move(metrics_), objective_);
+    file_.sink(sheet_);
   }
 
  private:
-  // Under Kernel Tuner's name for it or KTT's, or else from the single runs.
+  // Of several objectives the first counts. False if a failure's name stands in place of its value.
+  bool read_objective(Item result) {
+    if (const auto named = result.find("objectives"); named && named->begin() != named->end()) {
+      const auto first = named->elements().begin().text();
+      if (!objective_.empty() && objective_ != first && !file_.names.objective) {
+        throw InputError("its objective differs from the earlier results', '" + objective_ +
+                         "'; choose one with --minimize or --maximize");
+      }
+      objective_ = first;
+    }
+    const auto& wanted = file_.names.objective ? file_.names.objective->name : objective_;
+    if (wanted.empty() || is_time(wanted)) return true;
+    for (const auto measurement : listed(result, "measurements")) {
+      if (measurement.at("name").text() != wanted) continue;
+      const auto value = measurement.at("value");
+      if (value.is_number()) metrics_.set(sheet_.results.size(), wanted, value.real());
+      return value.kind() != Item::Kind::string;
+    }
+    return true;
+  }
+
+  // From its measurement, or else from the single runs.
   double read_time(Item result) {
     for (const auto measurement : listed(result, "measurements")) {
-      const auto name = measurement.at("name").text();
-      if (name != "time" && name != "TotalDuration") continue;
+      if (!is_time(measurement.at("name").text())) continue;
       unit_ = measurement.find("unit") ? measurement.at("unit").text() : "";
       return measurement.at("value").is_number() ? measurement.at("value").real() : 0;
     }
@@ -104,42 +115,61 @@ class T4File final : public Reader {
     return median(runs);
   }
 
-  SheetSink sink_;
-  SheetNames names_;
-  std::string stem_;
-  Sheet sheet_{.format = "t4"};
+  Arrival file_;
+  Metrics metrics_;
+  Sheet sheet_{.format = "t4", .problem = {.precision = Precision::unstated}};
+  std::string objective_;
   std::string unit_;
   bool has_configurations_ = false;
 };
+
+// KTT takes the first run for the result's time, and needs one of a failure too.
+std::vector<double> runtimes_of(std::vector<double> times) {
+  if (times.empty()) return {0};
+  const double middle = median(times);
+  const auto distance = [&](double time) { return std::abs(time - middle); };
+  std::iter_swap(times.begin(), std::ranges::min_element(times, {}, distance));
+  return times;
+}
 
 Json result_of(const Trial& trial, const std::string& timestamp) {
   const auto times = run_times_ms(trial);
   auto measurements = Json::array();
   if (!times.empty())
     measurements.push_back({{"name", "time"}, {"value", median(times)}, {"unit", "ms"}});
-  return {{"timestamp", timestamp},
-          {"configuration", trial.configuration},
-          {"times", {{"compilation_time", 1000 * trial.build_s}, {"runtimes", times}}},
-          {"invalidity",
-           std::ranges::find(invalidities, trial.status, &std::pair<std::string, Status>::second)
-               ->first},
-          {"correctness", times.empty() ? 0 : 1},
-          {"objectives", Json::array({"time"})},
-          {"measurements", measurements}};
+  const auto status = trial.status == Status::timed_out ? Status::launch_failed : trial.status;
+  Json result{
+      {"timestamp", timestamp},
+      {"configuration", trial.configuration},
+      {"times",
+       {{"compilation_time", 1000 * trial.build_s},
+        {"framework", 0},
+        {"search_algorithm", 0},
+        {"validation", 1000 * trial.check_s},
+        {"runtimes", runtimes_of(times)}}},
+      {"invalidity",
+       std::ranges::find(invalidities, status, &std::pair<std::string, Status>::second)->first},
+      {"correctness", times.empty() ? 0 : 1},
+      {"objectives", Json::array({"time"})},
+      {"measurements", measurements}};
+  if (trial.status == Status::timed_out) result[timeout_key] = true;
+  return result;
 }
 
-// The format names no kernel or device. Unless the user does, the kernel is called after the file.
-std::shared_ptr<Reader> t4_reader(const Arrival& file) {
-  const std::string name = std::filesystem::path(file.file_name).filename();
-  return std::make_shared<T4File>(file.sink, file.names, name.substr(0, name.find('.', 1)));
-}
+std::shared_ptr<Reader> t4_reader(const Arrival& file) { return std::make_shared<T4File>(file); }
 
-void write_t4(std::ostream& out, const StoredRun& run, const std::vector<Trial>& trials) {
-  const Json metadata{{"timeunit", "milliseconds"}, {subject_note_key, subject_note(run.subject)}};
+void write_t4(std::ostream& out, const ProblemTrials& problem) {
+  const auto& run = problem.run;
+  const Json metadata{{"timeunit", "milliseconds"},
+                      {"compute_api", "OpenCL"},
+                      {"platform", run.subject.device.platform},
+                      {"device", run.subject.device.name},
+                      {"timestamp", run.started_at},
+                      {subject_note_key, subject_note(run.subject)}};
   out << "{\n\"schema_version\": \"1.0.0\",\n\"metadata\": " << dump(metadata)
       << ",\n\"results\": [";
   const char* separator = "\n";
-  for (const auto& trial : trials)
+  for (const auto& trial : problem.trials)
     out << std::exchange(separator, ",\n") << dump(result_of(trial, run.started_at));
   out << "\n]\n}\n";
 }

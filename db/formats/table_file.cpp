@@ -63,6 +63,23 @@ void for_each_line(std::string_view text, char separator, const Visit& visit) {
   hand_over();
 }
 
+// A row of data, or a line such as "-m 32 -n 16", in which words may happen to be headings.
+bool holds_values(const std::vector<std::string>& cells, const ColumnFinder& find_column) {
+  const auto is_value = [](const std::string& cell) {
+    return !cell.empty() && cell.find_first_not_of("0123456789.,") == std::string::npos;
+  };
+  int named_values = 0;
+  for (std::size_t i = 1; i < cells.size(); ++i)
+    named_values += is_value(cells[i]) && find_column(cells[i - 1]) ? 1 : 0;
+  return named_values > 1 || (cells.size() > 1 && is_value(cells[0]) && is_value(cells[1]));
+}
+
+// Its first heading may carry a running number.
+bool is_repeat(const std::vector<std::string>& cells, const std::vector<std::string>& header) {
+  return cells == header || (header.size() > 2 && cells.size() == header.size() &&
+                             std::equal(cells.begin() + 1, cells.end(), header.begin() + 1));
+}
+
 }  // namespace
 
 TableFile::TableFile(const std::filesystem::path& path, const ColumnFinder& find_column)
@@ -90,7 +107,7 @@ void TableFile::find_header(const ColumnFinder& find_column) {
           const auto known = std::ranges::count_if(
               line.cells, [&](const auto& cell) { return find_column(cell).has_value(); });
           const std::pair merit(known, known - std::ssize(line.cells));
-          if (known == 0 || merit <= best) return;
+          if (known == 0 || merit <= best || holds_values(line.cells, find_column)) return;
           best = merit;
           separator_ = separator;
           header_line_ = line.number;
@@ -103,7 +120,7 @@ void TableFile::for_each_row(const std::function<void(Row)>& visit) const {
   if (header_.empty()) return;
   for_each_line(text_, separator_, [&](const Line& line) {
     const auto& cells = line.cells;
-    if (line.number <= header_line_ || cells.empty() || cells == header_ ||
+    if (line.number <= header_line_ || cells.empty() || is_repeat(cells, header_) ||
         cells.front().starts_with('#'))
       return;
     Row row{line.number};
@@ -112,7 +129,11 @@ void TableFile::for_each_row(const std::function<void(Row)>& visit) const {
       if (i >= places_.size())
         fail(line.number,
              fmt::format("it has {} cells, and the header has {}", cells.size(), places_.size()));
-      if (places_[i]) row.cells[*places_[i]] = cells[i];
+      if (places_[i]) {
+        row.cells[*places_[i]] = cells[i];
+      } else {
+        row.unknown_cells.emplace_back(header_[i], cells[i]);
+      }
     }
     // A row in another separator is one cell, which may well fall into a column that nobody reads.
     const bool is_blank = row.cells.empty() && (cells.size() > 1 || cells.front().empty());

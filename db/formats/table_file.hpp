@@ -21,6 +21,7 @@ class TableFile {
   struct Row {
     int line = 0;
     std::map<std::string, std::string> cells;  // by column, without the empty ones
+    std::vector<std::pair<std::string, std::string>> unknown_cells;  // each after its heading
   };
 
   TableFile(const std::filesystem::path& path, const ColumnFinder& find_column);

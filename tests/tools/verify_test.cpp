@@ -7,8 +7,8 @@ using namespace tests;
 using tuner::Json;
 
 TEST_CASE("Verify passes a right set in the untouched library") {
-  const auto outcome = run_tuner("verify --kernel xgemm -m 64 -n 64 -k 64 --json --set",
-                                 {"sa=0, sb=0; PRECISION=32"});
+  const std::string set = GENERATE("sa=0, sb=0; PRECISION=32", "-DSA=0 -D SB=0 -DPRECISION=32");
+  const auto outcome = run_tuner("verify --kernel xgemm -m 64 -n 64 -k 64 --json --set", {set});
   INFO(outcome.err);
   REQUIRE(outcome.status == 0);
   const auto verdict = Json::parse(outcome.out).at(0);

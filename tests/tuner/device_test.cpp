@@ -17,13 +17,13 @@ TEST_CASE("A GPU that OpenCL does not show is explained") {
   add_gpu("renderD129", "0x1002");
   std::filesystem::create_directories(root / "dev/dri");
   std::ofstream(root / "dev/dri/renderD128") << "";
-  const opencl::Surroundings machine{true, {"Clover"}, root.path()};
+  const opencl::Surroundings machine{true, {"Clover", "rusticl"}, root.path()};
 
   const auto hints = join(opencl::diagnose({{.vendor = "Intel", .type = "CPU"}}, machine));
   CHECK_THAT(hints, has("nvidia.icd") && has("OCL_ICD_VENDORS"));
   CHECK_THAT(hints, has("Intel GPU") && has("intel-opencl-icd"));
   CHECK_THAT(hints, has("AMD GPU is present, but you have no access") && has("group 'render'"));
-  CHECK_THAT(hints, has("'Clover' has no device"));
+  CHECK_THAT(hints, has("'Clover' has no device") && has("RUSTICL_ENABLE"));
 
   const std::vector<Device> all{{.vendor = "NVIDIA Corporation", .type = "GPU"},
                                 {.vendor = "Intel(R) Corporation", .type = "GPU"},

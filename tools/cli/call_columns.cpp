@@ -8,9 +8,9 @@ namespace tuner::cli {
 
 const std::vector<Spelling>& spellings(std::string_view column) {
   static const std::vector<Spelling> transposes{
-      {111, "N", {"no", "notrans", "false", "0"}},
+      {111, "N", {"no", "none", "notrans", "false", "0"}},
       {112, "T", {"yes", "y", "trans", "transpose", "transposed", "true", "1"}},
-      {113, "C", {"conj", "conjugate", "conjtrans", "h"}}};
+      {113, "C", {"conj", "conjugate", "conjtrans", "conjugatetranspose", "h"}}};
   static const std::map<std::string_view, std::vector<Spelling>> all{
       {"layout",
        {{101, "row", {"r", "rowmajor"}}, {102, "col", {"column", "colmajor", "columnmajor"}}}},

@@ -6,6 +6,7 @@
 #include "db/formats/format.hpp"
 #include "kernels/catalogue.hpp"
 #include "tools/cli/clblast_folder.hpp"
+#include "tools/cli/described_space.hpp"
 #include "tools/cli/findings.hpp"
 #include "tools/cli/header.hpp"
 #include "tools/cli/opencl_header.hpp"
@@ -49,7 +50,7 @@ void write_one_problem(std::ostream& out, const db::Database& database, const Ru
                  "Warning: {} of these sets are known to be wrong in some routine or release; "
                  "--format csv names them.\n",
                  flagged);
-    return format.write_problem(out, run, trials);
+    return format.write_problem(out, {database, run, trials, described_space});
   }
   throw JobError("nothing to export: these runs have no trials");
 }

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "tools/cli/findings.hpp"
+#include "tools/cli/objective_flags.hpp"
 #include "tools/cli/target.hpp"
 #include "tuner/error.hpp"
 #include "tuner/json.hpp"
@@ -18,21 +19,24 @@ using Fate = db::ImportedFile::Fate;
 class Import final : public Command {
  public:
   [[nodiscard]] CommandHelp help() const override {
-    return {"import", "Store results from CLBlast, Kernel Tuner, T4 or another tuner database",
+    return {"import",
+            "Store results from CLBlast, Kernel Tuner, T4, KTT, CLTune or a tuner database",
             "tuner import results.zip clblast_xgemm_1_32.json colleague.db"};
   }
 
   void declare(Flags& flags) override {
     flags.operands("PATH", paths_, "Files, folders, and zip, tar or gzip archives");
     flags.option("--kernel", "NAME", names_.kernel,
-                 "For T4 files, which name none (default: the file's name)");
-    flags.option("--device", "NAME", names_.device, "For T4 files, which name none");
+                 "For files that name none, such as T4 (default: the file's name)");
+    flags.option("--device", "NAME", names_.device, "For files that name none");
+    objective_.declare(flags);
     flags.option("--source", "NAME", names_.source, "");  // for the server
     common_.declare(flags);
   }
 
   int run() override {
     if (paths_.empty()) throw InputError("name a file, a folder or an archive to import");
+    names_.objective = objective_.objective();
     db::Database database(common_.database_path(), db::Access::write);
     bool all_is_well = true;
     for (const auto& path : paths_) {
@@ -108,6 +112,7 @@ class Import final : public Command {
 
   std::vector<std::string> paths_;
   db::SheetNames names_;
+  ObjectiveFlags objective_;
   CommonFlags common_;
   std::vector<db::ImportedFile> files_;
 };

@@ -4,8 +4,10 @@
 
 #include <atomic>
 #include <future>
+#include <utility>
 
 #include "db/formats/recording.hpp"
+#include "tools/cli/objective_flags.hpp"
 #include "tools/cli/search_flags.hpp"
 #include "tools/cli/table.hpp"
 #include "tools/cli/target.hpp"
@@ -35,12 +37,13 @@ class ReplayCommand final : public Command {
   }
 
   void declare(Flags& flags) override {
-    flags.operand("FILE", file_, "A Kernel Tuner cache file or T4 results, plain or gzipped");
+    flags.operand("FILE", file_, "Results of Kernel Tuner, T4, KTT or CLTune, plain or gzipped");
     declare_strategy(flags, strategy_);
     flags.option("--evaluations", "N", evaluations_,
                  "Distinct configurations per run (default: 100)");
     flags.option("--seeds", "R", seeds_, "The number of runs (default: 1)");
     flags.option("--seed", "N", seed_, "The first run's seed; the others count up (default: 0)");
+    objective_.declare(flags);
     common_.declare(flags);
   }
 
@@ -68,22 +71,24 @@ class ReplayCommand final : public Command {
   }
 
  private:
-  [[nodiscard]] Replay load() const {
-    const auto recording = db::read_recording(file_);
+  [[nodiscard]] Replay load() {
+    read_ = db::read_recording(file_, objective_.objective());
     try {
-      return Replay(recording);
+      return Replay(std::exchange(read_.recording, {}));
     } catch (const InputError& error) {
       throw InputError(file_ + ": " + error.what());
     }
   }
 
-  static void print_json(const Replay& replay, const StrategyEntry& strategy,
-                         const std::vector<ReplayRun>& runs) {
+  void print_json(const Replay& replay, const StrategyEntry& strategy,
+                  const std::vector<ReplayRun>& runs) const {
     const auto evaluations = runs.front().visited.size();
     Json out{{"strategy", strategy.name},
              {"evaluations", evaluations},
              {"configurations", replay.space().size()},
-             {"optimum_ms", replay.optimum_ms()},
+             {"objective", read_.objective},
+             {"optimum", read_.optimum},
+             {"optimum_ms", read_.optimum_ms},
              {"fraction_of_optimum", mean_fraction(runs, evaluations)}};
     for (std::size_t i = 1; i <= evaluations; ++i) out["curve"].push_back(mean_fraction(runs, i));
     for (const auto& run : runs) {
@@ -97,11 +102,13 @@ class ReplayCommand final : public Command {
     fmt::print("{}\n", dump(out));
   }
 
-  static void print_text(const Replay& replay, const StrategyEntry& strategy,
-                         const std::vector<ReplayRun>& runs) {
-    fmt::print("{} on {} configurations, the best of which takes {}; mean of {} run{}\n",
-               strategy.name, replay.space().size(), format_ms(replay.optimum_ms()), runs.size(),
-               runs.size() == 1 ? "" : "s");
+  void print_text(const Replay& replay, const StrategyEntry& strategy,
+                  const std::vector<ReplayRun>& runs) const {
+    const auto best = db::is_time(read_.objective)
+                          ? "takes " + format_ms(read_.optimum_ms)
+                          : fmt::format("has {} {:g}", read_.objective, read_.optimum);
+    fmt::print("{} on {} configurations, the best of which {}; mean of {} run{}\n", strategy.name,
+               replay.space().size(), best, runs.size(), runs.size() == 1 ? "" : "s");
     const auto last = runs.front().visited.size();
     Table table{{"evaluations", "fraction of the optimum"}};
     for (std::size_t count = 25; table.size() == 1 || count / 2 < last; count *= 2) {
@@ -116,7 +123,9 @@ class ReplayCommand final : public Command {
   Text evaluations_;
   Text seeds_;
   Text seed_;
+  ObjectiveFlags objective_;
   CommonFlags common_;
+  db::RecordingFile read_;
 };
 
 }  // namespace

@@ -45,6 +45,20 @@ std::vector<std::string> split_list(const std::string& text) {
   return items;
 }
 
+std::string letters_and_digits(const std::string& text) {
+  auto letters = lower_case(text);
+  std::erase_if(letters, [](unsigned char c) { return std::isalnum(c) == 0; });
+  return letters;
+}
+
+std::string without_prefix(const std::string& word,
+                           std::initializer_list<std::string_view> prefixes) {
+  for (const auto prefix : prefixes) {
+    if (word.starts_with(prefix)) return word.substr(prefix.size());
+  }
+  return word;
+}
+
 std::string shell_quoted(const std::string& word) {
   const auto is_plain = [](unsigned char c) {
     return std::isalnum(c) != 0 ||

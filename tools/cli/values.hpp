@@ -19,6 +19,13 @@ double parse_duration(const std::string& flag, const std::string& text);
 // "a,b" or "a b", in lower case. Never empty: a list of nothing gives one empty item.
 std::vector<std::string> split_list(const std::string& text);
 
+// "transa" of "Trans_A".
+std::string letters_and_digits(const std::string& text);
+
+// Without the first of these that it begins with.
+std::string without_prefix(const std::string& word,
+                           std::initializer_list<std::string_view> prefixes);
+
 // As it must be typed in a shell.
 std::string shell_quoted(const std::string& word);
 

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 #include <unordered_set>
 
@@ -11,6 +10,7 @@
 #include "kernels/calls/forms.hpp"
 #include "tools/cli/call_columns.hpp"
 #include "tools/cli/values.hpp"
+#include "tools/cli/workload_columns.hpp"
 #include "tuner/error.hpp"
 #include "tuner/text.hpp"
 
@@ -18,43 +18,24 @@ namespace tuner::cli {
 namespace {
 
 namespace calls = kernels::calls;
-using Cells = std::map<std::string, std::string>;
 
 // A far offset would only make the buffers large. Its alignment is kept.
 constexpr std::int64_t offset_grain = 64;
 
 constexpr std::size_t most_different_rows = 300'000;  // more than a trace holds
 
-std::string plain(const std::string& text) {
-  auto letters = lower_case(text);
-  std::erase_if(letters, [](unsigned char c) { return std::isalnum(c) == 0; });
-  return letters;
-}
-
-std::optional<std::string> find_column(const std::string& heading) {
-  static const auto columns = [] {
-    Cells all{{"calls", "count"},        {"batchcount", "batch"},   {"atranspose", "trans_a"},
-              {"btranspose", "trans_b"}, {"transposea", "trans_a"}, {"transposeb", "trans_b"},
-              {"uplo", "triangle"}};
-    for (const char* name : {"routine", "precision", "count", "device", "library"})
-      all[name] = name;
-    for (const auto name : preload::field_names) all[plain(std::string(name))] = name;
-    return all;
-  }();
-  const auto found = columns.find(plain(heading));
-  return found == columns.end() ? std::nullopt : std::optional(found->second);
-}
-
-// A spreadsheet may show 64 as "64.0" or "64,00". With three digits, that could be thousands.
-std::string without_zero_fraction(const std::string& text) {
-  const auto mark = text.find_first_of(".,");
-  const bool is_zero = mark != std::string::npos && text.size() - mark != 4 &&
-                       text.find_first_not_of('0', mark + 1) == std::string::npos;
-  return is_zero ? text.substr(0, mark) : text;
+// CLBlast's clients print 1024 as "1K".
+std::string without_binary_suffix(const std::string& text) {
+  if (!text.ends_with('K') && !text.ends_with('M')) return text;
+  const auto number = parse_number<std::int32_t>(text.substr(0, text.size() - 1));
+  return number ? std::to_string(std::int64_t{*number} << (text.ends_with('K') ? 10 : 20)) : text;
 }
 
 Value read_field(const std::string& column, const std::string& text, std::int64_t least) {
-  const auto word = plain(text);
+  const auto word =
+      without_prefix(letters_and_digits(text),
+                     {"cublasop", "hipblasop", "rocblasoperation", "cublasfillmode", "rocblasfill",
+                      "cublasside", "rocblasside", "cublasdiag", "rocblasdiagonal", "cblas"});
   if (column == "beta_zero") {
     if (word == "true" || word == "yes") return std::int64_t{1};
     if (word == "false" || word == "no") return std::int64_t{0};
@@ -62,14 +43,15 @@ Value read_field(const std::string& column, const std::string& text, std::int64_
   }
   std::vector<std::string> choices;
   for (const auto& [number, ours, others] : spellings(column)) {
-    if (word == plain(ours) || word == std::to_string(number) ||
+    if (word == letters_and_digits(ours) || word == std::to_string(number) ||
         std::ranges::count(others, word) > 0)
       return ours;
     choices.push_back(ours);
   }
   if (!choices.empty())
     throw InputError(fmt::format("{} must be one of {}, not '{}'", column, join(choices), text));
-  const auto number = parse_integer(column, without_zero_fraction(text), least);
+  const auto number =
+      parse_integer(column, without_binary_suffix(without_zero_fraction(text)), least);
   return column.starts_with("offset") ? std::min(number, offset_grain + number % offset_grain)
                                       : number;
 }
@@ -93,9 +75,11 @@ bool is_routine(const std::string& name) {
          });
 }
 
-// "sgemm" also gives the precision.
+// "sgemm" also gives the precision. Other libraries wrap the name: "cublasSgemm_v2", "gemm_ex".
 std::pair<std::string, std::optional<Precision>> read_routine(const std::string& text) {
-  const auto name = plain(text);
+  auto name = without_prefix(letters_and_digits(text),
+                             {"cublas", "rocblas", "hipblas", "clblast", "cblas"});
+  if (name.ends_with("v2") || name.ends_with("ex")) name.erase(name.size() - 2);
   if (is_routine(name)) return {name, std::nullopt};
   if (name.find_first_of("xhsdcz") != 0 || !is_routine(name.substr(1)))
     throw InputError(
@@ -104,22 +88,15 @@ std::pair<std::string, std::optional<Precision>> read_routine(const std::string&
           name[0] == 'x' ? std::nullopt : std::optional(parse_precision(name.substr(0, 1)))};
 }
 
-Precision read_precision(const std::string& text) {
-  static const Cells words{{"half", "16"}, {"single", "32"}, {"float", "32"}, {"double", "64"},
-                           {"fp16", "16"}, {"fp32", "32"},   {"fp64", "64"}};
-  const auto word = words.find(plain(text));
-  return parse_precision(word != words.end() ? word->second : without_zero_fraction(text));
-}
-
 ListedCall read_call(Cells cells, Precision usual) {
   const auto take = [&](const char* column, const std::string& otherwise) {
     const auto cell = cells.extract(column);
     return cell ? cell.mapped() : otherwise;
   };
+  const auto facts = translate_row(cells);
   const auto [routine, by_letter] = read_routine(take("routine", "gemm"));
   ListedCall call{.shape = {{"routine", routine}},
-                  .precision = read_precision(
-                      take("precision", std::to_string(number(by_letter.value_or(usual))))),
+                  .precision = facts.precision.value_or(by_letter.value_or(usual)),
                   .count = read_count(take("count", "1")),
                   .device = take("device", ""),
                   .library = take("library", "")};
@@ -140,10 +117,13 @@ ListedCall read_call(Cells cells, Precision usual) {
     if (!cells.contains({size}))
       throw InputError(fmt::format("{} needs a value for {}", routine, size));
   }
-  if (routine == "gemm" && value_or<std::int64_t>(call.shape, "batch", 1) > 1)
-    call.shape["routine"] = std::string("gemmstridedbatched");
+  const bool is_batch = value_or<std::int64_t>(call.shape, "batch", 1) > 1;
+  if (routine == "gemm" && is_batch) call.shape["routine"] = std::string("gemmstridedbatched");
   call.shape = calls::completed(call.shape);
-  call.obstacle = calls::obstacle(call.shape, call.precision);
+  call.obstacle = facts.obstacle;
+  if (is_batch && !call.shape.contains("batch"))
+    call.obstacle = "a workload does not tune batches of " + routine;
+  if (call.obstacle.empty()) call.obstacle = calls::obstacle(call.shape, call.precision);
   return call;
 }
 
@@ -167,28 +147,31 @@ void require_few_rows(const db::TableFile& table, const std::filesystem::path& p
 WorkloadFile read_workload(const std::filesystem::path& path, Precision usual) {
   const db::TableFile table(path, find_column);
   if (std::ranges::count(table.columns, "n") == 0) {
-    throw InputError(path.string() +
-                     " has no header line that names the columns m, n and k in its first 100 kB");
+    throw InputError(
+        path.string() +
+        " is no table with the columns m, n and k: no header line in its first 100 kB names them");
   }
-  if (!table.unknown_columns.empty())
-    fmt::print(stderr, "Note: ignoring these columns of {}: {}.\n", path.string(),
-               join(table.unknown_columns));
-
+  try {
+    for (const auto& heading : table.unknown_columns) require_harmless_heading(heading);
+  } catch (const InputError& error) {
+    throw InputError(path.string() + ": " + error.what());
+  }
   require_few_rows(table, path);
 
   WorkloadFile file{.has_counts = std::ranges::count(table.columns, "count") > 0};
-  std::map<std::pair<std::string, preload::Call>, std::size_t> places;
+  std::map<std::tuple<std::string, std::string, preload::Call>, std::size_t> places;
   table.for_each_row([&](db::TableFile::Row row) {
     ListedCall call;
     try {
+      for (const auto& [heading, text] : row.unknown_cells) require_harmless_cell(heading, text);
       call = read_call(std::move(row.cells), usual);
     } catch (const InputError& error) {
       throw InputError(fmt::format("{}, line {}: {}", path.string(), row.line, error.what()));
     }
     if (call.count == 0) return;
-    const auto [place, is_new] =
-        places.emplace(std::pair(call.device, call_of(call.shape, number(call.precision)).key()),
-                       file.calls.size());
+    const auto [place, is_new] = places.emplace(
+        std::tuple(call.device, call.obstacle, call_of(call.shape, number(call.precision)).key()),
+        file.calls.size());
     if (is_new) {
       file.calls.push_back(std::move(call));
       return;
@@ -198,6 +181,9 @@ WorkloadFile read_workload(const std::filesystem::path& path, Precision usual) {
     first.count += call.count;
   });
   if (file.calls.empty()) throw InputError(path.string() + " lists no calls");
+  if (!table.unknown_columns.empty())
+    fmt::print(stderr, "Note: ignoring these columns of {}: {}.\n", path.string(),
+               join(table.unknown_columns));
   return file;
 }
 

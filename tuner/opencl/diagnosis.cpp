@@ -6,8 +6,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <fstream>
 
+#include "tuner/opencl/icd.hpp"
 #include "tuner/text.hpp"
 
 namespace tuner::opencl {
@@ -35,7 +37,7 @@ bool has_gpu(const std::vector<Device>& devices, std::string_view vendor) {
 
 std::string render_node_hint(const GpuVendor& vendor, const std::filesystem::path& node) {
   if (access(node.c_str(), R_OK | W_OK) == 0) {
-    return fmt::format("An {} GPU ({}) has no OpenCL driver. Install {}.", vendor.name,
+    return fmt::format("No OpenCL driver shows the {} GPU ({}). It needs {}.", vendor.name,
                        node.string(), vendor.driver);
   }
   return fmt::format(
@@ -60,6 +62,45 @@ void add_render_node_hints(const std::vector<Device>& devices, const std::filesy
   }
 }
 
+constexpr const char* pocl_platform = "Portable Computing Language";
+
+// PoCL shows no device if it cannot make this folder, and builds no kernel if it cannot write
+// there.
+std::string pocl_cache_hint() {
+  std::filesystem::path folder = environment_value("POCL_CACHE_DIR");
+  if (folder.empty()) {
+    const auto home = environment_value("HOME");
+    folder = environment_value("XDG_CACHE_HOME");
+    if (folder.empty()) folder = home.empty() ? "/tmp" : home + "/.cache";
+    folder /= "pocl";
+    folder /= environment_value("POCL_KERNEL_CACHE") == "0" ? "uncached" : "kcache";
+  }
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (!error && access(folder.c_str(), W_OK | X_OK) == 0) return "";
+  return fmt::format(
+      "PoCL cannot write to its cache folder {}: {}. Set POCL_CACHE_DIR to a folder that you can "
+      "write to.",
+      folder.string(), error ? error.message() : std::strerror(errno));
+}
+
+std::string empty_platform_hint(const std::string& platform) {
+  const auto start = fmt::format("The platform '{}' has no device", platform);
+  if (platform == "rusticl") {
+    const auto enabled = environment_value("RUSTICL_ENABLE");
+    return fmt::format(
+        "{}: it uses only the Mesa drivers that RUSTICL_ENABLE names, which is {}. Set it to "
+        "radeonsi for AMD, iris for Intel, or llvmpipe for the CPU.",
+        start, enabled.empty() ? "not set" : "'" + enabled + "'");
+  }
+  if (platform == pocl_platform) {
+    if (auto hint = pocl_cache_hint(); !hint.empty()) return hint;
+    if (const auto wanted = environment_value("POCL_DEVICES"); !wanted.empty())
+      return fmt::format("{}: POCL_DEVICES is '{}'. Unset it to use the CPU.", start, wanted);
+  }
+  return start + ": its driver finds no hardware that it supports.";
+}
+
 }  // namespace
 
 bool has_nvidia_library() { return dlopen(nvidia_library, RTLD_LAZY) != nullptr; }
@@ -67,7 +108,16 @@ bool has_nvidia_library() { return dlopen(nvidia_library, RTLD_LAZY) != nullptr;
 std::vector<std::string> diagnose(const std::vector<Device>& devices,
                                   const Surroundings& surroundings) {
   std::vector<std::string> hints;
-  if (surroundings.has_nvidia_library && !has_gpu(devices, "NVIDIA")) {
+  const auto drivers = listed_drivers(surroundings.root);
+  for (const auto& driver : drivers) {
+    if (!driver.fault.empty())
+      hints.push_back(
+          fmt::format("The driver of {} did not load: {}.", driver.origin, driver.fault));
+  }
+  const bool lists_nvidia = std::ranges::any_of(drivers, [](const ListedDriver& driver) {
+    return driver.library.find("libnvidia-opencl") != std::string::npos;
+  });
+  if (surroundings.has_nvidia_library && !lists_nvidia && !has_gpu(devices, "NVIDIA")) {
     hints.push_back(fmt::format(
         "NVIDIA's OpenCL library is installed but shows no GPU. Usually its ICD file is missing: "
         "write the line '{}' into /etc/OpenCL/vendors/nvidia.icd, or into DIR/nvidia.icd and set "
@@ -75,13 +125,16 @@ std::vector<std::string> diagnose(const std::vector<Device>& devices,
         nvidia_library));
   }
   add_render_node_hints(devices, surroundings.root, hints);
-  for (const auto& platform : surroundings.empty_platforms) {
-    hints.push_back(fmt::format(
-        "The platform '{}' has no device: its driver finds no hardware that it supports.",
-        platform));
+  for (const auto& platform : surroundings.empty_platforms)
+    hints.push_back(empty_platform_hint(platform));
+  if (std::ranges::count(devices, pocl_platform, &Device::platform) > 0) {
+    if (auto hint = pocl_cache_hint(); !hint.empty()) hints.push_back(std::move(hint));
   }
-  if (devices.empty()) {
-    hints.emplace_back("Install your GPU's OpenCL driver, or pocl-opencl-icd to use the CPU.");
+  if (devices.empty() && drivers.empty() && surroundings.empty_platforms.empty()) {
+    hints.push_back(fmt::format(
+        "No driver is listed in {}. Install your GPU's OpenCL driver, or pocl-opencl-icd to use "
+        "the CPU.",
+        driver_list(surroundings.root).string()));
   }
   return hints;
 }

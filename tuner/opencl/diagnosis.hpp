@@ -1,4 +1,5 @@
-// Explains why a GPU that the machine has is not among its OpenCL devices.
+// Explains why a GPU that the machine has, or a driver that it lists, gives no OpenCL device. It
+// loads drivers, so it is for workers only.
 #pragma once
 
 #include <filesystem>
@@ -12,7 +13,7 @@ namespace tuner::opencl {
 struct Surroundings {
   bool has_nvidia_library = false;
   std::vector<std::string> empty_platforms;
-  std::filesystem::path root = "/";  // where sys/ and dev/ are
+  std::filesystem::path root = "/";  // where sys/, dev/ and etc/ are
 };
 
 bool has_nvidia_library();

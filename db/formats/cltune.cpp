@@ -1,0 +1,85 @@
+// The JSON file of CLTune. CLBlast's tuners write one that is alike, with a kernel_family.
+#include <limits>
+
+#include "db/formats/foreign.hpp"
+#include "db/formats/format.hpp"
+#include "tuner/json.hpp"
+#include "tuner/text.hpp"
+
+namespace tuner::db {
+namespace {
+
+Device cltune_device(const Json& head) {
+  const auto count = [&](const char* key) {
+    return parse_number<std::int64_t>(text_at(head, key)).value_or(0);
+  };
+  return {.name = text_at(head, "device"),
+          .vendor = text_at(head, "device_vendor"),
+          .type = text_at(head, "device_type"),
+          .platform_version = text_at(head, "platform_version"),
+          .driver = text_at(head, "platform_version"),
+          .compute_units = count("device_compute_units"),
+          .clock_mhz = count("device_core_clock")};
+}
+
+// All other keys are the program's own description of what it tuned, such as its sizes.
+Shape described_problem(const Json& head, const std::string& kernel) {
+  Shape arguments;
+  for (const auto& [key, value] : head.items()) {
+    if (key.starts_with("device") || key == "platform_version" || value.is_structured()) continue;
+    const auto text = text_at(head, key);
+    if (text.empty() || text == kernel) continue;
+    const auto size = parse_number<std::int64_t>(text);
+    arguments[key.starts_with("arg_") ? key.substr(4) : key] = size ? Value(*size) : text;
+  }
+  return arguments;
+}
+
+class CltuneFile final : public Reader {
+ public:
+  explicit CltuneFile(Arrival file) : file_(std::move(file)) {}
+
+  [[nodiscard]] std::string format() const override { return "CLTune"; }
+  [[nodiscard]] bool has_list(const std::string& key) const override { return key == "results"; }
+  [[nodiscard]] bool recognises(const Json& head) const override {
+    return head.contains("results") && !head.contains("kernel_family") &&
+           (head.contains("device_compute_units") || !kernels_.empty());
+  }
+
+  void take(const std::string& /*list*/, Item result) override {
+    const auto parameters = result.at("parameters").members();
+    auto& results = table_of(kernels_, result.at("kernel").text());
+    for (const auto parameter : parameters) results.set(parameter.key(), parameter.integer());
+    const double time_ms = result.at("time").real();
+    const bool has_run = time_ms > 0 && time_ms < std::numeric_limits<float>::max();
+    results.add(has_run ? Status::ok : Status::launch_failed, time_ms);
+  }
+
+  void finish(const Json& head) override {
+    if (kernels_.empty()) throw NoResults("it holds no results");
+    for (auto& [kernel, results] : kernels_) {
+      Sheet sheet{.format = "cltune",
+                  .device = cltune_device(head),
+                  .problem = {kernel, Precision::unstated, described_problem(head, kernel)},
+                  .results = std::move(results)};
+      complete_names(sheet, file_.names, stem_of(file_.file_name));
+      apply_objective(sheet, Metrics(file_.names.objective), "");
+      file_.sink(sheet);
+    }
+  }
+
+ private:
+  Arrival file_;
+  KernelTables kernels_;
+};
+
+std::shared_ptr<Reader> cltune_reader(const Arrival& file) {
+  return std::make_shared<CltuneFile>(file);
+}
+
+const ListedFormat listed_cltune(80, {.name = "cltune",
+                                      .reader = cltune_reader,
+                                      .holds_a_space = true});
+
+}  // namespace
+}  // namespace tuner::db
