@@ -50,7 +50,7 @@ class CltuneFile final : public Reader {
     const auto parameters = result.at("parameters").members();
     auto& results = table_of(kernels_, result.at("kernel").text());
     for (const auto parameter : parameters) results.set(parameter.key(), parameter.integer());
-    const double time_ms = result.at("time").real();
+    const double time_ms = measured(result.at("time")).value_or(0);
     const bool has_run = time_ms > 0 && time_ms < std::numeric_limits<float>::max();
     results.add(has_run ? Status::ok : Status::launch_failed, time_ms);
   }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "tuner/error.hpp"
 #include "tuner/json.hpp"
@@ -20,6 +21,12 @@ std::string text_at(const Json& holder, const std::string& key) {
   const auto found = holder.find(key);
   if (found == holder.end() || found->is_null()) return {};
   return found->is_string() ? found->get<std::string>() : dump(*found);
+}
+
+std::optional<double> measured(Item value) {
+  const bool is_quoted = value.kind() == Item::Kind::string &&
+                         std::isfinite(parse_number<double>(value.text()).value_or(NAN));
+  return value.is_number() || is_quoted ? std::optional(value.real()) : std::nullopt;
 }
 
 // Published files spell "miliseconds".

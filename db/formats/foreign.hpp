@@ -16,6 +16,9 @@ Value foreign_value(Item value);
 // Empty if it is absent or null; a number as it is written.
 std::string text_at(const nlohmann::json& holder, const std::string& key);
 
+// Empty for a failure, which tuners write as null or as a word. A number in quotes is an error.
+std::optional<double> measured(Item value);
+
 double milliseconds_in(const std::string& unit);
 
 // The results of a file that may have several kernels, by name.

@@ -25,7 +25,7 @@ Status read_status(Item entry) {
   if (entry.find("__error__")) return Status::launch_failed;
   const auto time = entry.find("time");
   if (!time) throw InputError("it has no time");
-  return time->is_number() && time->real() > 0 ? Status::ok : Status::launch_failed;
+  return measured(*time) > 0 ? Status::ok : Status::launch_failed;
 }
 
 // Newer releases list them. The first counts.

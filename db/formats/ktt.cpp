@@ -30,7 +30,7 @@ class KttFile final : public Reader {
     for (const auto pair : result.at("Configuration").elements())
       results.set(pair.at("Name").text(), pair.at("Value").value());
     const auto status = ktt_status(result.at("Status").text());
-    const double time = status == Status::ok ? result.at("TotalDuration").real() : 0;
+    const double time = status == Status::ok ? measured(result.at("TotalDuration")).value_or(0) : 0;
     results.add(status == Status::ok && time <= 0 ? Status::launch_failed : status, time);
   }
 

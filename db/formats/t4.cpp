@@ -95,7 +95,7 @@ class T4File final : public Reader {
     for (const auto measurement : listed(result, "measurements")) {
       if (measurement.at("name").text() != wanted) continue;
       const auto value = measurement.at("value");
-      if (value.is_number()) metrics_.set(sheet_.results.size(), wanted, value.real());
+      if (measured(value)) metrics_.set(sheet_.results.size(), wanted, value.real());
       return value.kind() != Item::Kind::string;
     }
     return true;
@@ -106,7 +106,7 @@ class T4File final : public Reader {
     for (const auto measurement : listed(result, "measurements")) {
       if (!is_time(measurement.at("name").text())) continue;
       unit_ = measurement.find("unit") ? measurement.at("unit").text() : "";
-      return measurement.at("value").is_number() ? measurement.at("value").real() : 0;
+      return measured(measurement.at("value")).value_or(0);
     }
     std::vector<double> runs;
     for (const auto run : listed(result.find("times").value_or(result), "runtimes"))

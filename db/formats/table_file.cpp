@@ -74,6 +74,13 @@ bool holds_values(const std::vector<std::string>& cells, const ColumnFinder& fin
   return named_values > 1 || (cells.size() > 1 && is_value(cells[0]) && is_value(cells[1]));
 }
 
+// Not a spreadsheet's error, such as #DIV/0! or #N/A, which spoils a row of data.
+bool is_comment(const std::string& cell) {
+  const bool is_error = cell == "#N/A" || (cell.find(' ') == std::string::npos &&
+                                           (cell.ends_with('!') || cell.ends_with('?')));
+  return cell.starts_with('#') && !is_error;
+}
+
 // Its first heading may carry a running number.
 bool is_repeat(const std::vector<std::string>& cells, const std::vector<std::string>& header) {
   return cells == header || (header.size() > 2 && cells.size() == header.size() &&
@@ -121,7 +128,7 @@ void TableFile::for_each_row(const std::function<void(Row)>& visit) const {
   for_each_line(text_, separator_, [&](const Line& line) {
     const auto& cells = line.cells;
     if (line.number <= header_line_ || cells.empty() || is_repeat(cells, header_) ||
-        cells.front().starts_with('#'))
+        is_comment(cells.front()))
       return;
     Row row{line.number};
     for (std::size_t i = 0; i < cells.size(); ++i) {

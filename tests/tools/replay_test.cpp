@@ -108,6 +108,8 @@ TEST_CASE_METHOD(Replaying, "A file that cannot be replayed is named with the ca
            {"[1]", "not a JSON object"},
            {R"({"tune_params_keys": ["x"], "cache": {}})", "no results"},
            {R"({"tune_params_keys": ["x"], "cache": {"1": {"time": 1}}})", "an entry lacks x"},
+           {R"({"tune_params_keys": ["x"], "cache": {"1": {"x": 1, "time": "2.5"}}})",
+            "must be a number"},
            {R"({"tune_params_keys": ["x"], "cache": {"1": {"x": 1, "time": "failed"}}})",
             "no optimum"}}) {
     const auto outcome = run(text, "");

@@ -32,6 +32,7 @@ TEST_CASE_METHOD(Reading, "However a file was saved, it gives the same calls") {
       "Shapes of m, n and k\n\n\"M\",\"N\",\"K\",\"Trans B\",note\n1.0,2,3,T,\"one,\ntwo\"\n# "
       "none\n 4 , 5 , 6\n",
       "sep=;\rRoutine;m;n;k;trans_b\rSGEMM;1;2;3;T\rRoutine;m;n;k;trans_b\rGemm;4;5;6,0;N\r",
+      "m,n,k,trans_b\n1.0E+00,2,3,112.0\n4,5,6,111.0\n",
       "m   n  k  trans_b\n1   2  3  T\n4   5  6  N\n");
   CHECK(read(content) == "1× 32 gemm m=1 n=2 k=3 trans_b=T;1× 32 gemm m=4 n=5 k=6;");
 }
@@ -97,6 +98,7 @@ TEST_CASE_METHOD(Reading, "A bad file is refused with the place and the cause") 
       Case("m,n,k,dtype\n1,2,3,quad", "dtype must be"),
       Case("m,n,k,trans\n1,2,3,T", "both transposes"),
       Case("bench --transposeA N -m 4 -n 5 -k 6", "no table with the columns m, n and k"),
+      Case("m,n,k\n1,2,3\n#REF!,2,3", "line 3: m must be"), Case("m,n,k\n1.2E+06,2,3", "m must be"),
       Case("4,5,6,N,N", "no header"), Case("routine,precision,n\nsaxpy,64,1", "contradicts"),
       Case(std::string("\xFF\xFEm\0,\0n\0", 8), "UTF-16"));
   const auto outcome = run("tune --workload", {write("calls.csv", content)});

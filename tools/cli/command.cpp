@@ -106,7 +106,10 @@ class Parser final : public Flags {
   // False if the user only asked for help. CLBlast's programs pass over what they do not know.
   bool parse(std::vector<std::string> arguments, bool as_clblast) {
     if (program_ != nullptr) take_program(arguments);
-    for (auto& argument : arguments) argument = with_proper_dashes(argument);
+    for (auto word = arguments.begin(); word != arguments.end(); ++word) {
+      *word = with_proper_dashes(*word);
+      if (takes_value(*word) && word + 1 != arguments.end()) ++word;  // which stays as it is
+    }
     std::ranges::reverse(arguments);
     try {
       app_.parse(arguments);
@@ -133,11 +136,15 @@ class Parser final : public Flags {
   }
 
  private:
+  [[nodiscard]] bool takes_value(const std::string& word) const {
+    const auto* flag = word.starts_with('-') ? app_.get_option_no_throw(word) : nullptr;
+    return flag != nullptr && flag->get_items_expected() > 0;
+  }
+
   void take_program(std::vector<std::string>& arguments) const {
     auto word = arguments.begin();
     for (; word != arguments.end() && word->starts_with('-') && *word != "--"; ++word) {
-      const auto* flag = app_.get_option_no_throw(with_proper_dashes(*word));
-      if (flag != nullptr && flag->get_items_expected() > 0 && word + 1 != arguments.end()) ++word;
+      if (takes_value(with_proper_dashes(*word)) && word + 1 != arguments.end()) ++word;
     }
     program_->assign(word + (word != arguments.end() && *word == "--" ? 1 : 0), arguments.end());
     arguments.erase(word, arguments.end());

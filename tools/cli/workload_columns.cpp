@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "tools/cli/data_types.hpp"
@@ -39,7 +40,7 @@ const Cells other_headings{
     {"offset_y", "offy yoffset"}};
 
 const Names storage_types = split_list(
-    "precision dtype data_type a_type b_type c_type d_type x_type y_type type_a type_b type_c "
+    "precision dtype data_type a_type b_type c_type x_type y_type type_a type_b type_c "
     "type_d a_dtype b_dtype c_dtype dtype_a dtype_b dtype_c in_dtype out_dtype input_dtype "
     "output_dtype input_type output_type");
 
@@ -76,7 +77,7 @@ void give_cell(Cells& cells, const std::string& column, const std::string& text,
 Precision read_type(const std::string& column, const std::string& text) {
   if (const auto type = data_type(text)) return *type;
   try {
-    return parse_precision(without_zero_fraction(text));
+    return parse_precision(whole_number(text));
   } catch (const InputError&) {
     throw InputError(fmt::format(
         "{} must be a precision (16, 32, 64, 3232 or 6464) or a type such as float32, not '{}'",
@@ -144,12 +145,11 @@ void read_transposes(Cells& cells) {
 
 // Empty if the row uses none.
 std::string read_extensions(Cells& cells) {
-  static const std::set<std::string> unused{"",  "0",  "00",   "000",    "false",
-                                            "n", "no", "none", "default"};
+  static const std::set<std::string> unused{"", "0", "false", "n", "no", "none", "default"};
   std::string obstacle;
   for (const auto& column : extensions) {
     const auto text = take_cell(cells, column);
-    if (text && !unused.contains(letters_and_digits(*text)))
+    if (text && !unused.contains(letters_and_digits(whole_number(*text))))
       obstacle = fmt::format("CLBlast has no routine with {}={}", column, *text);
   }
   for (const auto& [of_d, of_c] : {std::pair{"ldd", "ldc"}, {"stride_d", "stride_c"}}) {
@@ -163,10 +163,21 @@ std::string read_extensions(Cells& cells) {
 
 }  // namespace
 
-std::string without_zero_fraction(const std::string& text) {
+std::string whole_number(const std::string& text) {
+  if (text.ends_with('K') || text.ends_with('M')) {
+    const auto number = parse_number<std::int32_t>(text.substr(0, text.size() - 1));
+    return number ? std::to_string(std::int64_t{*number} << (text.ends_with('K') ? 10 : 20)) : text;
+  }
   const auto mark = text.find_first_of(".,");
-  const bool is_zero = mark != std::string::npos && text.size() - mark != 4 &&
-                       text.find_first_not_of('0', mark + 1) == std::string::npos;
+  if (mark == std::string::npos) return text;
+  if (const auto power = text.find_first_of("eE", mark); power != std::string::npos) {
+    const auto number = parse_number<double>(text).value_or(-1);
+    const auto digits = fmt::format("{:.0f}", number);
+    const bool is_exact = number >= 0 && std::trunc(number) == number && digits.size() < power;
+    return is_exact ? digits : text;
+  }
+  const bool is_zero =
+      text.size() - mark != 4 && text.find_first_not_of('0', mark + 1) == std::string::npos;
   return is_zero ? text.substr(0, mark) : text;
 }
 
@@ -196,7 +207,7 @@ void require_harmless_heading(const std::string& heading) {
       split_list("transp layout major batch stride beta dtype datatype offset conj leading");
   static const auto wholes = split_list("b order ordera orderb orderc orderd ld inc prec");
   // Such as "ms_per_batch".
-  static const auto results = split_list("time flop per usec msec");
+  static const auto results = split_list("time flop perbatch usec msec");
   const auto name = letters_and_digits(heading);
   const auto has = [&](const std::string& part) { return name.find(part) != std::string::npos; };
   const bool is_transpose = has("trans") && !has("transf") && !has("transl") && !has("transac");

@@ -29,7 +29,8 @@ struct RowFacts {
 // Leaves the routine, count, device, library and the fields of a trace. Throws InputError.
 RowFacts translate_row(Cells& cells);
 
-// A spreadsheet may show 64 as "64.0" or "64,00". With three digits, that could be thousands.
-std::string without_zero_fraction(const std::string& text);
+// The digits of "64.0", "64,00", "6.4E+01", or of "1K" as CLBlast's clients print 1024. Any other
+// text stays, such as "1.000", which may be thousands, and "1.2E+06", which may be rounded.
+std::string whole_number(const std::string& text);
 
 }  // namespace tuner::cli

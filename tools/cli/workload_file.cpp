@@ -24,13 +24,6 @@ constexpr std::int64_t offset_grain = 64;
 
 constexpr std::size_t most_different_rows = 300'000;  // more than a trace holds
 
-// CLBlast's clients print 1024 as "1K".
-std::string without_binary_suffix(const std::string& text) {
-  if (!text.ends_with('K') && !text.ends_with('M')) return text;
-  const auto number = parse_number<std::int32_t>(text.substr(0, text.size() - 1));
-  return number ? std::to_string(std::int64_t{*number} << (text.ends_with('K') ? 10 : 20)) : text;
-}
-
 Value read_field(const std::string& column, const std::string& text, std::int64_t least) {
   const auto word =
       without_prefix(letters_and_digits(text),
@@ -39,19 +32,18 @@ Value read_field(const std::string& column, const std::string& text, std::int64_
   if (column == "beta_zero") {
     if (word == "true" || word == "yes") return std::int64_t{1};
     if (word == "false" || word == "no") return std::int64_t{0};
-    return parse_integer(column, without_zero_fraction(text), 0, 1);
+    return parse_integer(column, whole_number(text), 0, 1);
   }
   std::vector<std::string> choices;
   for (const auto& [number, ours, others] : spellings(column)) {
-    if (word == letters_and_digits(ours) || word == std::to_string(number) ||
+    if (word == letters_and_digits(ours) || whole_number(text) == std::to_string(number) ||
         std::ranges::count(others, word) > 0)
       return ours;
     choices.push_back(ours);
   }
   if (!choices.empty())
     throw InputError(fmt::format("{} must be one of {}, not '{}'", column, join(choices), text));
-  const auto number =
-      parse_integer(column, without_binary_suffix(without_zero_fraction(text)), least);
+  const auto number = parse_integer(column, whole_number(text), least);
   return column.starts_with("offset") ? std::min(number, offset_grain + number % offset_grain)
                                       : number;
 }
