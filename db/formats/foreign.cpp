@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "db/devices.hpp"
 #include "tuner/error.hpp"
 #include "tuner/json.hpp"
 #include "tuner/text.hpp"
@@ -65,7 +66,7 @@ void complete_names(Sheet& sheet, const SheetNames& names, const std::string& st
     sheet.device.name = names.device.value_or("unknown device");
   const bool is_named = !trimmed(problem.kernel).empty();
   if (!is_named) problem.kernel = names.kernel.value_or("unknown kernel");
-  sheet.identity = sheet.device.id() + to_text(problem);
+  sheet.identity = id_by_name(sheet.device) + to_text(problem);
   if (is_named || names.kernel) return;
   constexpr std::size_t digits = 8;
   auto parameters = sheet.results.names();
@@ -114,7 +115,7 @@ void apply_subject_note(const Json& holder, Sheet& sheet) {
   } catch (const Json::exception& error) {
     throw InputError(fmt::format("{}.{}: {}", subject_note_key, field, plain_reason(error)));
   }
-  sheet.identity = sheet.device.id() + to_text(sheet.problem);
+  sheet.identity = id_by_name(sheet.device) + to_text(sheet.problem);
 }
 
 std::vector<double> run_times_ms(const Trial& trial) {
