@@ -7,9 +7,11 @@
 #include <CLI/Formatter.hpp>
 #include <csignal>
 
+#include "db/database.hpp"
 #include "kernels/catalogue.hpp"
 #include "kernels/clblast/library.hpp"
 #include "tools/cli/manual.hpp"
+#include "tools/cli/output_path.hpp"
 #include "tools/cli/stock.hpp"
 #include "tuner/error.hpp"
 #include "tuner/text.hpp"
@@ -76,6 +78,7 @@ class Parser final : public Flags {
     auto* added = app_.add_option_function<std::string>(name, store, help)->type_name(placeholder);
     if (help.empty()) added->group("");
     (help.empty() ? unlisted_names_ : names_).push_back(name);
+    if (name == "--db") database_ = &value;
   }
 
   void heading(const std::string& title) override { app_.option_defaults()->group(title); }
@@ -103,7 +106,10 @@ class Parser final : public Flags {
   // False if the user only asked for help. CLBlast's programs pass over what they do not know.
   bool parse(std::vector<std::string> arguments, bool as_clblast) {
     if (program_ != nullptr) take_program(arguments);
-    for (auto& argument : arguments) argument = with_proper_dashes(argument);
+    for (auto word = arguments.begin(); word != arguments.end(); ++word) {
+      *word = with_proper_dashes(*word);
+      if (takes_value(*word) && word + 1 != arguments.end()) ++word;  // which stays as it is
+    }
     std::ranges::reverse(arguments);
     try {
       app_.parse(arguments);
@@ -124,12 +130,21 @@ class Parser final : public Flags {
     return true;
   }
 
+  [[nodiscard]] std::filesystem::path database() const {
+    if (database_ != nullptr && database_->has_value()) return **database_;
+    return db::default_path();
+  }
+
  private:
+  [[nodiscard]] bool takes_value(const std::string& word) const {
+    const auto* flag = word.starts_with('-') ? app_.get_option_no_throw(word) : nullptr;
+    return flag != nullptr && flag->get_items_expected() > 0;
+  }
+
   void take_program(std::vector<std::string>& arguments) const {
     auto word = arguments.begin();
     for (; word != arguments.end() && word->starts_with('-') && *word != "--"; ++word) {
-      const auto* flag = app_.get_option_no_throw(with_proper_dashes(*word));
-      if (flag != nullptr && flag->get_items_expected() > 0 && word + 1 != arguments.end()) ++word;
+      if (takes_value(with_proper_dashes(*word)) && word + 1 != arguments.end()) ++word;
     }
     program_->assign(word + (word != arguments.end() && *word == "--" ? 1 : 0), arguments.end());
     arguments.erase(word, arguments.end());
@@ -161,6 +176,7 @@ class Parser final : public Flags {
   std::vector<std::string> names_;
   std::vector<std::string> unlisted_names_;
   std::vector<std::string>* program_ = nullptr;
+  const Text* database_ = nullptr;
 };
 
 void print_overview() {
@@ -205,7 +221,9 @@ int run(Command& command, std::vector<std::string> arguments, bool as_clblast) {
   command.tidy(arguments);
   // These come first, so that the command line overrules them.
   if (command.help().name == "tune" && !parser.parse(stock_arguments(), true)) return 0;
-  return parser.parse(std::move(arguments), as_clblast) ? command.run() : 0;
+  if (!parser.parse(std::move(arguments), as_clblast)) return 0;
+  guard_outputs(parser.database());
+  return command.run();
 }
 
 int dispatch(const std::string& program, std::vector<std::string> arguments) {
