@@ -39,19 +39,7 @@ Sample sample(const Sheet& sheet, double time_ms) {
 
 std::optional<Standing> winner_of(const Sheet& sheet) {
   const auto& table = sheet.results;
-  // A file's times are rounded, so the set that it names settles a tie; its order does not.
-  const auto precedence = [&](std::size_t row) {
-    const bool is_named =
-        overlay(sheet.named_winner, table.configuration(row)) == sheet.named_winner;
-    return std::pair(!is_named, table.configuration(row));
-  };
-  std::optional<std::size_t> best;
-  for (std::size_t row = 0; row < table.size(); ++row) {
-    if (is_failure(table.status(row)) || (best && table.time_ms(row) > table.time_ms(*best)))
-      continue;
-    if (!best || table.time_ms(row) < table.time_ms(*best) || precedence(row) < precedence(*best))
-      best = row;
-  }
+  const auto best = sheet.best_row();
   if (!best) return std::nullopt;
   auto set = table.configuration(*best);
   if (overlay(sheet.named_winner, set) == sheet.named_winner)
@@ -63,7 +51,7 @@ std::optional<Standing> winner_of(const Sheet& sheet) {
 }
 
 RunInfo run_info(const Sheet& sheet) {
-  NamedValues settings{{"format", sheet.format}};
+  auto settings = overlay(sheet.settings, {{"format", sheet.format}});
   if (const auto architecture = sheet.device.architecture(); !architecture.empty())
     settings["architecture"] = architecture;
   return {.command = "import",

@@ -159,16 +159,20 @@ auto ResultIndex::read_lineup(const IndexedRun& run) const -> std::optional<Foun
 }
 
 // By subject, and then the latest first. Other tuners' runs have only the date of their import,
-// which must not matter: of those that set the most parameters, the fastest comes first.
+// which must not matter: of those that set the most parameters, the best by its objective comes
+// first.
 void ResultIndex::sort_by_precedence(Runs& runs) const {
   std::unordered_map<const IndexedRun*, std::pair<std::ptrdiff_t, double>> merits;
   for (const auto* run : runs) {
     if (!run->is_other_tuners) continue;
     auto& merit = merits[run];
-    database_.query("SELECT configuration, time_ms FROM finals WHERE run_id = ?", {run->id},
-                    [&](const Row& row) {
+    database_.query(R"sql(
+        SELECT configuration,
+               coalesce(iif(json_valid(settings), json_extract(settings, '$.cost'), NULL), time_ms) AS cost
+        FROM finals JOIN runs ON id = run_id WHERE run_id = ?)sql",
+                    {run->id}, [&](const Row& row) {
                       merit = {-std::ranges::count(row.text("configuration"), ':'),
-                               row.real("time_ms")};
+                               row.real("cost")};
                     });
   }
   std::map<decltype(subject_key(nullptr)), Runs> subjects;

@@ -20,14 +20,15 @@ std::string either(const Json& head, const std::string& key, const std::string& 
   return head.contains(key) ? field(head, key) : field(head, other);
 }
 
-Device read_device(const Json& head) {
+Device read_device(const Json& head, const SheetNames& given) {
   const auto count = [&](const char* key) {
     return parse_number<std::int64_t>(field(head, key)).value_or(0);
   };
-  const ClblastDeviceNames names{either(head, "clblast_device_vendor", "device_vendor"),
-                                 field(head, "clblast_device_architecture"),
-                                 either(head, "clblast_device_name", "device")};
-  if (names.name.empty()) throw InputError("it names no device");
+  ClblastDeviceNames names{either(head, "clblast_device_vendor", "device_vendor"),
+                           field(head, "clblast_device_architecture"),
+                           either(head, "clblast_device_name", "device")};
+  if (names.name.empty()) names.name = given.device.value_or("");
+  if (names.name.empty()) throw InputError("it names no device; give one with --device");
   return with_clblast_names({.name = field(head, "device"),
                              .vendor = field(head, "device_vendor"),
                              .type = either(head, "clblast_device_type", "device_type"),
@@ -89,9 +90,9 @@ void add_packed_result(ResultTable& results, Item names, Item result) {
   add_time(results, count, result.at(1));
 }
 
-void deliver(const Json& head, ResultTable results, const SheetSink& sink) {
+void deliver(const Json& head, ResultTable results, const Arrival& file) {
   Sheet sheet{.format = "clblast",
-              .device = read_device(head),
+              .device = read_device(head, file.names),
               .problem = read_problem(head),
               .clock = Clock::host,
               .results = std::move(results)};
@@ -106,12 +107,12 @@ void deliver(const Json& head, ResultTable results, const SheetSink& sink) {
       if (!sheet.named_winner.empty()) sheet.named_winner.emplace(name, value);
     }
   }
-  sink(sheet);
+  file.sink(sheet);
 }
 
 class ResultFile final : public Reader {
  public:
-  explicit ResultFile(SheetSink sink) : sink_(std::move(sink)) {}
+  explicit ResultFile(Arrival file) : file_(std::move(file)) {}
 
   [[nodiscard]] std::string format() const override { return "CLBlast"; }
   [[nodiscard]] bool has_list(const std::string& key) const override { return key == "results"; }
@@ -123,17 +124,17 @@ class ResultFile final : public Reader {
 
   void finish(const Json& head) override {
     if (results_.size() == 0) throw NoResults("it holds no results");
-    deliver(head, std::move(results_), sink_);
+    deliver(head, std::move(results_), file_);
   }
 
  private:
-  SheetSink sink_;
+  Arrival file_;
   ResultTable results_;
 };
 
 class DatabaseFile final : public Reader {
  public:
-  explicit DatabaseFile(SheetSink sink) : sink_(std::move(sink)) {}
+  explicit DatabaseFile(Arrival file) : file_(std::move(file)) {}
 
   [[nodiscard]] std::string format() const override { return "CLBlast's database"; }
   [[nodiscard]] bool has_list(const std::string& key) const override { return key == "sections"; }
@@ -158,7 +159,7 @@ class DatabaseFile final : public Reader {
     for (const auto member : section) {
       if (member.key() != "results") head[std::string(member.key())] = member.json();
     }
-    deliver(head, std::move(results), sink_);
+    deliver(head, std::move(results), file_);
   }
 
   void finish(const Json& /*head*/) override {
@@ -166,7 +167,7 @@ class DatabaseFile final : public Reader {
   }
 
  private:
-  SheetSink sink_;
+  Arrival file_;
   bool is_empty_ = true;
   bool is_ours_ = false;
   bool has_results_ = false;
@@ -174,7 +175,7 @@ class DatabaseFile final : public Reader {
 
 template <typename File>
 std::shared_ptr<Reader> clblast_reader(const Arrival& file) {
-  return std::make_shared<File>(file.sink);
+  return std::make_shared<File>(file);
 }
 
 // A tuner's file, of today or of 2017; and database.json, in which the script collects them.
