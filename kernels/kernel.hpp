@@ -117,6 +117,25 @@ class Kernel {
     return {};
   }
 
+  // Those of a set's defects that make calls wrong which are right under the library's defaults.
+  [[nodiscard]] virtual std::vector<Defect> new_defects(const Configuration& set,
+                                                        const Configuration& /*defaults*/) const {
+    return defects(set);
+  }
+
+  // The conditions, in the form of a space's, under which a set sends no GemmStridedBatched call
+  // into the library's fault that does not meet it under the defaults. Whatever applies a set
+  // without knowing the call is bound by them.
+  [[nodiscard]] virtual std::vector<std::string> restriction(
+      const Configuration& /*defaults*/) const {
+    return {};
+  }
+
+  // Shapes at which the defaults are right only if the library lacks that fault.
+  [[nodiscard]] virtual std::vector<Shape> fault_probe(const Configuration& /*defaults*/) const {
+    return {};
+  }
+
   // For a kernel that the library bypasses at small sizes.
   [[nodiscard]] virtual std::optional<Threshold> settle_threshold(
       const Workshop& /*with*/, const Configuration& /*winner*/) const {

@@ -129,15 +129,23 @@ bool is_built_in_space(const std::string& choice) {
 }
 
 std::unique_ptr<ConstrainedSpace> load_space(const Problem& problem, const std::string& choice,
-                                             const Device* device, const Configuration& fixed) {
+                                             const Device* device, const Configuration& fixed, const Texts& more_constraints) {
   if (const auto* own = SourceKernel::of(problem)) return own->space(device);
   auto space = is_built_in_space(choice) ? built_in_space(problem.kernel, lower_case(choice))
                                          : users_space(problem.kernel, choice, fixed);
+  for (auto& variant : space.variants)
+    std::ranges::copy(more_constraints, std::back_inserter(variant.constraints));
   try {
     return constrained(std::move(space), problem, device);
   } catch (const InputError& error) {
     throw InputError(choice + ": " + error.what());
   }
+}
+
+bool meets(const Configuration& set, const Texts& conditions) {
+  return std::ranges::all_of(conditions, [&](const std::string& condition) {
+    return Expression(condition, {}, set).holds({});
+  });
 }
 
 std::vector<Configuration> upstream_configurations(const Problem& problem, const Device& device) {
@@ -171,24 +179,27 @@ Configuration spell_parameters(const Problem& problem, const Configuration& give
 
 std::optional<Trial> refusal(const Problem& problem, const Device& device,
                              const Configuration& configuration) {
-  const auto breaking = [&](const Expression& rule, const Texts& names, const NamedValues& values) {
-    return Trial{configuration, Status::build_failed,
-                 "not tried, since it breaks the rule " + with_its_values(rule, names, values)};
-  };
+  const auto rule = broken_rule(problem, &device, configuration);
+  if (rule.empty()) return std::nullopt;
+  return Trial{configuration, Status::build_failed, "not tried, since it breaks the rule " + rule};
+}
+
+std::string broken_rule(const Problem& problem, const Device* device,
+                        const Configuration& configuration) {
   if (const auto* own = SourceKernel::of(problem)) {
     const auto& parameters = own->specification().parameters;
     const auto* broken = parameters.broken_condition(configuration);
-    if (broken == nullptr) return std::nullopt;
-    return breaking(*broken, parameters.scope().variables, configuration);
+    if (broken == nullptr) return {};
+    return with_its_values(*broken, parameters.scope().variables, configuration);
   }
-  const auto known = overlay(constants(problem, &device), configuration);
-  for (const auto& rule : rules(problem.kernel, &device)) {
+  const auto known = overlay(constants(problem, device), configuration);
+  for (const auto& rule : rules(problem.kernel, device)) {
     if (Expression(rule, {}, known).holds({})) continue;
     Texts names;
     for (const auto& [name, value] : known) names.push_back(name);
-    return breaking(Expression(rule, names, {}), names, known);
+    return with_its_values(Expression(rule, names, {}), names, known);
   }
-  return std::nullopt;
+  return {};
 }
 
 std::vector<Configuration> starting_points(const Problem& problem, const Device& device,

@@ -19,7 +19,7 @@ constexpr double least_hope = 0.05;
 constexpr double most_hope = 0.25;
 
 // Rather than drop an errand, a campaign of several overruns by up to this share.
-constexpr double grace = 0.1;
+constexpr double grace = 0.05;
 
 double total_weight(const std::vector<Errand*>& errands) {
   double sum = 0;

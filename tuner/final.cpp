@@ -2,28 +2,34 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
+#include "tuner/error.hpp"
 #include "tuner/measure/race.hpp"
 
 namespace tuner {
 namespace {
 
 constexpr std::size_t most_verified_at_once = 3;
+constexpr double as_fast = 1.02;
 
 class Final {
  public:
-  Final(Workbench bench, const VerificationRules& rules) : bench_(bench), rules_(rules) {}
+  Final(Workbench bench, const VerificationRules& rules, const SetFilter& restriction)
+      : bench_(bench), rules_(rules), restriction_(restriction) {}
 
   FinalOutcome run(const std::vector<Configuration>& entrants, double race_deadline_s) && {
     bench_.observer.stage("timing the finalists");
     time(entrants, race_deadline_s);
     rank();
+    prefer_restricted();
     std::vector<Standing> standings;
     for (const auto& entrant : field_) standings.push_back(standing(entrant));
     bench_.record.add_final(standings);
 
     bench_.observer.stage("verifying");
     verify_until_one_passes();
+    if (restriction_) verify_restricted();
     for (const auto& entrant : field_) {
       if (is_baseline(entrant)) outcome_.baseline = standing(entrant);
       if (&entrant == &field_.front()) {
@@ -88,34 +94,71 @@ class Final {
     field_ = std::move(ranked);
   }
 
+  std::vector<Entrant>::iterator first_restricted() {
+    return std::ranges::find_if(field_, restriction_, &Entrant::configuration);
+  }
+
+  // One set for all users is worth a gain that the final can hardly measure.
+  void prefer_restricted() {
+    const auto first = restriction_ ? first_restricted() : field_.end();
+    if (first == field_.end() || is_baseline(*first) || is_baseline(field_.front())) return;
+    const auto& leader = field_.front();
+    const bool ties = !beats(leader.rounds_ms, first->rounds_ms) &&
+                      paired_ratio(first->rounds_ms, leader.rounds_ms) < as_fast;
+    if (ties || standing(*first).time_ms <= standing(leader).time_ms)
+      std::rotate(field_.begin(), first, first + 1);
+  }
+
   // Spare workers check the runners-up meanwhile, in case the first fails.
   void verify_until_one_passes() {
     const auto at_once =
         std::clamp<std::size_t>(static_cast<std::size_t>(bench_.runner.capacity()) /
                                     std::max<std::size_t>(rules_.checks.size(), 1),
                                 1, most_verified_at_once);
-    for (bool passed = false; !passed && !field_.empty();) {
-      std::vector<Configuration> batch;
-      for (std::size_t i = 0; i < std::min(at_once, field_.size()); ++i) {
-        batch.push_back(field_[i].configuration);
+    while (!field_.empty() && !passed_.contains(field_.front().configuration)) {
+      std::vector batch{field_.front().configuration};
+      const auto add = [&](const Entrant& entrant) {
+        const auto& set = entrant.configuration;
+        if (batch.size() < at_once && !passed_.contains(set) && std::ranges::count(batch, set) == 0)
+          batch.push_back(set);
+      };
+      if (restriction_ && first_restricted() != field_.end()) add(*first_restricted());
+      std::ranges::for_each(field_, add);
+      verify_sets(batch);
+    }
+  }
+
+  // The winner stands if the time runs out here.
+  void verify_restricted() try {
+    for (auto first = first_restricted(); first != field_.end(); first = first_restricted()) {
+      if (is_baseline(*first) || passed_.contains(first->configuration)) {
+        outcome_.restricted = standing(*first);
+        return;
       }
-      for (const auto& verdict : verify(bench_.runner, rules_, batch)) {
-        bench_.record.add_trial(Purpose::verification, verdict, bench_.runner.now());
-        if (!is_failure(verdict.status)) {
-          passed = true;
-          continue;
-        }
-        outcome_.rejected.push_back(verdict);
-        std::erase_if(field_, [&](const Entrant& entrant) {
-          return entrant.configuration == verdict.configuration;
-        });
+      verify_sets({first->configuration});
+    }
+  } catch (const BudgetError&) {  // NOLINT(bugprone-empty-catch)
+  }
+
+  void verify_sets(const std::vector<Configuration>& sets) {
+    for (const auto& verdict : verify(bench_.runner, rules_, sets)) {
+      bench_.record.add_trial(Purpose::verification, verdict, bench_.runner.now());
+      if (!is_failure(verdict.status)) {
+        passed_.insert(verdict.configuration);
+        continue;
       }
+      outcome_.rejected.push_back(verdict);
+      std::erase_if(field_, [&](const Entrant& entrant) {
+        return entrant.configuration == verdict.configuration;
+      });
     }
   }
 
   Workbench bench_;
   const VerificationRules& rules_;
+  const SetFilter& restriction_;
   std::vector<Entrant> field_;
+  std::set<Configuration> passed_;
   Clock clock_ = Clock::device;
   FinalOutcome outcome_;
 };
@@ -123,8 +166,9 @@ class Final {
 }  // namespace
 
 FinalOutcome hold_final(Workbench bench, const VerificationRules& rules,
-                        const std::vector<Configuration>& entrants, double race_deadline_s) {
-  return Final(bench, rules).run(entrants, race_deadline_s);
+                        const std::vector<Configuration>& entrants, double race_deadline_s,
+                        const SetFilter& restriction) {
+  return Final(bench, rules, restriction).run(entrants, race_deadline_s);
 }
 
 }  // namespace tuner

@@ -10,16 +10,21 @@
 
 namespace tuner {
 
+using SetFilter = std::function<bool(const Configuration&)>;
+
 struct FinalOutcome {
   std::optional<Standing> winner;    // absent if every entrant failed
   std::optional<Standing> baseline;  // absent if it was no entrant, or failed
+  std::optional<Standing> restricted;
   std::vector<Standing> ties;
   std::vector<Trial> rejected;
 };
 
 // `rules.current` is the baseline, if it is among the entrants. One that does not beat it ranks
 // below it. The timing ends by `race_deadline_s`, unless the fewest rounds take longer.
+// If the winner is not within `restriction`, the best that is gets verified too.
 FinalOutcome hold_final(Workbench bench, const VerificationRules& rules,
-                        const std::vector<Configuration>& entrants, double race_deadline_s);
+                        const std::vector<Configuration>& entrants, double race_deadline_s,
+                        const SetFilter& restriction = {});
 
 }  // namespace tuner

@@ -9,6 +9,7 @@
 
 #include "tuner/measure/statistics.hpp"
 #include "tuner/trial.hpp"
+#include "tuner/tally.hpp"
 
 namespace tuner {
 
@@ -22,33 +23,18 @@ struct Standing {
   std::vector<Sample> samples;
 };
 
-enum class StopReason { budget, evaluations, exhausted, converged };
-
-struct Tally {
-  int evaluated = 0;               // new trials
-  int reused = 0;                  // trials taken from the record
-  std::map<Status, int> statuses;  // of the new trials
-  std::map<Status, std::string> first_causes;
-  double build_s = 0;  // summed over the workers
-  double device_s = 0;
-  double starved_s = 0;  // a worker was idle and the strategy had no candidate ready
-
-  [[nodiscard]] int failed() const {
-    int count = 0;
-    for (const auto& [status, trials] : statuses) count += is_failure(status) ? trials : 0;
-    return count;
-  }
-};
 
 struct TuningResult {
   Standing best;                     // verified
   std::optional<Standing> baseline;  // absent if the current parameters failed
+  std::optional<Standing> restricted;  // the best within the job's restriction; verified
   std::optional<Trial> baseline_failure;
   std::vector<Standing> ties;   // finalists that cannot be told from the best
   std::vector<Trial> rejected;  // finalists that failed the final or their verification
   Tally tally;
   StopReason stop_reason = StopReason::budget;
   double search_ended_s = 0;
+  std::string shortfall;  // why it says little that the baseline has won; mostly empty
 };
 
 // Whole calls at one shape, on the host's clock, on either side of a threshold. A path that

@@ -11,13 +11,9 @@
 #include "tuner/problem.hpp"
 #include "tuner/trial.hpp"
 #include "tuner/workload.hpp"
+#include "tuner/limits.hpp"
 
 namespace tuner {
-
-struct Limits {
-  double build_s = 300;
-  double run_s = 300;  // for each single run
-};
 
 struct Request {
   Problem problem;
@@ -27,6 +23,8 @@ struct Request {
   // Tells apart programs that one configuration can have. A request goes to the worker that has
   // already built its program, if there is one.
   std::string program;
+  bool compiles_anew = false;  // even if the worker or the driver has the program
+
   SamplingPlan plan;  // its cut-off is for the first shape, and ends the trial
   Limits limits;
 };
@@ -55,7 +53,8 @@ class Runner {
   // `before_launch` is called before any of the request's code reaches the device.
   virtual Ticket submit(Request request, std::function<void()> before_launch) = 0;
 
-  // Waits a moment at most. Throws Interrupted, and JobError if the device is lost.
+  // Waits a moment at most. Throws Interrupted; JobError if the device is lost; and BudgetError,
+  // with all that is unfinished dropped, if the time is up.
   virtual std::optional<Completion> wait() = 0;
 
   // Drops all that is unfinished.

@@ -21,13 +21,6 @@ constexpr double listening_interval_s = 0.5;
 
 double time_ms(const Trial& trial) { return median_ms(trial.measurements.front().samples); }
 
-// A compile that a short budget gave up on is open again under a much longer one.
-bool deserves_more_time(const Trial& trial, const Limits& limits) {
-  constexpr double much_longer = 3;
-  return trial.status == Status::timed_out && trial.device_s == 0 &&
-         limits.build_s > much_longer * trial.build_s;
-}
-
 }  // namespace
 
 Search::Search(Workbench bench, const Space& space, std::unique_ptr<Strategy> strategy,
@@ -55,7 +48,7 @@ void Search::resume(bool retry_failed) {
     if (retry_failed && is_failure(trial.status)) {
       again_.push_back(*point);
     } else {
-      ++tally_.reused;
+      tally_.add_stored(trial);
     }
   }
 }
@@ -66,12 +59,17 @@ void Search::listen() {
     const auto point = space_.find(trial.configuration);
     if (!point || met_.contains(*point) || lacks_guards(trial)) continue;
     learn(*point, trial);
-    ++tally_.reused;
+    tally_.add_stored(trial);
   }
 }
 
 bool Search::lacks_guards(const Trial& trial) const {
   return trial.status == Status::ok && trial.measurements.size() < prototype_.shapes.size();
+}
+
+void Search::restrict_to(const Space& part, std::unique_ptr<Strategy> strategy) {
+  restricted_.emplace(part, std::move(strategy));
+  for (const auto& [point, observation] : observations_) tell_restricted(point, observation);
 }
 
 StopReason Search::run(const Allowance& allowance) {
@@ -90,8 +88,8 @@ StopReason Search::run(const Allowance& allowance) {
 
     bool starved = false;
     if (!stop) {
-      proposer_.look_ahead(look_ahead);
-      if (runner.has_room() && submit_candidate()) continue;
+      (allowance.is_restricted ? restricted_->proposer : proposer_).look_ahead(look_ahead);
+      if (runner.has_room() && submit_candidate(allowance.is_restricted)) continue;
       starved = runner.has_room();
     }
     if (const auto completion = runner.wait()) complete(*completion);
@@ -108,9 +106,10 @@ StopReason Search::run(const Allowance& allowance) {
 std::optional<StopReason> Search::reason_to_stop(const Allowance& allowance) const {
   const auto begun = tally_.evaluated + static_cast<int>(candidates_.size());
   if (allowance.evaluations && begun >= *allowance.evaluations) return StopReason::evaluations;
-  if (again_.empty() && proposer_.is_exhausted()) return StopReason::exhausted;
-  if (again_.empty() && allowance.may_stop_early && proposer_.has_converged()) {
-    return StopReason::converged;
+  const auto& proposer = allowance.is_restricted ? restricted_->proposer : proposer_;
+  if (allowance.is_restricted || again_.empty()) {
+    if (proposer.is_exhausted()) return StopReason::exhausted;
+    if (allowance.may_stop_early && proposer.has_converged()) return StopReason::converged;
   }
   if (allowance.pause_s && bench_.runner.now() >= *allowance.pause_s && begun > 0)
     return StopReason::budget;
@@ -152,18 +151,29 @@ Request Search::request_for(const Configuration& configuration) const {
   return request;
 }
 
-bool Search::submit_candidate() {
+// Each strategy may have had a candidate ready that the other has had tried since.
+std::optional<Point> Search::next_point(bool is_restricted) {
   std::optional<Point> point;
-  if (again_.empty()) {
+  if (is_restricted) {
+    if (const auto taken = restricted_->proposer.take())
+      point = space_.find(restricted_->space.configuration(*taken));
+  } else if (again_.empty()) {
     point = proposer_.take();
   } else {
     point = std::move(again_.front());
     again_.pop_front();
+    return point;
   }
-  if (!point) return false;
+  const auto is_known = [&](const auto& observed) { return observed.first == point; };
+  return restricted_ && std::ranges::any_of(observations_, is_known) ? std::nullopt : point;
+}
 
+bool Search::submit_candidate(bool is_restricted) {
+  auto point = next_point(is_restricted);
+  if (!point) return false;
   auto request = request_for(space_.configuration(*point));
-  request.plan.cutoff_ms = plainly_slow * leaderboard_.slowdown() * best_ms().value_or(0);
+  request.plan.cutoff_ms = plainly_slow * leaderboard_.slowdown() *
+                           (is_restricted ? restricted_->best_ms : best_ms()).value_or(0);
   auto note = [&record = bench_.record, set = request.configuration] { record.note_launch(set); };
   candidates_[bench_.runner.submit(std::move(request), std::move(note))] = std::move(*point);
   return true;
@@ -207,11 +217,7 @@ void Search::complete(const Completion& completion) {
     }
   } else {
     bench_.record.add_trial(Purpose::search, trial, bench_.runner.now());
-    ++tally_.evaluated;
-    ++tally_.statuses[trial.status];
-    tally_.first_causes.emplace(trial.status, trial.cause);
-    tally_.build_s += trial.build_s;
-    tally_.device_s += trial.device_s;
+    tally_.add_new(trial);
     learn(candidates_.extract(completion.ticket).mapped(), trial);
     if (const auto best = best_ms()) best_so_far_ms_.push_back(*best);
   }
@@ -235,6 +241,16 @@ void Search::learn(const Point& point, const Trial& trial) {
     if (loss > 1) leaderboard_.remove(point);
   }
   proposer_.tell(point, observation);
+  observations_.emplace_back(point, observation);
+  if (restricted_) tell_restricted(point, observation);
+}
+
+void Search::tell_restricted(const Point& point, const Observation& observation) {
+  const auto within = restricted_->space.find(space_.configuration(point));
+  if (!within) return;
+  restricted_->proposer.tell(*within, observation);
+  if (const auto time = observation.time)
+    restricted_->best_ms = std::min(*time, restricted_->best_ms.value_or(*time));
 }
 
 }  // namespace tuner

@@ -31,6 +31,7 @@ struct Allowance {
   std::optional<double> pause_s;   // from then on, only the trials in flight are finished
   std::optional<int> evaluations;  // new trials over the search's whole life
   bool may_stop_early = false;
+  bool is_restricted = false;  // to the space that was given to Search::restrict_to
 };
 
 // Why a set may not win however fast it is, such as a known fault; empty if it may.
@@ -43,6 +44,9 @@ class Search {
   Search(Workbench bench, const Space& space, std::unique_ptr<Strategy> strategy, Request prototype,
          const Trial& baseline, Objection objection, bool retry_failed);
 
+  // A part of the space, and a strategy for it, which hears of all trials within that part.
+  void restrict_to(const Space& part, std::unique_ptr<Strategy> strategy);
+
   StopReason run(const Allowance& allowance);
 
   [[nodiscard]] const Tally& tally() const { return tally_; }
@@ -52,6 +56,15 @@ class Search {
   [[nodiscard]] double recent_gain() const;
 
  private:
+  struct Restricted {
+    Restricted(const Space& space, std::unique_ptr<Strategy> strategy)
+        : space(space), proposer(std::move(strategy)) {}
+
+    const Space& space;
+    Proposer proposer;
+    std::optional<double> best_ms;
+  };
+
   void resume(bool retry_failed);
   void listen();
   [[nodiscard]] bool lacks_guards(const Trial& trial) const;
@@ -59,16 +72,20 @@ class Search {
   [[nodiscard]] std::optional<double> best_ms() const;
   [[nodiscard]] double loss_at_guards(const Trial& trial) const;
   [[nodiscard]] Request request_for(const Configuration& configuration) const;
-  bool submit_candidate();
+  std::optional<Point> next_point(bool is_restricted);
+  bool submit_candidate(bool is_restricted);
   void read_drift(bool at_once);
   void complete(const Completion& completion);
   void complete_reading(const Trial& trial);
   bool is_barred(const Configuration& configuration);
   void learn(const Point& point, const Trial& trial);
+  void tell_restricted(const Point& point, const Observation& observation);
 
   Workbench bench_;
   const Space& space_;
   Proposer proposer_;
+  std::optional<Restricted> restricted_;
+  std::vector<std::pair<Point, Observation>> observations_;
   Request prototype_;
   Trial baseline_;
   Objection objection_;
@@ -83,7 +100,7 @@ class Search {
   std::optional<Ticket> reading_;
   double next_reading_s_ = 0;
   double next_listening_s_ = 0;
-  PointSet met_;  // what others say of these is no news
+  PointSet met_;  // tried here or stored, so that trials which others share of them are passed over
 };
 
 }  // namespace tuner

@@ -16,14 +16,6 @@ namespace {
 constexpr SamplingPlan baseline_plan{.max_runs = 50, .time_ms = 300, .warm_up_ms = 100};
 constexpr SamplingPlan search_plan{.settled_runs = 4, .max_runs = 10, .time_ms = 60};
 
-// A candidate this much slower than the baseline, or this much slower to compile, is given up.
-constexpr double run_limit_factor = 8;
-constexpr double least_run_limit_s = 1;
-constexpr double build_limit_factor = 4;
-constexpr double build_limit_share = 1.0 / 12;  // of the budget: a long one can afford to wait
-constexpr double least_build_limit_s = 5;
-constexpr double least_baseline_limit_s = 15;
-
 // Finalists have proved themselves, so their limits only have to catch a hang.
 constexpr double final_limit_factor = 10;
 
@@ -32,6 +24,16 @@ constexpr double grace_s = 30;       // past twice the budget, for finals that f
 constexpr double longest_race_s = 10;
 constexpr double least_race_s = 1.5;  // however small the budget, up to this share of it:
 constexpr double largest_race_share = 0.15;
+// Under a restriction, this share of the budget or of the evaluations is for the part that it allows.
+constexpr double restricted_share = 0.15;
+constexpr int fewest_restricted_trials = 8;  // where the other search has stopped by itself
+constexpr std::size_t most_restricted_finalists = 2;
+
+// A job is not begun unless each worker can try this many candidates.
+constexpr int fewest_trials = 1;
+constexpr int trials_worth_a_job = 4;
+constexpr double room_to_search = 1.25;
+
 constexpr std::size_t most_finalists = 12;
 constexpr double finalist_margin = 1.6;  // neither noise nor drift puts the best this far behind
 
@@ -41,7 +43,12 @@ Tuning::Tuning(Workbench bench, Job job, const Space& space, std::unique_ptr<Str
                double deadline_s)
     : bench_(bench), job_(std::move(job)), space_(space) {
   time_baseline();
+  search_began_s_ = bench_.runner.now();
   require_time(deadline_s);
+  // A short budget is for one winner.
+  if (job_.budget_s && needed_s(trials_worth_a_job) - search_began_s_ + verification_s() >
+                           (1 - 2 * restricted_share) * *job_.budget_s)
+    job_.restriction.reset();
   Request prototype{.problem = job_.problem,
                     .shapes = timed_shapes(),
                     .plan = search_plan,
@@ -53,13 +60,59 @@ Tuning::Tuning(Workbench bench, Job job, const Space& space, std::unique_ptr<Str
 
 bool Tuning::search(double deadline_s, std::optional<double> pause_s) {
   bench_.observer.stage("searching");
+  auto evaluations = job_.evaluations;
+  if (evaluations && job_.restriction)
+    *evaluations -= static_cast<int>(std::lround(restricted_share * *evaluations));
   result_.stop_reason = search_->run({.deadline_s = [&] { return deadline_s - reserve_s(); },
                                       .pause_s = pause_s,
-                                      .evaluations = job_.evaluations,
+                                      .evaluations = evaluations,
                                       .may_stop_early = job_.may_stop_early});
   result_.search_ended_s = bench_.runner.now();
   return result_.stop_reason == StopReason::budget;
 }
+
+// What it finds is allowed, so it cannot come to need a second winner that it has no time for. If it
+// needs none, it has the time that was kept for that.
+void Tuning::search_restricted(double deadline_s) {
+  const auto stop = result_.stop_reason;
+  if (!job_.restriction || stop == StopReason::exhausted) return;
+  const auto& [allows, part, make_strategy] = *job_.restriction;
+  const double ends_s = bench_.runner.now() + restricted_search_s() + verification_s();
+  const auto until_s = [&] {
+    const double second_s = needs_second_winner() ? verification_s() : 0;
+    const double latest_s = deadline_s - race_s(race_share) - closing_s();
+    return (job_.budget_s ? std::min(ends_s, latest_s) : latest_s) - second_s;
+  };
+
+  if (needs_second_winner() || stop == StopReason::budget) {
+    std::vector<Point> starts;
+    for (const auto& contender : search_->leaderboard().ranking()) {
+      if (starts.size() == most_restricted_finalists) break;
+      if (auto near = part->nearest(space_.configuration(contender.point)))
+        starts.push_back(std::move(*near));
+    }
+    search_->restrict_to(*part, make_strategy(std::move(starts)));
+    auto evaluations = job_.evaluations;
+    if (const int tried = search_->tally().evaluated; stop == StopReason::converged) {
+      evaluations = tried + std::max({fewest_restricted_trials, 2 * bench_.runner.capacity(),
+                                      static_cast<int>(restricted_share * tried)});
+    }
+    search_->run({.deadline_s = until_s,
+                  .evaluations = evaluations,
+                  .may_stop_early = job_.may_stop_early,
+                  .is_restricted = true});
+  }
+  if (stop == StopReason::evaluations)
+    result_.stop_reason = search_->run({.deadline_s = until_s, .evaluations = job_.evaluations});
+  result_.search_ended_s = bench_.runner.now();
+}
+
+bool Tuning::needs_second_winner() const {
+  const auto best = leader();
+  return job_.restriction && best && !job_.restriction->allows(space_.configuration(best->point));
+}
+
+double Tuning::restricted_search_s() const { return restricted_share * job_.budget_s.value_or(0); }
 
 std::vector<Shape> Tuning::timed_shapes() const {
   auto shapes = job_.guards;
@@ -72,6 +125,7 @@ void Tuning::time_baseline() {
   const Request request{.problem = job_.problem,
                         .configuration = job_.baseline,
                         .shapes = timed_shapes(),
+                        .compiles_anew = true,
                         .plan = baseline_plan,
                         .limits = baseline_limits(job_.budget_s)};
   baseline_ = run_all(bench_.runner, {request}).front();
@@ -107,14 +161,15 @@ std::optional<Contender> Tuning::leader() const {
   return search_ ? search_->leaderboard().best() : std::nullopt;
 }
 
-// All that follows the race, if the leader wins it.
-double Tuning::closing_s() const {
+double Tuning::verification_s() const {
   const auto best = leader();
-  const double build_s = best ? best->build_s : baseline_.build_s;
+  const double build_s = std::max(best ? best->build_s : 0, baseline_.build_s);
   const double call_ms = best ? best->call_ms : baseline_call_ms_;
-  return build_s + verification_runs * turn_s(call_ms) + seconds(job_.verification) +
-         seconds(job_.afterwards);
+  return build_s + verification_runs * turn_s(call_ms) + seconds(job_.verification);
 }
+
+// All that follows the race, if the leader wins it.
+double Tuning::closing_s() const { return verification_s() + seconds(job_.afterwards); }
 
 double Tuning::shortest_race_s() const {
   const auto best = leader();
@@ -128,19 +183,25 @@ double Tuning::race_s(double share) const {
   return shortest_race_s() + std::clamp(share * budget_s, least_s, longest_race_s);
 }
 
-double Tuning::reserve_s() const { return race_s(race_share) + closing_s(); }
+double Tuning::reserve_s() const {
+  return race_s(race_share) + closing_s() +
+         (job_.restriction ? restricted_search_s() + verification_s() : 0);
+}
+
+// The time by which the job could end, if each worker tried this many candidates.
+double Tuning::needed_s(int trials) const {
+  return search_began_s_ + trials * (trial_s() + baseline_call_ms_ / 1000) + shortest_race_s() +
+         least_race_s + closing_s();
+}
 
 void Tuning::require_time(double deadline_s) const {
-  const double one_trial_s = baseline_.build_s + baseline_call_ms_ / 1000;
-  const double needed_s = bench_.runner.now() + one_trial_s + shortest_race_s() + closing_s();
-  if (needed_s <= deadline_s) return;
+  if (needed_s(fewest_trials) <= deadline_s) return;
   if (baseline_.status == Status::timed_out) throw JobError(why_nothing_won());
-  constexpr double room_to_search = 1.25;
   throw BudgetError(fmt::format(
       "a budget of {:g} s is too short here: a run takes {:.3g} s and a compile {:.2g} s, so the "
-      "baseline and the final checks alone take about {:.0f} s; give --budget {:.0f}s or more",
-      deadline_s, baseline_call_ms_ / 1000, baseline_.build_s, std::ceil(needed_s),
-      std::ceil(room_to_search * needed_s) + 1));
+      "baseline, one trial and the final checks take about {:.0f} s; give --budget {:.0f}s or more",
+      deadline_s, baseline_call_ms_ / 1000, baseline_.build_s, std::ceil(needed_s(fewest_trials)),
+      std::ceil(room_to_search * needed_s(trials_worth_a_job))));
 }
 
 // Takes from the front of `ranking` as many as can race within `time_s`, and at least one.
@@ -182,8 +243,20 @@ std::deque<Contender> Tuning::eligible() const {
   return ranking;
 }
 
+std::vector<Configuration> Tuning::restricted_finalists() const {
+  std::vector<Configuration> sets;
+  if (!needs_second_winner()) return sets;
+  for (const auto& contender : search_->leaderboard().ranking()) {
+    auto set = space_.configuration(contender.point);
+    if (set == job_.baseline || sets.size() == most_restricted_finalists) break;
+    if (job_.restriction->allows(set)) sets.push_back(std::move(set));
+  }
+  return sets;
+}
+
 // If every finalist fails, or all that beat the baseline do, the next ones get a final.
 TuningResult Tuning::conclude(double deadline_s) {
+  search_restricted(deadline_s);
   result_.tally = search_->tally();
   const auto limits = limits_after(baseline_, job_.budget_s);
   const VerificationRules rules{.problem = job_.problem,
@@ -194,11 +267,13 @@ TuningResult Tuning::conclude(double deadline_s) {
   const double give_up_s =
       std::max(deadline_s, bench_.runner.now()) + job_.budget_s.value_or(0) + grace_s;
   auto ranking = eligible();
-  auto guests = job_.guests;
+  auto guests = restricted_finalists();
+  guests.insert(guests.end(), job_.guests.begin(), job_.guests.end());
   if (const auto earlier_winner = bench_.record.earlier_winner()) guests.push_back(*earlier_winner);
   for (;;) {
     const double now_s = bench_.runner.now();
-    const double race_ends_s = std::min(deadline_s - closing_s(), now_s + race_s(2 * race_share));
+    const double after_race_s = closing_s() + (needs_second_winner() ? verification_s() : 0);
+    const double race_ends_s = std::min(deadline_s - after_race_s, now_s + race_s(2 * race_share));
     auto entrants = take_finalists(ranking, race_ends_s - now_s);
     for (auto& guest : std::exchange(guests, {})) {
       if (guest != job_.baseline && std::ranges::find(entrants, guest) == entrants.end())
@@ -207,7 +282,8 @@ TuningResult Tuning::conclude(double deadline_s) {
     if (!result_.baseline_failure) entrants.push_back(job_.baseline);
     if (entrants.empty() || now_s > give_up_s) throw JobError(why_nothing_won());
 
-    const auto outcome = hold_final(bench_, rules, entrants, race_ends_s);
+    const auto outcome = hold_final(bench_, rules, entrants, race_ends_s,
+ job_.restriction ? job_.restriction->allows : SetFilter());
     take_note(outcome);
     const bool lost_its_betters = !outcome.rejected.empty() && outcome.winner &&
                                   outcome.winner->is_baseline && !ranking.empty() &&
@@ -215,6 +291,10 @@ TuningResult Tuning::conclude(double deadline_s) {
                                   bench_.runner.now() < deadline_s;
     if (outcome.winner && !lost_its_betters) {
       result_.best = *outcome.winner;
+      if (result_.best.is_baseline && job_.guests.empty()) {
+        result_.shortfall = shortfall(result_.tally, result_.stop_reason,
+                                      room_to_search * needed_s(trials_worth_a_job));
+      }
       return result_;
     }
   }
@@ -222,6 +302,7 @@ TuningResult Tuning::conclude(double deadline_s) {
 
 void Tuning::take_note(const FinalOutcome& outcome) {
   result_.baseline = outcome.baseline;
+  result_.restricted = outcome.restricted;
   result_.ties = outcome.ties;
   for (const auto& trial : outcome.rejected) {
     if (trial.configuration == job_.baseline) {
@@ -240,35 +321,22 @@ std::string Tuning::why_nothing_won() const {
     text += fmt::format("\n  the current parameters: {} ({})",
                         to_text(result_.baseline_failure->status), result_.baseline_failure->cause);
   }
-  for (const auto& [status, count] : tally.statuses) {
+  for (const auto& [status, count] : tally.all_statuses) {
     if (!is_failure(status)) continue;
     text += fmt::format("\n  {} {}, such as: {}", count, to_text(status),
                         tally.first_causes.at(status));
   }
   for (const auto& trial : result_.rejected) text += "\n  a finalist: " + trial.cause;
+  if (tally.compiles_timed_out > 0 && baseline_.status != Status::timed_out) {
+    text += fmt::format("\n  --budget {:.0f}s or more gives the compiles more time",
+                        std::ceil(budget_to_retry_s(tally.longest_timed_out_s)));
+  }
   if (baseline_.status == Status::timed_out) {
     constexpr double calls_in_a_job = 30;
     text += fmt::format("\n  if the device is merely slow, give --budget {:.0f}s or more",
                         calls_in_a_job * (baseline_.build_s + baseline_.device_s));
   }
   return text;
-}
-
-Limits baseline_limits(std::optional<double> budget_s) {
-  const double limit_s = std::max(least_baseline_limit_s, budget_s.value_or(3600) / 4);
-  return {.build_s = 2 * limit_s, .run_s = limit_s};
-}
-
-Limits limits_after(const Trial& baseline, std::optional<double> budget_s) {
-  constexpr double without_baseline_s = 10;
-  Limits limits{.build_s = std::max({least_build_limit_s, build_limit_factor * baseline.build_s,
-                                     budget_s ? build_limit_share * *budget_s : 60}),
-                .run_s = std::max(without_baseline_s, baseline.device_s)};
-  if (!is_failure(baseline.status)) {
-    const double call_s = median_ms(baseline.measurements.front().samples, Clock::host) / 1000;
-    limits.run_s = std::max(least_run_limit_s, run_limit_factor * call_s);
-  }
-  return limits;
 }
 
 }  // namespace tuner

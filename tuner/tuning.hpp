@@ -20,6 +20,15 @@ struct Effort {
   double builds_beside = 0;  // which other workers can take on meanwhile
 };
 
+// Some users of a result can take only a part of the space. They get a winner of their own.
+struct Restriction {
+  SetFilter allows;
+  std::shared_ptr<const Space> space;  // the job's own, less what is not allowed
+
+  // Given the points of that space which lie nearest to the leaders.
+  std::function<std::unique_ptr<Strategy>(std::vector<Point>)> make_strategy;
+};
+
 struct Job {
   Problem problem;
   Configuration baseline;
@@ -32,6 +41,8 @@ struct Job {
   Effort afterwards;    // what the caller will need of the budget, with the winner in hand
 
   Objection objection = [](const Configuration&) { return std::string(); };
+
+  std::optional<Restriction> restriction;
 
   std::optional<double> budget_s;  // or its share of one; sets the limits, and the final's length
   std::optional<int> evaluations;
@@ -61,6 +72,11 @@ class Tuning {
   [[nodiscard]] std::vector<Shape> timed_shapes() const;
   void time_baseline();
   void require_time(double deadline_s) const;
+  [[nodiscard]] double needed_s(int trials) const;
+  void search_restricted(double deadline_s);
+  [[nodiscard]] bool needs_second_winner() const;
+  [[nodiscard]] double restricted_search_s() const;
+  [[nodiscard]] double verification_s() const;
   [[nodiscard]] double usual_build_s() const;
   [[nodiscard]] double turn_s(double call_ms) const;
   [[nodiscard]] double seconds(const Effort& effort) const;
@@ -70,6 +86,7 @@ class Tuning {
   [[nodiscard]] double race_s(double share) const;
   [[nodiscard]] std::deque<Contender> eligible() const;
   std::vector<Configuration> take_finalists(std::deque<Contender>& ranking, double time_s) const;
+  [[nodiscard]] std::vector<Configuration> restricted_finalists() const;
   void take_note(const FinalOutcome& outcome);
   [[nodiscard]] std::string why_nothing_won() const;
 
@@ -78,14 +95,9 @@ class Tuning {
   const Space& space_;
   Trial baseline_;
   double baseline_call_ms_ = 0;
+  double search_began_s_ = 0;
   std::optional<Search> search_;
   TuningResult result_;
 };
-
-// A baseline that takes longer could not be timed in a final, whether it is slow or hangs.
-Limits baseline_limits(std::optional<double> budget_s);
-
-// What a candidate is allowed, given how the baseline did.
-Limits limits_after(const Trial& baseline, std::optional<double> budget_s);
 
 }  // namespace tuner

@@ -58,6 +58,7 @@ class Workload {
 
   // Compiles what the prepared shapes launch. Runs beside other workers, without the device.
   virtual void build(Fidelity fidelity) = 0;
+  virtual void forget_programs() {}  // that earlier builds have left
 
   // The rest take an index into the prepared shapes, and all but check() hold the device.
   virtual void reset(std::size_t shape) = 0;  // poisons or restores the output

@@ -54,9 +54,11 @@ Explorer::Explorer(Workbench bench, const Field& field, Indices sample, Explorat
         trial.configuration != field.own &&
         (!field.family().has_paths() ||
          trial.configuration == on_path(trial.configuration, path_of(trial.configuration)));
-    if (!is_candidate || (how_.retry_failed && is_failure(trial.status))) continue;
+    const bool is_open =
+        how_.retry_failed ? is_failure(trial.status) : deserves_more_time(trial, field.limits);
+    if (!is_candidate || is_open) continue;
     enter(trial);
-    ++tally_.reused;
+    tally_.add_stored(trial);
   }
 }
 
@@ -179,11 +181,7 @@ const Candidate* Explorer::collect() {
   const auto& trial = completion->trial;
   const bool is_new = std::ranges::count(candidates_, trial.configuration, &Candidate::set) == 0;
   bench_.record.add_trial(is_new ? Purpose::search : Purpose::final, trial, runner.now());
-  if (is_new) {
-    ++tally_.evaluated;
-    ++tally_.statuses[trial.status];
-    tally_.first_causes.emplace(trial.status, trial.cause);
-  }
+  if (is_new) tally_.add_new(trial);
   if (is_new && trial.status == Status::ok) {
     builds_s_.push_back(trial.build_s);
     if (trial.measurements.size() == sample_.size())

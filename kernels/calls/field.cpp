@@ -25,8 +25,10 @@ constexpr double probe_operations = 1e9;
 
 double operations(const WeightedCall& call) { return extent_of(call.shape).operations; }
 
-Trial time_own(Workbench bench, const Field& field, const Indices& which) {
-  auto trial = run_all(bench.runner, {field.own_request(which)}).front();
+Trial time_own(Workbench bench, const Field& field, const Indices& which, bool compiles_anew) {
+  auto request = field.own_request(which);
+  request.compiles_anew = compiles_anew;
+  auto trial = run_all(bench.runner, {request}).front();
   bench.record.add_trial(Purpose::baseline, trial, bench.runner.now());
   if (is_failure(trial.status)) {
     throw JobError(fmt::format("the library's own parameters fail on these calls ({}: {})",
@@ -82,7 +84,7 @@ Request Field::request(const Configuration& set, const Indices& which) const {
 std::vector<WeightedCall> time_own_path(Workbench bench, Field& field, double budget_s) {
   bench.observer.stage("timing the library's own parameters");
   const auto probed = probe_among(field);
-  const auto probe = time_own(bench, field, {probed});
+  const auto probe = time_own(bench, field, {probed}, true);
   const double probe_s = median_ms(probe.measurements.front().samples) / 1000;
   const double probed_operations = operations(field.calls[probed]);
 
@@ -103,7 +105,7 @@ std::vector<WeightedCall> time_own_path(Workbench bench, Field& field, double bu
                     "least {:.0f} times this one",
                     std::ceil(least_turn_s / (budget_s * lone_call_share))));
 
-  auto trial = time_own(bench, field, field.all());
+  auto trial = time_own(bench, field, field.all(), false);
   for (const auto i : field.all()) {
     auto& call = field.calls[i];
     call.own_ms = median_ms(trial.measurements[i].samples);

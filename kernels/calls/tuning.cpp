@@ -33,6 +33,10 @@ constexpr double set_passes = 14;
 constexpr double most_reserved_share = 0.5;
 constexpr double wind_down_s = 1;
 
+// Before the first trial, these stand in for what the search will find.
+constexpr double fewest_trials = 2;  // for each worker
+constexpr double usual_gain = 2;
+
 // The calls that weigh most, without any that would take far more of each trial than it weighs.
 Indices sample_of(const Field& field, double budget_s) {
   constexpr double long_call_share = 0.01;
@@ -54,6 +58,30 @@ Indices sample_of(const Field& field, double budget_s) {
                            [&](std::size_t i) { return static_cast<float>(weight(i)); });
   sample.resize(std::min(sample.size(), most_sampled));
   return sample;
+}
+
+// A CPU driver compiles each kernel at its first launch; a GPU's compiles them all at once.
+double whole_builds(const Field& field) {
+  return field.device.is_cpu() || !field.family().has_paths() ? 1.5 : 4;
+}
+
+// Of a candidate's build, and of a pass over all calls with the best set.
+struct Pace {
+  double build_s = 0;
+  double pass_s = 0;
+};
+
+double compile_s(const Field& field, const Pace& pace) {
+  return std::max(field.own_build_s, whole_builds(field) * pace.build_s);
+}
+
+// What the checks and the final take.
+double closing_s(const Field& field, const Pace& pace, double sets, double workers) {
+  const double awkward_s = static_cast<double>(routines_of(field).size()) *
+                           (field.family().has_paths() ? awkward_builds : 2) * pace.build_s;
+  const double each_s = compile_s(field, pace);
+  return std::max(each_s, ((sets + 1) * each_s + awkward_s) / workers) +
+         own_passes * field.own_pass_s + set_passes * pace.pass_s;
 }
 
 class FieldTuning {
@@ -78,28 +106,34 @@ class FieldTuning {
     result.lineup =
         hold_final(bench_, field_, finalists, compile_s(), job_.deadline_s - wind_down_s);
     result.tally = explorer_.tally();
+    if (result.lineup.sets.empty()) {
+      const double again_s =
+          2 * (bench_.runner.now() + least_time_s(field_, bench_.runner.capacity()));
+      result.shortfall = shortfall(result.tally, StopReason::budget, again_s);
+    }
     return result;
   }
 
  private:
-  // A CPU driver compiles each kernel at its first launch; a GPU's compiles them all at once.
-  [[nodiscard]] double compile_s() const {
-    const double more = field_.device.is_cpu() || !field_.family().has_paths() ? 1.5 : 4;
-    return std::max(field_.own_build_s, more * explorer_.usual_build_s());
+  [[nodiscard]] Pace pace() const {
+    const double unsampled =
+        static_cast<double>(field_.calls.size()) / static_cast<double>(sample_.size());
+    return {explorer_.usual_build_s(), unsampled * explorer_.least_pass_s()};
+  }
+
+  [[nodiscard]] double compile_s() const { return calls::compile_s(field_, pace()); }
+
+  // As many as can be checked in a fair share of the time, and at least one.
+  [[nodiscard]] int most_sets() const {
+    int sets = std::min(job_.most_sets, static_cast<int>(field_.calls.size()));
+    while (sets > 1 && closing_s(field_, pace(), sets, bench_.runner.capacity()) >
+                           most_reserved_share * budget_s_)
+      --sets;
+    return sets;
   }
 
   [[nodiscard]] double reserve_s() const {
-    const double workers = bench_.runner.capacity();
-    const double sets = std::min<double>(job_.most_sets, static_cast<double>(field_.calls.size()));
-    const double awkward_s = static_cast<double>(routines_of(field_).size()) *
-                             (field_.family().has_paths() ? awkward_builds : 2) *
-                             explorer_.usual_build_s();
-    const double builds_s = std::max(compile_s(), ((sets + 1) * compile_s() + awkward_s) / workers);
-    const double unsampled =
-        static_cast<double>(field_.calls.size()) / static_cast<double>(sample_.size());
-    const double passes_s =
-        own_passes * field_.own_pass_s + set_passes * unsampled * explorer_.least_pass_s();
-    return std::min(builds_s + passes_s, most_reserved_share * budget_s_);
+    return closing_s(field_, pace(), most_sets(), bench_.runner.capacity());
   }
 
   [[nodiscard]] double search_deadline_s() const {
@@ -107,7 +141,7 @@ class FieldTuning {
   }
 
   [[nodiscard]] std::vector<Pick> picks() const {
-    return pick_sets(field_, explorer_.candidates(), sample_, job_.most_sets, compile_s());
+    return pick_sets(field_, explorer_.candidates(), sample_, most_sets(), compile_s());
   }
 
   void search(const std::string& kernel, const Configuration& base, Indices calls, double share) {
@@ -263,6 +297,12 @@ class FieldTuning {
 };
 
 }  // namespace
+
+double least_time_s(const Field& field, int workers) {
+  const Pace pace{field.own_build_s / whole_builds(field), field.own_pass_s / usual_gain};
+  return fewest_trials * (pace.build_s + field.own_pass_s) + closing_s(field, pace, 1, workers) +
+         wind_down_s;
+}
 
 FieldResult tune_field(Workbench bench, const Field& field, const FieldJob& job) {
   return FieldTuning(bench, field, job).run();

@@ -18,9 +18,14 @@ struct FieldResult {
   Lineup lineup;
   Tally tally;
   std::vector<Trial> rejected;  // sets that failed their checks
+  std::string shortfall;        // why it says little that no set has won; mostly empty
 };
 
-// The field's own path must have been timed. Throws JobError.
+// For both, the field's own path must have been timed.
+// The time for a few candidates, and for the checks and the final of one set.
+double least_time_s(const Field& field, int workers);
+
+// Throws JobError.
 FieldResult tune_field(Workbench bench, const Field& field, const FieldJob& job);
 
 }  // namespace tuner::kernels::calls

@@ -28,6 +28,16 @@ inline std::size_t alignment_for(std::string_view parameter, std::size_t value,
   return element_bytes(precision) * (is_width && !is_complex(precision) ? value : 1);
 }
 
+// For all of a table's parameters, which must be integers.
+inline std::size_t alignment_for(const Configuration& set, Precision precision) {
+  std::size_t most = element_bytes(precision);
+  for (const auto& [name, value] : set) {
+    const auto count = static_cast<std::size_t>(std::get<std::int64_t>(value));
+    most = std::max(most, alignment_for(name, count, precision));
+  }
+  return most;
+}
+
 // The tables with such a width among those that a routine uses.
 inline std::vector<const char*> tables_with_vectors(std::string_view routine) {
   const auto is_among = [&](std::initializer_list<std::string_view> names) {

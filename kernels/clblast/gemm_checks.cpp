@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <numeric>
 
 namespace tuner::kernels::clblast {
 
@@ -27,6 +28,17 @@ std::vector<std::string> awkward_gemm_shapes(const std::string& prefix) {
         }
       }
     }
+  }
+  return shapes;
+}
+
+std::vector<Shape> strided_fault_shapes(const Configuration& xgemm) {
+  const auto side = std::lcm(integer(xgemm, "MWG"), integer(xgemm, "NWG"));
+  const auto depth = std::lcm(integer(xgemm, "KWG") * integer(xgemm, "KREG"), integer(xgemm, "VWM"));
+  std::vector<Shape> shapes;
+  for (const char* irregular : {"offset", "gap"}) {
+    shapes.push_back(parse_assignments(
+        fmt::format("m={0} n={0} k={1} batch=2 path=indirect {2}=16", side, depth, irregular)));
   }
   return shapes;
 }

@@ -14,4 +14,7 @@ std::vector<std::string> awkward_gemm_shapes(const std::string& prefix = "");
 // The level-3 routines that go through Gemm's kernels on this path, "direct" or "indirect".
 std::vector<Sibling> gemm_siblings(const std::string& path);
 
+// Batches that are not packed, and whose matrices need no copy under this set of Xgemm's.
+std::vector<Shape> strided_fault_shapes(const Configuration& xgemm);
+
 }  // namespace tuner::kernels::clblast

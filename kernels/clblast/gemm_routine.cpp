@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include <fmt/core.h>
+
 #include "kernels/clblast/gemm_checks.hpp"
 #include "kernels/clblast/gemm_threshold.hpp"
 #include "kernels/clblast/path_timer.hpp"
@@ -100,6 +102,11 @@ class GemmRoutine final : public LibraryKernel {
     job.checks.front().shapes.pop_back();
     job.checks.push_back({.program = "threshold", .shapes = {{}}, .fidelity = Fidelity::reduced});
     return job;
+  }
+
+  // Only the indirect path has the fault.
+  [[nodiscard]] std::vector<std::string> restriction(const Configuration& defaults) const override {
+    return {fmt::format("{} >= {}", threshold_parameter, integer(defaults, threshold_parameter))};
   }
 
   [[nodiscard]] Outcome sweep(const Workshop& with, std::optional<int> steps) const override {

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "kernels/clblast/reduce.hpp"
+#include "tuner/opencl/cache_bypass.hpp"
 
 namespace tuner::kernels::clblast {
 namespace {
@@ -40,13 +41,14 @@ extern "C" {
 cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char** strings,
                                      const size_t* lengths, cl_int* status) {
   static auto* const next = next_definition<decltype(::clCreateProgramWithSource)>(__func__);
-  if (active == nullptr || !active->settings.keep || count != 1) {
+  if (active == nullptr || count != 1) {
     return next(context, count, strings, lengths, status);
   }
   const bool has_length = lengths != nullptr && lengths[0] != 0;
-  const auto reduced = reduce_source(
-      {strings[0], has_length ? lengths[0] : std::strlen(strings[0])}, *active->settings.keep);
-  const char* text = reduced.c_str();
+  std::string source(strings[0], has_length ? lengths[0] : std::strlen(strings[0]));
+  if (const auto& keep = active->settings.keep) source = reduce_source(source, *keep);
+  source += tuner::opencl::CacheBypass::suffix();
+  const char* text = source.c_str();
   return next(context, 1, &text, nullptr, status);
 }
 

@@ -25,6 +25,17 @@ Software identify_library() {
   return identify(file_holding(dlsym(RTLD_DEFAULT, "CLBlastClearCache")));
 }
 
+Configuration retrieve_parameters(cl_device_id device, Precision precision,
+                                  const std::string& table) {
+  std::unordered_map<std::string, std::size_t> parameters;
+  require(::clblast::RetrieveParameters(device, table, ::clblast::Precision{number(precision)},
+                                        parameters),
+          "reading the parameters of " + table);
+  Configuration configuration;
+  for (const auto& [key, value] : parameters) configuration[key] = static_cast<std::int64_t>(value);
+  return configuration;
+}
+
 ParameterTables::~ParameterTables() {
   try {
     for (const auto& [table, configuration] : originals_) apply(table, configuration);
@@ -36,13 +47,7 @@ ParameterTables::~ParameterTables() {
 
 const Configuration& ParameterTables::original(const std::string& table) {
   if (const auto known = originals_.find(table); known != originals_.end()) return known->second;
-  std::unordered_map<std::string, std::size_t> parameters;
-  require(::clblast::RetrieveParameters(device_, table, ::clblast::Precision{number(precision_)},
-                                        parameters),
-          "reading the parameters of " + table);
-  Configuration configuration;
-  for (const auto& [key, value] : parameters) configuration[key] = static_cast<std::int64_t>(value);
-  return originals_[table] = applied_[table] = configuration;
+  return originals_[table] = applied_[table] = retrieve_parameters(device_, precision_, table);
 }
 
 // The library copies its whole database for each override, so none is repeated.

@@ -12,6 +12,10 @@ namespace tuner::kernels::clblast {
 
 Software identify_library();
 
+// Throws std::runtime_error.
+Configuration retrieve_parameters(cl_device_id device, Precision precision,
+                                  const std::string& table);
+
 // Parameters by the library's name for them, such as "Xgemm". They apply to the whole process, so
 // this object puts back what it has changed, and drops the programs that were built meanwhile.
 class ParameterTables {

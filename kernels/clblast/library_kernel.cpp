@@ -49,13 +49,11 @@ Job LibraryKernel::plan(const Problem& problem, const Device& device,
     job.checks.push_back(std::move(check));
     job.verification.builds_beside += sibling.builds;
   }
-  const auto lasting_defect = [this](const Configuration& configuration) {
-    const auto found = defects(configuration);
+  job.objection = [this, current](const Configuration& configuration) {
+    const auto found = new_defects(configuration, current);
     const auto lasting = std::ranges::find_if(found, &Defect::in_every_release);
     return lasting == found.end() ? std::string() : lasting->text;
   };
-  // Otherwise the verification tells which routines a set breaks that the current one does not.
-  if (lasting_defect(current).empty()) job.objection = lasting_defect;
   return job;
 }
 

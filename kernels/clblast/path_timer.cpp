@@ -47,10 +47,12 @@ std::vector<PathTiming> PathTimer::time_examples(const std::vector<Shape>& shape
   constexpr double least_limit_s = 2;
   std::vector<PathTiming> timings;
   for (const auto& shape : shapes) {
-    const bool has_time = time_left_s() > 0 || timings.empty();
-    timings.push_back(
-        has_time ? time(shape, share, 1, std::clamp(time_left_s(), least_limit_s, longest_call_s))
-                 : PathTiming{shape});
+    timings.push_back({shape});
+    if (time_left_s() <= 0 && timings.size() > 1) continue;
+    try {
+      timings.back() = time(shape, share, 1, std::clamp(time_left_s(), least_limit_s, longest_call_s));
+    } catch (const BudgetError&) {  // NOLINT(bugprone-empty-catch): it shows as not timed
+    }
   }
   return timings;
 }

@@ -21,7 +21,7 @@ class PathTimer {
   // At the last shape.
   [[nodiscard]] bool indirect_won() const;
 
-  // As far as the time goes; but the first is the likeliest to lose, and is timed in any case.
+  // As far as the time goes; but the first is the likeliest to lose, and may overrun it.
   std::vector<PathTiming> time_examples(const std::vector<Shape>& shapes);
 
  private:

@@ -38,11 +38,12 @@ class RoutineDriver {
   void build(const RoutineCall& call, Fidelity fidelity);
   Sample run(const RoutineCall& call, Fidelity fidelity);
 
+  void forget_programs();
+
  private:
   using Kernels = std::optional<std::set<std::string>>;  // all if absent
 
   int rehearse(const RoutineCall& call, const Kernels& keep);
-  void forget_programs();
 
   const opencl::Queue& queue_;
   std::map<std::string, Kernels> compiled_;  // what the library's cache holds

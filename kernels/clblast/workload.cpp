@@ -85,6 +85,8 @@ class RoutineWorkload final : public Workload {
     }
   }
 
+  void forget_programs() override { driver_.forget_programs(); }
+
   void reset(std::size_t shape) override {
     auto& item = cases_[shape];
     select(item.path);

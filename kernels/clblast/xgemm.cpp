@@ -1,9 +1,27 @@
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
 // The kernels of Gemm's two paths.
 #include "kernels/clblast/gemm_checks.hpp"
 #include "kernels/clblast/gemm_threshold.hpp"
 
 namespace tuner::kernels::clblast {
 namespace {
+
+// A set from a file can be anything.
+std::int64_t size_in(const Configuration& set, const char* name) {
+  const auto* given = set.contains(name) ? std::get_if<std::int64_t>(&set.at(name)) : nullptr;
+  return given != nullptr ? *given : 1;
+}
+
+bool has_oblong_tile(const Configuration& set) {
+  return size_in(set, "GEMMK") == 1 && size_in(set, "MWG") != size_in(set, "NWG");
+}
+
+// These decide at which sizes a set's defects show.
+constexpr std::array tile_parameters{"GEMMK", "KREG", "KWG", "MWG", "NWG", "VWM"};
 
 class Xgemm final : public LibraryKernel {
  public:
@@ -30,12 +48,9 @@ class Xgemm final : public LibraryKernel {
   }
 
   [[nodiscard]] std::vector<Defect> defects(const Configuration& set) const override {
-    const auto value = [&](const char* name) {  // a set from a file can be anything
-      const auto* given = set.contains(name) ? std::get_if<std::int64_t>(&set.at(name)) : nullptr;
-      return given != nullptr ? *given : 1;
-    };
+    const auto value = [&](const char* name) { return size_in(set, name); };
     std::vector<Defect> found;
-    const bool is_oblong = value("GEMMK") == 1 && value("MWG") != value("NWG");
+    const bool is_oblong = has_oblong_tile(set);
     if (is_oblong) {
       found.push_back(
           {"GEMMK=1 with MWG different from NWG gives wrong results in CLBlast before 1.6.3",
@@ -52,7 +67,38 @@ class Xgemm final : public LibraryKernel {
       found.push_back({"Syrk, Herk, Syr2k and Her2k give wrong results with GEMMK=1 at large sizes",
                        {"syrk", "herk", "syr2k", "her2k"}});
     }
+    const auto [smaller, larger] = std::minmax({value("MWG"), value("NWG")});
+    if (smaller <= 0 || larger % smaller != 0) {
+      found.push_back(
+          {"Syrk, Herk, Syr2k and Her2k fail at some sizes unless MWG or NWG divides the other",
+           {"syrk", "herk", "syr2k", "her2k"}});
+    }
     return found;
+  }
+
+  [[nodiscard]] std::vector<Defect> new_defects(const Configuration& set,
+                                                const Configuration& defaults) const override {
+    const auto is_same = [&](const char* name) {
+      return size_in(set, name) == size_in(defaults, name);
+    };
+    return std::ranges::all_of(tile_parameters, is_same) ? std::vector<Defect>() : defects(set);
+  }
+
+  // The fault shows in a matrix that is not copied: one of whole tiles, in the layout that the
+  // variant of the kernel reads. Under oblong defaults, no batch on this path can be relied on.
+  [[nodiscard]] std::vector<std::string> restriction(const Configuration& defaults) const override {
+    if (has_oblong_tile(defaults)) return {};
+    std::vector conditions{fmt::format("GEMMK == {}", size_in(defaults, "GEMMK"))};
+    for (const char* side : {"MWG", "NWG", "KWG"})
+      conditions.push_back(fmt::format("{} % {} == 0", side, size_in(defaults, side)));
+    if (size_in(defaults, "GEMMK") == 0) return conditions;
+    for (const char* name : tile_parameters)
+      conditions.push_back(fmt::format("{} == {}", name, size_in(defaults, name)));
+    return conditions;
+  }
+
+  [[nodiscard]] std::vector<Shape> fault_probe(const Configuration& defaults) const override {
+    return strided_fault_shapes(defaults);
   }
 
   [[nodiscard]] std::optional<Threshold> settle_threshold(

@@ -94,6 +94,8 @@ class SourceWorkload final : public Workload {
     if (is_new && queue_.is_cpu()) on_device([&] { rehearse(); });
   }
 
+  void forget_programs() override { programs_.clear(); }
+
   void reset(std::size_t /*shape*/) override {
     for (const auto& slot : slots_) {
       if (slot.pristine) slot.buffer->restore();

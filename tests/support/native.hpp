@@ -20,7 +20,10 @@ struct Native {
     const auto set =
         tuner::overlay(session.installation().current, tuner::parse_assignments(changes));
     const auto trial =
-        run_all(session.pool(), {{problem, set, shapes, {}, {}, {.max_runs = 2}}}).front();
+        run_all(
+            session.pool(),
+            {{.problem = problem, .configuration = set, .shapes = shapes, .plan = {.max_runs = 2}}})
+            .front();
     INFO(to_text(problem) << ", " << tuner::to_text(set) << ": " << trial.cause);
     REQUIRE(trial.status == tuner::Status::ok);
   }

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <regex>
+#include <set>
 
 #include "tests/support/catch.hpp"
 #include "tests/support/memory_record.hpp"
@@ -34,6 +35,18 @@ struct Bench {
     return tests::tune({runner, record, observer}, job, space,
                        find_strategy("exhaustive").make({space}));
   }
+  // To the baseline and the multiples of `step`.
+  void restrict_to_multiples_of(int step) {
+    auto part = description();
+    part.variants[0].constraints = {fmt::format("ID % {} == 0", step)};
+    const auto within = std::make_shared<ConstrainedSpace>(part, NamedValues());
+    job.restriction = {[=](const Configuration& set) { return integer(set, "ID") % step == 0; },
+                       within,
+                       [=](std::vector<Point> starts) {
+                         return find_strategy("random").make({*within, 1, std::move(starts)});
+                       }};
+  }
+
   std::int64_t winner() { return integer(run().best.configuration, "ID"); }
 
   ConstrainedSpace space{description(), {}};
@@ -256,4 +269,79 @@ TEST_CASE_METHOD(Bench, "A set that loses at a guard does not win") {
     return took(id_of(run) > 35 ? 20 : 10);
   };
   CHECK(winner() == 35);
+}
+
+TEST_CASE_METHOD(Bench, "Under a restriction, the best allowed set is found and verified too") {
+  restrict_to_multiples_of(25);
+  job.evaluations = 48;  // in order, these would never get to 50
+  std::set<std::int64_t> verified;
+  runner.device = [&](const SimulatedRun& run) {
+    if (run.shape.contains("oblong")) verified.insert(id_of(run));
+    return took(true_ms(run));
+  };
+  const auto result = run();
+  CHECK(integer(result.best.configuration, "ID") == 40);
+  CHECK(integer(result.restricted.value().configuration, "ID") == 50);
+  CHECK(verified == std::set<std::int64_t>{40, 50});
+  CHECK(result.tally.evaluated == 48);
+  CHECK(std::set(record.launches.begin(), record.launches.end()).size() == 48);
+}
+
+TEST_CASE_METHOD(Bench, "An allowed set that fails its checks gives way to the next") {
+  restrict_to_multiples_of(25);
+  runner.device = [&](const SimulatedRun& run) {
+    if (id_of(run) == 50 && run.shape.contains("oblong")) go_wrong();
+    return took(true_ms(run));
+  };
+  CHECK(integer(run().restricted.value().configuration, "ID") == 25);
+}
+
+TEST_CASE_METHOD(Bench, "The budget holds with a second winner") {
+  restrict_to_multiples_of(7);
+  runner.device = [](const SimulatedRun& run) { return took(10 * true_ms(run)); };
+  job.budget_s = GENERATE(8, 11, 15);
+  CHECK(run().restricted.has_value());
+  CHECK(runner.now() <= *job.budget_s);
+}
+
+TEST_CASE_METHOD(Bench,
+                 "If compiles time out, the result says so, and a budget that it names helps") {
+  runner.device = [](const SimulatedRun& run) {
+    if (run.request.limits.build_s < 12 && id_of(run) != 0)
+      throw CandidateFailure(Status::timed_out, "compiling took more than 5.0 s");
+    return took(true_ms(run));
+  };
+  runner.build_s = 0.01;
+  for (int id = 1; id <= 60; ++id)
+    record.searched.push_back({{{"ID", id}}, Status::timed_out, "compiling took too long", 5});
+  const auto first = run();
+  std::smatch needed;
+  REQUIRE(std::regex_search(first.shortfall, needed, std::regex("--budget ([0-9]+)s")));
+  CHECK_THAT(first.shortfall, has("60 of 60") && has("compiling took too long"));
+
+  job.budget_s = std::stod(needed[1]);
+  const auto second = run();
+  CHECK(integer(second.best.configuration, "ID") == 40);
+  CHECK(second.shortfall.empty());
+}
+
+TEST_CASE_METHOD(Bench, "A search falls short if no candidate got a verdict") {
+  const auto status = GENERATE(Status::build_failed, Status::crashed, Status::wrong_result);
+  runner.device = [&](const SimulatedRun& run) {
+    if (id_of(run) != 0) throw CandidateFailure(status, "the cause");
+    return took(1);
+  };
+  const auto result = run();
+  CHECK(result.best.is_baseline);
+  CHECK(result.shortfall.empty() == (status == Status::wrong_result));
+  CHECK_THAT(result.tally.failures(), has("60 of 60") && has("the cause"));
+}
+
+TEST_CASE_METHOD(Bench, "A search that had no time for a candidate names the budget") {
+  runner.device = [](const SimulatedRun& run) { return took(true_ms(run)); };
+  Tuning tuning({runner, record, observer}, job, space, find_strategy("exhaustive").make({space}),
+                60);
+  runner.pass(59);
+  tuning.search(60);
+  CHECK_THAT(tuning.conclude(60).shortfall, has("no time to try a candidate; give --budget"));
 }

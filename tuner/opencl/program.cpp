@@ -7,6 +7,7 @@
 
 #include "tuner/text.hpp"
 #include "tuner/workload.hpp"
+#include "tuner/opencl/cache_bypass.hpp"
 
 namespace tuner::opencl {
 namespace {
@@ -27,7 +28,8 @@ std::string first_error(cl_program program, cl_device_id device) {
 
 Program::Program(const Queue& queue, const std::string& source, const std::string& options) {
   cl_int status = CL_SUCCESS;
-  const char* text = source.c_str();
+  const auto whole = source + CacheBypass::suffix();
+  const char* text = whole.c_str();
   program_.reset(clCreateProgramWithSource(queue.context(), 1, &text, nullptr, &status));
   require(status, "clCreateProgramWithSource");
   auto* const device = queue.device();

@@ -116,7 +116,16 @@ Ticket WorkerPool::submit(Request request, std::function<void()> before_launch) 
   return next_ticket_++;
 }
 
+void WorkerPool::stop_at(double deadline_s, std::string message) {
+  deadline_s_ = deadline_s;
+  deadline_message_ = std::move(message);
+}
+
 std::optional<Completion> WorkerPool::wait() {
+  if (completions_.empty() && deadline_s_ && now() > *deadline_s_) {
+    cancel();
+    throw BudgetError(deadline_message_);
+  }
   if (completions_.empty()) tick();
   if (completions_.empty()) return std::nullopt;
   auto completion = std::move(completions_.front());

@@ -42,6 +42,9 @@ class WorkerPool final : public Runner {
   // Of the present problem. Waits for the first worker.
   const Installation& installation();
 
+  // From this time on, wait() throws BudgetError with this text.
+  void stop_at(double deadline_s, std::string message);
+
   [[nodiscard]] double now() const override;
   [[nodiscard]] int capacity() const override { return static_cast<int>(slots_.size()); }
   [[nodiscard]] bool has_room() const override;
@@ -88,6 +91,8 @@ class WorkerPool final : public Runner {
   Ticket next_ticket_ = 1;
   double last_tick_s_ = uptime_s();
   double uncounted_s_ = 0;
+  std::optional<double> deadline_s_;
+  std::string deadline_message_;
   std::optional<double> blocked_s_;  // for how long another command has kept us from the device
 };
 

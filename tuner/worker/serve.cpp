@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "tuner/worker/protocol.hpp"
+#include "tuner/opencl/cache_bypass.hpp"
 
 namespace tuner {
 namespace {
@@ -23,7 +24,7 @@ class Attempt {
     try {
       workload_.prepare(request_.configuration, request_.shapes);
       enter(Phase::building);
-      workload_.build(request_.fidelity);
+      build();
       acquire_device();
       request_.plan.takes_turns ? measure_in_turns() : measure_one_by_one();
       return {.trial = std::move(trial_)};
@@ -36,6 +37,15 @@ class Attempt {
   void enter(Phase phase) {
     channel_.send(Report(report::Entered{phase}));
     reported_ = Steady::now();
+  }
+
+  void build() {
+    std::optional<opencl::CacheBypass> bypass;
+    if (request_.compiles_anew) {
+      workload_.forget_programs();
+      bypass.emplace();
+    }
+    workload_.build(request_.fidelity);
   }
 
   void acquire_device() {

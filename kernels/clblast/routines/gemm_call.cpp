@@ -14,7 +14,7 @@ MatrixView view(const GemmCall& call, std::size_t operand, std::size_t rows, std
                       .length = length,
                       .lines = lines_are_rows ? rows : columns,
                       .leading = std::max(length + call.pad, call.leadings.at(operand)),
-                      .batches = std::max<std::size_t>(call.batch, 1)},
+                      .batches = std::max<std::size_t>(call.batch, 1), .gap = call.gap},
           .lines_are_rows = lines_are_rows,
           .conjugated = transpose == 'C'};
 }
@@ -42,6 +42,7 @@ GemmCall gemm_call(const Shape& shape, const Configuration& configuration) {
           .trans_b = word("trans_b", wants_b_transposed ? "T" : "N").at(0),
           .offset = count("offset"),
           .pad = count("pad"),
+          .gap = count("gap"),
           .batch = count("batch"),
           .beta = value_or(shape, "beta",
                            shape.contains("beta_zero") && count("beta_zero") == 0 ? -1.0 : 0.0),

@@ -18,11 +18,17 @@ struct Storage {
   std::size_t lines = 0;   // of one matrix
   std::size_t leading = 0;
   std::size_t batches = 1;
+  std::size_t gap = 0;  // after each matrix
 
-  [[nodiscard]] std::size_t stride() const { return lines * leading; }
+  [[nodiscard]] std::size_t stride() const { return lines * leading + gap; }
   [[nodiscard]] std::size_t elements() const { return offset + batches * stride(); }
   [[nodiscard]] std::size_t line_start(std::size_t batch, std::size_t line) const {
     return offset + batch * stride() + line * leading;
+  }
+
+  // Counting the lines of all matrices.
+  [[nodiscard]] std::size_t line_start(std::size_t line) const {
+    return line_start(line / lines, line % lines);
   }
 };
 
@@ -42,6 +48,7 @@ struct GemmCall {
   char trans_b = 'N';
   std::size_t offset = 0;
   std::size_t pad = 0;
+  std::size_t gap = 0;
   std::size_t batch = 0;  // 0 for plain Gemm
   double beta = 0;
   std::array<std::size_t, 3> offsets{};   // of A, B and C, on top of `offset`

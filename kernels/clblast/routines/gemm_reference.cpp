@@ -46,7 +46,7 @@ std::vector<std::byte> make_buffer(const Storage& storage, Precision precision, 
   std::vector<std::byte> buffer(storage.elements() * bytes, gap);
   for (std::size_t line = 0; line < storage.batches * storage.lines; ++line) {
     fill_line(
-        std::span(buffer).subspan(storage.line_start(0, line) * bytes, storage.length * bytes));
+        std::span(buffer).subspan(storage.line_start(line) * bytes, storage.length * bytes));
   }
   return buffer;
 }
@@ -173,7 +173,7 @@ bool GemmReference::gaps_are_intact(std::span<const std::byte> c) const {
                                [](std::byte byte) { return byte == opencl::output_guard_byte; });
   };
   for (std::size_t line = 0; line < storage.batches * storage.lines; ++line) {
-    if (!is_intact(storage.line_start(0, line) + storage.length, storage.leading - storage.length))
+    if (!is_intact(storage.line_start(line) + storage.length, storage.leading - storage.length))
       return false;
   }
   return is_intact(0, storage.offset);
