@@ -132,7 +132,8 @@ std::vector<RunOfJob> runs_of_job(const Database& database, const std::string& j
   SubjectReader read_subject(database);
   database.query(R"sql(
       SELECT r.*, count(t.run_id) AS trials,
-             total(t.status NOT IN ('ok', 'cut short')) AS failed, min(t.time_ms) AS best_ms
+             total(t.status NOT IN ('ok', 'cut short')) AS failed, min(t.time_ms) AS best_ms,
+             coalesce(json_extract(r.settings, '$.shard'), '') AS shard
       FROM runs r LEFT JOIN trials t ON t.run_id = r.id AND t.purpose = 'search'
       WHERE iif(json_valid(r.settings), json_extract(r.settings, '$.part_of'), NULL) = ?
       GROUP BY r.id ORDER BY r.started_at)sql",
@@ -140,6 +141,7 @@ std::vector<RunOfJob> runs_of_job(const Database& database, const std::string& j
                    runs.push_back({row.text("id"), read_subject(row), row.integer("trials"),
                                    row.integer("failed")});
                    if (!row.is_null("best_ms")) runs.back().best_ms = row.real("best_ms");
+                   runs.back().shard = row.text("shard");
                  });
   return runs;
 }

@@ -101,6 +101,7 @@ struct RunOfJob {
   std::int64_t trials = 0;  // of its search
   std::int64_t failed = 0;
   std::optional<double> best_ms;
+  std::string shard;  // "1/4"; empty for a whole search
 };
 
 // Those that were made under `tune --part-of JOB`, the earliest first.

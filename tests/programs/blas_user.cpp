@@ -6,6 +6,9 @@
 //   planned (how many launches the library has planned)  new_queue  unordered  new_context
 //   override=WGS (of Xaxpy)  threshold=SIZE (of Gemm)  show=TABLE,NAME  temp=M,N,K
 //   binaries (first, for new_context)  clear (the caches, and count who holds the context)
+//   host=BYTES[,sub] (later buffers, or their parents, use memory that is this far from aligned)
+//   release (the queue and the context, and count who still holds that)
+//   size_for=M,N,K (the buffer of a later lend)  transposer=TILE (of Padtranspose)
 //   lookalike  no_memory  exit=STATUS  wait
 //
 // Like a driver, it sees what the library launches, and prints each kernel's name and group width.
@@ -18,6 +21,7 @@
 #include <bit>
 #include <bitset>
 #include <cstdio>
+#include <optional>
 #include <random>
 #include <sstream>
 #include <thread>
@@ -38,11 +42,37 @@ thread_local bool is_own_allocation = false;
 
 struct User {
   [[nodiscard]] cl::Buffer filled(std::size_t count, float value) const {
+    if (host_offset) return in_host_memory(count, value);
     std::vector<float> values(count, value);
     is_own_allocation = true;
     cl::Buffer buffer(queue, values.begin(), values.end(), false);
     is_own_allocation = false;
     return buffer;
+  }
+
+  // The memory is never freed.
+  [[nodiscard]] cl::Buffer in_host_memory(std::size_t count, float value) const {
+    constexpr std::size_t origin = 128;
+    const auto bytes = count * sizeof(float);
+    auto* const memory = static_cast<std::byte*>(std::aligned_alloc(origin, bytes + 2 * origin));
+    auto* const values = reinterpret_cast<float*>(memory + *host_offset);
+    std::fill_n(values, count + origin / sizeof(float), value);
+    cl::Buffer whole(queue.getInfo<CL_QUEUE_CONTEXT>(), CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR,
+                     bytes + origin, values);
+    const cl_buffer_region region{origin, bytes};
+    return uses_parts ? whole.createSubBuffer(0, CL_BUFFER_CREATE_TYPE_REGION, &region) : whole;
+  }
+
+  // A buffer keeps the context readable, and is one of its holders.
+  void release() {
+    const auto witness = filled(1, 0);
+    auto* const context = queue.getInfo<CL_QUEUE_CONTEXT>()();
+    queue.finish();
+    queue = cl::CommandQueue();
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));  // the driver's threads let go
+    cl_uint holders = 0;
+    clGetContextInfo(context, CL_CONTEXT_REFERENCE_COUNT, sizeof holders, &holders, nullptr);
+    std::printf("holders %u\n", holders);
   }
 
   void expect(const cl::Buffer& buffer, std::size_t first, std::size_t count,
@@ -65,8 +95,9 @@ struct User {
     const auto a = filled(s[0] * s[2], static_cast<float>(factor));
     const auto b = filled(s[2] * s[1], 1);
     const auto c = filled(s[0] * s[1], 0);
-    const auto lent =
-        how == "lend" ? filled(1 + temporary_bytes(s) / sizeof(float), 0) : cl::Buffer();
+    const auto lent = how == "lend"
+                          ? filled(1 + temporary_bytes(sized_for.value_or(s)) / sizeof(float), 0)
+                          : cl::Buffer();
     if (how == "c_gemm") {
       require(clblast::StatusCode{
           CLBlastSgemm(CLBlastLayoutColMajor, CLBlastTransposeNo, CLBlastTransposeNo, s[0], s[1],
@@ -217,6 +248,13 @@ struct User {
   void obey(const std::string& verb, const std::vector<std::string>& words, const Sizes& s) {
     if (verb == "gemm" || verb == "c_gemm" || verb == "lend") gemm(verb, s);
     if (verb == "rows") rows(s);
+    if (verb == "host") std::tie(host_offset, uses_parts) = std::pair(s[0], s.size() > 1);
+    if (verb == "release") release();
+    if (verb == "size_for") sized_for = s;
+    if (verb == "transposer")
+      require(clblast::OverrideParameters(
+          device(), "Padtranspose", clblast::Precision::kSingle,
+          {{"PADTRA_PAD", 0}, {"PADTRA_TILE", s[0]}, {"PADTRA_WPT", 1}}));
     if (verb == "varied") varied<float>(s);
     if (verb == "varied_double") varied<double>(s);
     if (verb == "lookalike") lookalike();
@@ -257,6 +295,9 @@ struct User {
     }
   }
 
+  std::optional<std::size_t> host_offset;
+  bool uses_parts = false;
+  std::optional<Sizes> sized_for;
   std::minstd_rand random;
   cl::Device device = bench::find_device(0);
   cl::CommandQueue queue{cl::Context(device), device};

@@ -5,6 +5,7 @@
 #include "kernels/calls/forms.hpp"
 #include "kernels/clblast/library.hpp"
 #include "kernels/clblast/tables.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/support/results.hpp"
 #include "tools/cli/target.hpp"
 #include "tuner/worker/pool.hpp"
@@ -27,6 +28,11 @@ inline tuner::Configuration gemm_set(int width, std::int64_t threshold) {
 
 inline tuner::Shape call(const std::string& text) {
   return tuner::kernels::calls::completed(tuner::parse_assignments("routine=" + text));
+}
+
+// With vectors of 64 bytes and tiles of 32, like the defaults'; a launch shows as "Xgemm/2".
+inline tuner::Configuration wide_xgemm_set() {
+  return tuner::overlay(xgemm_set(2), tuner::parse_assignments("MWG=32 NWG=32 KWG=32 VWM=16"));
 }
 
 struct Tuned : Results {
@@ -74,6 +80,22 @@ struct Tuned : Results {
   tuner::Device device =
       tuner::list_devices({{TUNER_PROGRAM, tuner::cli::worker_flag}}).devices.at(0);
   tuner::Software software = tuner::kernels::clblast::identify_library();
+};
+
+// Runs tests/programs/blas_user.cpp under `run`.
+struct Running : Tuned {
+  Outcome user(const std::string& steps, const Words& environment = {}) const {
+    return shell(
+        fmt::format("'{}' run --verbose -- '{}' {}", TUNER_PROGRAM, BLAS_USER_PROGRAM, steps),
+        environment);
+  }
+
+  std::string launches(const std::string& steps) const {
+    const auto outcome = user(steps);
+    INFO(steps << ": " << outcome.err);
+    REQUIRE(outcome.status == 0);
+    return outcome.out;
+  }
 };
 
 }  // namespace tests

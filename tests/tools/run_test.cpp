@@ -3,25 +3,6 @@
 
 using namespace tests;
 
-namespace {
-
-struct Running : Tuned {
-  Outcome user(const std::string& steps, const Words& environment = {}) const {
-    return shell(
-        fmt::format("'{}' run --verbose -- '{}' {}", TUNER_PROGRAM, BLAS_USER_PROGRAM, steps),
-        environment);
-  }
-
-  std::string launches(const std::string& steps) const {
-    const auto outcome = user(steps);
-    INFO(steps << ": " << outcome.err);
-    REQUIRE(outcome.status == 0);
-    return outcome.out;
-  }
-};
-
-}  // namespace
-
 TEST_CASE_METHOD(Running, "A winner is applied until the program sets its own") {
   store_axpy();
   const auto before = tuner::read_file(database);
@@ -182,4 +163,5 @@ TEST_CASE_METHOD(Running, "Under --gemm, our kernel takes the traced calls that 
   CHECK(with_gemm("gemm=25,25,25").starts_with("XgemmDirect"));
   CHECK(with_gemm("rows=30,20,4000,2") == "status -1009\n");  // the library's: C is too small
   CHECK(launches("gemm=24,24,24").starts_with("XgemmDirect"));
+  CHECK(with_gemm("gemm=24,24,24 rows=30,20,4000,1 release").ends_with("holders 1\n"));
 }

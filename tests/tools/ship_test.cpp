@@ -1,7 +1,7 @@
 // The exports for those who ship a program: the header and the patch.
 #include "tests/support/catch.hpp"
 #include "tests/support/tuned.hpp"
-#include "tools/cli/header.hpp"
+#include "tools/cli/header_rules.hpp"
 
 using namespace tests;
 
@@ -29,7 +29,7 @@ int main(void) {
   tuner_state state;
   clGetPlatformIDs(1, &platform, 0);
   clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, 0);
-  tuner_apply(&state, device);
+  tuner_apply_with(&state, device, TUNER_ALIGNED_BUFFERS);
   printf("| ");
   step(&state, "gemm", 64, 64);
   step(&state, "gemm", 128, 128);
@@ -81,7 +81,7 @@ TEST_CASE_METHOD(Shipping,
 }
 
 TEST_CASE_METHOD(Shipping, "The header leaves an unknown device alone") {
-  store_axpy_for(device.model().substr(0, 5), "V", "");
+  store_axpy_for(device.model_name().substr(0, 5), "V", "");
   CHECK(use_header() == "| | | | | | | ");
 }
 

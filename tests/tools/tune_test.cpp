@@ -176,3 +176,35 @@ TEST_CASE_METHOD(User, "The first trial is a starting point, unless the run is c
   CHECK(first_trial("--starts " + starts) == 1);
   CHECK(first_trial("--cold") == 0);
 }
+
+TEST_CASE_METHOD(User, "The baseline's compile never comes from the driver's cache") {
+  const auto programs_after_a_run = [&] {
+    std::filesystem::remove(db[1]);
+    const auto command =
+        tuner_command("--kernel xaxpy -n 4096 --evaluations 1 --jobs 1 --seed 1", db);
+    REQUIRE(Program(command, {"POCL_CACHE_DIR=" + folder / "cache"}).wait().status == 0);
+    return std::ranges::count_if(
+        std::filesystem::recursive_directory_iterator(folder / "cache"),
+        [](const auto& entry) { return entry.path().filename() == "program.bc"; });
+  };
+  const auto first = programs_after_a_run();
+  CHECK(programs_after_a_run() > first);
+}
+
+TEST_CASE_METHOD(User, "A search in which no candidate builds exits 1, and names the cause") {
+  tuner::write_file(folder / "k.cl",
+                    "#if A\n#error refused\n#endif\n"
+                    "__kernel void k(__global int* y) { y[get_global_id(0)] = get_global_id(0); }");
+  tuner::write_file(folder / "k.json", R"({"ConfigurationSpace": {"TuningParameters":
+    [{"Name": "A", "Type": "int", "Values": "[0, 1, 2]", "Default": 0}]},
+    "KernelSpecification": {"Language": "OpenCL", "KernelName": "k", "KernelFile": "k.cl",
+    "GlobalSizeType": "OpenCL", "GlobalSize": {"X": "64"}, "LocalSize": {"X": "1"}, "Arguments":
+    [{"Name": "y", "Type": "int32", "MemoryType": "Vector", "Size": 64, "FillType": "Constant",
+      "FillValue": 0, "AccessType": "WriteOnly"}]}})");
+  for (int again = 0; again < 2; ++again) {
+    const auto outcome = run_tuner("--kernel " + folder / "k.json", db);
+    CHECK(outcome.status == 1);
+    CHECK_THAT(outcome.out,
+               has("2 of 2 candidates failed") && has("refused") && !has("No improvement"));
+  }
+}

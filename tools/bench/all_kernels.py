@@ -98,7 +98,7 @@ def main() -> None:
         os.makedirs(folder, exist_ok=not options.keep)
         print(run(options.bin / "tuner", "--kernel", "all", "--precision", 32, "--device",
                   options.device, *options.flags.split(), "--db", folder / "results.db",
-                  "--output", folder).split("\nWritten")[0], flush=True)
+                  "--unrestricted", "--output", folder).split("\nWritten")[0], flush=True)
         compare(options, folder)
 
 

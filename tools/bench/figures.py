@@ -77,7 +77,7 @@ def tune_once(options: argparse.Namespace, folder: Path, flags: list[str]) -> Js
     began = time.monotonic()
     result: Json = json.loads(
         run(options.bin / "tuner", "--kernel", "xgemm", "--device", options.device, *sizes, *flags,
-            "--db", folder / "results.db", "--output", folder, "--json")
+            "--db", folder / "results.db", "--output", folder, "--unrestricted", "--json")
     )
     result["process_s"] = time.monotonic() - began
     result["curve"] = best_so_far(folder / "results.db")

@@ -6,10 +6,14 @@
 #include <map>
 #include <set>
 
+#include "db/finalists.hpp"
 #include "db/formats/clblast.hpp"
 #include "kernels/catalogue.hpp"
+#include "kernels/clblast/alignment.hpp"
+#include "kernels/clblast/defaults.hpp"
 #include "kernels/native/catalogue.hpp"
 #include "tools/cli/findings.hpp"
+#include "tools/cli/restriction.hpp"
 #include "tools/cli/selection.hpp"
 #include "tuner/error.hpp"
 #include "tuner/files.hpp"
@@ -50,9 +54,7 @@ std::string objection(const db::Winner& winner) {
   if (winner.has_failed) return "it failed a later check";
   if (kernels::kernel_of(problem) == nullptr || !db::has_clblast_files(winner))
     return "it is no complete set for a kernel of CLBlast's";
-  if (auto unknown = unknown_part(winner); !unknown.empty()) return unknown;
-  const auto faults = warnings(problem, winner.standing.configuration);
-  return !winner.verified && !faults.empty() ? "it is imported, and " + faults.front() : "";
+  return unknown_part(winner);
 }
 
 // The first for each kernel and precision.
@@ -102,8 +104,8 @@ std::vector<Trial> sound_trials(const db::Database& database, const db::Winner& 
 
 class Folder {
  public:
-  Folder(const db::Database& database, fs::path path, bool as_stock)
-      : database_(database), path_(std::move(path)), as_stock_(as_stock) {
+  Folder(const db::Database& database, fs::path path, const FolderOptions& options)
+      : database_(database), path_(std::move(path)), options_(options) {
     std::error_code error;
     fs::create_directories(path_, error);
     if (!error) return;
@@ -113,15 +115,26 @@ class Folder {
                     path_.string(), error.message()));
   }
 
-  void add(const db::Winner& winner) {
-    const auto& problem = winner.subject.problem;
-    if (!winner.verified)
+  void add(const db::Winner& stored) {
+    const auto& problem = stored.subject.problem;
+    if (problem.kernel == "gemm_routine" && has_file(problem.kernel, stored)) return;
+    const auto restriction = restriction_of(stored);
+    const auto winner = admitted(stored, restriction);
+    if (!winner) return;
+    if (!winner->verified)
       fmt::print(stderr, "Warning: the winner for {} is imported, and not verified here.\n",
                  to_text(problem));
-    for (const auto& file : db::clblast_files(winner, sound_trials(database_, winner), as_stock_))
-      write(file);
-    if (as_stock_) return;
-    if (problem.kernel == "xgemm" && !winner.source) add_threshold(winner);
+    // CLBlast's script takes the fastest result of a file.
+    auto trials = sound_trials(database_, *winner);
+    std::erase_if(trials, [&](const Trial& trial) {
+      return !options_.unrestricted && !restriction.allows(trial.configuration);
+    });
+    for (const auto& file : db::clblast_files(*winner, trials, options_.as_stock)) write(file);
+    const auto needed =
+        kernels::clblast::alignment_for(winner->standing.configuration, problem.precision);
+    if (needed > element_bytes(problem.precision)) alignment = std::max(alignment, needed);
+    if (options_.as_stock) return;
+    if (problem.kernel == "xgemm" && !winner->source) add_threshold(*winner);
     for (const auto& suffix : db::clblast_family(problem.kernel)->other_suffixes) {
       const auto rival = path_ / db::clblast_file_name(problem.kernel + suffix, problem.precision);
       if (fs::exists(rival))
@@ -131,8 +144,61 @@ class Folder {
   }
 
   std::vector<std::string> paths;
+  std::size_t alignment = 0;  // that the parameters need of a buffer; 0 for none
 
  private:
+  [[nodiscard]] SetRestriction restriction_of(const db::Winner& winner) const {
+    SetRestriction restriction(database_, winner);
+    if (db::is_known_to_lack_strided_fault(database_, winner.subject.software)) restriction.lift();
+    return restriction;
+  }
+
+  // The winner, or what takes its place.
+  [[nodiscard]] std::optional<db::Winner> admitted(db::Winner winner,
+                                                   const SetRestriction& restriction) const {
+    const auto problem = to_text(winner.subject.problem);
+    const auto& set = winner.standing.configuration;
+    const auto defects = restriction.lasting_defects(set);
+    auto fault = restriction.broken_rule(set);
+    if (fault.empty() && !defects.empty() && !(options_.unrestricted && winner.verified))
+      fault = defects.front().text;
+    if (fault.empty() && !options_.unrestricted && !restriction.allows(set))
+      fault = "it makes some GemmStridedBatched calls wrong (--unrestricted exports it)";
+    if (!fault.empty()) {
+      const auto best = restriction.best();
+      fmt::print(stderr, "{} the winner for {}, since {}.\n",
+                 best ? "Note: safe parameters take the place of" : "Left out:", problem, fault);
+      if (!best) return std::nullopt;
+      winner.standing = *best;
+    }
+    if (auto& threshold = winner.threshold;
+        threshold && threshold->after < threshold->before && !may_lower_threshold(winner)) {
+      if (fault.empty() || winner.subject.problem.kernel == "xgemm") {
+        fmt::print(stderr,
+                   "Note: the threshold stays at {}, since {} makes some batched calls wrong "
+                   "(--unrestricted exports it).\n",
+                   threshold->before, threshold->after);
+      }
+      threshold->after = threshold->before;
+      threshold->winner_is_used = false;
+    }
+    return winner;
+  }
+
+  [[nodiscard]] bool may_lower_threshold(const db::Winner& winner) const {
+    const auto& [device, software, problem] = winner.subject;
+    const auto xgemm = problem.kernel == "xgemm" ? winner.standing.configuration
+                                                 : kernels::clblast::default_parameters(
+                                                       device, problem.precision, "Xgemm");
+    return options_.unrestricted || (db::is_known_to_lack_strided_fault(database_, software) &&
+                                     kernels::find_kernel("xgemm").defects(xgemm).empty());
+  }
+
+  [[nodiscard]] bool has_file(const std::string& family, const db::Winner& winner) const {
+    const auto path = path_ / db::clblast_file_name(family, winner.subject.problem.precision);
+    return std::ranges::count(paths, path.string()) > 0;
+  }
+
   void write(const db::ExportedFile& file) {
     const auto path = path_ / file.name;
     if (std::ranges::find(paths, path.string()) != paths.end()) return;
@@ -156,7 +222,9 @@ class Folder {
             stderr,
             "Warning: the threshold was swept before {} was tuned; tune gemm_routine again.\n",
             problem);
-      write(db::clblast_threshold_file(*sweep));
+      if (has_file("gemm_routine", *sweep)) return;
+      if (const auto safe = admitted(*sweep, restriction_of(*sweep)))
+        write(db::clblast_threshold_file(*safe));
     } else if (!xgemm.threshold) {
       fmt::print(stderr,
                  "Warning: no threshold was settled for {}, so the library may bypass the winner; "
@@ -174,14 +242,14 @@ class Folder {
 
   const db::Database& database_;
   fs::path path_;
-  bool as_stock_;
+  FolderOptions options_;
 };
 
 }  // namespace
 
 std::vector<std::string> export_for_clblast(const db::Database& database,
                                             std::vector<db::Winner> winners, const fs::path& folder,
-                                            bool as_stock) {
+                                            const FolderOptions& options) {
   std::erase_if(winners, [](const db::Winner& winner) {
     return winner.subject.problem.precision == Precision::unstated ||
            kernels::native::kernel_of(winner.subject.problem) != nullptr;
@@ -189,12 +257,18 @@ std::vector<std::string> export_for_clblast(const db::Database& database,
   order_by_merit(winners);
   require_one_device(winners);
   const auto chosen = one_size_each(winners);
-  if (chosen.empty()) {
-    throw JobError(fmt::format("nothing to export: {} holds no such verified winner; tune first",
-                               database.path().string()));
-  }
-  Folder files(database, folder, as_stock);
+  const auto nothing = fmt::format(
+      "nothing to export: {} holds no such verified winner; tune first", database.path().string());
+  if (chosen.empty()) throw JobError(nothing);
+  Folder files(database, folder, options);
   for (const auto& winner : chosen) files.add(winner);
+  if (files.paths.empty()) throw JobError(nothing);
+  if (files.alignment > 0) {
+    fmt::print(stderr,
+               "Note: with these parameters, the memory of a CL_MEM_USE_HOST_PTR buffer must be "
+               "aligned to {} bytes.\n",
+               files.alignment);
+  }
   return files.paths;
 }
 

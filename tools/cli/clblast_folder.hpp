@@ -9,12 +9,18 @@
 
 namespace tuner::cli {
 
+struct FolderOptions {
+  bool as_stock = false;  // just the files that the stock tuners would write
+
+  // The winners, even if they make calls wrong that are right under the library's defaults.
+  bool unrestricted = false;
+};
+
 // Writes the files of one device's winners, of one size per kernel and precision, and tells the
-// user what it leaves out. `as_stock` writes just the files that the stock tuners would. Returns
-// the files' paths.
+// user what it leaves out. Returns the files' paths.
 std::vector<std::string> export_for_clblast(const db::Database& database,
                                             std::vector<db::Winner> winners,
                                             const std::filesystem::path& folder,
-                                            bool as_stock = false);
+                                            const FolderOptions& options);
 
 }  // namespace tuner::cli

@@ -29,7 +29,7 @@ void write_one_problem(std::ostream& out, const db::Database& database, const Ru
   std::set<std::string> choices;
   for (const auto& run : runs) {
     const auto& device = run.subject.device;
-    choices.insert(fmt::format("\n  {} on {} ({})", to_text(run.subject.problem), device.name,
+    choices.insert(fmt::format("\n  {} on {} ({})", to_text(run.subject.problem), full_name(device),
                                device.hardware_id()));
   }
   if (choices.size() > 1) {
@@ -84,6 +84,9 @@ class Export final : public Command {
     flags.option("--source", "DIR", source_, "For patch: the folder of CLBlast's source");
     flags.option("--min-clblast", "X.Y.Z", oldest_,
                  "For header: the oldest CLBlast that it will meet (default: any)");
+    flags.toggle("--unrestricted", unrestricted_,
+                 "For clblast: the winners, even if they make GemmStridedBatched calls wrong");
+    flags.toggle("--for-upstream", for_upstream_, "The same, for CLBlast's own database");
     problem_.declare_as_filter(flags);
     device_.declare(flags);
     common_.declare(flags);
@@ -106,6 +109,8 @@ class Export final : public Command {
     if (source_.has_value() != (format == "patch"))
       throw InputError("--format patch and --source, the folder of CLBlast's source, go together");
     if (oldest_ && format != "header") throw InputError("--min-clblast goes with --format header");
+    if ((unrestricted_ || for_upstream_) && !is_folder)
+      throw InputError("--unrestricted and --for-upstream go with --format clblast");
     if (const auto* kernel = kernels::known_kernel(problem_.kernel_name.value_or(""));
         kernel != nullptr && kernels::is_native(*kernel) && (is_folder || is_code) &&
         format != "opencl")
@@ -125,7 +130,8 @@ class Export final : public Command {
     if (*output_ == "-") throw InputError("this format is a folder of files; name a folder");
     require_output_folder(*output_);
     const db::Database database(common_.database_path(), db::Access::read);
-    return export_for_clblast(database, select_winners(database, problem_, device_), *output_);
+    return export_for_clblast(database, select_winners(database, problem_, device_), *output_,
+                              {.unrestricted = unrestricted_ || for_upstream_});
   }
 
   void write_runs(std::ostream& out, const db::Database& database, const db::Format& format) const {
@@ -144,24 +150,38 @@ class Export final : public Command {
       out << opencl_header(select_winners(database, problem_, device_));
       return;
     }
-    Release oldest = oldest_ ? parse_release(*oldest_) : Release();
-    if (source_) oldest = release_of_source(*source_);
-    const auto all = shipments(database, problem_, device_, oldest);
-    if (all.empty()) {
-      throw JobError(
-          fmt::format("nothing to export: {} holds no such winner that improves on the library's "
-                      "set; tune first",
-                      database.path().string()));
+    if (source_) return write_patch(out, database);
+    const auto header =
+        header_file(some_shipments(database, oldest_ ? parse_release(*oldest_) : Release()));
+    if (header.holds_back) {
+      fmt::print(stderr,
+                 "Note: tuner_apply sets only parameters that are safe for any call. The header "
+                 "begins with two ways to get the fastest ones.\n");
     }
-    const auto text = source_ ? patch_text(*source_, all) : header_text(all);
-    if (source_ &&
-        std::ranges::any_of(all, [](const Shipment& each) { return !each.lineups.empty(); }))
+    out << header.text;
+  }
+
+  void write_patch(std::ostream& out, const db::Database& database) const {
+    ClblastSource source(*source_);
+    const auto all = some_shipments(database, source.release());
+    const auto text = patch_text(source, all);
+    if (std::ranges::any_of(all, [](const Shipment& each) { return !each.lineups.empty(); }))
       fmt::print(stderr,
                  "Note: CLBlast's tables hold one set for each kernel, so those of workloads are "
                  "left out.\n");
     if (text.empty())
       throw JobError("nothing to export: no kernel's winner would change these tables");
     out << text;
+  }
+
+  [[nodiscard]] std::vector<Shipment> some_shipments(const db::Database& database,
+                                                     const Release& oldest) const {
+    auto all = shipments(database, problem_, device_, oldest);
+    if (!all.empty()) return all;
+    throw JobError(
+        fmt::format("nothing to export: {} holds no such winner that improves on the library's "
+                    "set; tune first",
+                    database.path().string()));
   }
 
   [[nodiscard]] std::vector<std::string> write_one_file(
@@ -183,6 +203,8 @@ class Export final : public Command {
   Text output_;
   Text source_;
   Text oldest_;
+  bool unrestricted_ = false;
+  bool for_upstream_ = false;
   ProblemFlags problem_;
   DeviceFlags device_;
   CommonFlags common_;

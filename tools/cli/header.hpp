@@ -1,14 +1,15 @@
-// `export --format header`: fills in configs/header.h.in.
+// `export --format header`: the parameters as C source, for a program that is shipped.
 #pragma once
 
 #include "tools/cli/shipment.hpp"
 
 namespace tuner::cli {
 
-std::string header_text(const std::vector<Shipment>& shipments);
+struct HeaderFile {
+  std::string text;
+  bool holds_back = false;  // tuner_apply alone gives less than the kernels' winners
+};
 
-// The set that the header gives to one of a lineup's calls. There a change of set takes overrides,
-// so a call leaves the usual set only if it gains more than the way there and back costs.
-int set_in_header(const Lineup& lineup, const Assignment& call);
+HeaderFile header_file(const std::vector<Shipment>& shipments);
 
 }  // namespace tuner::cli

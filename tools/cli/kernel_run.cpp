@@ -6,6 +6,7 @@
 #include <cmath>
 #include <set>
 
+#include "db/finalists.hpp"
 #include "db/warm_start.hpp"
 #include "kernels/catalogue.hpp"
 #include "kernels/source/reference.hpp"
@@ -108,10 +109,10 @@ void Run::begin(double share_s, double deadline_s) {
       value_or<std::string>(installation_.facts, kernels::source::account_fact, "");
   const auto objection =
       kernel_.plan(subject.problem, subject.device, installation_.current).objection;
+  const auto points = warm_start(std::move(starts), objection);
   auto strategy =
-      settings_.strategy->make({*space_, settings_.seed, warm_start(std::move(starts), objection),
-                                settings_.shard, share_s});
-
+      settings_.strategy->make({*space_, settings_.seed, points, settings_.shard, share_s});
+  probe_for_fault();
   record_.emplace(shared_.database(), db::RunInfo{.command = "tune",
                                                   .subject = subject,
                                                   .settings = stored_settings(),
@@ -124,10 +125,56 @@ void Run::begin(double share_s, double deadline_s) {
     if (shared_.session.pool().now() >= deadline_s)
       throw BudgetError("the budget is too short here; give a larger --budget");
     share_s_ = share_s;
-    return;
+  } else {
+    auto plan = job(share_s);
+    plan.restriction = restriction(points, share_s);
+    tuning_.emplace(Workbench{shared_.session.pool(), *record_, shared_.display}, std::move(plan),
+                    *space_, std::move(strategy), deadline_s);
   }
-  tuning_.emplace(Workbench{shared_.session.pool(), *record_, shared_.display}, job(share_s),
-                  *space_, std::move(strategy), deadline_s);
+  hold_to_budget(shared_.session.pool(), settings_, shared_.survey_s);
+}
+
+// The defaults are expected to fail here, so the trial is not stored.
+void Run::probe_for_fault() {
+  const auto& current = installation_.current;
+  summary_.restriction = kernel_.restriction(current);
+  const auto shapes = kernel_.fault_probe(current);
+  if (summary_.restriction.empty()) return;
+  if (!shapes.empty()) {
+    shared_.display.stage("probing the library");
+    const Request request{.problem = summary_.subject.problem,
+                          .configuration = current,
+                          .shapes = shapes,
+                          .program = "probe",
+                          .plan = {.min_runs = 1, .max_runs = 1},
+                          .limits = baseline_limits(settings_.budget_s)};
+    has_fault_ = is_failure(run_all(shared_.session.pool(), {request}).front().status);
+  }
+  const bool lacks_it =
+      has_fault_ ? !*has_fault_
+                 : db::is_known_to_lack_strided_fault(shared_.database(), installation_.software);
+  if (lacks_it) summary_.restriction.clear();
+}
+
+std::optional<Restriction> Run::restriction(const std::vector<Point>& starts,
+                                            double share_s) const {
+  const auto& conditions = summary_.restriction;
+  if (conditions.empty()) return std::nullopt;
+  const std::shared_ptr<const Space> part =
+      kernels::load_space(summary_.subject.problem, settings_.space, &summary_.subject.device,
+                          installation_.current, conditions);
+  std::vector<Point> within;
+  for (const auto& start : starts) {
+    if (auto point = part->find(space_->configuration(start))) within.push_back(std::move(*point));
+  }
+  const auto make_strategy = [=, this](std::vector<Point> points) {
+    points.insert(points.end(), within.begin(), within.end());
+    return settings_.strategy->make({*part, settings_.seed,
+                                     settings_.shard.near(*part, std::move(points)),
+                                     settings_.shard, share_s});
+  };
+  return Restriction{[=](const Configuration& set) { return kernels::meets(set, conditions); },
+                     part, make_strategy};
 }
 
 bool Run::search(double deadline_s, std::optional<double> pause_s) {
@@ -158,10 +205,7 @@ void Run::conclude(double deadline_s) {
     summary_.threshold = std::move(outcome.threshold);
   } else {
     summary_.result = tuning_->conclude(deadline_s);
-    if (settles_threshold_) {
-      summary_.threshold = kernel_.settle_threshold(workshop(deadline_s, unbudgeted_follow_up_s),
-                                                    summary_.result.best.configuration);
-    }
+    if (settles_threshold_) settle_threshold(workshop(deadline_s, unbudgeted_follow_up_s));
   }
   if (summary_.threshold) record_->add_threshold(*summary_.threshold);
   if (!summary_.reference.empty())
@@ -171,9 +215,19 @@ void Run::conclude(double deadline_s) {
   record_.reset();
 }
 
+// The winner stands without one.
+void Run::settle_threshold(const kernels::Workshop& with) try {
+  summary_.threshold = kernel_.settle_threshold(with, summary_.result.best.configuration);
+} catch (const BudgetError&) {
+  summary_.remark =
+      "The budget left no time to settle the threshold, so Gemm may bypass the winner at this "
+      "size; "
+      "the same command goes on from here.";
+}
+
 void Run::give_up(const JobError& error) {
   summary_.error = error.what();
-  summary_.lacked_time = dynamic_cast<const BudgetError*>(&error) != nullptr;
+  summary_.lacked_time = !tuning_ && dynamic_cast<const BudgetError*>(&error) != nullptr;
   tuning_.reset();
   record_.reset();
 }
@@ -227,7 +281,8 @@ Job Run::job(double share_s) const {
   }
   if (settings_.part_of && job.evaluations) {
     for (const auto& run : db::runs_of_job(shared_.database(), *settings_.part_of)) {
-      if (run.subject.is_same_as(summary_.subject))
+      if (run.subject.is_same_as(summary_.subject) &&
+          run.shard == value_or<std::string>(settings_.stored(), "shard", ""))
         *job.evaluations -= static_cast<int>(run.trials);
     }
   }
@@ -257,7 +312,10 @@ std::vector<Configuration> Run::winners_of_job(const std::string& name) const {
   std::ranges::sort(winners, {}, [](const db::Winner& winner) { return winner.standing.time_ms; });
   std::vector<Configuration> sets;
   for (const auto& winner : winners) {
-    if (sets.size() < most_guests) sets.push_back(winner.standing.configuration);
+    if (sets.size() >= most_guests) break;
+    sets.push_back(winner.standing.configuration);
+    for (const auto& other : db::sound_finalists(shared_.database(), winner.run_id))
+      sets.push_back(other.configuration);
   }
   return sets;
 }
@@ -266,6 +324,7 @@ NamedValues Run::stored_settings() const {
   auto stored = settings_.stored();
   for (const auto& [table, set] : summary_.subject.problem.companions)
     stored["with " + table] = to_text(set);
+  if (has_fault_) stored[db::strided_fault_setting] = *has_fault_;
   return stored;
 }
 

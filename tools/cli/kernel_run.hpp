@@ -18,6 +18,7 @@ struct Shared {
   Session& session;
   ProgressDisplay& display;
   std::filesystem::path database_path;
+  double survey_s = 0;  // which no budget is charged for
   std::unique_ptr<db::Database> opened;
 
   // Opened only once the input has been read, so that nothing is stored for a bad one.
@@ -50,6 +51,10 @@ class Run final : public Errand {
   void require_candidates() const;
   [[nodiscard]] std::vector<Point> warm_start(std::vector<Configuration> starts,
                                               const Objection& objection);
+  void probe_for_fault();
+  [[nodiscard]] std::optional<Restriction> restriction(const std::vector<Point>& starts,
+                                                       double share_s) const;
+  void settle_threshold(const kernels::Workshop& with);
   [[nodiscard]] Job job(double share_s) const;
   [[nodiscard]] std::vector<Configuration> winners_of_job(const std::string& name) const;
   [[nodiscard]] NamedValues stored_settings() const;
@@ -61,6 +66,7 @@ class Run final : public Errand {
   double share_s_ = 0;  // of a sweep
   Summary summary_;
   Installation installation_;
+  std::optional<bool> has_fault_;  // the library, by the kernel's probe
   std::unique_ptr<ConstrainedSpace> space_;
   std::optional<db::RunRecord> record_;
   std::optional<Tuning> tuning_;

@@ -3,10 +3,15 @@
 #include <algorithm>
 
 #include "kernels/catalogue.hpp"
+#include "kernels/clblast/defaults.hpp"
 #include "kernels/clblast/tables.hpp"
+#include "tools/cli/restriction.hpp"
 
 namespace tuner::cli {
 namespace {
+
+using kernels::clblast::threshold_parameter;
+using kernels::clblast::threshold_table;
 
 const db::Winner* first_of(const std::vector<db::Winner>& winners, const std::string& kernel) {
   const auto found = std::ranges::find_if(
@@ -22,26 +27,74 @@ std::string why_kept(const db::Winner& winner) {
   return {};
 }
 
+KernelSet set_of(const db::Database& database, const db::Winner& winner) {
+  const auto& kernel = kernels::kernel_for(winner.subject.problem);
+  const SetRestriction restriction(database, winner);
+  const auto& parameters = winner.standing.configuration;
+  const auto restricted = restriction.best();
+  const auto broken = restriction.broken_rule(parameters);
+  return {.kernel = kernel.name(),
+          .table = kernel.info().table,
+          .parameters = parameters,
+          .why_kept = broken.empty() ? why_kept(winner) : broken,
+          .is_librarys = winner.standing.is_baseline,
+          .breaks_rule = !broken.empty(),
+          .driver = winner.subject.device.driver,
+          .defaults = restriction.defaults(),
+          .defects = restriction.lasting_defects(parameters),
+          .restricted = restricted ? restricted->configuration : restriction.defaults()};
+}
+
+KernelSet settled_threshold(const db::Winner& xgemm) {
+  const auto set = [](std::int64_t size) { return Configuration{{threshold_parameter, size}}; };
+  const auto& threshold = *xgemm.threshold;
+  return {.kernel = "gemm_routine",
+          .table = threshold_table,
+          .parameters = set(threshold.after),
+          .driver = xgemm.subject.device.driver,
+          .defaults = set(threshold.before),
+          .restricted = set(std::max(threshold.before, threshold.after))};
+}
+
+// A lower threshold sends more calls to Xgemm, and so into its set's defects, even if that is the
+// default set. And it was found with Xgemm's winner, so it is of no use without.
+void share_fate(KernelSet& threshold, const KernelSet* xgemm, const db::Subject& subject) {
+  if (threshold.parameters == threshold.restricted) return;
+  const bool is_applied = xgemm != nullptr && xgemm->why_kept.empty();
+  auto set = xgemm == nullptr ? kernels::clblast::default_parameters(
+                                    subject.device, subject.problem.precision, "Xgemm")
+                              : xgemm->defaults;
+  if (is_applied) set = xgemm->parameters;
+  for (auto& defect : kernels::find_kernel("xgemm").defects(set)) {
+    const bool goes_by_threshold = defect.routines.front().starts_with("gemm");
+    if (defect.in_every_release() && (goes_by_threshold || (is_applied && !xgemm->defects.empty())))
+      threshold.defects.push_back(std::move(defect));
+  }
+}
+
 }  // namespace
 
-std::vector<KernelSet> kernel_sets(const std::vector<db::Winner>& winners) {
+std::vector<KernelSet> kernel_sets(const db::Database& database,
+                                   const std::vector<db::Winner>& winners) {
   const auto* xgemm = first_of(winners, "xgemm");
   const bool moves_threshold =
       xgemm != nullptr && xgemm->threshold && xgemm->threshold->after != xgemm->threshold->before;
   std::vector<KernelSet> sets;
   for (const auto* kernel : kernels::all_kernels()) {
-    const auto& table = kernel->info().table;
     const auto* winner = first_of(winners, kernel->name());
-    if (table == kernels::clblast::threshold_table && moves_threshold &&
+    if (kernel->info().table == threshold_table && moves_threshold &&
         (winner == nullptr || winner->tuned_at < xgemm->tuned_at)) {
-      sets.push_back({kernel->name(),
-                      table,
-                      {{kernels::clblast::threshold_parameter, xgemm->threshold->after}}});
+      sets.push_back(settled_threshold(*xgemm));
     } else if (winner != nullptr) {
-      sets.push_back({kernel->name(), table, winner->standing.configuration, why_kept(*winner),
-                      winner->standing.is_baseline});
+      sets.push_back(set_of(database, *winner));
     }
   }
+  const auto find = [&](const char* table) {
+    const auto found = std::ranges::find(sets, table, &KernelSet::table);
+    return found == sets.end() ? nullptr : &*found;
+  };
+  if (auto* threshold = find(threshold_table))
+    share_fate(*threshold, find("Xgemm"), winners.front().subject);
   return sets;
 }
 

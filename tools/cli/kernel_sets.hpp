@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "db/queries.hpp"
+#include "kernels/kernel.hpp"
 
 namespace tuner::cli {
 
@@ -14,10 +15,19 @@ struct KernelSet {
   Configuration parameters;
   std::string why_kept;      // empty if it is to be applied
   bool is_librarys = false;  // of the release that it was tuned with
+  bool breaks_rule = false;  // of its kernel, which is then why it is kept
+  std::string driver;        // that it was tuned under
+  Configuration defaults;
+
+  // It must stay away from the routines that these show in, and from GemmStridedBatched unless it
+  // is the same as `restricted`.
+  std::vector<kernels::Defect> defects;
+  Configuration restricted;  // the best that any call may get; at worst the defaults
 };
 
 // One for each kernel, from its first winner, in the catalogue's order. Gemm's threshold is that of
 // the sweep or that which was settled with Xgemm's winner, whichever is the later.
-std::vector<KernelSet> kernel_sets(const std::vector<db::Winner>& winners);
+std::vector<KernelSet> kernel_sets(const db::Database& database,
+                                   const std::vector<db::Winner>& winners);
 
 }  // namespace tuner::cli

@@ -11,6 +11,7 @@
 #include "tools/cli/header.hpp"
 #include "tools/cli/native_export.hpp"
 #include "tools/cli/selection.hpp"
+#include "tools/cli/target.hpp"
 #include "tuner/error.hpp"
 #include "tuner/text.hpp"
 
@@ -23,8 +24,8 @@ void require_one_choice(const std::vector<db::Winner>& winners) {
   std::set<std::string> choices;
   for (const auto& winner : winners) {
     const auto& [device, software, problem] = winner.subject;
-    choices.insert(
-        fmt::format("\n  {} on {} ({})", to_text(problem), device.name, device.hardware_id()));
+    choices.insert(fmt::format("\n  {} on {} ({})", to_text(problem), full_name(device),
+                               device.hardware_id()));
   }
   if (choices.size() > 1) {
     throw InputError(

@@ -6,26 +6,15 @@
 #include <sstream>
 
 #include "db/formats/clblast_families.hpp"
-#include "tools/cli/edited_text.hpp"
+#include "kernels/clblast/defaults.hpp"
 #include "tuner/error.hpp"
-#include "tuner/files.hpp"
 #include "tuner/text.hpp"
 
 namespace tuner::cli {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr std::size_t name_length = 50;
 constexpr std::size_t values_per_row = 16;
-
-std::string read_source(const fs::path& source, const std::string& file) {
-  if (!fs::is_regular_file(source / file))
-    throw InputError(
-        fmt::format("--source must be the folder of CLBlast's source, but there is no {}",
-                    (source / file).string()));
-  return read_file(source / file);
-}
 
 std::string type_constant(const Device& device) {
   if (device.type == "accelerator") return "kDeviceTypeAccelerator";
@@ -37,8 +26,8 @@ std::string type_constant(const Device& device) {
 // default row, so the lookup of any other device falls through it and ends where it did before.
 class TableSource {
  public:
-  TableSource(const fs::path& source, std::string path)
-      : path_(std::move(path)), text_(read_source(source, path_)) {
+  TableSource(ClblastSource& source, std::string path)
+      : path_(std::move(path)), text_(source.file(path_)) {
     const auto heading = text_.line(require(find(0, "Precision::k", "")));
     std::istringstream names(heading.substr(heading.find('{') + 1));
     for (std::string name; names.get() == '"' && std::getline(names, name, '"'); names.ignore(2))
@@ -47,7 +36,7 @@ class TableSource {
 
   void set(const Device& device, const Configuration& values) {
     const auto names = db::clblast_names(device);
-    auto name = trimmed(names.name);
+    auto name = names.name;
     name.resize(name_length, ' ');
     const auto key = fmt::format("Name{{{}}}", c_literal(name));
     const auto row =
@@ -71,8 +60,6 @@ class TableSource {
       text_.insert(*block + 1, {row});
     }
   }
-
-  [[nodiscard]] std::string diff() const { return text_.diff(path_); }
 
  private:
   // The first line that has `part`, before any that is `end` and nothing else.
@@ -100,41 +87,49 @@ class TableSource {
   }
 
   std::string path_;
-  EditedText text_;
+  EditedText& text_;
   std::vector<std::string> parameters_;
 };
 
-}  // namespace
-
-Release release_of_source(const fs::path& source) {
-  const auto text = read_source(source, "CMakeLists.txt");
-  Release release;
-  for (const std::string part : {"MAJOR", "MINOR", "PATCH"}) {
-    const auto key = "set(clblast_VERSION_" + part;
-    const auto place = text.find(key);
-    if (place == std::string::npos)
-      throw InputError(fmt::format(
-          "--source must be the folder of CLBlast's source, but {} names no release of it",
-          (source / "CMakeLists.txt").string()));
-    release.push_back(std::atoi(&text[place + key.size()]));
+// The patch mends GemmStridedBatched, but not the defects of a set.
+std::map<std::string, Configuration> rows_of(const Shipment& shipment) {
+  std::map<std::string, Configuration> rows;  // by kernel
+  for (const auto& set : shipment.defaults) rows[set.kernel] = set.parameters;
+  for (const auto& set : shipment.kernels) {
+    rows[set.kernel] = set.defects.empty() ? set.parameters : set.restricted;
+    if (set.defects.empty()) continue;
+    fmt::print(stderr, "Note: the patch has other parameters than the winner of {}, since {}.\n",
+               set.kernel, set.defects.front().text);
   }
-  return release;
+  // A threshold holds for the set that it was found with, whatever the patched release has.
+  if (rows.contains("gemm_routine") && !rows.contains("xgemm"))
+    rows["xgemm"] =
+        kernels::clblast::default_parameters(shipment.device, shipment.precision, "Xgemm");
+  return rows;
 }
 
-std::string patch_text(const fs::path& source, const std::vector<Shipment>& shipments) {
-  std::map<std::string, TableSource> tables;
+void mend_for(ClblastSource& source, const Device& device, bool changes_xgemm) {
+  const auto names = db::clblast_names(device);
+  if (changes_xgemm) source.copy_batches_that_are_not_packed();
+  if (device.is_cpu()) source.allow_unaligned_vectors_on_cpus();
+  if (names.vendor == "QUALCOMM" && !names.architecture.empty() && source.release() < Release{1, 6})
+    source.tell_adrenos_apart();
+  if (names.name.substr(0, name_length).ends_with(' ')) source.ignore_spaces_after_names();
+}
+
+}  // namespace
+
+std::string patch_text(ClblastSource& source, const std::vector<Shipment>& shipments) {
   for (const auto& shipment : shipments) {
-    auto sets = shipment.kernels;
-    sets.insert(sets.end(), shipment.defaults.begin(), shipment.defaults.end());
-    for (const auto& set : sets) {
-      const auto path = fmt::format("src/database/kernels/{0}/{0}_{1}.hpp", set.kernel,
-                                    number(shipment.precision));
-      tables.try_emplace(path, source, path).first->second.set(shipment.device, set.parameters);
+    const auto rows = rows_of(shipment);
+    for (const auto& [kernel, parameters] : rows) {
+      TableSource(source, fmt::format("src/database/kernels/{0}/{0}_{1}.hpp", kernel,
+                                      number(shipment.precision)))
+          .set(shipment.device, parameters);
     }
+    if (!rows.empty()) mend_for(source, shipment.device, rows.contains("xgemm"));
   }
-  std::string patch;
-  for (const auto& [path, table] : tables) patch += table.diff();
-  return patch;
+  return source.diff();
 }
 
 }  // namespace tuner::cli

@@ -1,16 +1,13 @@
-// `export --format patch`: the tuned devices' rows, as a change to the tables in CLBlast's source.
+// `export --format patch`: the tuned devices' rows, as a change to the tables in CLBlast's source,
+// with the changes to its code that those rows need.
 #pragma once
 
-#include <filesystem>
-
-#include "tools/cli/shipment.hpp"
+#include "tools/cli/clblast_source.hpp"
 
 namespace tuner::cli {
 
-// Both throw InputError if the folder is not CLBlast's source.
-Release release_of_source(const std::filesystem::path& source);
-
-// For `patch -p1` or `git apply` in that folder. Empty if its tables have these rows already.
-std::string patch_text(const std::filesystem::path& source, const std::vector<Shipment>& shipments);
+// For `patch -p1` or `git apply` in the source's folder. Empty if that has all of it already.
+// Throws InputError.
+std::string patch_text(ClblastSource& source, const std::vector<Shipment>& shipments);
 
 }  // namespace tuner::cli

@@ -14,6 +14,7 @@
 #include "tools/cli/call_columns.hpp"
 #include "tools/cli/gemm_substitutes.hpp"
 #include "tools/cli/kernel_sets.hpp"
+#include "tools/cli/restriction.hpp"
 #include "tools/cli/selection.hpp"
 #include "tuner/worker/interrupt.hpp"
 #include "tuner/worker/pool.hpp"
@@ -59,7 +60,8 @@ const db::Verdict* pass_for(const Verdicts& verdicts, const Problem& problem,
   return nullptr;
 }
 
-std::vector<preload::KernelPlan> kernel_plans(const std::vector<db::Winner>& all,
+std::vector<preload::KernelPlan> kernel_plans(const db::Database& database,
+                                              const std::vector<db::Winner>& all,
                                               const Verdicts& verdicts) {
   const auto& here = verdicts.here;
   std::vector<db::Winner> winners;
@@ -82,9 +84,10 @@ std::vector<preload::KernelPlan> kernel_plans(const std::vector<db::Winner>& all
     usable.standing.is_baseline &= winner.subject.software.id == here.software.id;
   }
   std::vector<preload::KernelPlan> plans;
-  for (const auto& [kernel, table, parameters, why_kept, is_librarys] : kernel_sets(winners)) {
-    plans.push_back({kernel, table, parameters_of(parameters), why_kept});
-    refused.erase(kernel);
+  for (auto& set : kernel_sets(database, winners)) {
+    if (set.why_kept.empty() && !set.defects.empty()) set.why_kept = set.defects.front().text;
+    plans.push_back({set.kernel, set.table, parameters_of(set.parameters), set.why_kept});
+    refused.erase(set.kernel);
   }
   for (const auto& [kernel, why] : refused) plans.push_back({.name = kernel, .why_kept = why});
   return plans;
@@ -111,6 +114,8 @@ class LineupPlanner {
       }
       return;
     }
+    plan.why_kept = known_fault(stored);
+    if (!plan.why_kept.empty()) return target_.lineups.push_back(std::move(plan));
     fill(plan, stored);
     if (!plan.calls.empty() || !plan.single_serves.empty())
       target_.lineups.push_back(std::move(plan));
@@ -282,13 +287,13 @@ std::vector<preload::Target> targets_on_this_machine(const db::Database& databas
     const db::ResultIndex index(database);
     all_verdicts = index.local_verdicts();
     if (all_verdicts.empty() && gemm == GemmBy::clblast) return;
-    winners = index.winners();
+    winners = index.winners(gemm == GemmBy::clblast ? db::Samples::skip : db::Samples::read);
     lineups = index.lineups();
   });
   order_by_merit(winners);
   std::vector<preload::Target> targets;
   for (const auto& [key, verdicts] : by_target(all_verdicts, lineups, gemm)) {
-    preload::Target target{key.first, key.second, kernel_plans(winners, verdicts)};
+    preload::Target target{key.first, key.second, kernel_plans(database, winners, verdicts)};
     const auto& here = verdicts.here;
     std::optional<GemmSubstitutes> substitutes;
     if (gemm != GemmBy::clblast) substitutes.emplace(here.device, winners, all_verdicts);

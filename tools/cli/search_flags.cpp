@@ -146,6 +146,7 @@ SearchSettings SearchFlags::settings(std::size_t problems, bool as_stock) const 
       .as_stock = as_stock};
   if (budget_) {
     settings.budget_s = parse_duration("--budget", *budget_);
+    settings.is_budget_given = true;
   } else if (!is_counted) {
     settings.budget_s =
         std::max(default_budget_s, default_budget_each_s * static_cast<double>(problems));

@@ -13,6 +13,7 @@ namespace tuner::cli {
 
 struct SearchSettings {
   std::optional<double> budget_s;
+  bool is_budget_given = false;  // by the user
   std::optional<int> evaluations;
   std::optional<double> fraction;
   std::optional<int> jobs;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "kernels/catalogue.hpp"
 #include "kernels/native/catalogue.hpp"
 #include "kernels/source/kernel.hpp"
@@ -63,6 +65,16 @@ void Session::settle_on(const Problem& problem) {
     installation_.current = kernels::default_set(problem, subject_.device);
   subject_.problem = problem;
   subject_.software = installation_.software;
+}
+
+void hold_to_budget(WorkerPool& pool, const SearchSettings& settings, double unbudgeted_s) {
+  constexpr double overrun = 1.07;  // leaves time to store the result and to end the workers
+  if (!settings.is_budget_given) return;
+  const double budget_s = *settings.budget_s;
+  pool.stop_at(unbudgeted_s + overrun * budget_s,
+               fmt::format("the budget of {:g} s ran out before a winner was verified; the trials "
+                           "are stored, and --budget {:.0f}s goes on from them",
+                           budget_s, std::ceil(2 * budget_s)));
 }
 
 }  // namespace tuner::cli

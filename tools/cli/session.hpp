@@ -5,6 +5,7 @@
 #include <string>
 
 #include "db/run_record.hpp"
+#include "tools/cli/search_flags.hpp"
 #include "tools/cli/target.hpp"
 #include "tuner/worker/pool.hpp"
 
@@ -44,5 +45,9 @@ class Session {
   Installation installation_;
   db::Subject subject_;
 };
+
+// For a job that has found its budget long enough. Should its plan prove wrong, it is stopped soon
+// after the end of a budget that the user gave. Under the default one, it may take what it needs.
+void hold_to_budget(WorkerPool& pool, const SearchSettings& settings, double unbudgeted_s = 0);
 
 }  // namespace tuner::cli

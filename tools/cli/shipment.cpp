@@ -10,6 +10,7 @@
 #include "kernels/catalogue.hpp"
 #include "kernels/clblast/tables.hpp"
 #include "kernels/native/catalogue.hpp"
+#include "tools/cli/restriction.hpp"
 #include "tools/cli/selection.hpp"
 #include "tuner/error.hpp"
 #include "tuner/text.hpp"
@@ -17,17 +18,10 @@
 namespace tuner::cli {
 namespace {
 
-// A fault of every release stands against a set that has not passed the checks here, unless the
-// user has vouched for the set by naming a release that mends its other one.
-std::string objection(const std::vector<kernels::Defect>& defects, bool is_verified,
-                      const Release& oldest) {
+// Those of every release are left to the header's rules and the patch, which go by the routine.
+std::string objection(const std::vector<kernels::Defect>& defects, const Release& oldest) {
   for (const auto& defect : defects) {
     if (oldest < defect.mended_in) return defect.text + " (see --min-clblast)";
-  }
-  if (!is_verified && !defects.empty() && defects.front().in_every_release())
-    return "it is imported, and " + defects.front().text;
-  for (const auto& defect : defects) {
-    if (defect.in_every_release()) fmt::print(stderr, "Warning: {}.\n", defect.text);
   }
   return {};
 }
@@ -39,7 +33,7 @@ std::string objection(const db::Winner& winner, const Release& oldest) {
   if (kernel == nullptr || !db::has_clblast_files(winner))
     return "it is no complete set for a kernel of CLBlast's";
   if (auto unknown = unknown_part(winner); !unknown.empty()) return unknown;
-  return objection(kernel->defects(winner.standing.configuration), winner.verified, oldest);
+  return objection(kernel->defects(winner.standing.configuration), oldest);
 }
 
 std::string objection(const db::StoredLineup& stored, const Release& oldest) {
@@ -47,9 +41,9 @@ std::string objection(const db::StoredLineup& stored, const Release& oldest) {
   for (const auto& set : stored.lineup.sets) {
     const auto defects =
         kernels::find_kernel("xgemm").defects(kernels::clblast::by_table(set)["Xgemm"]);
-    if (auto reason = objection(defects, !stored.is_imported, oldest); !reason.empty())
-      return reason;
+    if (auto reason = objection(defects, oldest); !reason.empty()) return reason;
   }
+  if (auto fault = known_fault(stored); !fault.empty()) return fault;
   if (stored.is_imported)
     fmt::print(stderr, "Warning: the sets for {} on {} are imported.\n",
                to_text(stored.subject.problem), full_name(stored.subject.device));
@@ -119,7 +113,12 @@ std::vector<Shipment> shipments(const db::Database& database, const ProblemFlags
   }
   std::vector<Shipment> found;
   for (auto& [key, shipment] : all) {
-    shipment.kernels = kernel_sets(usable[key]);
+    shipment.kernels = kernel_sets(database, usable[key]);
+    for (const auto& set : shipment.kernels) {
+      if (set.breaks_rule)
+        fmt::print(stderr, "Left out, since {}: {} on {}\n", set.why_kept, set.kernel,
+                   full_name(shipment.device));
+    }
     std::ranges::copy_if(shipment.kernels, std::back_inserter(shipment.defaults),
                          &KernelSet::is_librarys);
     std::erase_if(shipment.kernels, [](const KernelSet& set) { return !set.why_kept.empty(); });

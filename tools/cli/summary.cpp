@@ -8,6 +8,7 @@
 
 #include "kernels/catalogue.hpp"
 #include "tools/cli/findings.hpp"
+#include "tools/cli/restriction_notes.hpp"
 #include "tools/cli/table.hpp"
 #include "tuner/text.hpp"
 
@@ -60,7 +61,7 @@ void print_verdict(const Summary& summary) {
                to_text(failure->status), failure->cause);
     fmt::print("The best set is verified.\n");
   } else if (result.best.is_baseline) {
-    fmt::print("No improvement: no candidate beat the current parameters, so they stay.\n");
+    fmt::print("{}\n", why_baseline_stays(result.tally, result.shortfall));
   } else if (result.baseline) {
     fmt::print("Speed-up: {:.2f}×, verified.\n", result.baseline->time_ms / result.best.time_ms);
   }
@@ -194,6 +195,9 @@ void print_footnotes(const Summary& summary) {
         "the budget ran out before its turn; tune it on its own, or give a larger --budget");
   if (summary.error) return note(*summary.error);
   if (!summary.remark.empty()) note(summary.remark);
+  if (const auto& result = summary.result;
+      result.best.is_baseline && (has_failed(summary) || !result.tally.failures().empty()))
+    note(why_baseline_stays(result.tally, result.shortfall));
   if (const auto& failure = summary.result.baseline_failure)
     note(fmt::format("the {}current parameters FAIL: {}", is_clblasts(summary) ? "library's " : "",
                      failure->cause));
@@ -222,6 +226,16 @@ void print_closing(const Summary& first, const std::vector<std::string>& exporte
 }
 
 }  // namespace
+
+std::string why_baseline_stays(const Tally& tally, const std::string& shortfall) {
+  if (!shortfall.empty())
+    return "Nothing was learnt, and the current parameters stay: " + shortfall + ".";
+  if (const auto failures = tally.failures(); !failures.empty())
+    return "The current parameters stay: " + failures + ", and no other beat them.";
+  if (tally.evaluated + tally.reused == 0)
+    return "The current parameters stay: there was no new candidate to try.";
+  return "No improvement: no candidate beat the current parameters, so they stay.";
+}
 
 StopText describe(StopReason reason) {
   switch (reason) {
@@ -254,6 +268,9 @@ void print_summary(const Summary& summary, const std::string& export_command) {
       print_threshold(*threshold);
     }
   }
+  if (const auto notes = restriction_notes(summary); !notes.empty())
+    fmt::print("\n{}\n", join(notes, "\n"));
+  if (has_failed(summary)) return;
   print_closing(summary, summary.exported, is_worth_applying(summary.result.best, threshold),
                 export_command);
 }
@@ -294,6 +311,11 @@ void print_overview(const std::vector<Summary>& summaries, double wall_s,
     } else {
       print_sweep(*summary.threshold, false);
     }
+  }
+  for (const auto& summary : summaries) {
+    if (const auto notes = restriction_notes(summary); !notes.empty())
+      fmt::print("\n{} {}: {}\n", label_of(summary), precision_text(summary.subject.problem),
+                 join(notes, "\n"));
   }
   if (std::ranges::any_of(summaries, [](const Summary& summary) { return !summary.error; }))
     print_closing(summaries.front(), exported, true, export_command);

@@ -20,6 +20,8 @@ struct Summary {
   Configuration current;
   TuningResult result;
   std::optional<Threshold> threshold;
+  std::vector<std::string> restriction;  // see Kernel::restriction
+  bool exports_unrestricted = false;
   int surveyed = 0;  // sets of the stock tuner
   double wall_s = 0;
   int workers = 0;
@@ -32,12 +34,19 @@ struct Summary {
   std::vector<Suspect> suspects;
 };
 
+// Whether the command has failed for this problem: it has no result, or one that proves nothing.
+inline bool has_failed(const Summary& summary) {
+  return summary.error || !summary.result.shortfall.empty();
+}
+
 struct StopText {
   const char* name;
   const char* sentence;
 };
 
 StopText describe(StopReason reason);
+
+std::string why_baseline_stays(const Tally& tally, const std::string& shortfall);
 
 void print_summary(const Summary& summary, const std::string& export_command);
 void print_overview(const std::vector<Summary>& summaries, double wall_s,

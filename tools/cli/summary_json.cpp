@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "tools/cli/findings.hpp"
+#include "tools/cli/restriction_notes.hpp"
 #include "tools/cli/summary.hpp"
 #include "tools/cli/winner_json.hpp"
 #include "tuner/json.hpp"
@@ -52,6 +53,8 @@ Json to_json(const Summary& summary) {
            {"baseline", nullptr},
            {"best", summary.error ? Json() : to_json(summary, result.best)},
            {"error", or_null(summary.error)},
+           {"shortfall", result.shortfall.empty() ? Json() : Json(result.shortfall)},
+           {"restricted", nullptr},
            {"remark", summary.remark},
            {"surveyed", summary.surveyed},
            {"speedup", nullptr},
@@ -63,6 +66,10 @@ Json to_json(const Summary& summary) {
     out["reference"] = summary.reference;
     out["suspects"] = Json::object();
     for (const auto& [parameter, values] : summary.suspects) out["suspects"][parameter] = values;
+  }
+  if (const auto restricted = restricted_standing(summary)) {
+    out["restricted"] = to_json(summary, *restricted);
+    out["restricted"]["unrestricted_gain"] = restricted->time_ms / result.best.time_ms;
   }
   if (result.baseline_failure) {
     out["baseline"] = to_json(*result.baseline_failure);

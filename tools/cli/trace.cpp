@@ -1,6 +1,4 @@
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <ostream>
@@ -12,11 +10,11 @@
 #include "tools/cli/launch.hpp"
 #include "tools/cli/output_path.hpp"
 #include "tools/cli/values.hpp"
+#include "tools/preload/memory_file.hpp"
 #include "tools/preload/trace_file.hpp"
 #include "tuner/error.hpp"
 #include "tuner/files.hpp"
 #include "tuner/text.hpp"
-#include "tuner/worker/descriptor.hpp"
 
 namespace tuner::cli {
 namespace {
@@ -28,16 +26,6 @@ struct Counted {
   Shape cells;
   std::int64_t count = 0;
 };
-
-const TraceFile& create_trace_file(const std::filesystem::path& path) {
-  const Descriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));
-  void* mapped = MAP_FAILED;
-  if (ftruncate(file.get(), sizeof(TraceFile)) == 0)
-    mapped = mmap(nullptr, sizeof(TraceFile), PROT_READ, MAP_SHARED, file.get(), 0);
-  if (mapped == MAP_FAILED)
-    throw std::system_error(errno, std::generic_category(), "cannot make " + path.string());
-  return *static_cast<const TraceFile*>(mapped);
-}
 
 // Over all processes, in the order of their first calls.
 std::vector<Counted> merged(const TraceFile& file) {
@@ -113,9 +101,9 @@ class Trace final : public Command {
 
  private:
   [[nodiscard]] int trace() const {
-    const TemporaryFile shared;
-    const auto& file = create_trace_file(shared.path());
-    setenv(preload::trace_variable, std::filesystem::absolute(shared.path()).c_str(), 1);
+    const auto shared = preload::create_memory_file(sizeof(TraceFile));
+    const auto& file = *reinterpret_cast<const TraceFile*>(shared.bytes.data());
+    setenv(preload::trace_variable, shared.address.c_str(), 1);
     arrange_preload();
     const int status = supervise(program_);
     if (file.processes == 0 && could_not_start(status)) return status;

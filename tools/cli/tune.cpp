@@ -84,10 +84,7 @@ class Tune final : public Command {
                                  device.name, error.what()));
     }
     print(summaries, uptime_s() - began_s);
-    return std::ranges::any_of(summaries,
-                               [](const Summary& summary) { return summary.error.has_value(); })
-               ? 1
-               : 0;
+    return std::ranges::any_of(summaries, has_failed) ? 1 : 0;
   }
 
  private:
@@ -132,13 +129,14 @@ class Tune final : public Command {
         run.give_up(error);
       }
     }
-    const double deadline_s = shared.settings.budget_s.value_or(HUGE_VAL) +
-                              (flags_.for_upstream ? pool.now() - before_s : 0);
+    if (flags_.for_upstream) shared.survey_s = pool.now() - before_s;
+    const double deadline_s = shared.settings.budget_s.value_or(HUGE_VAL) + shared.survey_s;
     shared.display.set_deadline(deadline_s);
     run_campaign(pool, errands, deadline_s);
 
     std::vector<Summary> summaries;
-    for (const auto& run : runs) summaries.push_back(run.summary());
+    for (const auto& run : runs)
+      summaries.emplace_back(run.summary()).exports_unrestricted = flags_.exports_unrestricted();
     return summaries;
   }
 
@@ -157,8 +155,8 @@ class Tune final : public Command {
       const auto winner = std::ranges::find(winners, summary.run_id, &db::Winner::run_id);
       if (summary.error || winner == winners.end()) continue;
       if (kernels::kernel_of(summary.subject.problem) != nullptr) {
-        summary.exported =
-            export_for_clblast(shared.database(), {*winner}, *flags_.output, as_stock_);
+        summary.exported = export_for_clblast(shared.database(), {*winner}, *flags_.output,
+                                              {as_stock_, flags_.exports_unrestricted()});
       } else {
         summary.exported = {std::filesystem::path(*flags_.output) /
                             file_name(summary.subject.problem)};
@@ -177,6 +175,7 @@ class Tune final : public Command {
                                      own_ != nullptr ? shell_quoted(*flags_.problem.kernel_name)
                                                      : problem.kernel,
                                      file_name(problem));
+    if (is_clblasts && flags_.exports_unrestricted()) command += " --unrestricted";
     command += fmt::format(" --device {}", first.device.index);
     if (is_clblasts && flags_.problem.precision)
       command += " --precision " + shell_quoted(*flags_.problem.precision);

@@ -68,13 +68,15 @@ void TuneFlags::declare(Flags& flags) {
                "Also export the winners there, as CLBlast's files or in the format opencl");
   flags.toggle("--for-upstream", for_upstream,
                "Also time the stock tuners' sets, outside the budget, for CLBlast's database");
+  flags.toggle("--unrestricted", unrestricted,
+               "Export the winners even if they make GemmStridedBatched calls wrong");
   common.declare(flags);
   idle.declare(flags);
 }
 
 TuneFlags::Checked TuneFlags::read(bool as_stock) const {
   if (tunes_clblast_calls()) {
-    if (output || for_upstream)
+    if (output || exports_unrestricted())
       throw InputError(
           "CLBlast's files cannot hold a workload's sets; use 'tuner run', or 'tuner export "
           "--format header'");

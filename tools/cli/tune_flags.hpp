@@ -16,11 +16,14 @@ struct TuneFlags {
   IdleFlags idle;
   Text output;
   bool for_upstream = false;
+  bool unrestricted = false;
 
   void declare(Flags& flags);
 
   // Under --kernel gemm, a workload is only a list of that kernel's problems.
   [[nodiscard]] bool tunes_clblast_calls() const;
+
+  [[nodiscard]] bool exports_unrestricted() const { return unrestricted || for_upstream; }
 
   struct Checked {
     std::vector<Problem> problems;

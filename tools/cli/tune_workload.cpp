@@ -60,6 +60,8 @@ class WorkloadRun {
     for (auto& field : fields)
       jobs_.push_back({.summary = {field.problem}, .field = std::move(field)});
     for (auto& job : jobs_) attempt(job, [&] { time_baseline(job, summary.left_alone); });
+    require_time();
+    hold_to_budget(session_.pool(), settings_);
     for (auto& job : jobs_) attempt(job, [&] { search(job); });
     for (auto& job : jobs_) summary.fields.push_back(std::move(job.summary));
   }
@@ -85,11 +87,39 @@ class WorkloadRun {
 
   static double spaces(const Job& job) { return job.field.family().has_paths() ? gemm_spaces : 1; }
 
-  // Among the jobs that are not done.
+  static bool is_open(const Job& job) { return !job.summary.error && job.summary.run_id.empty(); }
+
+  [[nodiscard]] double least_time_s(const Job& job) const {
+    return is_open(job) ? calls::least_time_s(job.field, session_.pool().capacity()) : 0;
+  }
+
+  // The time by which the open jobs could end.
+  [[nodiscard]] double earliest_end_s() const {
+    double end_s = session_.pool().now();
+    for (const auto& job : jobs_) end_s += least_time_s(job);
+    return end_s;
+  }
+
+  // The default budget grows to what the calls need.
+  void require_time() {
+    constexpr double room_to_search = 1.5;
+    const double needed_s = earliest_end_s();
+    if (needed_s <= deadline_s_ || std::ranges::none_of(jobs_, is_open)) return;
+    const double enough_s = std::ceil(room_to_search * needed_s);
+    if (settings_.is_budget_given) {
+      throw BudgetError(fmt::format(
+          "a budget of {:g} s is too short here: the baseline, a few trials and the final checks "
+          "take about {:.0f} s; give --budget {:.0f}s or more",
+          deadline_s_, std::ceil(needed_s), enough_s));
+    }
+    display_.note(fmt::format("These calls need a budget of {:.0f} s.", enough_s));
+    display_.set_deadline(deadline_s_ = enough_s);
+  }
+
+  // Among the open jobs.
   [[nodiscard]] double share(const Job& job, double (*measure)(const Job&)) const {
     double sum = 0;
-    for (const auto& other : jobs_)
-      sum += other.summary.error || !other.summary.run_id.empty() ? 0 : measure(other);
+    for (const auto& other : jobs_) sum += is_open(other) ? measure(other) : 0;
     return measure(job) / sum;
   }
 
@@ -116,8 +146,9 @@ class WorkloadRun {
       return sum;
     };
     auto& pool = session_.pool();
+    const double spare_s = std::max(0.0, deadline_s_ - earliest_end_s());
     const double time_s =
-        (deadline_s_ - pool.now()) * std::lerp(share(job, weight), share(job, spaces), even_share);
+        least_time_s(job) + spare_s * std::lerp(share(job, weight), share(job, spaces), even_share);
     calls::FieldJob plan{.how = {settings_.strategy,
                                  settings_.seed,
                                  settings_.space,
@@ -260,7 +291,10 @@ int tune_workload(const WorkloadFlags& workload, const ProblemFlags& problem,
                                  calls::family_of(field.problem).name, summary.device.name,
                                  *field.error));
   }
-  return 0;
+  const auto falls_short = [](const FieldSummary& field) {
+    return !field.result.shortfall.empty();
+  };
+  return std::ranges::any_of(summary.fields, falls_short) ? 1 : 0;
 }
 
 }  // namespace tuner::cli

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "kernels/clblast/tables.hpp"
+#include "tools/cli/summary.hpp"
 #include "tools/cli/table.hpp"
 #include "tuner/json.hpp"
 #include "tuner/text.hpp"
@@ -56,7 +57,7 @@ std::string call_text(const ListedCall& call) {
 }
 
 void print_field(const FieldSummary& field) {
-  const auto& [lineup, tally, rejected] = field.result;
+  const auto& [lineup, tally, rejected, shortfall] = field.result;
   fmt::print("\nThe {} family, precision {}: ", calls::family_of(field.problem).name,
              number(field.problem.precision));
   if (field.error) {
@@ -68,6 +69,11 @@ void print_field(const FieldSummary& field) {
   for (const auto& trial : rejected)
     fmt::print("  A set was rejected ({}): {}\n", to_text(trial.status), trial.cause);
   print_lineup(lineup);
+  if (lineup.sets.empty()) {
+    fmt::print("  {}\n", why_baseline_stays(tally, shortfall));
+  } else if (const auto failures = tally.failures(); !failures.empty()) {
+    fmt::print("  {}.\n", failures);
+  }
 }
 
 void print_left_alone(const std::vector<ListedCall>& left) {
@@ -86,7 +92,7 @@ void print_left_alone(const std::vector<ListedCall>& left) {
 }
 
 void add_json(const FieldSummary& field, Json& out) {
-  const auto& [lineup, tally, rejected] = field.result;
+  const auto& [lineup, tally, rejected, shortfall] = field.result;
   const auto precision = number(field.problem.precision);
   const auto& family = calls::family_of(field.problem).name;
   const auto first = static_cast<int>(out["sets"].size());
@@ -111,6 +117,7 @@ void add_json(const FieldSummary& field, Json& out) {
                              {"precision", precision},
                              {"run", field.run_id},
                              {"error", or_null(field.error)},
+                             {"shortfall", shortfall.empty() ? Json() : Json(shortfall)},
                              {"best_single_set", lineup.sets.empty() ? Json() : Json(first)},
                              {"baseline_ms", totals.own_ms},
                              {"single_set_ms", totals.single_ms},
@@ -129,10 +136,7 @@ void print_lineup(const Lineup& lineup) {
                     fmt::format("{:.2f}×", call.own_ms / ms)});
   }
   print_table(rows, "  ");
-  if (lineup.sets.empty()) {
-    fmt::print("  No improvement: these calls keep the library's parameters.\n");
-    return;
-  }
+  if (lineup.sets.empty()) return;
   Totals totals;
   totals.add(lineup);
   const auto own = kernels::clblast::by_table(lineup.own);
@@ -166,7 +170,8 @@ void print_workload_summary(const WorkloadSummary& summary, const std::string& r
       "{:.2f}×.\n",
       format_ms(totals.tuned_ms), format_ms(totals.own_ms), totals.speedup(),
       totals.mean_speedup());
-  fmt::print("To use it: {}\n", run_command);
+  const auto has_sets = [](const FieldSummary& field) { return !field.result.lineup.sets.empty(); };
+  if (std::ranges::any_of(summary.fields, has_sets)) fmt::print("To use it: {}\n", run_command);
 }
 
 void print_workload_json(const WorkloadSummary& summary) {

@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-#include "tools/cli/patch.hpp"
+#include "tools/cli/clblast_source.hpp"
 #include "tools/cli/values.hpp"
 #include "tools/serve/http.hpp"
 #include "tools/serve/routes.hpp"
@@ -57,7 +57,7 @@ class Serve final : public Command {
     const auto host = host_.value_or("127.0.0.1");
     auto access = read_access(host);
     if (key_ && !certificate_) throw InputError("--key goes with --cert");
-    if (clblast_source_) release_of_source(*clblast_source_);
+    if (clblast_source_) static_cast<void>(ClblastSource(*clblast_source_).release());
     unsetenv("CLBLAST_PLATFORM");  // clients count over all platforms
     catch_interrupts();
     std::signal(SIGPIPE, SIG_IGN);

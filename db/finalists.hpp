@@ -1,0 +1,24 @@
+// What a run has found besides its winner.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "db/queries.hpp"
+
+namespace tuner::db {
+
+// In the order of its last final: the baseline, and the sets that passed their verification and
+// have failed no check since.
+std::vector<Standing> sound_finalists(const Database& database, const std::string& run_id);
+
+// The parameters that the library had without tuning; empty if the run does not tell.
+Configuration stored_baseline(const Database& database, const std::string& run_id);
+
+// A run's setting: whether its probe found GemmStridedBatched's fault in the library.
+inline constexpr const char* strided_fault_setting = "strided_fault";
+
+// Whether a run with this database has found this build of the library to be without it.
+bool is_known_to_lack_strided_fault(const Database& database, const Software& library);
+
+}  // namespace tuner::db
