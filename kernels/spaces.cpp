@@ -129,7 +129,8 @@ bool is_built_in_space(const std::string& choice) {
 }
 
 std::unique_ptr<ConstrainedSpace> load_space(const Problem& problem, const std::string& choice,
-                                             const Device* device, const Configuration& fixed, const Texts& more_constraints) {
+                                             const Device* device, const Configuration& fixed,
+                                             const Texts& more_constraints) {
   if (const auto* own = SourceKernel::of(problem)) return own->space(device);
   auto space = is_built_in_space(choice) ? built_in_space(problem.kernel, lower_case(choice))
                                          : users_space(problem.kernel, choice, fixed);

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "tuner/measure/statistics.hpp"
-#include "tuner/trial.hpp"
 #include "tuner/tally.hpp"
+#include "tuner/trial.hpp"
 
 namespace tuner {
 
@@ -23,10 +23,9 @@ struct Standing {
   std::vector<Sample> samples;
 };
 
-
 struct TuningResult {
-  Standing best;                     // verified
-  std::optional<Standing> baseline;  // absent if the current parameters failed
+  Standing best;                       // verified
+  std::optional<Standing> baseline;    // absent if the current parameters failed
   std::optional<Standing> restricted;  // the best within the job's restriction; verified
   std::optional<Trial> baseline_failure;
   std::vector<Standing> ties;   // finalists that cannot be told from the best

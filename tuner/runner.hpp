@@ -7,11 +7,11 @@
 #include <string>
 #include <vector>
 
+#include "tuner/limits.hpp"
 #include "tuner/measure/stopping_rule.hpp"
 #include "tuner/problem.hpp"
 #include "tuner/trial.hpp"
 #include "tuner/workload.hpp"
-#include "tuner/limits.hpp"
 
 namespace tuner {
 

@@ -24,7 +24,8 @@ constexpr double grace_s = 30;       // past twice the budget, for finals that f
 constexpr double longest_race_s = 10;
 constexpr double least_race_s = 1.5;  // however small the budget, up to this share of it:
 constexpr double largest_race_share = 0.15;
-// Under a restriction, this share of the budget or of the evaluations is for the part that it allows.
+// Under a restriction, this share of the budget or of the evaluations is for the part that it
+// allows.
 constexpr double restricted_share = 0.15;
 constexpr int fewest_restricted_trials = 8;  // where the other search has stopped by itself
 constexpr std::size_t most_restricted_finalists = 2;
@@ -71,8 +72,8 @@ bool Tuning::search(double deadline_s, std::optional<double> pause_s) {
   return result_.stop_reason == StopReason::budget;
 }
 
-// What it finds is allowed, so it cannot come to need a second winner that it has no time for. If it
-// needs none, it has the time that was kept for that.
+// What it finds is allowed, so it cannot come to need a second winner that it has no time for. If
+// it needs none, it has the time that was kept for that.
 void Tuning::search_restricted(double deadline_s) {
   const auto stop = result_.stop_reason;
   if (!job_.restriction || stop == StopReason::exhausted) return;
@@ -283,7 +284,7 @@ TuningResult Tuning::conclude(double deadline_s) {
     if (entrants.empty() || now_s > give_up_s) throw JobError(why_nothing_won());
 
     const auto outcome = hold_final(bench_, rules, entrants, race_ends_s,
- job_.restriction ? job_.restriction->allows : SetFilter());
+                                    job_.restriction ? job_.restriction->allows : SetFilter());
     take_note(outcome);
     const bool lost_its_betters = !outcome.rejected.empty() && outcome.winner &&
                                   outcome.winner->is_baseline && !ranking.empty() &&

@@ -20,6 +20,7 @@ struct Candidate {
   double cost = 0;
   int timings = 1;
   bool may_win = true;
+  double build_s = 0;
 };
 
 // A candidate, and the calls that a set gives to it.

@@ -224,7 +224,8 @@ const Candidate& Explorer::enter(const Trial& trial) {
                   .ms = std::move(ms),
                   .cost = trial.build_s / bench_.runner.capacity() + trial.device_s,
                   .may_win = trial.status == Status::ok && !trial.measurements.empty() &&
-                             (path_of(set) != Path::indirect || !breaks_a_routine(field_, set))});
+                             (path_of(set) != Path::indirect || !breaks_a_routine(field_, set)),
+                  .build_s = trial.build_s});
   }
   // The first time is the one that chance had a hand in choosing, so each new one counts for more.
   constexpr double new_share = 0.67;

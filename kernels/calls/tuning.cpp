@@ -27,7 +27,8 @@ constexpr int most_confirmations = 3;
 constexpr int most_attempts = 3;
 
 // What the checks and the final take.
-constexpr double awkward_builds = 7;
+constexpr double awkward_builds = 3;
+constexpr double direct_forms = 4;
 constexpr double own_passes = 4;
 constexpr double set_passes = 14;
 constexpr double most_reserved_share = 0.5;
@@ -65,23 +66,34 @@ double whole_builds(const Field& field) {
   return field.device.is_cpu() || !field.family().has_paths() ? 1.5 : 4;
 }
 
-// Of a candidate's build, and of a pass over all calls with the best set.
+// What the sets that are likely to win take.
 struct Pace {
   double build_s = 0;
-  double pass_s = 0;
+  double direct_build_s = 0;  // of one of the direct kernel's forms
+  double pass_s = 0;          // over all calls
 };
 
 double compile_s(const Field& field, const Pace& pace) {
   return std::max(field.own_build_s, whole_builds(field) * pace.build_s);
 }
 
-// What the checks and the final take.
-double closing_s(const Field& field, const Pace& pace, double sets, double workers) {
-  const double awkward_s = static_cast<double>(routines_of(field).size()) *
-                           (field.family().has_paths() ? awkward_builds : 2) * pace.build_s;
+// What the checks take. Those at awkward shapes are for a set that is to serve other shapes too.
+double checks_s(const Field& field, const Pace& pace, double sets, double workers) {
   const double each_s = compile_s(field, pace);
-  return std::max(each_s, ((sets + 1) * each_s + awkward_s) / workers) +
-         own_passes * field.own_pass_s + set_passes * pace.pass_s;
+  const auto routines = static_cast<double>(routines_of(field).size());
+  const double direct_s = field.family().has_paths() ? direct_forms * pace.direct_build_s : 0;
+  const double all_s = sets * each_s + routines * (direct_s + awkward_builds * pace.build_s);
+
+  // One worker builds all forms of the direct kernel, and may begin after another check.
+  return std::max(each_s + direct_s, all_s / workers);
+}
+
+double final_s(const Field& field, const Pace& pace) {
+  return field.own_build_s + own_passes * field.own_pass_s + set_passes * pace.pass_s;
+}
+
+double closing_s(const Field& field, const Pace& pace, double sets, double workers) {
+  return checks_s(field, pace, sets, workers) + final_s(field, pace);
 }
 
 class FieldTuning {
@@ -99,12 +111,17 @@ class FieldTuning {
     field_.family().has_paths() ? survey_paths() : survey_kernels();
     refine(first_refinement);
     refine(1);
-    explorer_.finish(search_deadline_s() + explorer_.usual_build_s());
+    explorer_.finish(search_deadline_s() + wind_down_s);
     confirm();
     FieldResult result;
-    const auto finalists = checked_finalists(result.rejected);
+    const bool may_serve_others = has_time_for_awkward_shapes();
+    const auto finalists = checked_finalists(may_serve_others, result.rejected);
     result.lineup =
         hold_final(bench_, field_, finalists, compile_s(), job_.deadline_s - wind_down_s);
+    if (!may_serve_others && !std::exchange(result.lineup.single_serves, {}).empty())
+      bench_.observer.note(
+          "The budget left no time to check the sets at other shapes, so only these calls get "
+          "them.");
     result.tally = explorer_.tally();
     if (result.lineup.sets.empty()) {
       const double again_s =
@@ -118,7 +135,16 @@ class FieldTuning {
   [[nodiscard]] Pace pace() const {
     const double unsampled =
         static_cast<double>(field_.calls.size()) / static_cast<double>(sample_.size());
-    return {explorer_.usual_build_s(), unsampled * explorer_.least_pass_s()};
+    Pace pace{explorer_.usual_build_s(), field_.own_build_s / whole_builds(field_),
+              unsampled * explorer_.least_pass_s()};
+    for (const auto path : {Path::direct, Path::indirect, Path::by_threshold}) {
+      const auto* leader = explorer_.leader(path, sample_);
+      if (leader == nullptr || (path != Path::by_threshold && hopes_of(path).empty())) continue;
+      pace.build_s = std::max(pace.build_s, leader->build_s);
+      if (path == Path::direct)
+        pace.direct_build_s = std::max(pace.direct_build_s, leader->build_s);
+    }
+    return pace;
   }
 
   [[nodiscard]] double compile_s() const { return calls::compile_s(field_, pace()); }
@@ -262,7 +288,13 @@ class FieldTuning {
     return calls;
   }
 
-  std::vector<Finalist> checked_finalists(std::vector<Trial>& rejected) {
+  // A late leader can take far longer to compile than those that the plan went by.
+  [[nodiscard]] bool has_time_for_awkward_shapes() const {
+    constexpr double overrun = 0.05;
+    return bench_.runner.now() + reserve_s() <= job_.deadline_s + overrun * budget_s_;
+  }
+
+  std::vector<Finalist> checked_finalists(bool with_awkward_shapes, std::vector<Trial>& rejected) {
     bench_.observer.stage("checking the sets in the unchanged library");
     for (int attempt = 0; attempt < most_attempts; ++attempt) {
       const auto all = picks();
@@ -272,7 +304,7 @@ class FieldTuning {
         finalists.push_back({pick.set, calls_for(pick, all)});
         claims.push_back({pick.set, field_.own_request(finalists.back().calls).shapes});
       }
-      if (!claims.empty()) claims.front().serves = routines_of(field_);
+      if (!claims.empty() && with_awkward_shapes) claims.front().serves = routines_of(field_);
       const auto before = rejected.size();
       const auto verdicts = check_claims(bench_.runner, field_.problem, claims,
                                          Fidelity::whole_source, {.run_s = field_.limits.run_s});
@@ -299,7 +331,8 @@ class FieldTuning {
 }  // namespace
 
 double least_time_s(const Field& field, int workers) {
-  const Pace pace{field.own_build_s / whole_builds(field), field.own_pass_s / usual_gain};
+  const double build_s = field.own_build_s / whole_builds(field);
+  const Pace pace{build_s, build_s, field.own_pass_s / usual_gain};
   return fewest_trials * (pace.build_s + field.own_pass_s) + closing_s(field, pace, 1, workers) +
          wind_down_s;
 }

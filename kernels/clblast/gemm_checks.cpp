@@ -34,7 +34,8 @@ std::vector<std::string> awkward_gemm_shapes(const std::string& prefix) {
 
 std::vector<Shape> strided_fault_shapes(const Configuration& xgemm) {
   const auto side = std::lcm(integer(xgemm, "MWG"), integer(xgemm, "NWG"));
-  const auto depth = std::lcm(integer(xgemm, "KWG") * integer(xgemm, "KREG"), integer(xgemm, "VWM"));
+  const auto depth =
+      std::lcm(integer(xgemm, "KWG") * integer(xgemm, "KREG"), integer(xgemm, "VWM"));
   std::vector<Shape> shapes;
   for (const char* irregular : {"offset", "gap"}) {
     shapes.push_back(parse_assignments(

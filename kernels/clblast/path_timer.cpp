@@ -50,7 +50,8 @@ std::vector<PathTiming> PathTimer::time_examples(const std::vector<Shape>& shape
     timings.push_back({shape});
     if (time_left_s() <= 0 && timings.size() > 1) continue;
     try {
-      timings.back() = time(shape, share, 1, std::clamp(time_left_s(), least_limit_s, longest_call_s));
+      timings.back() =
+          time(shape, share, 1, std::clamp(time_left_s(), least_limit_s, longest_call_s));
     } catch (const BudgetError&) {  // NOLINT(bugprone-empty-catch): it shows as not timed
     }
   }

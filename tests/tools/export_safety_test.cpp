@@ -48,8 +48,8 @@ struct Exporting : Tuned {
   // Xgemm's parameters and the threshold.
   std::string folder_holds(const std::string& flags = "") const {
     std::string all;
-    for (const std::string path :
-         json("export --format clblast --output " + folder / "out" + flags).at("files"))
+    const auto written = json("export --format clblast --output " + folder / "out" + flags);
+    for (const std::string path : written.at("files"))
       all +=
           tuner::Json::parse(tuner::read_file(path)).at("best_parameters").get<std::string>() + " ";
     return all;

@@ -59,6 +59,8 @@ KernelSet settled_threshold(const db::Winner& xgemm) {
 // A lower threshold sends more calls to Xgemm, and so into its set's defects, even if that is the
 // default set. And it was found with Xgemm's winner, so it is of no use without.
 void share_fate(KernelSet& threshold, const KernelSet* xgemm, const db::Subject& subject) {
+  if (xgemm != nullptr && xgemm->breaks_rule && threshold.why_kept.empty())
+    threshold.why_kept = "it goes with xgemm's set";
   if (threshold.parameters == threshold.restricted) return;
   const bool is_applied = xgemm != nullptr && xgemm->why_kept.empty();
   auto set = xgemm == nullptr ? kernels::clblast::default_parameters(

@@ -114,11 +114,11 @@ class LineupPlanner {
       }
       return;
     }
+    if (!has_news(stored.lineup)) return;
     plan.why_kept = known_fault(stored);
     if (!plan.why_kept.empty()) return target_.lineups.push_back(std::move(plan));
     fill(plan, stored);
-    if (!plan.calls.empty() || !plan.single_serves.empty())
-      target_.lineups.push_back(std::move(plan));
+    target_.lineups.push_back(std::move(plan));
   }
 
  private:
@@ -127,6 +127,14 @@ class LineupPlanner {
            std::ranges::all_of(stored.lineup.sets, [&](const Configuration& set) {
              return pass_for(verdicts_, stored.subject.problem, set) != nullptr;
            });
+  }
+
+  [[nodiscard]] bool has_news(const Lineup& lineup) const {
+    return !std::ranges::all_of(lineup.single_serves, [&](const auto& routine) {
+      return routines_.contains(routine);
+    }) || !std::ranges::all_of(lineup.calls, [&](const auto& call) {
+      return calls_.contains(call_of(call.shape, target_.precision).key());
+    });
   }
 
   void fill(preload::LineupPlan& plan, const db::StoredLineup& stored) {

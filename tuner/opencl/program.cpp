@@ -5,9 +5,9 @@
 #include <chrono>
 #include <sstream>
 
+#include "tuner/opencl/cache_bypass.hpp"
 #include "tuner/text.hpp"
 #include "tuner/workload.hpp"
-#include "tuner/opencl/cache_bypass.hpp"
 
 namespace tuner::opencl {
 namespace {

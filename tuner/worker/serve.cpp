@@ -6,8 +6,8 @@
 #include <chrono>
 #include <cstdlib>
 
-#include "tuner/worker/protocol.hpp"
 #include "tuner/opencl/cache_bypass.hpp"
+#include "tuner/worker/protocol.hpp"
 
 namespace tuner {
 namespace {

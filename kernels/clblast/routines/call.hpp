@@ -3,8 +3,8 @@
 // A Shape names the `routine`, without the precision's letter, and has its sizes. These are
 // optional: layout ("col" or "row"); trans_a and trans_b ("N", "T" or "C"); triangle ("lower" or
 // "upper"); side ("left" or "right"); diagonal ("unit" or "non-unit"); offset (elements before each
-// operand); pad (after each line of a matrix); gap (after each matrix of a batch); inc; beta. A workload's shapes are spelt as a trace
-// is, with lda, offset_a, inc_x, beta_zero and so on.
+// operand); pad (after each line of a matrix); gap (after each matrix of a batch); inc; beta. A
+// workload's shapes are spelt as a trace is, with lda, offset_a, inc_x, beta_zero and so on.
 #pragma once
 
 #include <cstdint>

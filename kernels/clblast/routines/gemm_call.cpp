@@ -14,7 +14,8 @@ MatrixView view(const GemmCall& call, std::size_t operand, std::size_t rows, std
                       .length = length,
                       .lines = lines_are_rows ? rows : columns,
                       .leading = std::max(length + call.pad, call.leadings.at(operand)),
-                      .batches = std::max<std::size_t>(call.batch, 1), .gap = call.gap},
+                      .batches = std::max<std::size_t>(call.batch, 1),
+                      .gap = call.gap},
           .lines_are_rows = lines_are_rows,
           .conjugated = transpose == 'C'};
 }

@@ -45,8 +45,7 @@ std::vector<std::byte> make_buffer(const Storage& storage, Precision precision, 
   const auto bytes = element_bytes(precision);
   std::vector<std::byte> buffer(storage.elements() * bytes, gap);
   for (std::size_t line = 0; line < storage.batches * storage.lines; ++line) {
-    fill_line(
-        std::span(buffer).subspan(storage.line_start(line) * bytes, storage.length * bytes));
+    fill_line(std::span(buffer).subspan(storage.line_start(line) * bytes, storage.length * bytes));
   }
   return buffer;
 }
