@@ -1,24 +1,21 @@
 #include "db/finalists.hpp"
 
+#include "db/result_index.hpp"
 #include "tuner/json.hpp"
 
 namespace tuner::db {
 
-std::vector<Standing> sound_finalists(const Database& database, const std::string& run_id) {
+std::vector<Standing> sound_finalists(const Database& database, const Winner& winner) {
   std::vector<Standing> found;
   database.query(
       R"sql(
-      SELECT f.* FROM finals f JOIN runs r ON r.id = f.run_id
+      SELECT f.* FROM finals f
       WHERE f.run_id = ?1 AND f.heat = (SELECT max(heat) FROM finals WHERE run_id = ?1)
         AND (f.is_baseline OR (
-          SELECT t.status = 'ok' FROM trials t JOIN runs o ON o.id = t.run_id
-          WHERE (t.purpose = 'verification' OR t.status = 'wrong result')
-            AND t.configuration = f.configuration
-            AND (o.kernel, o.precision, o.device_id) = (r.kernel, r.precision, r.device_id)
-            AND (o.id = r.id OR o.id NOT IN (SELECT run_id FROM imports))
-          ORDER BY o.started_at DESC, t.sequence DESC))
+          SELECT min(t.status = 'ok') FROM trials t
+          WHERE t.purpose = 'verification' AND t.run_id = ?1 AND t.configuration = f.configuration))
       ORDER BY f.rank)sql",
-      {run_id}, [&](const Row& row) {
+      {winner.run_id}, [&](const Row& row) {
         found.push_back({.configuration = Json::parse(row.text("configuration")),
                          .is_baseline = row.integer("is_baseline") != 0,
                          .clock = row.text("clock") == "host" ? Clock::host : Clock::device,
@@ -26,6 +23,10 @@ std::vector<Standing> sound_finalists(const Database& database, const std::strin
                          .spread = row.real("spread"),
                          .samples = Json::parse(row.text("samples"))});
       });
+  const ResultIndex index(database, winner.subject.problem.kernel);
+  std::erase_if(found, [&](const Standing& standing) {
+    return !standing.is_baseline && index.judge(winner.run_id, standing.configuration).has_failed;
+  });
   return found;
 }
 

@@ -8,9 +8,9 @@
 
 namespace tuner::db {
 
-// In the order of its last final: the baseline, and the sets that passed their verification and
-// have failed no check since.
-std::vector<Standing> sound_finalists(const Database& database, const std::string& run_id);
+// In the order of its run's last final: the baseline, and the sets that passed their verification
+// and have failed no check since.
+std::vector<Standing> sound_finalists(const Database& database, const Winner& winner);
 
 // The parameters that the library had without tuning; empty if the run does not tell.
 Configuration stored_baseline(const Database& database, const std::string& run_id);

@@ -132,6 +132,11 @@ auto ResultIndex::read_winner(const IndexedRun& run, Samples samples) const
   return found;
 }
 
+Judgement ResultIndex::judge(const std::string& run_id, const Configuration& set) const {
+  const auto run = std::ranges::find(runs_, run_id, &IndexedRun::id);
+  return run == runs_.end() ? Judgement() : checks_.judge(*run, dump(set));
+}
+
 // A set's check covers the calls that a lineup gives it, so an imported one needs a check of its
 // own, even if the sets have passed here before.
 auto ResultIndex::read_lineup(const IndexedRun& run) const -> std::optional<Found<StoredLineup>> {

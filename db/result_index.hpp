@@ -25,6 +25,9 @@ class ResultIndex {
   [[nodiscard]] std::vector<StoredLineup> lineups() const;
   [[nodiscard]] std::vector<Verdict> local_verdicts() const;
 
+  // Of any set that the run has tried.
+  [[nodiscard]] Judgement judge(const std::string& run_id, const Configuration& set) const;
+
  private:
   using Runs = std::vector<const IndexedRun*>;
 

@@ -98,7 +98,7 @@ class Final {
     return std::ranges::find_if(field_, restriction_, &Entrant::configuration);
   }
 
-  // One set for all users is worth a gain that the final can hardly measure.
+  // The restricted set wins if it ties with the leader, so that all exports hold one set.
   void prefer_restricted() {
     const auto first = restriction_ ? first_restricted() : field_.end();
     if (first == field_.end() || is_baseline(*first) || is_baseline(field_.front())) return;

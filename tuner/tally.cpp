@@ -66,8 +66,9 @@ std::string shortfall(const Tally& tally, StopReason stop_reason, double budget_
     return fmt::format("{}; --budget {:.0f}s or more gives their compiles enough time to try again",
                        tally.failures(), std::ceil(budget_to_retry_s(tally.longest_timed_out_s)));
   }
-  const bool has_verdict = std::ranges::any_of(tally.all_statuses, [](const auto& count) {
-    return !is_failure(count.first) || count.first == Status::wrong_result;
+  const bool has_verdict = std::ranges::any_of(tally.all_statuses, [&](const auto& entry) {
+    const auto [status, count] = entry;
+    return !is_failure(status) || (status == Status::wrong_result && 2 * count >= tried);
   });
   if (has_verdict) return {};
   return tally.failures() + "; once that is mended, --retry-failed tries them again";

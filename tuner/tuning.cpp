@@ -46,7 +46,7 @@ Tuning::Tuning(Workbench bench, Job job, const Space& space, std::unique_ptr<Str
   time_baseline();
   search_began_s_ = bench_.runner.now();
   require_time(deadline_s);
-  // A short budget is for one winner.
+  // The restricted search is skipped if the budget cannot hold a second verification.
   if (job_.budget_s && needed_s(trials_worth_a_job) - search_began_s_ + verification_s() >
                            (1 - 2 * restricted_share) * *job_.budget_s)
     job_.restriction.reset();
@@ -72,8 +72,8 @@ bool Tuning::search(double deadline_s, std::optional<double> pause_s) {
   return result_.stop_reason == StopReason::budget;
 }
 
-// What it finds is allowed, so it cannot come to need a second winner that it has no time for. If
-// it needs none, it has the time that was kept for that.
+// It searches only among the allowed sets. If one of those leads already, no second winner has to
+// be verified, and the search gets that time too.
 void Tuning::search_restricted(double deadline_s) {
   const auto stop = result_.stop_reason;
   if (!job_.restriction || stop == StopReason::exhausted) return;

@@ -60,8 +60,7 @@ Configuration default_parameters(const Device& device, Precision precision,
 
 }  // namespace tuner::kernels::clblast
 
-// NOLINTNEXTLINE(readability-identifier-naming,
-// readability-inconsistent-declaration-parameter-name)
+// NOLINTNEXTLINE(readability-*)
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info query, size_t size, void* value,
                        size_t* size_returned) {
   const auto* const answers = tuner::kernels::clblast::looked_up;

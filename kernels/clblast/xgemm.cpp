@@ -1,9 +1,9 @@
-
+// The kernels of Gemm's two paths.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
-// The kernels of Gemm's two paths.
+
 #include "kernels/clblast/gemm_checks.hpp"
 #include "kernels/clblast/gemm_threshold.hpp"
 
@@ -85,9 +85,8 @@ class Xgemm final : public LibraryKernel {
   }
 
   // The fault shows in a matrix that is not copied: one of whole tiles, in the layout that the
-  // variant of the kernel reads. Under oblong defaults, no batch on this path can be relied on.
+  // variant of the kernel reads.
   [[nodiscard]] std::vector<std::string> restriction(const Configuration& defaults) const override {
-    if (has_oblong_tile(defaults)) return {};
     std::vector conditions{fmt::format("GEMMK == {}", size_in(defaults, "GEMMK"))};
     for (const char* side : {"MWG", "NWG", "KWG"})
       conditions.push_back(fmt::format("{} % {} == 0", side, size_in(defaults, side)));

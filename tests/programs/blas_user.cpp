@@ -25,6 +25,7 @@
 #include <random>
 #include <sstream>
 #include <thread>
+#include <utility>
 
 #include "tools/bench/outside.hpp"
 
@@ -258,7 +259,9 @@ struct User {
     if (verb == "varied") varied<float>(s);
     if (verb == "varied_double") varied<double>(s);
     if (verb == "lookalike") lookalike();
-    if (verb == "new_queue") queue = cl::CommandQueue(queue.getInfo<CL_QUEUE_CONTEXT>(), device);
+    if (verb == "new_queue")
+      other_queue =
+          std::exchange(queue, cl::CommandQueue(queue.getInfo<CL_QUEUE_CONTEXT>(), device));
     if (verb == "planned") std::printf("planned %d\n", planned.exchange(0));
     if (verb == "new_context") queue = cl::CommandQueue(cl::Context(device), device);
     if (verb == "binaries") needs_binaries = true;
@@ -301,6 +304,7 @@ struct User {
   std::minstd_rand random;
   cl::Device device = bench::find_device(0);
   cl::CommandQueue queue{cl::Context(device), device};
+  cl::CommandQueue other_queue;
 };
 
 template <typename Function>

@@ -51,7 +51,7 @@ static void multiply(size_t n, int is_batch) {
   float last = 0;
   if (selects) {
     tuner_select_for(&state, is_batch ? "gemmstridedbatched" : "gemm", CLBlastPrecisionSingle,
-                     layout, no, no, n, n, n, a, b, c);
+                     layout, no, no, n, n, n, a, b, c, 0);
   }
   if (is_batch) {
     CLBlastSgemmStridedBatched(layout, no, no, n, n, n, 1, a, 0, n, 0, b, 0, n, n * n, 0, c, 0, n,

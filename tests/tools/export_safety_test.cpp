@@ -110,6 +110,13 @@ TEST_CASE_METHOD(Exporting, "The header names its driver, and can stay away from
   CHECK_THAT(tuner::read_file(folder / "tuned.h"), has('"' + device.driver + '"'));
 }
 
+TEST_CASE_METHOD(Exporting, "The header names a new driver once its sets have passed with it") {
+  device.driver = "0.1";
+  store_axpy();
+  json("verify --all");
+  CHECK(launches("apply=4 driver") == "1 0 ");
+}
+
 TEST_CASE_METHOD(Exporting, "The header passes over a device of the same name and another model") {
   device.nvidia_sm = "SM9.0";
   store_axpy();
@@ -124,6 +131,20 @@ TEST_CASE_METHOD(Exporting,
              has("--unrestricted") && has("aligned to 64 bytes"));
   for (const char* flag : {" --unrestricted", " --for-upstream"})
     CHECK_THAT(folder_holds(flag), has("MWG=16") && has("INDIRECT_SIZE=32"));
+}
+
+TEST_CASE_METHOD(Exporting, "The restricted set is verified too, and withdrawn if it fails") {
+  store_final();
+  CHECK(json("verify --all").size() == 2);
+  {
+    tuner::db::Database opened(database, tuner::db::Access::write);
+    device.host = "another container";
+    const tuner::Problem problem{"xgemm", precision, parse_assignments("m=64 n=64 k=64")};
+    tuner::db::RunRecord(opened, {"verify", {device, software, problem}})
+        .add_trial(tuner::Purpose::verification, {wide_xgemm_set(), tuner::Status::wrong_result},
+                   0);
+  }
+  CHECK_THAT(folder_holds(), has("MWG=") && !has("VWM=16") && !has("MWG=16"));
 }
 
 TEST_CASE_METHOD(Exporting, "A library without the fault gets the winner") {

@@ -63,7 +63,9 @@ TEST_CASE_METHOD(OwnKernel, "Candidates that crash, hang or do not build are sur
       "\n#if WAY == 3\nnonsense;\n#endif\n"
       "if (WAY == 1) *(__global volatile float*)(8 + (size_t)x[0]) = 0;\n"
       "while (WAY == 2 && ((__global volatile float*)y)[0] > 0) {}\ny[i] += x[i];");
-  const auto result = json();
+  const auto outcome = run("tune --json");
+  CHECK(outcome.status == 1);  // no candidate was timed
+  const auto result = Json::parse(outcome.out);
   CHECK(result.at("reference") == "first");
   CHECK(result.at("best").at("parameters").at("WAY") == 0);
   CHECK(result.at("statuses") == Json{{"build failed", 1}, {"crashed", 1}, {"timed out", 1}});

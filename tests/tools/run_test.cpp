@@ -163,5 +163,5 @@ TEST_CASE_METHOD(Running, "Under --gemm, our kernel takes the traced calls that 
   CHECK(with_gemm("gemm=25,25,25").starts_with("XgemmDirect"));
   CHECK(with_gemm("rows=30,20,4000,2") == "status -1009\n");  // the library's: C is too small
   CHECK(launches("gemm=24,24,24").starts_with("XgemmDirect"));
-  CHECK(with_gemm("gemm=24,24,24 rows=30,20,4000,1 release").ends_with("holders 1\n"));
+  CHECK(with_gemm("gemm=24,24,24 rows=30,20,4000,1 release").ends_with(launches("release")));
 }

@@ -50,7 +50,8 @@ TEST_CASE_METHOD(Results,
 TEST_CASE_METHOD(Results,
                  "A sweep runs with the tuned kernels, and its threshold is the one exported") {
   const auto summaries = json(
-      "--kernel routine_xgemm,xgemm -m 128 -n 128 -k 128 --evaluations 2 --cold --seed 1 --output",
+      "--kernel routine_xgemm,xgemm -m 128 -n 128 -k 128 --evaluations 2 --cold --seed 1 "
+      "--unrestricted --output",
       {folder / "out"});
   REQUIRE(summaries.size() == 2);
   const auto& threshold = summaries[1].at("threshold");

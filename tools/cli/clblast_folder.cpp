@@ -8,6 +8,7 @@
 
 #include "db/finalists.hpp"
 #include "db/formats/clblast.hpp"
+#include "db/result_index.hpp"
 #include "kernels/catalogue.hpp"
 #include "kernels/clblast/alignment.hpp"
 #include "kernels/clblast/defaults.hpp"
@@ -170,6 +171,10 @@ class Folder {
                  best ? "Note: safe parameters take the place of" : "Left out:", problem, fault);
       if (!best) return std::nullopt;
       winner.standing = *best;
+      winner.verified =
+          best->is_baseline || db::ResultIndex(database_, winner.subject.problem.kernel)
+                                   .judge(winner.run_id, best->configuration)
+                                   .verified;
     }
     if (auto& threshold = winner.threshold;
         threshold && threshold->after < threshold->before && !may_lower_threshold(winner)) {

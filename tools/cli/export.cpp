@@ -153,7 +153,7 @@ class Export final : public Command {
     if (source_) return write_patch(out, database);
     const auto header =
         header_file(some_shipments(database, oldest_ ? parse_release(*oldest_) : Release()));
-    if (header.holds_back) {
+    if (header.omits_fastest) {
       fmt::print(stderr,
                  "Note: tuner_apply sets only parameters that are safe for any call. The header "
                  "begins with two ways to get the fastest ones.\n");

@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <set>
 
 #include "configs/configs.hpp"
 #include "kernels/clblast/tiling.hpp"
@@ -37,10 +36,7 @@ class Header {
   void add(const Shipment& shipment) {
     model_ = place_in(model_keys_, shipment.device.model());
     if (model_ == models_.size()) models_.push_back({shipment.device});
-    for (const auto& kernel : shipment.kernels)
-      models_[model_].drivers.insert(trimmed(kernel.driver));
-    for (const auto& stored : shipment.lineups)
-      models_[model_].drivers.insert(trimmed(stored.subject.device.driver));
+    keep_common(models_[model_].drivers, shipment.drivers);
     precision_ = number(shipment.precision);
     known_rows_.clear();
     for (const auto& group : header_rules(shipment)) {
@@ -48,7 +44,7 @@ class Header {
       for (const auto& rule : group.rules) add_rule(rule);
       ++group_;
       const auto& applied = rule_for_any_call(group, shipment.device.is_cpu() ? 0 : SIZE_MAX);
-      holds_back_ |= std::ranges::any_of(shipment.kernels, [&](const KernelSet& kernel) {
+      omits_fastest_ |= std::ranges::any_of(shipment.kernels, [&](const KernelSet& kernel) {
         const auto set = applied.sets.find(kernel.table);
         return set != applied.sets.end() && set->second != overlay(set->second, kernel.parameters);
       });
@@ -58,9 +54,9 @@ class Header {
   [[nodiscard]] HeaderFile file() const {
     std::string models;
     for (const auto& [device, drivers] : models_) {
-      models += fmt::format("    {{{}, {}, {}}},\n", c_literal(device.model_name()),
-                            c_literal(device.architecture()),
-                            c_literal(join({drivers.begin(), drivers.end()}, " and ")));
+      models += fmt::format(
+          "    {{{}, {}, {}}},\n", c_literal(device.model_name()), c_literal(device.architecture()),
+          c_literal(drivers && !drivers->empty() ? trimmed(drivers->front()) : ""));
     }
     const auto inflation = kernels::clblast::GemmTiling::most_unseen_inflation;
     return {fill_in(embedded_config("header.h.in"),
@@ -69,13 +65,13 @@ class Header {
                      {"ROWS", join(rows_, "")},
                      {"MODELS", models},
                      {"SLOTS", std::to_string(std::max<std::size_t>(slots_.size(), 1))}}),
-            holds_back_};
+            omits_fastest_};
   }
 
  private:
   struct Model {
     Device device;
-    std::set<std::string> drivers;
+    std::optional<std::vector<std::string>> drivers;
   };
 
   std::size_t row(const std::string& table, const Configuration& values, bool is_default) {
@@ -111,7 +107,7 @@ class Header {
   std::vector<std::string> rows_;
   std::string rules_;
   int group_ = 0;
-  bool holds_back_ = false;
+  bool omits_fastest_ = false;
 
   // Of the shipment that is being added.
   std::size_t model_ = 0;

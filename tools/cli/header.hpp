@@ -7,7 +7,7 @@ namespace tuner::cli {
 
 struct HeaderFile {
   std::string text;
-  bool holds_back = false;  // tuner_apply alone gives less than the kernels' winners
+  bool omits_fastest = false;  // tuner_apply alone gives less than the kernels' winners
 };
 
 HeaderFile header_file(const std::vector<Shipment>& shipments);

@@ -17,7 +17,7 @@ namespace calls = kernels::calls;
 using kernels::clblast::by_table;
 using Routines = std::vector<std::string>;
 
-// The header is not told its strides; see Strides.
+// tuner_select is not told a call's strides, so it cannot know whether this routine's are packed.
 constexpr const char* strided_routine = "gemmstridedbatched";
 
 const Configuration& set_at(const Lineup& lineup, int index) {

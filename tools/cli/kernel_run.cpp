@@ -314,7 +314,7 @@ std::vector<Configuration> Run::winners_of_job(const std::string& name) const {
   for (const auto& winner : winners) {
     if (sets.size() >= most_guests) break;
     sets.push_back(winner.standing.configuration);
-    for (const auto& other : db::sound_finalists(shared_.database(), winner.run_id))
+    for (const auto& other : db::sound_finalists(shared_.database(), winner))
       sets.push_back(other.configuration);
   }
   return sets;

@@ -39,7 +39,6 @@ KernelSet set_of(const db::Database& database, const db::Winner& winner) {
           .why_kept = broken.empty() ? why_kept(winner) : broken,
           .is_librarys = winner.standing.is_baseline,
           .breaks_rule = !broken.empty(),
-          .driver = winner.subject.device.driver,
           .defaults = restriction.defaults(),
           .defects = restriction.lasting_defects(parameters),
           .restricted = restricted ? restricted->configuration : restriction.defaults()};
@@ -51,14 +50,13 @@ KernelSet settled_threshold(const db::Winner& xgemm) {
   return {.kernel = "gemm_routine",
           .table = threshold_table,
           .parameters = set(threshold.after),
-          .driver = xgemm.subject.device.driver,
           .defaults = set(threshold.before),
           .restricted = set(std::max(threshold.before, threshold.after))};
 }
 
 // A lower threshold sends more calls to Xgemm, and so into its set's defects, even if that is the
 // default set. And it was found with Xgemm's winner, so it is of no use without.
-void share_fate(KernelSet& threshold, const KernelSet* xgemm, const db::Subject& subject) {
+void bind_to_xgemm(KernelSet& threshold, const KernelSet* xgemm, const db::Subject& subject) {
   if (xgemm != nullptr && xgemm->breaks_rule && threshold.why_kept.empty())
     threshold.why_kept = "it goes with xgemm's set";
   if (threshold.parameters == threshold.restricted) return;
@@ -85,7 +83,8 @@ std::vector<KernelSet> kernel_sets(const db::Database& database,
   for (const auto* kernel : kernels::all_kernels()) {
     const auto* winner = first_of(winners, kernel->name());
     if (kernel->info().table == threshold_table && moves_threshold &&
-        (winner == nullptr || winner->tuned_at < xgemm->tuned_at)) {
+        (winner == nullptr || std::pair(winner->verified, winner->tuned_at) <
+                                  std::pair(xgemm->verified, xgemm->tuned_at))) {
       sets.push_back(settled_threshold(*xgemm));
     } else if (winner != nullptr) {
       sets.push_back(set_of(database, *winner));
@@ -96,7 +95,7 @@ std::vector<KernelSet> kernel_sets(const db::Database& database,
     return found == sets.end() ? nullptr : &*found;
   };
   if (auto* threshold = find(threshold_table))
-    share_fate(*threshold, find("Xgemm"), winners.front().subject);
+    bind_to_xgemm(*threshold, find("Xgemm"), winners.front().subject);
   return sets;
 }
 

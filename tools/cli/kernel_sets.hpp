@@ -16,7 +16,6 @@ struct KernelSet {
   std::string why_kept;      // empty if it is to be applied
   bool is_librarys = false;  // of the release that it was tuned with
   bool breaks_rule = false;  // of its kernel, which is then why it is kept
-  std::string driver;        // that it was tuned under
   Configuration defaults;
 
   // It must stay away from the routines that these show in, and from GemmStridedBatched unless it

@@ -38,7 +38,7 @@ bool is_part_of(const fs::path& database, const fs::path& target) {
   });
 }
 
-// Of any program: the mark of ours may not have left the log yet.
+// Any SQLite file counts, since a new database has its application id only in its write-ahead log.
 bool is_part_of_a_database(const std::string& target) {
   return std::ranges::any_of(database_suffixes, [&](std::string_view suffix) {
     if (!target.ends_with(suffix)) return false;

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "db/finalists.hpp"
+#include "db/result_index.hpp"
 #include "kernels/calls/forms.hpp"
 #include "kernels/catalogue.hpp"
 #include "kernels/clblast/defaults.hpp"
@@ -53,7 +54,7 @@ std::optional<Standing> SetRestriction::best() const {
     return allows(set) && broken_rule(set).empty();
   };
   if (is_sound(winner_.standing.configuration)) return winner_.standing;
-  for (auto& standing : db::sound_finalists(database_, winner_.run_id)) {
+  for (auto& standing : db::sound_finalists(database_, winner_)) {
     if (is_sound(standing.configuration)) return std::move(standing);
   }
   if (!winner_.source) return std::nullopt;
@@ -62,11 +63,15 @@ std::optional<Standing> SetRestriction::best() const {
   std::erase_if(trials, [](const Trial& trial) {
     return trial.status != Status::ok || trial.measurements.empty();
   });
+  const db::ResultIndex index(database_, winner_.subject.problem.kernel);
   const auto time_ms = [](const Trial& trial) {
     return median_ms(trial.measurements.front().samples);
   };
   std::ranges::stable_sort(trials, {}, time_ms);
-  const auto trial = std::ranges::find_if(trials, is_sound, &Trial::configuration);
+  const auto trial = std::ranges::find_if(trials, [&](const Trial& each) {
+    return is_sound(each.configuration) &&
+           !index.judge(winner_.run_id, each.configuration).has_failed;
+  });
   if (trial == trials.end()) return std::nullopt;
   return Standing{.configuration = trial->configuration,
                   .time_ms = time_ms(*trial),

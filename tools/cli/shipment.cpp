@@ -65,7 +65,36 @@ bool is_left_out(const db::Subject& subject, const std::string& reason) {
   return !reason.empty();
 }
 
+// That of a set's own run counts, and that of any check here that it has passed.
+std::vector<std::string> common_drivers(const std::vector<db::Verdict>& verdicts,
+                                        const std::vector<db::Winner>& winners,
+                                        const std::vector<db::StoredLineup>& lineups) {
+  std::optional<std::vector<std::string>> common;
+  const auto narrow = [&](const db::Subject& subject, const Configuration& set) {
+    std::vector<std::string> drivers;
+    for (const auto& verdict : verdicts) {
+      if (verdict.passed && verdict.configuration == set &&
+          verdict.subject.problem == subject.problem &&
+          verdict.subject.device.model() == subject.device.model())
+        drivers.push_back(verdict.subject.device.driver);
+    }
+    drivers.push_back(subject.device.driver);
+    keep_common(common, drivers);
+  };
+  for (const auto& winner : winners) narrow(winner.subject, winner.standing.configuration);
+  for (const auto& stored : lineups) {
+    for (const auto& set : stored.lineup.sets) narrow(stored.subject, set);
+  }
+  return common.value_or(std::vector<std::string>());
+}
+
 }  // namespace
+
+void keep_common(std::optional<std::vector<std::string>>& common,
+                 const std::vector<std::string>& drivers) {
+  if (!common) common = drivers;
+  std::erase_if(*common, [&](const auto& each) { return std::ranges::count(drivers, each) == 0; });
+}
 
 Release parse_release(const std::string& text) {
   Release release;
@@ -111,8 +140,10 @@ std::vector<Shipment> shipments(const db::Database& database, const ProblemFlags
     if (!stored.lineup.sets.empty() && !is_left_out(stored.subject, objection(stored, oldest)))
       all[key_of(stored.subject)].lineups.push_back(std::move(stored));
   }
+  const auto verdicts = db::local_verdicts(database);
   std::vector<Shipment> found;
   for (auto& [key, shipment] : all) {
+    shipment.drivers = common_drivers(verdicts, usable[key], shipment.lineups);
     shipment.kernels = kernel_sets(database, usable[key]);
     for (const auto& set : shipment.kernels) {
       if (set.breaks_rule)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "tools/cli/kernel_sets.hpp"
@@ -21,11 +22,16 @@ struct Shipment {
   std::vector<KernelSet> kernels;   // only those to apply
   std::vector<KernelSet> defaults;  // winners that were the library's own, but may not be another's
   std::vector<db::StoredLineup> lineups;
+  std::vector<std::string> drivers;  // with which all of its sets have passed; the latest first
 };
 
 // Leaves out what has failed, or is wrong in a release from `oldest` on, and tells the user so.
 std::vector<Shipment> shipments(const db::Database& database, const ProblemFlags& problem,
                                 const DeviceFlags& device, const Release& oldest);
+
+// Drops those that `drivers` lacks. If there are none yet, it takes all.
+void keep_common(std::optional<std::vector<std::string>>& common,
+                 const std::vector<std::string>& drivers);
 
 // A string literal of C and C++, whatever bytes the text has.
 std::string c_literal(const std::string& text);

@@ -229,7 +229,7 @@ void print_closing(const Summary& first, const std::vector<std::string>& exporte
 
 std::string why_baseline_stays(const Tally& tally, const std::string& shortfall) {
   if (!shortfall.empty())
-    return "Nothing was learnt, and the current parameters stay: " + shortfall + ".";
+    return "The search fell short, so the current parameters stay: " + shortfall + ".";
   if (const auto failures = tally.failures(); !failures.empty())
     return "The current parameters stay: " + failures + ", and no other beat them.";
   if (tally.evaluated + tally.reused == 0)

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 
+#include "db/formats/clblast.hpp"
 #include "kernels/calls/checks.hpp"
 #include "kernels/calls/forms.hpp"
 #include "kernels/catalogue.hpp"
 #include "kernels/spaces.hpp"
 #include "tools/cli/findings.hpp"
 #include "tools/cli/progress.hpp"
+#include "tools/cli/restriction.hpp"
 #include "tools/cli/selection.hpp"
 #include "tools/cli/session.hpp"
 #include "tools/cli/table.hpp"
@@ -60,7 +62,17 @@ void require_room(const db::StoredLineup& stored, const Device& device) {
   }
 }
 
-void add_claims(std::vector<Claim>& claims, const Device& device,
+// The winner's, and that which the default exports hold in its place.
+std::vector<Configuration> shipped_sets(const db::Database& database, const db::Winner& winner) {
+  std::vector sets{winner.standing.configuration};
+  if (!db::has_clblast_files(winner) || kernels::kernel_of(winner.subject.problem) == nullptr)
+    return sets;
+  if (const auto safe = SetRestriction(database, winner).best(); safe && !safe->is_baseline)
+    sets.push_back(safe->configuration);
+  return sets;
+}
+
+void add_claims(std::vector<Claim>& claims, const db::Database& database, const Device& device,
                 const std::vector<db::Winner>& winners,
                 const std::vector<db::StoredLineup>& lineups) {
   const auto add = [&](Claim claim) {
@@ -75,8 +87,8 @@ void add_claims(std::vector<Claim>& claims, const Device& device,
       const auto problem = runnable_problem(winner.subject);
       if (!problem) return;
       if (winner.source) kernels::require_fit(kernels::kernel_for(*problem), *problem, device);
-      add({device, *problem, kernels::spell_parameters(*problem, winner.standing.configuration),
-           std::nullopt, run});
+      for (const auto& set : shipped_sets(database, winner))
+        add({device, *problem, kernels::spell_parameters(*problem, set), std::nullopt, run});
     });
   }
   for (const auto& stored : lineups) {
@@ -170,7 +182,7 @@ class Verify final : public Command {
                                     : std::vector{device_.resolve()};
     std::vector<Claim> claims;
     const auto lineups = select_lineups(database, problem_, {});
-    for (const auto& device : present) add_claims(claims, device, winners, lineups);
+    for (const auto& device : present) add_claims(claims, database, device, winners, lineups);
     if (claims.empty()) {
       throw JobError(fmt::format("{} holds no such winner for {}; tune first, or give --set",
                                  database.path().string(),
