@@ -25,7 +25,7 @@ class Foreign(Case):
         tuner("--workload", calls, "--evaluations", 1)
         lineup = json.loads(sql(database, "SELECT lineup FROM lineups")[0][0])
         lineup |= {"sets": [TUNED_SET], "single_serves": ["axpy"]}
-        lineup["calls"][0] |= {"set": 0, "times_ms": [1], "plain_ms": [1]}
+        lineup["calls"][0] |= {"set": 0, "own_ms": 30, "times_ms": [1], "plain_ms": [1]}
         sql(database, "UPDATE lineups SET lineup = ?", json.dumps(lineup))
         tuner("verify", "--all")
         cls.export = json.loads(tuner("export", "--format", "json", "--output", "-"))
@@ -61,7 +61,7 @@ class Foreign(Case):
         self.assertEqual(after[1:], before[1:])
         if keeps_plan:
             self.assertEqual(after[0], before[0])
-        self.assertIn("32", self.tuner("export", "--format", "header", "--output", "-"))
+        self.assertIn("Xaxpy", self.tuner("export", "--format", "header", "--output", "-"))
 
     def test_a_workload_that_this_release_cannot_read(self):
         edits = (

@@ -10,6 +10,40 @@ using tuner::parse_assignments;
 
 namespace {
 
+// The lines of the library's compile.cpp that the patch looks for, in a program that runs a kernel
+// of wide vectors on memory that is aligned for single numbers only.
+constexpr const char* compile_and_run =
+    R"cpp(#include <vector>
+#include <string>
+#include <CL/cl.h>
+          struct {
+            bool IsCPU() const { return true; }
+          } device;
+          alignas(128) float memory[33] = {0, 21};
+          int main() {
+            std::string header_string =
+                "typedef float real; typedef float2 real2; typedef float4 real4;"
+                "typedef float8 real8; typedef float16 real16;";
+            std::string source_string =
+                "typedef real16 realV; __kernel void Add(__global realV* y, "
+                "const __global realV* restrict x) { y[1] += x[0] + x[0]; }";
+            auto kernel_string = header_string + source_string;
+            auto context = clCreateContextFromType(0, CL_DEVICE_TYPE_CPU, 0, 0, 0);
+            cl_device_id id;
+            clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof id, &id, 0);
+            const char* text = kernel_string.c_str();
+            auto program = clCreateProgramWithSource(context, 1, &text, 0, 0);
+            clBuildProgram(program, 1, &id, "", 0, 0);
+            auto kernel = clCreateKernel(program, "Add", 0);
+            auto buffer = clCreateBuffer(context, CL_MEM_USE_HOST_PTR, 128, memory + 1, 0);
+            for (int i : {0, 1}) clSetKernelArg(kernel, i, sizeof buffer, &buffer);
+            auto queue = clCreateCommandQueue(context, id, 0, 0);
+            clEnqueueTask(queue, kernel, 0, 0, 0);
+            clFinish(queue);
+            return memory[17];
+          }
+    )cpp";
+
 struct Exporting : Tuned {
   Outcome header_user(const std::string& steps) const {
     if (!std::filesystem::exists(folder / "a.out")) {
@@ -71,7 +105,7 @@ struct Exporting : Tuned {
     }
     write("source/src/routines/levelx/xgemmstridedbatched.cpp",
           "a_no_temp = x;\nb_no_temp = y;\nc_no_temp = z;\n");
-    write("source/src/utilities/compile.cpp", "#include \"kernels/common.opencl\"\n;\n");
+    write("source/src/utilities/compile.cpp", compile_and_run);
     write("source/src/utilities/utilities.cpp", "// Note: no else - 'device_architecture'\n");
     write("source/src/database/database.cpp", "if (device_name == target_device_cut_off) {\n");
     const auto command = "export --format patch --output - --source " + folder / "source";
@@ -92,6 +126,11 @@ TEST_CASE_METHOD(Exporting, "The header lowers the threshold only for calls that
              has("Xgemm/2 XgemmDirectStrided") && has(" Xgemm/2 "));
   CHECK(launches("apply=3 gemm=64") == "Xgemm/2 ");
   CHECK(header_user("apply=3 shared=64").status == 1);  // the fault, which that option rules out
+}
+
+TEST_CASE_METHOD(Exporting, "A second tuner_apply takes back what the first has allowed") {
+  store_gemm();
+  CHECK_THAT(launches("apply=3 apply=0 shared=64"), has("XgemmDirectStrided"));
 }
 
 TEST_CASE_METHOD(Exporting, "The header gives wide vectors only to buffers that are aligned") {
@@ -184,6 +223,7 @@ TEST_CASE_METHOD(Exporting, "The patch mends the lines that its rows need") {
   CHECK_THAT(patch_for("7"), has("+c_no_temp = c_offset == 0 && c_stride == c_one * c_two && z;") &&
                                  has("aligned(sizeof(real))") && has("Params{ 32, 0") &&
                                  !has("utilities.cpp") && !has("database.cpp"));
+  CHECK(shell("g++ -w source/src/utilities/compile.cpp -lOpenCL && ./a.out").status == 42);
 }
 
 TEST_CASE_METHOD(Exporting, "The patch's row is found for an Adreno, and for a name with spaces") {

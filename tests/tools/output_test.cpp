@@ -81,6 +81,10 @@ TEST_CASE_METHOD(Outputs, "No command writes over its own input") {
   check_refused("trace --output data.csv -- cat data.csv", data, "an input");
   check_refused("trace --output data.csv -- true --input=./data.csv", data, "an input");
   check_refused("bench blas --against data.csv --output data.csv", data, "an input");
+  CHECK_THAT(shell("PATH=$PWD/bin; /bin/mkdir bin; /bin/cp /bin/true bin/mine; '" TUNER_PROGRAM
+                   "' trace --output bin/mine -- mine")
+                 .err,
+             has("an input"));
 }
 
 TEST_CASE_METHOD(Outputs, "A file within an exported folder is guarded too") {

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <sstream>
+
 #include "tuner/error.hpp"
 #include "tuner/files.hpp"
 
@@ -80,22 +82,42 @@ void ClblastSource::copy_batches_that_are_not_packed() {
   }
 }
 
-// Every kernel's vector types are made from these. Their loads and stores then take any address
-// that an element can have.
+// Every kernel's vector types are made from these four. Their loads and stores then take any
+// address that an element can have. But a compiler still takes a kernel's argument to be aligned
+// for its type without the typedef, so the arguments become pointers to elements, which the body
+// casts.
 void ClblastSource::allow_unaligned_vectors_on_cpus() {
   const std::string path = "src/utilities/compile.cpp";
   if (has(path, "unaligned_")) return;
-  const auto [text, index] = find(path, "#include \"kernels/common.opencl\"");
-  text.insert(
-      index + 2,
-      {"",
-       "  // A CPU's driver uses a CL_MEM_USE_HOST_PTR buffer where it lies, however it is "
-       "aligned",
-       "  if (device.IsCPU()) {",
-       R"(    for (const std::string type : {"real2", "real4", "real8", "real16"}) {)",
-       R"(      header_string += "\ntypedef " + type + " __attribute__((aligned(sizeof(real)))) ";)",
-       R"(      header_string += "unaligned_" + type + ";\n#define " + type + " unaligned_" + type + "\n";)",
-       "    }", "  }"});
+  const auto insert_after = [&](const std::string& part, const std::string& lines) {
+    const auto [text, index] = find(path, part);
+    std::istringstream stream(lines);
+    auto place = index;
+    for (std::string line; std::getline(stream, line);) text.insert(++place, {line});
+  };
+  insert_after("#include <vector>", "#include <regex>");
+  insert_after("auto kernel_string = header_string + source_string;", R"cpp(
+    // A CPU's driver uses a CL_MEM_USE_HOST_PTR buffer where it lies, however it is aligned
+    if (device.IsCPU()) {
+      kernel_string = header_string;
+      for (const std::string type : {"real2", "real4", "real8", "real16"}) {
+        kernel_string += "\ntypedef " + type + " __attribute__((aligned(sizeof(real)))) ";
+        kernel_string += "unaligned_" + type + ";\n#define " + type + " unaligned_" + type + "\n";
+      }
+      kernel_string += source_string;
+      const std::regex vectors(
+          "((?:const )?__global (?:const )?)(real[A-Z]+)\\* (restrict "
+          ")?(\\w+)");
+      for (auto at = kernel_string.find("__kernel"); at != std::string::npos;) {
+        const auto head = kernel_string.substr(at, kernel_string.find('{', at) + 1 - at);
+        auto changed = std::regex_replace(head, vectors, "$1real* $3unaligned_$4");
+        for (std::sregex_iterator each(head.begin(), head.end(), vectors), end; each != end; ++each) {
+          changed += each->format("\n  $& = ($1$2*) unaligned_$4;");
+        }
+        kernel_string.replace(at, head.size(), changed);
+        at = kernel_string.find("__kernel", at + changed.size());
+      }
+    })cpp");
 }
 
 // All Adrenos have one name. Releases from 1.6.0 on take the OpenCL C version for the architecture.

@@ -40,7 +40,6 @@ class Header {
     precision_ = number(shipment.precision);
     known_rows_.clear();
     for (const auto& group : header_rules(shipment)) {
-      for (const auto& [table, set] : group.defaults) row(table, set, true);
       for (const auto& rule : group.rules) add_rule(rule);
       ++group_;
       const auto& applied = rule_for_any_call(group, shipment.device.is_cpu() ? 0 : SIZE_MAX);
@@ -74,7 +73,7 @@ class Header {
     std::optional<std::vector<std::string>> drivers;
   };
 
-  std::size_t row(const std::string& table, const Configuration& values, bool is_default) {
+  std::size_t row(const std::string& table, const Configuration& values) {
     const auto [known, is_new] = known_rows_.try_emplace({table, values}, rows_.size());
     if (!is_new) return known->second;
     if (values.size() > most_parameters)
@@ -85,16 +84,16 @@ class Header {
       names.push_back(c_literal(name));
       numbers.push_back(integer(values, name));
     }
-    rows_.push_back(fmt::format("    {{{}, {}, {:d}, {}, {}, {},\n     {{{}}},\n     {{{}}}}},\n",
-                                model_, place_in(slots_, std::pair(precision_, table)), is_default,
-                                precision_, c_literal(table), names.size(), join(names),
+    rows_.push_back(fmt::format("    {{{}, {}, {}, {}, {},\n     {{{}}},\n     {{{}}}}},\n", model_,
+                                place_in(slots_, std::pair(precision_, table)), precision_,
+                                c_literal(table), names.size(), join(names),
                                 fmt::join(numbers, ", ")));
     return known->second;
   }
 
   void add_rule(const HeaderRule& rule) {
     std::string rows;
-    for (const auto& [table, set] : rule.sets) rows += fmt::format("{}, ", row(table, set, false));
+    for (const auto& [table, set] : rule.sets) rows += fmt::format("{}, ", row(table, set));
     rules_ += fmt::format("    {{{}, {}, {}, {}, {}, {}, {{{}}}, {{{}}}, {{{}-1}}}},\n", model_,
                           precision_, group_, c_literal(" " + join(rule.routines, " ") + " "),
                           rule.needs_packed_batches ? "TUNER_PACKED_BATCHES" : "0", rule.alignment,

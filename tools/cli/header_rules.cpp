@@ -68,7 +68,7 @@ class GroupBuilder {
     if (!lineups_.empty()) add_single_set(*lineups_.front());
     add_winners();
     drop_unchanged_tables();
-    return {std::move(defaults_), std::move(rules_)};
+    return {defaults_.empty() ? std::vector<HeaderRule>() : std::move(rules_)};
   }
 
  private:
@@ -188,7 +188,7 @@ std::vector<RuleGroup> header_rules(const Shipment& shipment) {
   const auto add = [&](const std::vector<std::string>& tables, Routines routines) {
     grouped.insert(tables.begin(), tables.end());
     auto group = GroupBuilder(shipment, tables, std::move(routines)).build();
-    if (!group.defaults.empty()) groups.push_back(std::move(group));
+    if (!group.rules.empty()) groups.push_back(std::move(group));
   };
   for (const auto& family : calls::families()) add(family.tables(), family.routines());
   for (const auto& kernel : shipment.kernels) {

@@ -26,7 +26,6 @@ struct HeaderRule {
 
 // The rules for routines that share tables. The last one fits all their calls.
 struct RuleGroup {
-  TableSets defaults;  // of the tables that some rule changes
   std::vector<HeaderRule> rules;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ostream>
 #include <span>
+#include <sstream>
 
 #include "db/formats/csv.hpp"
 #include "tools/cli/call_columns.hpp"
@@ -95,6 +96,10 @@ class Trace final : public Command {
       note_input(word);
       note_input(word.substr(word.find('=') + 1));  // as in --input=FILE
     }
+    const char* const path = std::getenv("PATH");
+    std::istringstream folders(path != nullptr ? path : "");
+    for (std::string folder; !program_.empty() && std::getline(folders, folder, ':');)
+      note_input(std::filesystem::path(folder) / program_.front());
     require_output_file(*output_);
     return end_like(trace());
   }
