@@ -246,16 +246,25 @@ struct User {
     }
   }
 
+  void override_table(const std::string& verb, const Sizes& s) const {
+    if (verb == "transposer")
+      require(clblast::OverrideParameters(
+          device(), "Padtranspose", clblast::Precision::kSingle,
+          {{"PADTRA_PAD", 0}, {"PADTRA_TILE", s[0]}, {"PADTRA_WPT", 1}}));
+    if (verb == "threshold")
+      require(clblast::OverrideParameters(device(), "GemmRoutine", clblast::Precision::kSingle,
+                                          {{"XGEMM_MIN_INDIRECT_SIZE", s[0]}}));
+    if (verb == "override")
+      require(clblast::OverrideParameters(device(), "Xaxpy", clblast::Precision::kSingle,
+                                          {{"VW", 1}, {"WGS", s[0]}, {"WPT", 1}}));
+  }
+
   void obey(const std::string& verb, const std::vector<std::string>& words, const Sizes& s) {
     if (verb == "gemm" || verb == "c_gemm" || verb == "lend") gemm(verb, s);
     if (verb == "rows") rows(s);
     if (verb == "host") std::tie(host_offset, uses_parts) = std::pair(s[0], s.size() > 1);
     if (verb == "release") release();
     if (verb == "size_for") sized_for = s;
-    if (verb == "transposer")
-      require(clblast::OverrideParameters(
-          device(), "Padtranspose", clblast::Precision::kSingle,
-          {{"PADTRA_PAD", 0}, {"PADTRA_TILE", s[0]}, {"PADTRA_WPT", 1}}));
     if (verb == "varied") varied<float>(s);
     if (verb == "varied_double") varied<double>(s);
     if (verb == "lookalike") lookalike();
@@ -273,9 +282,6 @@ struct User {
     if (verb == "unordered")
       queue = cl::CommandQueue(queue.getInfo<CL_QUEUE_CONTEXT>(), device,
                                CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
-    if (verb == "threshold")
-      require(clblast::OverrideParameters(device(), "GemmRoutine", clblast::Precision::kSingle,
-                                          {{"XGEMM_MIN_INDIRECT_SIZE", s[0]}}));
     if (verb == "gaps") gaps(s);
     if (verb == "symm") symm(s);
     if (verb == "axpy") axpy(s[0]);
@@ -283,9 +289,7 @@ struct User {
     if (verb == "temp") std::printf("temp %zu\n", temporary_bytes(s));
     if (verb == "no_memory") has_memory = false;
     if (verb == "exit") std::exit(static_cast<int>(s[0]));
-    if (verb == "override")
-      require(clblast::OverrideParameters(device(), "Xaxpy", clblast::Precision::kSingle,
-                                          {{"VW", 1}, {"WGS", s[0]}, {"WPT", 1}}));
+    override_table(verb, s);
     if (verb == "show") {
       bench::Parameters parameters;
       require(

@@ -17,6 +17,13 @@ std::optional<std::size_t> line_with(const EditedText& text, const std::string& 
   return std::nullopt;
 }
 
+std::vector<std::string> lines_of(const std::string& text) {
+  std::vector<std::string> lines;
+  std::istringstream stream(text);
+  for (std::string line; std::getline(stream, line);) lines.push_back(line);
+  return lines;
+}
+
 }  // namespace
 
 std::string ClblastSource::read(const std::string& path) const {
@@ -91,33 +98,29 @@ void ClblastSource::allow_unaligned_vectors_on_cpus() {
   if (has(path, "unaligned_")) return;
   const auto insert_after = [&](const std::string& part, const std::string& lines) {
     const auto [text, index] = find(path, part);
-    std::istringstream stream(lines);
-    auto place = index;
-    for (std::string line; std::getline(stream, line);) text.insert(++place, {line});
+    text.insert(index + 1, lines_of(lines));
   };
   insert_after("#include <vector>", "#include <regex>");
-  insert_after("auto kernel_string = header_string + source_string;", R"cpp(
-    // A CPU's driver uses a CL_MEM_USE_HOST_PTR buffer where it lies, however it is aligned
-    if (device.IsCPU()) {
-      kernel_string = header_string;
-      for (const std::string type : {"real2", "real4", "real8", "real16"}) {
-        kernel_string += "\ntypedef " + type + " __attribute__((aligned(sizeof(real)))) ";
-        kernel_string += "unaligned_" + type + ";\n#define " + type + " unaligned_" + type + "\n";
+  insert_after("auto kernel_string = header_string + source_string;", R"code(
+  // A CPU's driver uses a CL_MEM_USE_HOST_PTR buffer where it lies, however it is aligned
+  if (device.IsCPU()) {
+    kernel_string = header_string;
+    for (const std::string type : {"real2", "real4", "real8", "real16"}) {
+      kernel_string += "\ntypedef " + type + " __attribute__((aligned(sizeof(real)))) ";
+      kernel_string += "unaligned_" + type + ";\n#define " + type + " unaligned_" + type + "\n";
+    }
+    kernel_string += source_string;
+    const std::regex vectors("((?:const )?__global (?:const )?)(real[A-Z]+)\\* (restrict )?(\\w+)");
+    for (auto at = kernel_string.find("__kernel"); at != std::string::npos;) {
+      const auto head = kernel_string.substr(at, kernel_string.find('{', at) + 1 - at);
+      auto changed = std::regex_replace(head, vectors, "$1real* $3unaligned_$4");
+      for (std::sregex_iterator each(head.begin(), head.end(), vectors), end; each != end; ++each) {
+        changed += each->format("\n  $& = ($1$2*) unaligned_$4;");
       }
-      kernel_string += source_string;
-      const std::regex vectors(
-          "((?:const )?__global (?:const )?)(real[A-Z]+)\\* (restrict "
-          ")?(\\w+)");
-      for (auto at = kernel_string.find("__kernel"); at != std::string::npos;) {
-        const auto head = kernel_string.substr(at, kernel_string.find('{', at) + 1 - at);
-        auto changed = std::regex_replace(head, vectors, "$1real* $3unaligned_$4");
-        for (std::sregex_iterator each(head.begin(), head.end(), vectors), end; each != end; ++each) {
-          changed += each->format("\n  $& = ($1$2*) unaligned_$4;");
-        }
-        kernel_string.replace(at, head.size(), changed);
-        at = kernel_string.find("__kernel", at + changed.size());
-      }
-    })cpp");
+      kernel_string.replace(at, head.size(), changed);
+      at = kernel_string.find("__kernel", at + changed.size());
+    }
+  })code");
 }
 
 // All Adrenos have one name. Releases from 1.6.0 on take the OpenCL C version for the architecture.
@@ -125,12 +128,12 @@ void ClblastSource::tell_adrenos_apart() {
   const std::string path = "src/utilities/utilities.cpp";
   if (has(path, "Adreno")) return;
   const auto [text, index] = find(path, "// Note: no else - 'device_architecture'");
-  text.insert(index,
-              {R"(    else if (device.Vendor() == "QUALCOMM" && device.IsGPU()) { // an Adreno)",
-               "      char version[256] = {};",
-               "      clGetDeviceInfo(device(), CL_DEVICE_OPENCL_C_VERSION, sizeof(version) - 1, "
-               "version, nullptr);",
-               "      device_architecture = version;", "    }"});
+  text.insert(index, lines_of(R"code(
+    else if (device.Vendor() == "QUALCOMM" && device.IsGPU()) { // an Adreno
+      char version[256] = {};
+      clGetDeviceInfo(device(), CL_DEVICE_OPENCL_C_VERSION, sizeof(version) - 1, version, nullptr);
+      device_architecture = version;
+    })code"));
 }
 
 // The library takes the spaces off the end of a row's name, but not off the device's.

@@ -72,14 +72,15 @@ std::vector<Configuration> shipped_sets(const db::Database& database, const db::
   return sets;
 }
 
+void add_once(std::vector<Claim>& claims, Claim claim) {
+  const auto same = std::ranges::find(claims, claim);
+  if (same == claims.end()) return claims.push_back(std::move(claim));
+  if (claim.imported_run.empty()) same->imported_run.clear();
+}
+
 void add_claims(std::vector<Claim>& claims, const db::Database& database, const Device& device,
                 const std::vector<db::Winner>& winners,
                 const std::vector<db::StoredLineup>& lineups) {
-  const auto add = [&](Claim claim) {
-    const auto same = std::ranges::find(claims, claim);
-    if (same == claims.end()) return claims.push_back(std::move(claim));
-    if (claim.imported_run.empty()) same->imported_run.clear();
-  };
   for (const auto& winner : winners) {
     if (!is_meant_for(winner, device)) continue;
     const auto run = winner.source ? winner.run_id : "";
@@ -88,7 +89,8 @@ void add_claims(std::vector<Claim>& claims, const db::Database& database, const 
       if (!problem) return;
       if (winner.source) kernels::require_fit(kernels::kernel_for(*problem), *problem, device);
       for (const auto& set : shipped_sets(database, winner))
-        add({device, *problem, kernels::spell_parameters(*problem, set), std::nullopt, run});
+        add_once(claims,
+                 {device, *problem, kernels::spell_parameters(*problem, set), std::nullopt, run});
     });
   }
   for (const auto& stored : lineups) {
@@ -97,7 +99,7 @@ void add_claims(std::vector<Claim>& claims, const db::Database& database, const 
     unless_foreign_fault(run, [&] {
       if (stored.is_imported) require_room(stored, device);
       for (const auto& each : kernels::calls::claims_of(stored.lineup))
-        add({device, stored.subject.problem, each.set, each, run});
+        add_once(claims, {device, stored.subject.problem, each.set, each, run});
     });
   }
 }
