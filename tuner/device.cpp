@@ -16,7 +16,7 @@ std::string slot_of(const Device& device) {
 // container's, and a result file, which has no platform, stands for its whole model.
 std::string size_of(const Device& device) {
   if (device.platform.empty()) return {};
-  const auto units = std::to_string(device.compute_units);
+  auto units = std::to_string(device.compute_units);
   if (device.is_cpu() || !device.uuid.empty()) return units;
   constexpr double gib = 1 << 30;
   return units + " " + std::to_string(std::lround(static_cast<double>(device.global_memory) / gib));
