@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import sqlite3
 import subprocess
 
 from support import TUNER, Case, axpy_file, eventually
@@ -66,14 +67,16 @@ class Limits(Case):
         env = {"TMPDIR": str(temporary)}
         self.take_in(axpy_file("Card", [1.0]))
         url = self.serve().url
-        with subprocess.Popen(
-            [TUNER, "trace", "--output", self.folder / "calls.csv", "--", "cat"],
-            stdin=subprocess.PIPE,
-            env=os.environ | env,
-        ) as tracing:
+        self.tuner("push", url, env=env)
+        other = self.folder / "other.db"
+        self.tuner("import", self.write("other.json", axpy_file("Other", [1.0])), "--db", other)
+        lock = sqlite3.connect(other)
+        self.addCleanup(lock.close)
+        lock.execute("BEGIN IMMEDIATE")  # the pull waits with what it has downloaded
+        with subprocess.Popen([TUNER, "pull", url, "--db", other], env=os.environ | env) as pulling:
             in_use = eventually(lambda: list(temporary.glob("*/file")))
             self.tuner("push", url, env=env)
             self.assertEqual(list(temporary.glob("*/file")), in_use)
-            tracing.kill()
+            pulling.kill()
         self.tuner("push", url, env=env)
         self.assertEqual(list(temporary.iterdir()), [])
