@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
+#include <map>
 
 #include "tuner/error.hpp"
 #include "tuner/measure/race.hpp"
@@ -34,6 +34,7 @@ class Final {
       if (is_baseline(entrant)) outcome_.baseline = standing(entrant);
       if (&entrant == &field_.front()) {
         outcome_.winner = standing(entrant);
+        outcome_.errors = passed_.at(entrant.configuration);
       } else if (!beats(field_.front().rounds_ms, entrant.rounds_ms)) {
         outcome_.ties.push_back(standing(entrant));
       }
@@ -144,7 +145,7 @@ class Final {
     for (const auto& verdict : verify(bench_.runner, rules_, sets)) {
       bench_.record.add_trial(Purpose::verification, verdict, bench_.runner.now());
       if (!is_failure(verdict.status)) {
-        passed_.insert(verdict.configuration);
+        passed_[verdict.configuration] = verdict.errors;
         continue;
       }
       outcome_.rejected.push_back(verdict);
@@ -158,7 +159,7 @@ class Final {
   const VerificationRules& rules_;
   const SetFilter& restriction_;
   std::vector<Entrant> field_;
-  std::set<Configuration> passed_;
+  std::map<Configuration, std::vector<ObservedError>> passed_;
   Clock clock_ = Clock::device;
   FinalOutcome outcome_;
 };

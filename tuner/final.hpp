@@ -16,6 +16,7 @@ struct FinalOutcome {
   std::optional<Standing> winner;    // absent if every entrant failed
   std::optional<Standing> baseline;  // absent if it was no entrant, or failed
   std::optional<Standing> restricted;
+  std::vector<ObservedError> errors;  // of the winner
   std::vector<Standing> ties;
   std::vector<Trial> rejected;
 };

@@ -27,6 +27,7 @@ struct TuningResult {
   Standing best;                       // verified
   std::optional<Standing> baseline;    // absent if the current parameters failed
   std::optional<Standing> restricted;  // the best within the job's restriction; verified
+  std::vector<ObservedError> errors;   // in the best's verification
   std::optional<Trial> baseline_failure;
   std::vector<Standing> ties;   // finalists that cannot be told from the best
   std::vector<Trial> rejected;  // finalists that failed the final or their verification

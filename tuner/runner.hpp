@@ -19,6 +19,7 @@ struct Request {
   Problem problem;
   Configuration configuration;
   std::vector<Shape> shapes{Shape{}};
+  std::vector<Shape> checked_shapes;  // then each of these is run once and checked, but not timed
   Fidelity fidelity = Fidelity::reduced;
   // Tells apart programs that one configuration can have. A request goes to the worker that has
   // already built its program, if there is one.

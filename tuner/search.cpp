@@ -72,6 +72,11 @@ void Search::restrict_to(const Space& part, std::unique_ptr<Strategy> strategy) 
   for (const auto& [point, observation] : observations_) tell_restricted(point, observation);
 }
 
+void Search::withdraw(const Point& point) {
+  leaderboard_.remove(point);
+  learn(point, {.status = Status::wrong_result, .build_s = baseline_.build_s});
+}
+
 StopReason Search::run(const Allowance& allowance) {
   auto& runner = bench_.runner;
   // Enough for the workers that come free together, and no more: each is a little out of date.
@@ -148,6 +153,7 @@ double Search::loss_at_guards(const Trial& trial) const {
 Request Search::request_for(const Configuration& configuration) const {
   Request request = prototype_;
   request.configuration = configuration;
+  request.checked_shapes.clear();  // once is enough
   return request;
 }
 
@@ -172,6 +178,7 @@ bool Search::submit_candidate(bool is_restricted) {
   auto point = next_point(is_restricted);
   if (!point) return false;
   auto request = request_for(space_.configuration(*point));
+  request.checked_shapes = prototype_.checked_shapes;
   request.plan.cutoff_ms = plainly_slow * leaderboard_.slowdown() *
                            (is_restricted ? restricted_->best_ms : best_ms()).value_or(0);
   auto note = [&record = bench_.record, set = request.configuration] { record.note_launch(set); };

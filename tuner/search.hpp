@@ -47,6 +47,9 @@ class Search {
   // A part of the space, and a strategy for it, which hears of all trials within that part.
   void restrict_to(const Space& part, std::unique_ptr<Strategy> strategy);
 
+  // A set that passed its trial has failed a later check.
+  void withdraw(const Point& point);
+
   StopReason run(const Allowance& allowance);
 
   [[nodiscard]] const Tally& tally() const { return tally_; }

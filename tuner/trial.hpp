@@ -34,6 +34,12 @@ struct Measurement {
   std::int64_t scratch_bytes = 0;  // device memory that the call allocates for itself
 };
 
+// How far a right output was from the reference.
+struct ObservedError {
+  Shape shape;
+  double largest = 0;
+};
+
 struct Trial {
   Configuration configuration;
   Status status = Status::ok;
@@ -42,6 +48,7 @@ struct Trial {
   double device_s = 0;  // holding the device
   double check_s = 0;   // reading back and judging the output
   std::vector<Measurement> measurements;
+  std::vector<ObservedError> errors;  // where the workload tells; not stored
 };
 
 }  // namespace tuner

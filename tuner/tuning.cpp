@@ -30,6 +30,12 @@ constexpr double restricted_share = 0.15;
 constexpr int fewest_restricted_trials = 8;  // where the other search has stopped by itself
 constexpr std::size_t most_restricted_finalists = 2;
 
+// Shares of the budget until the leader is verified: at first, after a pass, and after a failure.
+constexpr double first_verification_share = 0.3;
+constexpr double share_after_pass = 1;
+constexpr double share_after_failure = 0.1;
+constexpr int most_withdrawn_at_once = 4;
+
 // A job is not begun unless each worker can try this many candidates.
 constexpr int fewest_trials = 1;
 constexpr int trials_worth_a_job = 4;
@@ -45,6 +51,7 @@ Tuning::Tuning(Workbench bench, Job job, const Space& space, std::unique_ptr<Str
     : bench_(bench), job_(std::move(job)), space_(space) {
   time_baseline();
   search_began_s_ = bench_.runner.now();
+  next_verification_s_ = search_began_s_ + first_verification_share * job_.budget_s.value_or(60);
   require_time(deadline_s);
   // The restricted search is skipped if the budget cannot hold a second verification.
   if (job_.budget_s && needed_s(trials_worth_a_job) - search_began_s_ + verification_s() >
@@ -52,6 +59,7 @@ Tuning::Tuning(Workbench bench, Job job, const Space& space, std::unique_ptr<Str
     job_.restriction.reset();
   Request prototype{.problem = job_.problem,
                     .shapes = timed_shapes(),
+                    .checked_shapes = job_.trial_checks,
                     .plan = search_plan,
                     .limits = limits_after(baseline_, job_.budget_s)};
   if (job_.runs) prototype.plan = {.min_runs = *job_.runs, .max_runs = *job_.runs};
@@ -64,12 +72,50 @@ bool Tuning::search(double deadline_s, std::optional<double> pause_s) {
   auto evaluations = job_.evaluations;
   if (evaluations && job_.restriction)
     *evaluations -= static_cast<int>(std::lround(restricted_share * *evaluations));
-  result_.stop_reason = search_->run({.deadline_s = [&] { return deadline_s - reserve_s(); },
-                                      .pause_s = pause_s,
-                                      .evaluations = evaluations,
-                                      .may_stop_early = job_.may_stop_early});
+  auto& stop = result_.stop_reason;
+  for (bool goes_on = true; goes_on;) {
+    const bool verifies =
+        job_.verifies_leaders && next_verification_s_ < pause_s.value_or(HUGE_VAL);
+    stop = search_->run({.deadline_s = [&] { return deadline_s - reserve_s(); },
+                         .pause_s = verifies ? next_verification_s_ : pause_s,
+                         .evaluations = evaluations,
+                         .may_stop_early = job_.may_stop_early});
+    const bool is_due = verifies && stop == StopReason::budget &&
+                        bench_.runner.now() >= next_verification_s_ &&
+                        bench_.runner.now() + verification_s() < deadline_s - reserve_s();
+    goes_on = job_.verifies_leaders && (is_due || stop == StopReason::converged) &&
+              (withdraw_wrong_leaders() || is_due);
+  }
   result_.search_ended_s = bench_.runner.now();
   return result_.stop_reason == StopReason::budget;
+}
+
+VerificationRules Tuning::verification_rules() const {
+  const auto limits = limits_after(baseline_, job_.budget_s);
+  return {.problem = job_.problem,
+          .checks = job_.checks,
+          .current = job_.baseline,
+          .limits = {.build_s = final_limit_factor * limits.build_s,
+                     .run_s = final_limit_factor * limits.run_s}};
+}
+
+// Returns whether there were any.
+bool Tuning::withdraw_wrong_leaders() {
+  int withdrawn = 0;
+  for (auto best = leader(); best && withdrawn < most_withdrawn_at_once; best = leader()) {
+    const auto set = space_.configuration(best->point);
+    if (set == job_.baseline) break;
+    const auto verdict = verify(bench_.runner, verification_rules(), {set}).front();
+    if (!is_failure(verdict.status)) break;
+    bench_.record.add_trial(Purpose::verification, verdict, bench_.runner.now());
+    result_.rejected.push_back(verdict);
+    search_->withdraw(best->point);
+    ++withdrawn;
+  }
+  next_verification_s_ =
+      bench_.runner.now() +
+      job_.budget_s.value_or(60) * (withdrawn > 0 ? share_after_failure : share_after_pass);
+  return withdrawn > 0;
 }
 
 // It searches only among the allowed sets. If one of those leads already, no second winner has to
@@ -259,12 +305,7 @@ std::vector<Configuration> Tuning::restricted_finalists() const {
 TuningResult Tuning::conclude(double deadline_s) {
   search_restricted(deadline_s);
   result_.tally = search_->tally();
-  const auto limits = limits_after(baseline_, job_.budget_s);
-  const VerificationRules rules{.problem = job_.problem,
-                                .checks = job_.checks,
-                                .current = job_.baseline,
-                                .limits = {.build_s = final_limit_factor * limits.build_s,
-                                           .run_s = final_limit_factor * limits.run_s}};
+  const auto rules = verification_rules();
   const double give_up_s =
       std::max(deadline_s, bench_.runner.now()) + job_.budget_s.value_or(0) + grace_s;
   auto ranking = eligible();
@@ -304,6 +345,7 @@ TuningResult Tuning::conclude(double deadline_s) {
 void Tuning::take_note(const FinalOutcome& outcome) {
   result_.baseline = outcome.baseline;
   result_.restricted = outcome.restricted;
+  result_.errors = outcome.errors;
   result_.ties = outcome.ties;
   for (const auto& trial : outcome.rejected) {
     if (trial.configuration == job_.baseline) {

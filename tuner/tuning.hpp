@@ -35,8 +35,14 @@ struct Job {
   // Shapes at which a winner may not be clearly slower than the baseline. Each trial times them
   // too.
   std::vector<Shape> guards;
+  std::vector<Shape> trial_checks;    // see Request::checked_shapes
   std::vector<Configuration> guests;  // entrants of the final, however the search went
   std::vector<Check> checks;
+
+  // The checks see more than a trial does. So the leader meets them during the search too, lest a
+  // wrong one draw the search after it.
+  bool verifies_leaders = false;
+
   Effort verification;  // beyond building and running the winner itself
   Effort afterwards;    // what the caller will need of the budget, with the winner in hand
 
@@ -73,6 +79,8 @@ class Tuning {
   void time_baseline();
   void require_time(double deadline_s) const;
   [[nodiscard]] double needed_s(int trials) const;
+  [[nodiscard]] VerificationRules verification_rules() const;
+  bool withdraw_wrong_leaders();
   void search_restricted(double deadline_s);
   [[nodiscard]] bool needs_second_winner() const;
   [[nodiscard]] double restricted_search_s() const;
@@ -96,6 +104,7 @@ class Tuning {
   Trial baseline_;
   double baseline_call_ms_ = 0;
   double search_began_s_ = 0;
+  double next_verification_s_ = 0;  // of the leader
   std::optional<Search> search_;
   TuningResult result_;
 };

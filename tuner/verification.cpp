@@ -12,9 +12,7 @@ Request request_for(const VerificationRules& rules, const Check& check,
           .shapes = check.shapes,
           .fidelity = check.fidelity,
           .program = check.program,
-          .plan = {.min_runs = verification_runs,
-                   .max_runs = verification_runs,
-                   .check_each_run = true},
+          .plan = {.min_runs = check.runs, .max_runs = check.runs, .check_each_run = true},
           .limits = rules.limits};
 }
 
@@ -51,7 +49,11 @@ std::vector<Trial> verify(Runner& runner, const VerificationRules& rules,
       verdict.build_s += outcome->build_s;
       verdict.device_s += outcome->device_s;
       std::ranges::copy(outcome->measurements, std::back_inserter(verdict.measurements));
-      if (is_failure(outcome->status) && !is_failure(verdict.status) && counts(check)) {
+      std::ranges::copy(outcome->errors, std::back_inserter(verdict.errors));
+      const bool has_failed = check.counts_only_wrong_results
+                                  ? outcome->status == Status::wrong_result
+                                  : is_failure(outcome->status);
+      if (has_failed && !is_failure(verdict.status) && counts(check)) {
         verdict.status = outcome->status;
         verdict.cause = outcome->cause;
       }

@@ -9,12 +9,20 @@
 
 namespace tuner {
 
+// How often each shape of a check runs, as a rule.
+inline constexpr int verification_runs = 4;
+
 struct Check {
   std::string program;  // see Request::program; names the routine in messages
   std::vector<Shape> shapes;
   Fidelity fidelity = Fidelity::whole_source;
   // Of another routine that shares the parameters. It counts only if the current set passes it.
   bool is_sibling = false;
+
+  int runs = verification_runs;
+
+  // It runs a changed program, which need not build or launch where the set's own does.
+  bool counts_only_wrong_results = false;
 };
 
 struct VerificationRules {
@@ -31,8 +39,5 @@ Request request_for(const VerificationRules& rules, const Check& check,
 // or its first failure.
 std::vector<Trial> verify(Runner& runner, const VerificationRules& rules,
                           const std::vector<Configuration>& configurations);
-
-// How often each shape of a check runs.
-inline constexpr int verification_runs = 4;
 
 }  // namespace tuner

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -65,6 +66,11 @@ class Workload {
   virtual Sample run(std::size_t shape) = 0;
   virtual void collect(std::size_t shape) = 0;  // copies to the host what check() reads
   virtual void check(std::size_t shape) = 0;
+
+  // In all checks of the shape since it was prepared.
+  [[nodiscard]] virtual std::optional<double> largest_error(std::size_t /*shape*/) const {
+    return std::nullopt;
+  }
 
   [[nodiscard]] virtual std::int64_t scratch_bytes(std::size_t /*shape*/) const { return 0; }
 };

@@ -1,5 +1,6 @@
 #include "kernels/source/elements.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstring>
@@ -25,16 +26,37 @@ bool ElementType::can_hold(double number) const {
   return kind == Kind::real || (number >= least && number <= least + count - 1);
 }
 
-double ElementType::read(std::span<const std::byte> data, std::size_t index) const {
-  if (is_padding(index)) return 0;
-  const auto* place = data.data() + index * scalar_bytes;
+std::string ElementType::scalar_name() const {
+  if (is_real()) return scalar_bytes == 2 ? "half" : scalar_bytes == 4 ? "float" : "double";
+  return (kind == Kind::natural ? "uint" : "int") + std::to_string(8 * scalar_bytes);
+}
+
+double ElementType::roundoff() const { return is_real() ? epsilon(precision_of(*this)) / 2 : 0; }
+
+double ElementType::read(const std::byte* place) const {
+  if (kind == Kind::integer) return static_cast<double>(read_whole(place));
+  if (kind == Kind::natural)
+    return static_cast<double>(static_cast<std::uint64_t>(read_whole(place)));
+  if (float single = 0; scalar_bytes == sizeof single)
+    return std::memcpy(&single, place, sizeof single), single;
   double real = 0;
-  if (kind == Kind::real) return decode(precision_of(*this), place, {&real, 1}), real;
+  decode(precision_of(*this), place, {&real, 1});
+  return real;
+}
+
+std::int64_t ElementType::read_whole(const std::byte* place) const {
   std::uint64_t bits = 0;
   std::memcpy(&bits, place, scalar_bytes);
-  if (kind == Kind::natural) return static_cast<double>(bits);
-  const auto spare = 64 - 8 * scalar_bytes;
-  return static_cast<double>(static_cast<std::int64_t>(bits << spare) >> spare);
+  const auto spare = kind == Kind::integer ? 64 - 8 * scalar_bytes : 0;
+  return static_cast<std::int64_t>(bits << spare) >> spare;
+}
+
+void ElementType::write(double number, std::byte* place) const {
+  if (const auto single = static_cast<float>(number); is_real() && scalar_bytes == sizeof single) {
+    std::memcpy(place, &single, sizeof single);
+  } else {
+    store(number, reinterpret_cast<char*>(place));
+  }
 }
 
 void ElementType::store(const Operand& number, char* place) const {
@@ -80,11 +102,24 @@ std::optional<ElementType> parse_element_type(const std::string& name) {
   return found == types.end() ? std::nullopt : std::optional(found->second);
 }
 
-std::size_t count_nans(const ElementType& type, std::span<const std::byte> data) {
-  std::size_t count = 0;
-  for (std::size_t i = 0; type.kind == Kind::real && i < data.size() / type.scalar_bytes; ++i)
-    count += std::isnan(type.read(data, i)) ? 1U : 0U;
-  return count;
+Layout::Layout(const ElementType& type) : Layout(std::vector{type}) { is_struct = false; }
+
+Layout::Layout(const std::vector<ElementType>& fields) : is_struct(true) {
+  std::size_t alignment = 1;
+  const auto aligned = [&](std::size_t to) { return (stride + to - 1) / to * to; };
+  for (const auto& field : fields) {
+    const auto own = std::has_single_bit(field.bytes()) ? field.bytes() : field.scalar_bytes;
+    alignment = std::max(alignment, own);
+    stride = aligned(own);
+    for (std::size_t i = 0; i < field.scalars - (field.is_padded ? 1 : 0); ++i)
+      members.push_back({{field.kind, field.scalar_bytes}, stride + i * field.scalar_bytes});
+    stride += field.bytes();
+  }
+  stride = aligned(alignment);
+}
+
+bool Layout::has_reals() const {
+  return std::ranges::any_of(members, [](const Member& member) { return member.type.is_real(); });
 }
 
 }  // namespace tuner::kernels::source

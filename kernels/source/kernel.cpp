@@ -7,6 +7,7 @@
 #include <cstring>
 #include <fstream>
 #include <list>
+#include <numeric>
 
 #include "kernels/source/program_text.hpp"
 #include "kernels/source/reference.hpp"
@@ -21,6 +22,12 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* identity_argument = "source";
+
+// Stands for the library among a result's keys. Trials that other checks have judged are not
+// reused.
+constexpr const char* checks_version = "source, checks 2";
+
+constexpr double most_planned_passes = 20;  // further repeats are brief
 
 std::list<SourceKernel>& opened() {
   static std::list<SourceKernel> kernels;
@@ -57,6 +64,18 @@ ProgramText source_of(const Program& program, const fs::path& folder) {
     folders.push_back(base);
   }
   return read_program(locate_file(program.file, folder), folders);
+}
+
+// The text is part of stored results' keys, so it must stay the same for the same file.
+std::string comparison_identity(const Argument& argument) {
+  const auto& tolerance = argument.tolerance;
+  auto text =
+      argument.type.is_real() || tolerance.threshold ? tolerance.text() : "none for integers";
+  if (argument.comparison != Comparison::elements)
+    text += fmt::format(" as {}", static_cast<int>(argument.comparison));
+  for (const auto& field : argument.fields)
+    text += fmt::format(" {}x{}", field.scalars, field.scalar_name());
+  return text;
 }
 
 // False if the user's files do not allow the step.
@@ -138,6 +157,8 @@ SourceKernel::SourceKernel(const fs::path& path)
   if (first.empty()) specification_.file.fail("no configuration meets the Conditions");
 
   attach(attachment::problem, text_);
+  attach(attachment::types, "");
+  for (const auto& role : InputSet::all_attachments()) attach(role, "");
   auto identity = attach_program(attachment::program, specification_.program);
   identity += attach_arguments();
   if (specification_.reference)
@@ -181,7 +202,7 @@ std::string SourceKernel::attach_arguments() {
     }
     Filling filling{type, argument.count, i, scope, path_.parent_path()};
     auto data = filled(argument.entry, filling);
-    identity += fingerprint(data);
+    identity += fingerprint(data) + (argument.may_vary ? "" : " fixed");
     attach(attachment::data(i), data);
     const auto bytes = static_cast<double>(data.size());
     footprint_.largest_bytes = std::max(footprint_.largest_bytes, bytes);
@@ -190,7 +211,7 @@ std::string SourceKernel::attach_arguments() {
 
     filling.count = data.size() / type.bytes();
     data = argument.expected ? filled(*argument.expected, filling) : "";
-    identity += fingerprint(data) + argument.tolerance.text(type);
+    identity += fingerprint(data) + comparison_identity(argument);
     attach(attachment::expected(i), data);
   }
   return identity;
@@ -227,16 +248,24 @@ std::string SourceKernel::remark(const Problem& /*problem*/) const {
 
 Job SourceKernel::plan(const Problem& problem, const Device& /*device*/,
                        const Configuration& current) const {
+  const auto passes =
+      std::accumulate(checks_.verification.begin(), checks_.verification.end(), 0.0,
+                      [](double sum, const Check& check) { return sum + check.runs; });
   return {.problem = problem,
           .baseline = current,
-          .checks = {{.shapes = {{}}, .fidelity = Fidelity::reduced}}};
+          .trial_checks = checks_.each_trial,
+          .checks = checks_.verification,
+          .verifies_leaders = true,
+          .verification = {.turns = std::min(passes, most_planned_passes),
+                           .builds_beside = checks_.builds}};
 }
 
 Installation SourceKernel::establish(Runner& runner, const Device& device,
                                      const Limits& limits) const {
-  auto installation =
-      establish_reference({specification_, problem_, *space(&device), runner, limits});
-  installation.software = {"source", path_, specification_.program.options};
+  auto [installation, checks] =
+      establish_reference({specification_, problem_, *space(&device), device, runner, limits});
+  checks_ = std::move(checks);
+  installation.software = {checks_version, path_, specification_.program.options};
   return installation;
 }
 

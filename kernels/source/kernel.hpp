@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "kernels/kernel.hpp"
+#include "kernels/source/check_plan.hpp"
 #include "kernels/source/fill.hpp"
 #include "tuner/worker/descriptor.hpp"
 
@@ -37,7 +38,7 @@ class SourceKernel final : public Kernel {
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] std::unique_ptr<ConstrainedSpace> space(const Device* device) const;
 
-  // Must come before any trial; see reference.hpp.
+  // Must come before any trial, and before plan(); see reference.hpp.
   Installation establish(Runner& runner, const Device& device, const Limits& limits) const;
 
   [[nodiscard]] const KernelInfo& info() const override { return info_; }
@@ -66,6 +67,7 @@ class SourceKernel final : public Kernel {
   Problem problem_;
   Footprint footprint_;
   std::vector<Descriptor> attached_;
+  mutable CheckPlan checks_;  // from establish()
 };
 
 }  // namespace tuner::kernels::source

@@ -143,14 +143,25 @@ ProgramText read_program(const fs::path& file, const std::vector<fs::path>& fold
   return std::move(includer.program);
 }
 
-std::set<std::string> identifiers_in(std::string_view text) {
-  std::set<std::string> words;
+std::string with_words_replaced(
+    std::string_view text,
+    const std::function<std::string(const std::string&, std::size_t)>& with) {
+  std::string changed;
   for (std::size_t at = 0; at < text.size();) {
     auto end = at;
     while (end < text.size() && is_word_character(text[end])) ++end;
-    if (end > at) words.emplace(text.substr(at, end - at));
-    at = std::max({end, end_of_token(text, at), at + 1});
+    if (end > at) changed += with(std::string(text.substr(at, end - at)), at);
+    const auto next = std::max({end, end_of_token(text, at), at + 1});
+    changed += text.substr(end, next - end);
+    at = next;
   }
+  return changed;
+}
+
+std::set<std::string> identifiers_in(std::string_view text) {
+  std::set<std::string> words;
+  with_words_replaced(
+      text, [&](const std::string& word, std::size_t /*at*/) { return *words.insert(word).first; });
   return words;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -22,6 +23,10 @@ struct ProgramText {
 // An include is looked for beside the file that names it, then in `folders`. Throws InputError.
 ProgramText read_program(const std::filesystem::path& file,
                          const std::vector<std::filesystem::path>& folders);
+
+// Calls `with` for each run of letters, digits and underscores outside of quotes, and its place.
+std::string with_words_replaced(
+    std::string_view text, const std::function<std::string(const std::string&, std::size_t)>& with);
 
 std::set<std::string> identifiers_in(std::string_view text);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "kernels/source/declared_type.hpp"
 #include "kernels/source/workload.hpp"
 #include "tuner/error.hpp"
 #include "tuner/files.hpp"
@@ -24,12 +25,12 @@ std::string describe(const Trial& failure) {
 }
 
 Trial run_as_reference(const ReferenceSearch& search, const Configuration& configuration) {
-  return run_all(search.runner, {{.problem = search.problem,
-                                  .configuration = configuration,
-                                  .shapes = {as_reference},
-                                  .plan = {.min_runs = 1, .max_runs = 1},
-                                  .limits = search.limits}})
-      .front();
+  return run_all(search.runner, {reference_request(search, configuration)}).front();
+}
+
+// Neither is likely to end with another configuration, and each takes long to find.
+bool is_hang_or_race(const Trial& trial) {
+  return trial.status == Status::timed_out || trial.cause.starts_with(unrepeatable_cause);
 }
 
 // The last has run, unless none could.
@@ -45,14 +46,15 @@ std::vector<Trial> try_until_one_runs(const ReferenceSearch& search) {
   for (const auto& candidate : candidates) {
     trials.push_back(run_as_reference(search, candidate));
     if (!is_failure(trials.back().status) ||
-        std::ranges::count(trials, Status::timed_out, &Trial::status) == most_hangs)
+        std::ranges::count_if(trials, is_hang_or_race) == most_hangs)
       break;
   }
   return trials;
 }
 
 [[noreturn]] void give_up(const std::vector<Trial>& failures) {
-  auto text = fmt::format("no configuration runs, of {} tried", failures.size());
+  auto text =
+      fmt::format("no configuration can serve as the reference, of {} tried", failures.size());
   std::set<std::string> causes;
   for (const auto& failure : failures) {
     if (causes.size() < most_causes && causes.insert(failure.cause).second)
@@ -61,10 +63,8 @@ std::vector<Trial> try_until_one_runs(const ReferenceSearch& search) {
   throw JobError(text);
 }
 
-Installation from_a_configuration(const ReferenceSearch& search) {
-  const auto trials = try_until_one_runs(search);
+Installation from_a_configuration(const ReferenceSearch& search, const std::vector<Trial>& trials) {
   const auto& chosen = trials.back();
-  if (is_failure(chosen.status)) give_up(trials);
   const auto& defaults = search.specification.parameters.defaults();
   if (chosen.configuration == defaults) {
     return {.current = *defaults,
@@ -82,48 +82,61 @@ Installation from_a_configuration(const ReferenceSearch& search) {
           .facts = {{reference_fact, "first"}, {account_fact, account}}};
 }
 
-Installation from_the_file(const ReferenceSearch& search) {
-  const auto& reference = search.specification.reference;
-  const auto first = search.specification.parameters.first(1).front();
-  if (!reference)
-    return {.current = first,
-            .facts = {{reference_fact, "data"}, {account_fact, "the file's reference data"}}};
-  const auto name = "the reference kernel " + reference->kernel_name;
-  if (const auto trial = run_as_reference(search, first); is_failure(trial.status))
-    throw JobError(name + " fails; " + describe(trial));
-  return {.current = first,
-          .facts = {{reference_fact, "kernel"}, {account_fact, "the output of " + name}}};
+// The file's data hold for its own inputs, so a configuration that gives them stands in on others.
+std::pair<Installation, Trial> find_reference(const ReferenceSearch& search) {
+  const auto& specification = search.specification;
+  const auto first = specification.parameters.first(1).front();
+  if (specification.reference) {
+    const auto name = "the reference kernel " + specification.reference->kernel_name;
+    const auto trial = run_as_reference(search, first);
+    if (is_failure(trial.status)) throw JobError(name + " fails; " + describe(trial));
+    return {{.current = first,
+             .facts = {{reference_fact, "kernel"}, {account_fact, "the output of " + name}}},
+            trial};
+  }
+  const auto trials = try_until_one_runs(search);
+  if (is_failure(trials.back().status)) give_up(trials);
+  if (!specification.has_reference_data())
+    return {from_a_configuration(search, trials), trials.back()};
+  const auto account = "the file's reference data, and on other inputs the output of " +
+                       to_text(trials.back().configuration);
+  return {{.current = first, .facts = {{reference_fact, "data"}, {account_fact, account}}},
+          trials.back()};
+}
+
+std::string tolerance_text(const Argument& argument, const Layout& layout) {
+  const auto is_loosened = [&](const Member& member) {
+    return argument.tolerance.applies_to(member.type);
+  };
+  if (std::ranges::any_of(layout.members, is_loosened)) return argument.tolerance.text();
+  return layout.has_reals() ? "what rounding explains" : "none for integers";
 }
 
 }  // namespace
 
-Installation establish_reference(const ReferenceSearch& search) {
-  const auto& specification = search.specification;
-  auto installation = specification.reference || specification.has_reference_data()
-                          ? from_the_file(search)
-                          : from_a_configuration(search);
+Reference establish_reference(const ReferenceSearch& search) {
+  auto [installation, on_file] = find_reference(search);
+  auto checks = plan_checks(search, on_file);
+
   const auto& files = search.problem.attachments;
+  const auto& arguments = search.specification.arguments;
+  const auto layouts = layouts_of(arguments, read_whole_file(files.at(attachment::types)));
   std::set<std::string> tolerances;
-  std::vector<std::string> unchecked;
-  bool changes_something = false;
-  for (std::size_t i = 0; i < specification.arguments.size(); ++i) {
-    const auto& argument = specification.arguments[i];
-    if (argument.is_written && !argument.is_compared) unchecked.push_back(argument.name);
-    if (!argument.is_compared) continue;
-    tolerances.insert(argument.tolerance.text(argument.type));
-    changes_something = changes_something || read_whole_file(files.at(attachment::data(i))) !=
-                                                 read_whole_file(files.at(attachment::expected(i)));
+  std::vector<std::string> sizes;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    if (arguments[i].is_compared) tolerances.insert(tolerance_text(arguments[i], layouts[i]));
+    if (arguments[i].memory != Argument::Memory::vector) continue;
+    sizes.push_back(fmt::format(
+        "{}[{}]", arguments[i].name,
+        std::filesystem::file_size(files.at(attachment::data(i))) / arguments[i].type.bytes()));
   }
-  auto& account = installation.facts[account_fact];
-  account = fmt::format("The reference is {}. Tolerance: {}.{}", to_text(account),
-                        join({tolerances.begin(), tolerances.end()}, "; "),
-                        changes_something ? ""
-                                          : "\nWarning: it equals the arguments as they were "
-                                            "filled, so a candidate that does nothing passes.");
-  if (!unchecked.empty())
-    account = fmt::format("{}\nNot compared, though not ReadOnly: {}.", to_text(account),
-                          join(unchecked));
-  return installation;
+  auto& facts = installation.facts;
+  facts[account_fact] =
+      fmt::format("The reference is {}. Tolerance: {}.", to_text(facts[account_fact]),
+                  join({tolerances.begin(), tolerances.end()}, "; "));
+  facts[sizes_fact] = join(sizes);
+  facts[warnings_fact] = join(checks.warnings, "\n");
+  return {std::move(installation), std::move(checks)};
 }
 
 }  // namespace tuner::kernels::source

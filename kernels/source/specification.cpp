@@ -69,6 +69,7 @@ Tolerance read_tolerance(const Entry& entry, Tolerance tolerance) {
     if (name == "SideBySideComparison") tolerance.method = Method::absolute;
   }
   if (const auto threshold = entry.find("ValidationThreshold")) {
+    tolerance.loosens_integers = true;
     tolerance.threshold = as_real(as_operand(threshold->number()));
     if (*tolerance.threshold < 0) threshold->fail("it cannot be negative");
   }
@@ -95,6 +96,32 @@ ElementType read_type(const Entry& argument) {
   type.fail(fmt::format(
       "'{}' is none of bool, int8 to uint64, half, float, double, a vector such as float4, custom",
       type.text()));
+}
+
+std::vector<ElementType> read_fields(const Entry& argument, const ElementType& type) {
+  std::vector<ElementType> fields;
+  for (const auto& field : argument.items_at("Fields")) {
+    const auto known = parse_element_type(lower_case(trimmed(field.text())));
+    if (!known) field.fail(fmt::format("'{}' is no type of a number or a vector", field.text()));
+    fields.push_back(*known);
+  }
+  if (const auto bytes = fields.empty() ? type.bytes() : Layout(fields).stride;
+      bytes != type.bytes())
+    argument.at("Fields").fail(
+        fmt::format("a struct of these has {} bytes, and an element has {}", bytes, type.bytes()));
+  return fields;
+}
+
+bool is_set(const Entry& flag) {
+  const auto text = lower_case(trimmed(flag.text()));
+  if (text != "true" && text != "1" && text != "false" && text != "0")
+    flag.fail("give true or false");
+  return text == "true" || text == "1";
+}
+
+std::string comparison_name(const Entry& argument) {
+  const auto comparison = argument.find("Compare");
+  return comparison ? comparison->keyword({"elements", "sum", "unordered", "none"}) : "elements";
 }
 
 void read_size(Argument& argument, const Parameters& parameters) {
@@ -131,12 +158,14 @@ Argument read_argument(const Entry& entry, std::size_t index, const Parameters& 
       argument.memory == Memory::vector &&
       (!access || access->keyword({"ReadOnly", "WriteOnly", "ReadWrite"}) != "ReadOnly");
   read_size(argument, parameters);
+  argument.fields = read_fields(entry, argument.type);
+  if (const auto vary = entry.find("Vary")) argument.may_vary = is_set(*vary);
+  if (comparison_name(entry) == "sum") argument.comparison = Comparison::sum;
+  if (comparison_name(entry) == "unordered") argument.comparison = Comparison::unordered;
   return argument;
 }
 
 void choose_compared(const Entry& kernel, std::vector<Argument>& arguments) {
-  const auto tolerance = read_tolerance(kernel, {});
-  for (auto& argument : arguments) argument.tolerance = tolerance;
   for (const auto& reference : kernel.items_at("ReferenceArguments")) {
     const auto name = reference.at("TargetName");
     const auto target = std::ranges::find(arguments, name.text(), &Argument::name);
@@ -144,7 +173,6 @@ void choose_compared(const Entry& kernel, std::vector<Argument>& arguments) {
       name.fail(fmt::format("no Vector that the kernel may write has the Name '{}'", name.text()));
     target->expected = reference;
     target->is_compared = true;
-    target->tolerance = read_tolerance(reference, tolerance);
   }
   if (std::ranges::any_of(arguments, &Argument::is_compared)) return;
   for (auto& argument : arguments) {
@@ -154,8 +182,30 @@ void choose_compared(const Entry& kernel, std::vector<Argument>& arguments) {
   }
   if (std::ranges::any_of(arguments, &Argument::is_compared)) return;
   for (auto& argument : arguments) argument.is_compared = argument.is_written;
+}
+
+// The kernel's tolerance is meant for its reals, if it has any.
+void settle_comparisons(const Entry& kernel, std::vector<Argument>& arguments) {
+  choose_compared(kernel, arguments);
+  for (auto& argument : arguments)
+    argument.is_compared &= comparison_name(argument.entry) != "none";
   if (std::ranges::none_of(arguments, &Argument::is_compared))
-    kernel.fail("Arguments has no Vector that the kernel may write, so no result could be checked");
+    kernel.fail(
+        "Arguments has no Vector that the kernel may write and that is compared, so no result "
+        "could "
+        "be checked");
+  auto usual = read_tolerance(kernel, {});
+  usual.loosens_integers &= std::ranges::none_of(arguments, [](const Argument& argument) {
+    return argument.is_compared && argument.layout().has_reals();
+  });
+  for (auto& argument : arguments) {
+    argument.tolerance = read_tolerance(argument.entry, usual);
+    if (argument.expected)
+      argument.tolerance = read_tolerance(*argument.expected, argument.tolerance);
+    const auto layout = argument.layout();
+    if (argument.is_opaque() || (layout.is_struct && layout.has_reals()))
+      argument.tolerance.loosens_integers = false;
+  }
 }
 
 }  // namespace
@@ -163,6 +213,24 @@ void choose_compared(const Entry& kernel, std::vector<Argument>& arguments) {
 bool is_from_file(const Entry& entry) {
   const auto fill = entry.find("FillType");
   return fill && lower_case(trimmed(fill->text())) == "binaryraw";
+}
+
+bool Argument::is_structured() const { return entry.find("DataSource").has_value(); }
+
+bool Argument::is_constant() const {
+  const auto fill = entry.find("FillType");
+  return !fill || lower_case(trimmed(fill->text())) == "constant";
+}
+
+bool Argument::is_opaque() const {
+  const auto name = entry.find("Type");
+  return fields.empty() && name && lower_case(trimmed(name->text())) == "custom";
+}
+
+bool Argument::is_output_only() const {
+  const auto access = entry.find("AccessType");
+  return is_written && (access ? lower_case(trimmed(access->text())) == "writeonly"
+                               : !entry.find("FillType") && !entry.find("FillValue"));
 }
 
 Specification::Specification(const std::string& text, const std::string& path)
@@ -175,7 +243,7 @@ Specification::Specification(const std::string& text, const std::string& path)
       entry.fail(fmt::format("there are too many arguments: the limit is {}", most_arguments));
     arguments.push_back(read_argument(entry, arguments.size(), parameters));
   }
-  choose_compared(kernel, arguments);
+  settle_comparisons(kernel, arguments);
   std::vector<std::string> names;
   for (const auto& argument : arguments) names.push_back(argument.name);
   const auto read_launches = [&](const Entry& own, Program& of) {

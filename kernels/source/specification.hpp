@@ -20,6 +20,22 @@ struct Argument {
   bool is_compared = false;
   std::optional<Entry> expected;  // its ReferenceArgument
   Tolerance tolerance;
+  Comparison comparison = Comparison::elements;
+  std::vector<ElementType> fields;  // of a custom type, if the file names them
+  bool may_vary = true;             // in the checks' further inputs
+
+  // Filled from a file or by a formula.
+  [[nodiscard]] bool is_structured() const;
+
+  [[nodiscard]] bool is_constant() const;
+
+  // Known only as bytes.
+  [[nodiscard]] bool is_opaque() const;
+
+  // The file promises nothing of what it holds before a run.
+  [[nodiscard]] bool is_output_only() const;
+
+  [[nodiscard]] Layout layout() const { return fields.empty() ? Layout(type) : Layout(fields); }
 
   [[nodiscard]] bool has_data() const {
     return memory == Memory::scalar || memory == Memory::vector;
@@ -63,6 +79,7 @@ namespace attachment {
 inline const std::string problem = "problem";
 inline const std::string program = "program";
 inline const std::string reference = "reference";
+inline const std::string types = "types";  // see layouts_of
 inline std::string data(std::size_t argument) { return "data " + std::to_string(argument); }
 inline std::string expected(std::size_t argument) { return "expected " + std::to_string(argument); }
 }  // namespace attachment

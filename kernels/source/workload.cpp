@@ -5,49 +5,36 @@
 #include <algorithm>
 #include <fstream>
 
+#include "kernels/source/bounds.hpp"
+#include "kernels/source/declared_type.hpp"
 #include "kernels/source/dispatching.hpp"
 #include "kernels/source/program_text.hpp"
-#include "kernels/source/specification.hpp"
+#include "kernels/source/reference_run.hpp"
+#include "kernels/source/rewrite.hpp"
 #include "tuner/files.hpp"
-#include "tuner/opencl/guarded_buffer.hpp"
 
 namespace tuner::kernels::source {
 namespace {
 
 using Memory = Argument::Memory;
+using Build = InputSet::Build;
 
 // PoCL generates other code for a grid that is this wide.
 constexpr std::size_t wide_grid = 65'536;
 
-struct Slot {
-  std::string scalar;
-  std::optional<opencl::GuardedBuffer> buffer;
-  opencl::Buffer pristine;  // of one that the kernel writes
-  std::optional<Expectation> expectation;
-  std::optional<opencl::FencedBuffer> scratch;
-  std::size_t local_bytes = 0;
-};
+bool is_same_scalar(const ElementType& a, const ElementType& b) {
+  return a.is_real() == b.is_real() && a.scalar_bytes == b.scalar_bytes;
+}
 
-// A buffer may have any type: Kernel Tuner's files call them all float.
-bool agree(const Argument& argument, const opencl::Declaration& declared) {
+// `type` is absent where it is not known.
+bool agree(const Argument& argument, const opencl::Declaration& declared,
+           const std::optional<ElementType>& type) {
   if (declared.space == 0) return true;
   if (declared.space == CL_KERNEL_ARG_ADDRESS_LOCAL) return argument.memory == Memory::local;
   if (declared.space != CL_KERNEL_ARG_ADDRESS_PRIVATE)
     return argument.memory == Memory::vector || argument.memory == Memory::scratch;
-  const auto type = parse_element_type(declared.type);
-  const auto is_real = [](const ElementType& of) { return of.kind == ElementType::Kind::real; };
-  const bool is_raw = argument.type.scalar_bytes == 1;
   return argument.memory == Memory::scalar &&
-         (!type || is_raw || is_real(*type) == is_real(argument.type));
-}
-
-void set(cl_kernel kernel, std::size_t index, const std::string& name, std::size_t bytes,
-         const void* value) {
-  const auto status = clSetKernelArg(kernel, static_cast<cl_uint>(index), bytes, value);
-  if (status == CL_SUCCESS) return;
-  throw CandidateFailure(Status::launch_failed,
-                         fmt::format("the kernel declares {} otherwise than the file does: {}",
-                                     name, opencl::status_text(status)));
+         (!type || argument.is_opaque() || is_same_scalar(*type, argument.type));
 }
 
 class SourceWorkload final : public Workload {
@@ -56,160 +43,180 @@ class SourceWorkload final : public Workload {
       : files_(problem.attachments),
         queue_(queue),
         specification_(read(attachment::problem), problem.kernel),
-        arguments_(specification_.arguments),
-        slots_(arguments_.size()) {
-    make_data(true);
+        arguments_(specification_.arguments) {
+    for (std::size_t i = 0; i < arguments_.size(); ++i) {
+      file_inputs_.push_back(
+          {arguments_[i].layout(), arguments_[i].has_data() ? read(attachment::data(i)) : ""});
+    }
   }
 
   [[nodiscard]] Installation describe() const override { return {}; }
   void probe() override { queue_.probe(); }
 
+  // The data of the file's inputs and of the last request's stay on the device.
   void prepare(const Configuration& configuration, const std::vector<Shape>& shapes) override {
     configuration_ = configuration;
-    is_reference_ = shapes.front() == as_reference;
-    for (std::size_t i = 0; i < slots_.size() && !is_reference_; ++i) {
-      const auto& argument = arguments_[i];
-      if (argument.is_compared && !slots_[i].expectation)
-        slots_[i].expectation.emplace(argument.type, read(attachment::expected(i)),
-                                      argument.tolerance);
+    adopt_types();
+    std::erase_if(kept_, [&](const auto& entry) {
+      return !entry.first.empty() && std::ranges::count(shapes, entry.first) == 0;
+    });
+    cases_.clear();
+    for (const auto& shape : shapes) {
+      auto& item = kept_.try_emplace(shape, shape).first->second;
+      if (!item.data) load(item);
+      item.largest_error = 0;
+      cases_.push_back(&item);
     }
   }
 
+  // All of a request's shapes have one build.
   void build(Fidelity /*fidelity*/) override {
-    const bool is_other = is_reference_ && specification_.reference;
+    const auto& set = cases_.front()->set;
+    const bool is_other = set.is_reference && specification_.reference;
     const auto& program = is_other ? *specification_.reference : specification_.program;
     dispatches_ = specification_.dispatches(program, configuration_);
     if (dispatches_.empty())
       throw CandidateFailure(Status::launch_failed, "none of its Launches takes place");
+
     const auto& role = is_other ? attachment::reference : attachment::program;
-    const auto [built, is_new] = programs_.try_emplace(
-        {role, configuration_}, queue_,
-        definition_lines(specification_.definitions(program, configuration_)) + read(role),
-        program.options + " -cl-kernel-arg-info");
+    auto source =
+        definition_lines(specification_.definitions(program, configuration_)) + read(role);
+    auto built = programs_.find({role, configuration_, set.build});
+    const bool is_new = built == programs_.end();
+    if (is_new) {
+      if (set.build == Build::promoted) source = promoted_to_double(source);
+      if (set.build == Build::reversed) source = with_work_items_reversed(source);
+      built = programs_
+                  .try_emplace({role, configuration_, set.build}, queue_, source,
+                               program.options + " -cl-kernel-arg-info")
+                  .first;
+    }
     program_ = &built->second;
     on_device([&] {
-      size_memory();
-      for (const auto& dispatch : dispatches_) require_agreement(dispatch);
+      const bool settles_types = set.is_reference && set.values == InputSet::Values::file;
+      if (set.build != Build::promoted) require_agreement(source, program.options, settles_types);
+      for (auto* item : cases_)
+        item->data->size_memory(configuration_, set.build == Build::promoted);
+      if (is_new && queue_.is_cpu()) rehearse();
     });
-    if (is_new && queue_.is_cpu()) on_device([&] { rehearse(); });
   }
 
   void forget_programs() override { programs_.clear(); }
 
-  void reset(std::size_t /*shape*/) override {
-    for (const auto& slot : slots_) {
-      if (slot.pristine) slot.buffer->restore();
-      if (slot.scratch) slot.scratch->poison();
-    }
+  void reset(std::size_t shape) override { cases_[shape]->data->reset(); }
+
+  Sample run(std::size_t shape) override {
+    return on_device([&] { return cases_[shape]->data->execute(*program_, dispatches_); });
   }
 
-  Sample run(std::size_t /*shape*/) override {
-    return on_device([&] { return execute(dispatches_); });
-  }
-
-  void collect(std::size_t /*shape*/) override {
-    on_device([&] {
-      read_back();
-      if (is_reference_ && nans() > 0) require_nans_of_its_own();
+  void collect(std::size_t shape) override {
+    auto& item = *cases_[shape];
+    naming_the_inputs(item.set, [&] {
+      on_device([&] {
+        item.data->read_back();
+        if (item.set.is_reference) keep_as_expected(item);
+      });
     });
   }
 
-  void check(std::size_t /*shape*/) override {
-    require_bounds();
-    for (std::size_t i = 0; i < slots_.size(); ++i) {
-      if (!arguments_[i].is_compared) continue;
-      const auto output = slots_[i].buffer->collected();
-      if (is_reference_) {
-        keep(attachment::expected(i), output);
-      } else if (const auto fault = slots_[i].expectation->fault_in(output)) {
-        throw CandidateFailure(Status::wrong_result, arguments_[i].name + *fault);
-      }
-    }
+  void check(std::size_t shape) override {
+    auto& item = *cases_[shape];
+    if (!item.set.is_reference) naming_the_inputs(item.set, [&] { compare(item); });
   }
 
-  [[nodiscard]] std::int64_t scratch_bytes(std::size_t /*shape*/) const override {
-    std::size_t bytes = 0;
-    for (const auto& slot : slots_) bytes += slot.scratch ? slot.scratch->size() : 0;
-    return static_cast<std::int64_t>(bytes);
+  [[nodiscard]] std::optional<double> largest_error(std::size_t shape) const override {
+    return cases_[shape]->largest_error;
+  }
+
+  [[nodiscard]] std::int64_t scratch_bytes(std::size_t shape) const override {
+    return cases_[shape]->data->scratch_bytes();
   }
 
  private:
+  struct Case {
+    explicit Case(const Shape& shape) : set(shape) {}
+
+    InputSet set;
+    std::optional<DeviceArguments> data;
+    std::optional<ExpectedOutputs> expected;
+    double largest_error = 0;
+  };
+
   [[nodiscard]] std::string read(const std::string& role) const {
     return read_whole_file(files_.at(role));
   }
 
-  void keep(const std::string& role, std::span<const std::byte> data) const {
-    std::ofstream out(files_.at(role), std::ios::binary);
-    if (!out.write(reinterpret_cast<const char*>(data.data()), std::ssize(data)).flush())
-      throw std::runtime_error("there is no memory to keep the reference's output");
+  void load(Case& item) const {
+    item.data.emplace(queue_, specification_, make_inputs(arguments_, file_inputs_, item.set));
+    if (!item.set.is_reference) item.expected.emplace(files_.at(item.set.attachment()));
   }
 
-  void make_data(bool with_poison) {
-    for (std::size_t i = 0; i < slots_.size(); ++i) {
-      const auto& argument = arguments_[i];
-      auto& slot = slots_[i];
-      if (argument.memory == Memory::scalar) slot.scalar = read(attachment::data(i));
-      if (argument.memory != Memory::vector) continue;
-      const auto content = read(attachment::data(i));
-      const auto bytes = std::as_bytes(std::span(content));
-      slot.buffer.emplace(queue_, bytes,
-                          with_poison ? argument.type.guard(i) : std::vector{std::byte{0}});
-      if (!argument.is_written || slot.pristine) continue;
-      slot.pristine = queue_.allocate(bytes.size());
-      queue_.write(slot.pristine, 0, bytes);
+  void adopt_types() {
+    auto types = read(attachment::types);
+    if (types == types_) return;
+    const auto layouts = layouts_of(arguments_, types_ = std::move(types));
+    for (std::size_t i = 0; i < layouts.size(); ++i) file_inputs_[i].layout = layouts[i];
+    for (auto& [shape, item] : kept_) load(item);
+  }
+
+  // Typedefs cost a compile, so they are resolved only for the reference.
+  void require_agreement(const std::string& source, const std::string& options,
+                         bool settles_types) {
+    std::map<std::string, std::optional<ElementType>> known;
+    const auto type_of = [&](const opencl::Declaration& declared) {
+      const auto name = declared.type.substr(0, declared.type.find('*'));
+      if (!known.contains(name))
+        known[name] =
+            settles_types ? resolve_type(queue_, source, options, name) : built_in_type(name);
+      return known[name];
+    };
+    std::string retypings;
+    for (const auto& dispatch : dispatches_) {
+      const auto name = dispatches_.size() == 1 ? "the kernel" : dispatch.kernel_name;
+      const auto declared = declarations_of(dispatch, name);
+      for (std::size_t i = 0; i < dispatch.arguments.size(); ++i) {
+        const auto* index = std::get_if<ArgumentIndex>(&dispatch.arguments[i]);
+        const auto& argument = index != nullptr ? arguments_[index->value] : whole_number_;
+        const auto type = type_of(declared[i]);
+        if (!agree(argument, declared[i], type)) {
+          const bool is_typedef = type && !built_in_type(declared[i].type);
+          throw CandidateFailure(
+              Status::launch_failed,
+              fmt::format("{} declares {} as {}{}, which its Type and MemoryType are not", name,
+                          argument.name, declared[i].type,
+                          is_typedef ? " (" + type->scalar_name() + ")" : ""));
+        }
+        if (settles_types && type && index != nullptr && takes_type(index->value, *type, source))
+          retypings += retyping_line(index->value, *type);
+      }
     }
+    if (!settles_types) return;
+    std::ofstream(files_.at(attachment::types)) << retypings;
+    adopt_types();
   }
 
-  void size_memory() {
-    for (std::size_t i = 0; i < slots_.size(); ++i) {
-      const auto& argument = arguments_[i];
-      if (argument.has_data()) continue;
-      const auto bytes = specification_.bytes(argument, configuration_);
-      if (argument.memory == Memory::local) slots_[i].local_bytes = bytes;
-      if (argument.memory == Memory::scratch) slots_[i].scratch.emplace(queue_, bytes);
-    }
-  }
-
-  void require_agreement(const Dispatch& dispatch) const {
-    auto* const kernel = program_->kernel(dispatch.kernel_name);
-    const auto name = dispatches_.size() == 1 ? "the kernel" : dispatch.kernel_name;
-    const auto declared = opencl::declarations(kernel);
+  [[nodiscard]] std::vector<opencl::Declaration> declarations_of(const Dispatch& dispatch,
+                                                                 const std::string& name) const {
+    auto declared = opencl::declarations(program_->kernel(dispatch.kernel_name));
     const auto given = dispatch.arguments.size();
-    if (specification_.shared_bytes > 0 && declared.size() == given + 1) {
-      set(kernel, given, "SharedMemory", specification_.shared_bytes, nullptr);
-    } else if (declared.size() != given) {
-      throw CandidateFailure(Status::launch_failed,
-                             fmt::format("{} takes {} arguments, and Arguments lists {}", name,
-                                         declared.size(), given));
-    }
-    for (std::size_t i = 0; i < given; ++i) {
-      const auto* index = std::get_if<ArgumentIndex>(&dispatch.arguments[i]);
-      const auto& argument = index != nullptr ? arguments_[index->value] : whole_number_;
-      if (agree(argument, declared[i])) continue;
-      throw CandidateFailure(
-          Status::launch_failed,
-          fmt::format("{} declares {} as {}, which its Type and MemoryType are not", name,
-                      argument.name, declared[i].type));
-    }
+    if (declared.size() == given ||
+        (specification_.shared_bytes > 0 && declared.size() == given + 1))
+      return declared;
+    throw CandidateFailure(
+        Status::launch_failed,
+        fmt::format("{} takes {} arguments, and Arguments lists {}", name, declared.size(), given));
   }
 
-  void bind(cl_kernel kernel, const Dispatch& dispatch) const {
-    for (std::size_t i = 0; i < dispatch.arguments.size(); ++i) {
-      if (const auto* number = std::get_if<std::int32_t>(&dispatch.arguments[i])) {
-        set(kernel, i, whole_number_.name, sizeof *number, number);
-        continue;
-      }
-      const auto index = std::get<ArgumentIndex>(dispatch.arguments[i]).value;
-      const auto& [argument, slot] = std::tie(arguments_[index], slots_[index]);
-      if (argument.memory == Memory::scalar) {
-        set(kernel, i, argument.name, slot.scalar.size(), slot.scalar.data());
-      } else if (argument.memory == Memory::local) {
-        set(kernel, i, argument.name, slot.local_bytes, nullptr);
-      } else {
-        auto* const handle = slot.scratch ? slot.scratch->handle() : slot.buffer->handle();
-        set(kernel, i, argument.name, sizeof(cl_mem), static_cast<const void*>(&handle));
-      }
-    }
+  // Kernel Tuner's files call all buffers float. But a kernel may declare floats as integers for
+  // the sake of an atomic exchange, and anything as bytes.
+  [[nodiscard]] bool takes_type(std::size_t index, const ElementType& declared,
+                                const std::string& source) const {
+    const auto& argument = arguments_[index];
+    if (argument.memory != Memory::vector || !argument.fields.empty() ||
+        is_same_scalar(declared, argument.type) || declared.scalar_bytes == 1 ||
+        file_inputs_[index].data.size() % declared.scalar_bytes != 0)
+      return false;
+    return declared.is_real() || !argument.type.is_real() || !reinterprets_bits(source);
   }
 
   // PoCL generates code at the first launch, which is then part of the build. One work-group brings
@@ -221,82 +228,82 @@ class SourceWorkload final : public Workload {
     if (dispatches.size() == 1 && launch.dimensions > 1 &&
         std::ranges::max(launch.global) < wide_grid)
       launch.global = launch.local;
-    execute(dispatches);
+    cases_.front()->data->execute(*program_, dispatches);
   }
 
-  Sample execute(const std::vector<Dispatch>& dispatches) const {
-    for (const auto& slot : slots_) {
-      if (slot.pristine)
-        queue_.copy(slot.pristine.get(), slot.buffer->handle(), slot.buffer->original().size());
-    }
-    return launch_all(
-        queue_, *program_, dispatches,
-        [this](cl_kernel kernel, const Dispatch& dispatch) { bind(kernel, dispatch); });
-  }
-
-  void read_back() {
-    for (std::size_t i = 0; i < slots_.size(); ++i) {
-      auto& slot = slots_[i];
-      if (slot.buffer) slot.buffer->collect();
-      if (const auto side = slot.scratch ? slot.scratch->trespass() : std::nullopt)
-        throw CandidateFailure(Status::wrong_result, "wrote " + *side + " " + arguments_[i].name);
-    }
-  }
-
-  void require_bounds() const {
-    for (std::size_t i = 0; i < slots_.size(); ++i) {
-      const auto& buffer = slots_[i].buffer;
-      if (!buffer) continue;
-      if (const auto side = buffer->trespass())
-        throw CandidateFailure(Status::wrong_result, "wrote " + *side + " " + arguments_[i].name);
-      if (!arguments_[i].is_written && !buffer->content_is_unchanged())
-        throw CandidateFailure(Status::wrong_result,
-                               "wrote over " + arguments_[i].name + ", which is ReadOnly");
-    }
-  }
-
-  [[nodiscard]] std::size_t nans() const {
-    std::size_t count = 0;
-    for (std::size_t i = 0; i < slots_.size(); ++i) {
-      if (arguments_[i].is_compared)
-        count += count_nans(arguments_[i].type, slots_[i].buffer->collected());
-    }
-    return count;
-  }
-
-  // Else a reference that reads the guard zones would condemn every candidate that does not.
-  void require_nans_of_its_own() {
-    require_bounds();
-    std::size_t scalars = 0;
-    for (std::size_t i = 0; i < slots_.size(); ++i) {
-      if (arguments_[i].is_compared)
-        scalars += slots_[i].buffer->original().size() / arguments_[i].type.scalar_bytes;
-    }
-    if (nans() == scalars) throw CandidateFailure(Status::wrong_result, "all of its output is NaN");
-    const auto nans_under = [&](bool with_poison) {
-      make_data(with_poison);
-      execute(dispatches_);
-      read_back();
-      return nans();
+  void keep_as_expected(const Case& item) const {
+    item.data->require_bounds();
+    const auto run = [&](const Inputs& inputs) {
+      DeviceArguments data(queue_, specification_, inputs);
+      data.size_memory(configuration_, item.set.build == Build::promoted);
+      data.execute(*program_, dispatches_);
+      data.read_back();
+      return data;
     };
-    const auto without_poison = nans_under(false);
-    if (nans_under(true) != without_poison)
+    keep_expected(
+        files_.at(item.set.attachment()),
+        expected_outputs({specification_, files_, file_inputs_, item.set, *item.data, run}));
+  }
+
+  void compare(Case& item) const {
+    const bool is_promoted = item.set.build == Build::promoted;
+    try {
+      item.data->require_bounds();
+    } catch (const CandidateFailure& failure) {
+      if (!is_promoted) throw;
+      throw CandidateFailure(Status::crashed, failure.what());  // it may count in bytes
+    }
+    for (std::size_t i = 0; i < arguments_.size(); ++i) {
+      if (!arguments_[i].is_compared) continue;
+      const auto output = item.data->output(i);
+      const auto& expectation = (*item.expected)[i];
+      const auto [fault, largest_error] = judge(output, expectation);
+      item.largest_error = std::max(item.largest_error, largest_error);
+      if (!fault) continue;
+      if (is_promoted) require_same_meaning(item.set, output, i);
       throw CandidateFailure(Status::wrong_result,
-                             "its output depends on what lies beyond a buffer");
+                             arguments_[i].name + *fault + advice(i, output, item));
+    }
+  }
+
+  // It has passed in single precision, so a gross error is the promotion's doing.
+  void require_same_meaning(InputSet set, const Output& output, std::size_t argument) const {
+    set.build = Build::plain;
+    const ExpectedOutputs plain(files_.at(set.attachment()));
+    if (!agrees_with_plain(output, file_inputs_[argument].layout, plain[argument]))
+      throw CandidateFailure(Status::launch_failed, "it cannot be promoted to double");
+  }
+
+  [[nodiscard]] std::string advice(std::size_t argument, const Output& output,
+                                   const Case& item) const {
+    if (arguments_[argument].is_opaque() && output.layout().members.front().type.scalar_bytes == 1)
+      return R"(; it was compared as bytes, so name its numbers' types, as in "Fields": ["float", "int32"])";
+    if (item.set.values != InputSet::Values::file) return {};
+    return other_comparison(output, (*item.expected)[argument], {});
+  }
+
+  static void naming_the_inputs(const InputSet& set, const std::function<void()>& action) try {
+    action();
+  } catch (const CandidateFailure& failure) {
+    if (set.values == InputSet::Values::file && set.build == Build::plain) throw;
+    throw CandidateFailure(failure.status(), "on " + set.description() + ", " + failure.what());
   }
 
   std::map<std::string, std::string> files_;
   const opencl::Queue& queue_;
   Specification specification_;
   const std::vector<Argument>& arguments_;
-  std::vector<Slot> slots_;
-  std::map<std::pair<std::string, Configuration>, opencl::Program> programs_;
   Argument whole_number_{.entry = specification_.file,
                          .name = "the value of an expression",
                          .type = parse_element_type("int32").value()};
+  Inputs file_inputs_;
+  std::string types_;  // as last read
+  std::map<Shape, Case> kept_;
+  std::map<std::tuple<std::string, Configuration, Build>, opencl::Program> programs_;
 
+  // Of the present request.
   Configuration configuration_;
-  bool is_reference_ = false;
+  std::vector<Case*> cases_;
   std::vector<Dispatch> dispatches_;
   opencl::Program* program_ = nullptr;
 };

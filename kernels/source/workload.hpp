@@ -12,10 +12,11 @@ class Queue;
 
 namespace tuner::kernels::source {
 
-// Under this shape the output is not judged but kept, as what all others must give. It comes from
-// the reference kernel, if there is one.
-inline const Shape as_reference{{"role", "reference"}};
+// Begins the cause with which a reference fails if two of its runs differ.
+inline const std::string unrepeatable_cause = "it does not repeat its own output: ";
 
+// A request's shapes are those of InputSet. The reference's runs come from the reference kernel, if
+// there is one.
 std::unique_ptr<Workload> make_workload(const Problem& problem, const opencl::Queue& queue);
 
 }  // namespace tuner::kernels::source

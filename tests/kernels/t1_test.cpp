@@ -1,6 +1,8 @@
 // Reading T1 files, without a device.
+#include "kernels/source/bounds.hpp"
 #include "kernels/source/kernel.hpp"
 #include "kernels/source/program_text.hpp"
+#include "kernels/source/rewrite.hpp"
 #include "tests/support/own_kernel.hpp"
 
 using namespace tests;
@@ -26,7 +28,7 @@ struct T1File : OwnKernel {
   }
 };
 
-std::string bytes_of(const std::vector<float>& values) {
+std::string stored_as_floats(const std::vector<float>& values) {
   return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(float)};
 }
 
@@ -108,14 +110,26 @@ TEST_CASE_METHOD(T1File, "A CUDA problem is counted exactly, however large") {
 
 TEST_CASE("Each tolerance has its meaning") {
   using Method = Tolerance::Method;
-  const auto passes = [](Tolerance tolerance, const std::vector<float>& actual) {
-    const Expectation expectation({}, bytes_of({100, 100, 0, NAN}), tolerance);
-    return !expectation.fault_in(std::as_bytes(std::span(actual)));
+  const auto passes = [](const Tolerance& tolerance, const std::vector<float>& actual) {
+    const std::vector<float> right{100, 100, 0, NAN};
+    const auto output = [](const std::vector<float>& values) {
+      return Output(Layout(ElementType{}), Comparison::elements, std::as_bytes(std::span(values)));
+    };
+    std::vector<double> bounds(right.size());
+    const double allowance = apply_tolerance(tolerance, output(right), true, bounds);
+    return !judge(output(actual), {output(right).bytes(), bounds, allowance}).fault;
   };
-  CHECK(passes({}, {100.09F, 100, 0.004F, -NAN}));
-  CHECK_FALSE(passes({}, {100.11F, 100, 0, NAN}));
-  CHECK_FALSE(passes({}, {100, 100, 0.006F, NAN}));
-  CHECK_FALSE(passes({}, {100, NAN, 0, NAN}));
+  const Tolerance relative{Method::relative};
+  CHECK(passes(relative, {100.09F, 100, 0.004F, -NAN}));
+  CHECK_FALSE(passes(relative, {100.11F, 100, 0, NAN}));
+  CHECK_FALSE(passes(relative, {100, 100, 0.006F, NAN}));
+  CHECK_FALSE(passes(relative, {100, NAN, 0, NAN}));
   CHECK(passes({Method::absolute, 1.5}, {101, 101, 0, NAN}));
   CHECK_FALSE(passes({Method::summed, 1.5}, {101, 101, 0, NAN}));
+}
+
+TEST_CASE("Promotion changes types, constants and approximations, and no other name") {
+  CHECK(
+      promoted_to_double("float4 floats = 1.5e-3f * 2.f + native_sqrt(v.f) + convert_float(0x1f);")
+          .ends_with("double4 floats = 1.5e-3 * 2. + sqrt(v.f) + convert_double(0x1f);"));
 }

@@ -16,7 +16,7 @@ std::string unless_default(const std::string& body) {
 
 TEST_CASE_METHOD(OwnKernel,
                  "A kernel that works in place is tuned, resumed, exported and verified") {
-  write_source(unless_default("y[i] += x[i] * 1.0001f;"));
+  write_source(unless_default("y[i] = (y[i] + x[i] / 3) + 2 * x[i] / 3;"));
   const auto first = json();
   CHECK(first.at("kernel") == "add");
   CHECK(first.at("reference") == "default");

@@ -345,3 +345,19 @@ TEST_CASE_METHOD(Bench, "A search that had no time for a candidate names the bud
   tuning.search(60);
   CHECK_THAT(tuning.conclude(60).shortfall, has("no time to try a candidate; give --budget"));
 }
+
+TEST_CASE_METHOD(Bench, "A leader that fails its verification no longer draws the search") {
+  SpaceDescription many = description();
+  for (int id = 61; id <= 2000; ++id) many.variants[0].values["ID"].emplace_back(id);
+  const ConstrainedSpace large(many, {});
+  job.verifies_leaders = true;
+  runner.device = [](const SimulatedRun& run) {
+    const auto id = static_cast<double>(id_of(run));
+    if (id > 1900 && run.shape.contains("oblong")) go_wrong();
+    return took(id == 0 ? 3 : 2 - id / 2000);
+  };
+  const auto result =
+      tests::tune({runner, record, observer}, job, large, strategies().front().make({large}));
+  CHECK(integer(result.best.configuration, "ID") <= 1900);
+  CHECK(integer(result.best.configuration, "ID") > 1500);
+}

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <sstream>
 
 #include "db/finalists.hpp"
 #include "db/warm_start.hpp"
@@ -103,10 +104,14 @@ void Run::begin(double share_s, double deadline_s) {
   auto starts = kernels::starting_points(subject.problem, subject.device, settings_.starts_file);
   shared_.database();
   require_candidates();
-  summary_.reference =
-      value_or<std::string>(installation_.facts, kernels::source::reference_fact, "");
-  summary_.reference_account =
-      value_or<std::string>(installation_.facts, kernels::source::account_fact, "");
+  const auto fact = [&](const char* name) {
+    return value_or<std::string>(installation_.facts, name, "");
+  };
+  summary_.reference = fact(kernels::source::reference_fact);
+  summary_.reference_account = fact(kernels::source::account_fact);
+  summary_.checked_sizes = fact(kernels::source::sizes_fact);
+  std::istringstream warnings(fact(kernels::source::warnings_fact));
+  for (std::string line; std::getline(warnings, line);) summary_.check_warnings.push_back(line);
   const auto objection =
       kernel_.plan(subject.problem, subject.device, installation_.current).objection;
   const auto points = warm_start(std::move(starts), objection);

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "kernels/catalogue.hpp"
+#include "kernels/source/inputs.hpp"
 #include "tools/cli/findings.hpp"
 #include "tools/cli/restriction_notes.hpp"
 #include "tools/cli/table.hpp"
@@ -54,6 +55,17 @@ void print_comparison(const Summary& summary) {
   print_table(table, "  ");
 }
 
+void print_checks(const Summary& summary) {
+  fmt::print("{}\nThe winner's largest errors, with {}:\n", summary.reference_account,
+             summary.checked_sizes);
+  Table table;
+  for (const auto& [shape, largest] : summary.result.errors)
+    table.push_back(
+        {"on " + kernels::source::InputSet(shape).description(), fmt::format("{:.3g}", largest)});
+  print_table(table, "  ");
+  for (const auto& warning : summary.check_warnings) fmt::print("Warning: {}\n", warning);
+}
+
 void print_verdict(const Summary& summary) {
   const auto& result = summary.result;
   if (const auto& failure = result.baseline_failure) {
@@ -76,7 +88,7 @@ void print_verdict(const Summary& summary) {
   } else if (result.best.clock == Clock::host) {
     fmt::print("The device's events were implausible, so these times are from the host's clock.\n");
   }
-  if (!summary.reference.empty()) fmt::print("{}\n", summary.reference_account);
+  if (!summary.reference.empty()) print_checks(summary);
   for (const auto& [parameter, values] : summary.suspects) {
     std::vector<std::string> texts;
     for (const auto& value : values) texts.push_back(to_text(value));

@@ -31,6 +31,8 @@ struct Summary {
   // Of a user's kernel.
   std::string reference;
   std::string reference_account;
+  std::string checked_sizes;
+  std::vector<std::string> check_warnings;
   std::vector<Suspect> suspects;
 };
 

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "kernels/source/inputs.hpp"
 #include "tools/cli/findings.hpp"
 #include "tools/cli/restriction_notes.hpp"
 #include "tools/cli/summary.hpp"
@@ -25,6 +26,20 @@ Json to_json(const Trial& failure) {
           {"time_ms", nullptr},
           {"status", to_text(failure.status)},
           {"cause", failure.cause}};
+}
+
+Json checks_json(const Summary& summary) {
+  auto inputs = Json::array();
+  double most = 0;
+  for (const auto& [shape, largest] : summary.result.errors) {
+    inputs.push_back(
+        {{"inputs", kernels::source::InputSet(shape).description()}, {"largest_error", largest}});
+    most = std::max(most, largest);
+  }
+  return {{"against", summary.reference_account},
+          {"sizes", summary.checked_sizes},
+          {"largest_error", most},
+          {"inputs", inputs}};
 }
 
 Json to_json(const Summary& summary) {
@@ -60,10 +75,13 @@ Json to_json(const Summary& summary) {
            {"speedup", nullptr},
            {"ties", Json::array()},
            {"rejected", Json::array()},
+           {"causes", Json::object()},
            {"threshold", or_null(summary.threshold)},
            {"files", summary.exported}};
   if (!summary.reference.empty()) {
     out["reference"] = summary.reference;
+    out["checks"] = checks_json(summary);
+    out["warnings"] = summary.check_warnings;
     out["suspects"] = Json::object();
     for (const auto& [parameter, values] : summary.suspects) out["suspects"][parameter] = values;
   }
@@ -78,6 +96,9 @@ Json to_json(const Summary& summary) {
     out["speedup"] = result.baseline->time_ms / result.best.time_ms;
   }
   for (const auto& [status, count] : tally.statuses) out["statuses"][to_text(status)] = count;
+  for (const auto& [status, cause] : tally.first_causes) {
+    if (is_failure(status)) out["causes"][to_text(status)] = cause;
+  }
   for (const auto& tie : result.ties) out["ties"].push_back(to_json(summary, tie));
   for (const auto& trial : result.rejected) out["rejected"].push_back(to_json(trial));
   return out;

@@ -214,11 +214,15 @@ class Verify final : public Command {
 
   Trial check(const Claim& claim, db::Database& database) const {
     const auto problem = with_companions(claim.problem, claim.device, database);
-    auto checks = kernels::kernel_for(problem).plan(problem, claim.device, {}).checks;
-    for (auto& item : checks) item.fidelity = Fidelity::untouched;
+    const auto planned = [&] {
+      auto checks = kernels::kernel_for(problem).plan(problem, claim.device, {}).checks;
+      for (auto& item : checks) item.fidelity = Fidelity::untouched;
+      return checks;
+    };
 
     ProgressDisplay display;
-    const int jobs = std::min(static_cast<int>(checks.size()), available_resources().cores);
+    // Those of a user's kernel are known only once its reference has run.
+    const int jobs = std::clamp(static_cast<int>(planned().size()), 1, available_resources().cores);
     Session session({claim.device, problem, device_.worker_command(), jobs}, display);
     const auto& current = session.installation().current;
     const auto parameters = overlay(current, claim.parameters);
@@ -227,7 +231,7 @@ class Verify final : public Command {
     display.stage("compiling whole programs to verify " + to_text(claim.problem));
     auto verdict = kernels::refusal(claim.problem, claim.device, parameters);
     if (!verdict) {
-      verdict = verify(session.pool(), {problem, checks, current}, {parameters}).front();
+      verdict = verify(session.pool(), {problem, planned(), current}, {parameters}).front();
     }
     record.add_trial(Purpose::verification, *verdict, session.pool().now());
     for (const auto& fault : warnings(problem, parameters)) display.note("Warning: " + fault + ".");

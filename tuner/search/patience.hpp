@@ -13,10 +13,11 @@ class Patience {
   Patience(std::size_t parameters, double budget_s)
       : least_(std::max(fewest, per_parameter * parameters) * factor(budget_s)) {}
 
-  // Trials of earlier runs only set the mark, so that asking again always searches further.
+  // `speed` is the best so far, which falls if that set turns out wrong. Trials of earlier runs
+  // only set the mark, so that asking again always searches further.
   void add(double speed, bool is_new) {
     if (is_new) ++trials_;
-    if (speed <= mark_ * worthwhile) return;
+    if (speed >= mark_ && speed <= mark_ * worthwhile) return;
     mark_ = speed;
     last_gain_ = trials_;
   }

@@ -12,9 +12,10 @@ namespace tuner {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Problem, kernel, precision, arguments, companions, attachments)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SamplingPlan, min_runs, settled_runs, max_runs, time_ms,
                                    warm_up_ms, cutoff_ms, check_each_run, takes_turns)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, problem, configuration, shapes, fidelity, compiles_anew,
-                                   plan)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trial, status, cause, measurements)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, problem, configuration, shapes, checked_shapes,
+                                   fidelity, compiles_anew, plan)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ObservedError, shape, largest)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trial, status, cause, measurements, errors)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inventory, devices, hints)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Software, id, path, build_options)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Installation, software, current, facts)

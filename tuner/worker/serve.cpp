@@ -22,11 +22,18 @@ class Attempt {
 
   report::Finished run() && {
     try {
-      workload_.prepare(request_.configuration, request_.shapes);
+      auto shapes = request_.shapes;
+      shapes.insert(shapes.end(), request_.checked_shapes.begin(), request_.checked_shapes.end());
+      workload_.prepare(request_.configuration, shapes);
       enter(Phase::building);
       build();
       acquire_device();
       request_.plan.takes_turns ? measure_in_turns() : measure_one_by_one();
+      for (auto shape = request_.shapes.size(); shape < shapes.size(); ++shape) {
+        reset(shape);
+        run(shape);
+        check(shape, shape + 1 == shapes.size());
+      }
       return {.trial = std::move(trial_)};
     } catch (const CandidateFailure& failure) {
       return failed(failure);
@@ -84,7 +91,10 @@ class Attempt {
   }
 
   void conclude(std::size_t shape, const StoppingRule& rule) {
-    check(shape, rule.cut_short() || shape + 1 == request_.shapes.size());
+    check(shape, request_.checked_shapes.empty() &&
+                     (rule.cut_short() || shape + 1 == request_.shapes.size()));
+    if (const auto error = workload_.largest_error(shape))
+      trial_.errors.push_back({request_.shapes[shape], *error});
     if (rule.cut_short()) trial_.status = Status::cut_short;
     trial_.measurements.push_back({.shape = request_.shapes[shape],
                                    .samples = rule.settled_samples(),
