@@ -107,12 +107,15 @@ std::vector<double> rounding_bounds(const Output& output, const std::vector<Outp
   const auto unit = units(output, nudged, std::nullopt);
   double random = units_per_root_of_terms * std::sqrt(std::max(inputs.scalars, fewest_terms));
   if (inputs.usual_term == 0) random = std::max(random, units_without_inputs);
+  const double share_of_inputs =
+      inputs.scalars / static_cast<double>(std::max<std::size_t>(output.scalars(), 1));
   const double bias = inputs.repeats_values ? bias_per_repeated_term : bias_per_term;
   for_each_real(output, [&](const Member& member, std::size_t scalar, double value) {
-    // A sum that is many times a term's size has that many terms of one sign.
-    const double terms = inputs.usual_term > 0 && std::isfinite(value)
-                             ? std::min(inputs.scalars, std::abs(value) / inputs.usual_term)
-                             : 0;
+    // A sum that is many times a term's size has that many terms of one sign. A mean hides that,
+    // so it has at least its share of the inputs.
+    const double in_sizes =
+        inputs.usual_term > 0 && std::isfinite(value) ? std::abs(value) / inputs.usual_term : 0;
+    const double terms = std::clamp(in_sizes, share_of_inputs, inputs.scalars);
     const double widest = member.roundoff >= half_roundoff ? widest_for_half : widest_bound;
     bounds[scalar] = std::min(random + bias * terms, widest / member.roundoff) * unit[scalar] +
                      least_normal(member);

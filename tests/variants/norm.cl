@@ -11,7 +11,10 @@ __kernel void run(__global float* y, __global const float* x, int n) {
 #elif V == 3  // wrong: without the last two terms
   end = n - 2;
 #endif
-  for (int i = 0; i < end; ++i) lanes[i % 4] += sqrt(1.5f + x[i] * x[i]);
+  for (int i = 0; i < end / 4 * 4; i += 4) {
+    for (int j = 0; j < 4; ++j) lanes[j] += sqrt(1.5f + x[i + j] * x[i + j]);
+  }
+  for (int i = end / 4 * 4; i < end; ++i) lanes[0] += sqrt(1.5f + x[i] * x[i]);
   const float sum = lanes[0] + lanes[1] + lanes[2] + lanes[3];
   y[0] = V == 0 ? sum / n : sum * (1.0f / n);
 }
