@@ -26,7 +26,8 @@ struct Library {
 
   Trial run(const std::string& changes, const char* shape = "",
             Fidelity fidelity = Fidelity::reduced) {
-    return run_all(session.pool(), {{problem, set(changes), {parse_assignments(shape)}, fidelity}})
+    return run_all(session.pool(),
+                   {{problem, set(changes), {parse_assignments(shape)}, {}, fidelity}})
         .front();
   }
 

@@ -28,10 +28,6 @@ struct T1File : OwnKernel {
   }
 };
 
-std::string stored_as_floats(const std::vector<float>& values) {
-  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(float)};
-}
-
 }  // namespace
 
 TEST_CASE_METHOD(T1File, "Each dialect gives its own launch") {
