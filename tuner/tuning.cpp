@@ -34,7 +34,6 @@ constexpr std::size_t most_restricted_finalists = 2;
 constexpr double first_verification_share = 0.3;
 constexpr double share_after_pass = 1;
 constexpr double share_after_failure = 0.1;
-constexpr int most_withdrawn_at_once = 4;
 
 // A job is not begun unless each worker can try this many candidates.
 constexpr int fewest_trials = 1;
@@ -99,17 +98,23 @@ VerificationRules Tuning::verification_rules() const {
                      .run_s = final_limit_factor * limits.run_s}};
 }
 
-// Returns whether there were any.
+// Wrong sets tend to lead together, so each failure doubles the step down the ranking. The first
+// set that passes is kept for the final. Returns whether any failed.
 bool Tuning::withdraw_wrong_leaders() {
   int withdrawn = 0;
-  for (auto best = leader(); best && withdrawn < most_withdrawn_at_once; best = leader()) {
-    const auto set = space_.configuration(best->point);
-    if (set == job_.baseline) break;
+  const auto ranking = eligible();
+  for (std::size_t rank = 0; rank < ranking.size(); rank = 2 * rank + 1) {
+    const auto& point = ranking[rank].point;
+    const auto set = space_.configuration(point);
+    if (set == job_.baseline || set == verified_leader_) break;
     const auto verdict = verify(bench_.runner, verification_rules(), {set}).front();
-    if (!is_failure(verdict.status)) break;
+    if (!is_failure(verdict.status)) {
+      verified_leader_ = set;
+      break;
+    }
     bench_.record.add_trial(Purpose::verification, verdict, bench_.runner.now());
     result_.rejected.push_back(verdict);
-    search_->withdraw(best->point);
+    search_->withdraw(point);
     ++withdrawn;
   }
   next_verification_s_ =
@@ -311,6 +316,7 @@ TuningResult Tuning::conclude(double deadline_s) {
   auto ranking = eligible();
   auto guests = restricted_finalists();
   guests.insert(guests.end(), job_.guests.begin(), job_.guests.end());
+  if (verified_leader_) guests.push_back(*verified_leader_);
   if (const auto earlier_winner = bench_.record.earlier_winner()) guests.push_back(*earlier_winner);
   for (;;) {
     const double now_s = bench_.runner.now();

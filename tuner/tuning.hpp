@@ -105,6 +105,7 @@ class Tuning {
   double baseline_call_ms_ = 0;
   double search_began_s_ = 0;
   double next_verification_s_ = 0;  // of the leader
+  std::optional<Configuration> verified_leader_;
   std::optional<Search> search_;
   TuningResult result_;
 };

@@ -46,7 +46,7 @@ TEST_CASE_METHOD(Checked, "The cause names the comparison under which a buffer w
   argument(0)["Compare"] = setting;
   CHECK(cause().empty());
   CHECK(run("verify --set WAY=1").status == 0);
-  write_source(body + " if (WAY && i == 3) y[i] += 400;");
+  write_source(body + " if (WAY && i == 3) y[" + (setting == "sum" ? "3" : "1020") + "] += 400;");
   CHECK_THAT(cause(), has("y"));
 }
 
