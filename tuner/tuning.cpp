@@ -316,8 +316,8 @@ TuningResult Tuning::conclude(double deadline_s) {
   auto ranking = eligible();
   auto guests = restricted_finalists();
   guests.insert(guests.end(), job_.guests.begin(), job_.guests.end());
-  if (verified_leader_) guests.push_back(*verified_leader_);
-  if (const auto earlier_winner = bench_.record.earlier_winner()) guests.push_back(*earlier_winner);
+  guests.push_back(verified_leader_.value_or(job_.baseline));
+  guests.push_back(bench_.record.earlier_winner().value_or(job_.baseline));
   for (;;) {
     const double now_s = bench_.runner.now();
     const double after_race_s = closing_s() + (needs_second_winner() ? verification_s() : 0);

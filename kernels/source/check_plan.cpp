@@ -309,7 +309,8 @@ class CheckPlanner {
         check.program = "promoted";
         check.counts_only_wrong_results = true;
         ++plan_.builds;
-      } else if ((allowed_s -= pass_s()) > 0) {
+      } else if (pass_s() < allowed_s) {
+        allowed_s -= pass_s();
         plan_.each_trial.push_back(set.shape());
       }
       if (set.values == Values::mixed && set.build == InputSet::Build::plain)

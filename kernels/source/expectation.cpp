@@ -126,7 +126,8 @@ Judgement judge(const Output& output, const Expectation& expectation) {
     const bool is_unwritten = output.is_unwritten(member, at);
     if (is_same && !is_unwritten) return;
     const double error = std::max(std::abs(given - right), type.is_real() ? 0.0 : 1.0);
-    if (!is_unwritten && (error <= bound || (excess += error) <= expectation.allowance)) {
+    if (!(error <= bound)) excess += error;
+    if (!is_unwritten && (error <= bound || excess <= expectation.allowance)) {
       judgement.largest_error = std::max(judgement.largest_error, error);
       return;
     }

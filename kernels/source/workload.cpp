@@ -159,6 +159,17 @@ class SourceWorkload final : public Workload {
     for (auto& [shape, item] : kept_) load(item);
   }
 
+  [[noreturn]] static void refuse(const std::string& kernel, const Argument& argument,
+                                  const opencl::Declaration& declared,
+                                  const std::optional<ElementType>& type) {
+    const bool is_typedef = type && !built_in_type(declared.type);
+    throw CandidateFailure(
+        Status::launch_failed,
+        fmt::format("{} declares {} as {}{}, which its Type and MemoryType are not", kernel,
+                    argument.name, declared.type,
+                    is_typedef ? " (" + type->scalar_name() + ")" : ""));
+  }
+
   // Typedefs cost a compile, so they are resolved only for the reference.
   void require_agreement(const std::string& source, const std::string& options,
                          bool settles_types) {
@@ -178,14 +189,7 @@ class SourceWorkload final : public Workload {
         const auto* index = std::get_if<ArgumentIndex>(&dispatch.arguments[i]);
         const auto& argument = index != nullptr ? arguments_[index->value] : whole_number_;
         const auto type = type_of(declared[i]);
-        if (!agree(argument, declared[i], type)) {
-          const bool is_typedef = type && !built_in_type(declared[i].type);
-          throw CandidateFailure(
-              Status::launch_failed,
-              fmt::format("{} declares {} as {}{}, which its Type and MemoryType are not", name,
-                          argument.name, declared[i].type,
-                          is_typedef ? " (" + type->scalar_name() + ")" : ""));
-        }
+        if (!agree(argument, declared[i], type)) refuse(name, argument, declared[i], type);
         if (settles_types && type && index != nullptr && takes_type(index->value, *type, source))
           retypings += retyping_line(index->value, *type);
       }

@@ -56,8 +56,8 @@ std::map<fs::path, std::string> files_of_kernels(const fs::path& database) {
   std::map<fs::path, std::string> files;
   try {
     db::Database(database, db::Access::read)
-        .query("SELECT DISTINCT kernel, software_path FROM runs WHERE software_id = 'source'", {},
-               [&](const db::Row& row) {
+        .query("SELECT DISTINCT kernel, software_path FROM runs WHERE software_id LIKE 'source%'",
+               {}, [&](const db::Row& row) {
                  for (const auto& file : kernels::source::files_of(row.text("software_path")))
                    files.emplace(file, row.text("kernel"));
                });
