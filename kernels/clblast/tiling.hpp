@@ -36,10 +36,15 @@ struct GemmTiling {
   Product tile{1, 1, 1};
   double threshold = 0;
 
+  // To whole tiles, as the indirect path does.
+  [[nodiscard]] Product padded(const Product& product) const {
+    const auto up = [](double size, double step) { return std::ceil(size / step) * step; };
+    return {up(product.m, tile.m), up(product.n, tile.n), up(product.k, tile.k)};
+  }
+
   // Of the work, on the indirect path.
   [[nodiscard]] double inflation(const Product& product) const {
-    const auto up = [](double size, double step) { return std::ceil(size / step) * step; };
-    return up(product.m, tile.m) * up(product.n, tile.n) * up(product.k, tile.k) / product.volume();
+    return padded(product).volume() / product.volume();
   }
 
   // A threshold holds for cubes. A product that passes it by a long k alone has too few tiles to

@@ -3,6 +3,7 @@
  *
  *   apply=OPTIONS  select (before each later call)  host=BYTES (past aligned memory, for later buffers)
  *   gemm=SIZE  shared=SIZE (a batch of two with one A)  driver (what the state says of it)
+ *   threshold=SIZE (which another release might have)  defaults (whether the state finds others)
  */
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -75,6 +76,12 @@ int main(int count, char** words) {
     if (sscanf(words[i], "host=%d", &number) == 1) host_offset = number;
     if (sscanf(words[i], "gemm=%d", &number) == 1) multiply((size_t)number, 0);
     if (sscanf(words[i], "shared=%d", &number) == 1) multiply((size_t)number, 1);
+    if (sscanf(words[i], "threshold=%d", &number) == 1) {
+      const char* name = "XGEMM_MIN_INDIRECT_SIZE";
+      const size_t size = (size_t)number;
+      CLBlastOverrideParameters(device, "GemmRoutine", CLBlastPrecisionSingle, 1, &name, &size);
+    }
+    if (strcmp(words[i], "defaults") == 0) printf("%d ", state.has_other_defaults);
     if (strcmp(words[i], "select") == 0) selects = 1;
     if (strcmp(words[i], "driver") == 0) printf("%d %d ", state.is_verified_driver, state.model);
   }

@@ -133,6 +133,13 @@ TEST_CASE_METHOD(Exporting, "A second tuner_apply takes back what the first has 
   CHECK_THAT(launches("apply=3 apply=0 shared=64"), has("XgemmDirectStrided"));
 }
 
+TEST_CASE_METHOD(Exporting, "The header leaves Gemm alone in a library with other defaults") {
+  store_gemm();
+  CHECK(launches("apply=0 defaults") == "0 ");
+  CHECK_THAT(launches("threshold=897 apply=0 defaults select gemm=64"), has("1 XgemmDirect"));
+  CHECK(launches("threshold=897 apply=3 gemm=64") == "Xgemm/2 ");
+}
+
 TEST_CASE_METHOD(Exporting, "The header gives wide vectors only to buffers that are aligned") {
   store("xgemm", "m=64 n=64 k=64", wide_xgemm_set(), 32);
   CHECK(launches("apply=0 select host=64 gemm=64") == "Xgemm/2 ");

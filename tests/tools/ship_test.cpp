@@ -54,7 +54,7 @@ struct Shipping : Tuned {
     write("user.c", header_user);
     const auto outcome = shell(
         "flags='-Wall -Wextra -Wpedantic -Wconversion -Werror -DCL_TARGET_OPENCL_VERSION=120 "
-        "user.c -lOpenCL'; "
+        "user.c -lclblast -lOpenCL'; "
         "gcc -std=c99 $flags -o as_c; g++ -std=c++11 $flags -o as_cpp; test \"$(./as_c)\" = "
         "\"$(./as_cpp)\"; ./as_c");
     INFO(outcome.err);

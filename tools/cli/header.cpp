@@ -4,9 +4,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "configs/configs.hpp"
-#include "kernels/clblast/tiling.hpp"
+#include "kernels/clblast/tables.hpp"
 #include "tools/cli/header_rules.hpp"
 #include "tuner/error.hpp"
 #include "tuner/text.hpp"
@@ -31,6 +32,30 @@ const HeaderRule& rule_for_any_call(const RuleGroup& group, std::size_t alignmen
   });
 }
 
+// Calls of GemmTempBufferSize whose answers tell this set's threshold, tiles and variant from any
+// other's. A call with an offset copies all three matrices.
+std::vector<std::string> probes_of(const Configuration& set, Precision precision) {
+  const auto tiling = kernels::clblast::tiling_of(set);
+  const auto probe = [&](const kernels::clblast::Product& call, int offset, bool is_copied) {
+    const auto [m, n, k] = tiling.padded(call);
+    const double elements =
+        is_copied && !call.is_below(tiling.threshold) ? m * k + n * k + m * n : 0;
+    return fmt::format("{{{:.0f}, {:.0f}, {:.0f}, {}, {:.0f}}}", call.m, call.n, call.k, offset,
+                       elements * static_cast<double>(element_bytes(precision)));
+  };
+  constexpr double largest_side = 1 << 14;  // whose bytes a double holds exactly
+  const double edge = std::clamp(tiling.threshold, 2.0, largest_side);
+  const auto [tile_m, tile_n, tile_k] = tiling.tile;
+  const auto step = static_cast<double>(
+      std::lcm(std::lcm(std::lround(tile_m), std::lround(tile_n)), std::lround(tile_k)));
+  const double whole = std::ceil(edge / step) * step;
+  // CLBlast's releases disagree on which tile pads m under GEMMK=1.
+  const bool is_rotated = integer(set, "Xgemm.GEMMK") == 1;
+  return {probe({edge, edge, edge - 1}, 1, true), probe({edge, edge, edge}, 1, true),
+          probe({whole + 1, (is_rotated ? 1 : 2) * whole + 1, 3 * whole + 1}, 1, true),
+          probe({whole, whole, whole}, 0, is_rotated)};
+}
+
 class Header {
  public:
   void add(const Shipment& shipment) {
@@ -41,6 +66,10 @@ class Header {
     known_rows_.clear();
     for (const auto& group : header_rules(shipment)) {
       for (const auto& rule : group.rules) add_rule(rule);
+      for (const auto& tiling : group.tilings) {
+        tilings_ += fmt::format("    {{{}, {}, {}, {{{}}}}},\n", model_, precision_, group_,
+                                join(probes_of(tiling, shipment.precision)));
+      }
       ++group_;
       const auto& applied = rule_for_any_call(group, shipment.device.is_cpu() ? 0 : SIZE_MAX);
       omits_fastest_ |= std::ranges::any_of(shipment.kernels, [&](const KernelSet& kernel) {
@@ -61,6 +90,8 @@ class Header {
     return {fill_in(embedded_config("header.h.in"),
                     {{"INFLATION", fmt::to_string(inflation)},
                      {"RULES", rules_},
+                     {"TILINGS", tilings_},
+                     {"GROUPS", std::to_string(std::max(group_, 1))},
                      {"ROWS", join(rows_, "")},
                      {"MODELS", models},
                      {"SLOTS", std::to_string(std::max<std::size_t>(slots_.size(), 1))}}),
@@ -105,6 +136,7 @@ class Header {
   std::vector<std::pair<int, std::string>> slots_;
   std::vector<std::string> rows_;
   std::string rules_;
+  std::string tilings_;
   int group_ = 0;
   bool omits_fastest_ = false;
 

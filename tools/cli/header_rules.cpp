@@ -67,11 +67,27 @@ class GroupBuilder {
     for (const auto* lineup : lineups_) add_tuned_calls(*lineup);
     if (!lineups_.empty()) add_single_set(*lineups_.front());
     add_winners();
+    auto all_tilings = tilings();
     drop_unchanged_tables();
-    return {defaults_.empty() ? std::vector<HeaderRule>() : std::move(rules_)};
+    if (defaults_.empty()) return {};
+    const bool sets_tiling =
+        defaults_.contains("Xgemm") || defaults_.contains(kernels::clblast::threshold_table);
+    if (!sets_tiling) all_tilings.clear();
+    return {std::move(rules_), std::move(all_tilings)};
   }
 
  private:
+  [[nodiscard]] std::set<Configuration> tilings() const {
+    if (!defaults_.contains("Xgemm")) return {};
+    const auto tiling = [](const TableSets& sets) {
+      const auto* threshold = kernels::clblast::threshold_table;
+      return spanning_all({{"Xgemm", sets.at("Xgemm")}, {threshold, sets.at(threshold)}});
+    };
+    std::set all{tiling(defaults_)};
+    for (const auto& rule : rules_) all.insert(tiling(rule.sets));
+    return all;
+  }
+
   [[nodiscard]] TableSets with(const TableSets& sets) const {
     auto all = defaults_;
     for (const auto& [table, set] : sets) all[table] = set;

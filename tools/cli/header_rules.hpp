@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <set>
 #include "tools/cli/shipment.hpp"
 
 namespace tuner::cli {
@@ -27,6 +28,10 @@ struct HeaderRule {
 // The rules for routines that share tables. The last one fits all their calls.
 struct RuleGroup {
   std::vector<HeaderRule> rules;
+
+  // If the rules set Gemm's tiles or its threshold: each pair of the two that the library may hold,
+  // by default or from a rule. The rules are safe only beside those defaults.
+  std::set<Configuration> tilings;
 };
 
 std::vector<RuleGroup> header_rules(const Shipment& shipment);
