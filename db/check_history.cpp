@@ -4,19 +4,19 @@
 
 namespace tuner::db {
 
-int Interner::operator()(std::string text) {
-  const auto [entry, is_new] = numbers_.try_emplace(std::move(text), std::ssize(texts_));
-  if (is_new) texts_.push_back(&entry->first);
-  return entry->second;
+int Interner::operator()(std::string_view text) {
+  if (const int known = find(text); known >= 0) return known;
+  const auto number = static_cast<int>(texts_.size());
+  return numbers_[texts_.emplace_back(text)] = number;
 }
 
-int Interner::find(const std::string& text) const {
+int Interner::find(std::string_view text) const {
   const auto entry = numbers_.find(text);
   return entry == numbers_.end() ? -1 : entry->second;
 }
 
 const std::string& Interner::text(int number) const {
-  return *texts_.at(static_cast<std::size_t>(number));
+  return texts_.at(static_cast<std::size_t>(number));
 }
 
 bool StoredCheck::is_after(const StoredCheck& other) const {
@@ -26,12 +26,11 @@ bool StoredCheck::is_after(const StoredCheck& other) const {
          std::forward_as_tuple(other.run->date(), other.run->started_at, !other.passed);
 }
 
-void CheckHistory::add(IndexedRun& run, std::string configuration, bool passed) {
-  const StoredCheck check{&run, configurations_(std::move(configuration)), passed};
+void CheckHistory::add(const IndexedRun& run, int configuration, bool passed) {
+  const StoredCheck check{&run, configuration, passed};
   auto& last = last_[{run.problem, check.configuration, run.is_imported(), run.hardware,
                       run.library, run.identity}];
   if (last.run == nullptr || check.is_after(last)) last = check;
-  if (passed && run.is_imported()) run.passed_sets.push_back(check.configuration);
   if (!run.is_imported()) local_problems_.insert(run.problem);
 }
 
@@ -65,8 +64,7 @@ bool CheckHistory::has_standing_failure(const IndexedRun& run, int configuration
   });
 }
 
-Judgement CheckHistory::judge(const IndexedRun& run, const std::string& configuration) const {
-  const int set = configurations_.find(configuration);
+Judgement CheckHistory::judge(const IndexedRun& run, int set) const {
   if (!run.is_imported()) {
     const bool has_failed = has_standing_failure(run, set);
     return {.verified = !has_failed, .has_failed = has_failed};

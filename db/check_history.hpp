@@ -4,26 +4,39 @@
 // can upset. An imported check says nothing about a local run, and yields to any local check.
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <tuple>
 #include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
+#include "tuner/result.hpp"
+
 namespace tuner::db {
 
 // Gives equal texts equal numbers.
 class Interner {
  public:
-  int operator()(std::string text);
-  [[nodiscard]] int find(const std::string& text) const;  // -1 if it has none
+  int operator()(std::string_view text);
+  [[nodiscard]] int find(std::string_view text) const;  // -1 if it has none
   [[nodiscard]] const std::string& text(int number) const;
 
  private:
-  std::unordered_map<std::string, int> numbers_;
-  std::vector<const std::string*> texts_;
+  std::unordered_map<std::string_view, int> numbers_;
+  std::deque<std::string> texts_;
+};
+
+// The first set of a run's last final that passed its verification, or that another tuner names.
+struct IndexedWinner {
+  int configuration = 0;
+  std::int64_t heat = 0;
+  std::int64_t rank = 0;
+  Standing standing;  // without its configuration and its samples
+  std::optional<double> baseline_ms;
 };
 
 // What is kept in memory of each run. The numbers are an Interner's.
@@ -31,8 +44,10 @@ struct IndexedRun {
   std::string id;
   std::string started_at;
   std::string imported_at;  // empty for a local run
-  std::string device_row;
-  std::size_t place = 0;  // in the table
+  std::size_t place = 0;    // in the table
+  int source = 0;           // of an import
+  int device_row = 0;
+  int library_path = 0;
   int problem = 0;
   int hardware = 0;
   int identity = 0;  // of the device
@@ -40,7 +55,11 @@ struct IndexedRun {
   bool is_other_tuners = false;
   bool has_final = false;
   bool has_lineup = false;
-  std::vector<int> passed_sets;  // of an imported run, as its CheckHistory numbers them
+  bool has_threshold = false;
+  std::vector<int> passed_sets;  // in its verifications
+  std::vector<int> failed_sets;
+  std::optional<IndexedWinner> winner;
+  std::optional<std::pair<std::int64_t, double>> baseline;  // its last heat, and its time there
   std::string part_of;
   std::string final_of;
 
@@ -75,19 +94,16 @@ class CheckHistory {
   explicit CheckHistory(SameModel same_model) : same_model_(std::move(same_model)) {}
 
   // The run must outlive this.
-  void add(IndexedRun& run, std::string configuration, bool passed);
+  void add(const IndexedRun& run, int configuration, bool passed);
 
   // Of a set that `run` names.
-  [[nodiscard]] Judgement judge(const IndexedRun& run, const std::string& configuration) const;
+  [[nodiscard]] Judgement judge(const IndexedRun& run, int set) const;
 
   // Whether a set that an imported run has verified has passed here since the import.
   [[nodiscard]] bool confirms_a_set_of(const IndexedRun& run) const;
 
   // The last local check of each set, problem, device and library; the latest first.
   [[nodiscard]] std::vector<StoredCheck> local_checks() const;
-  [[nodiscard]] const std::string& configuration_of(const StoredCheck& check) const {
-    return configurations_.text(check.configuration);
-  }
 
  private:
   // Problem, configuration, imported, hardware, library and identity.
@@ -97,7 +113,6 @@ class CheckHistory {
   [[nodiscard]] bool has_standing_failure(const IndexedRun& run, int configuration) const;
 
   SameModel same_model_;
-  Interner configurations_;
   std::map<Key, StoredCheck> last_;
   std::unordered_set<int> local_problems_;
 };

@@ -75,15 +75,26 @@ void bind_all(SQLite::Statement& statement, const Bindings& bindings) {
 
 }  // namespace
 
-bool Row::is_null(const char* column) const { return statement_.getColumn(column).isNull(); }
-std::string Row::text(const char* column) const { return statement_.getColumn(column).getString(); }
-double Row::real(const char* column) const { return statement_.getColumn(column).getDouble(); }
-std::int64_t Row::integer(const char* column) const {
-  return statement_.getColumn(column).getInt64();
+Row::Row(const SQLite::Statement& statement) : statement_(statement) {
+  for (int i = 0; i < statement.getColumnCount(); ++i)
+    names_.emplace_back(statement.getColumnName(i));
 }
 
-std::span<const std::byte> Row::blob(const char* column) const {
-  const auto value = statement_.getColumn(column);
+SQLite::Column Row::cell(std::string_view column) const {
+  return statement_.getColumn(static_cast<int>(std::ranges::find(names_, column) - names_.begin()));
+}
+
+bool Row::is_null(std::string_view column) const { return cell(column).isNull(); }
+double Row::real(std::string_view column) const { return cell(column).getDouble(); }
+std::int64_t Row::integer(std::string_view column) const { return cell(column).getInt64(); }
+
+std::string_view Row::view(std::string_view column) const {
+  const auto bytes = blob(column);
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+std::span<const std::byte> Row::blob(std::string_view column) const {
+  const auto value = cell(column);
   return {static_cast<const std::byte*>(value.getBlob()),
           static_cast<std::size_t>(value.getBytes())};
 }
@@ -272,7 +283,11 @@ void Database::query(const std::string& sql, const Bindings& bindings,
     }
     auto& statement = *idle.mapped();
     bind_all(statement, bindings);
-    while (statement.executeStep()) visit(Row(statement));
+    if (statement.executeStep()) {
+      const Row row(statement);
+      visit(row);
+      while (statement.executeStep()) visit(row);
+    }
     statement.reset();
     if (!sql.starts_with("PRAGMA")) idle_statements_.insert(std::move(idle));  // act when compiled
   });

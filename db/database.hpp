@@ -14,6 +14,7 @@
 #include "db/schema.hpp"
 
 namespace SQLite {
+class Column;
 class Database;
 class Statement;
 }  // namespace SQLite
@@ -27,17 +28,24 @@ using Bindings = std::vector<Binding>;
 // The present moment in UTC, as an SQL expression.
 inline const std::string now_sql = "strftime('%Y-%m-%dT%H:%M:%fZ')";
 
+// A query's current row. Views of it last until the next one.
 class Row {
  public:
-  explicit Row(const SQLite::Statement& statement) : statement_(statement) {}
-  [[nodiscard]] bool is_null(const char* column) const;
-  [[nodiscard]] std::string text(const char* column) const;
-  [[nodiscard]] std::int64_t integer(const char* column) const;
-  [[nodiscard]] double real(const char* column) const;
-  [[nodiscard]] std::span<const std::byte> blob(const char* column) const;  // until the next row
+  explicit Row(const SQLite::Statement& statement);
+  [[nodiscard]] bool is_null(std::string_view column) const;
+  [[nodiscard]] std::string text(std::string_view column) const {
+    return std::string(view(column));
+  }
+  [[nodiscard]] std::string_view view(std::string_view column) const;
+  [[nodiscard]] std::int64_t integer(std::string_view column) const;
+  [[nodiscard]] double real(std::string_view column) const;
+  [[nodiscard]] std::span<const std::byte> blob(std::string_view column) const;
 
  private:
+  [[nodiscard]] SQLite::Column cell(std::string_view column) const;
+
   const SQLite::Statement& statement_;
+  std::vector<std::string_view> names_;
 };
 
 enum class Access {

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "tuner/json.hpp"
+#include "tuner/text.hpp"
 
 namespace tuner::db {
 namespace {
@@ -25,34 +26,34 @@ ResultIndex::ResultIndex(const Database& database, const std::string& kernel)
 }
 
 void ResultIndex::read_runs(const std::string& kernel) {
-  Interner numbers;
-  std::unordered_map<std::string, std::pair<int, int>> devices;
+  std::unordered_map<int, std::pair<int, int>> devices;
   database_.query("SELECT id, hardware, identity FROM devices", {}, [&](const Row& row) {
-    devices[row.text("id")] = {numbers(row.text("hardware")), numbers(row.text("identity"))};
+    devices[texts_(row.view("id"))] = {texts_(row.view("hardware")), texts_(row.view("identity"))};
   });
-  database_.query(R"sql(
-      SELECT id, started_at, device_id, command = 'import' AS is_other_tuners,
-             precision || arguments || kernel AS problem,
-             length(software_id) || ' ' || software_id || build_options AS library,
-             iif(instr(settings, '_of"') AND json_valid(settings), settings, NULL) AS job
-      FROM runs WHERE ? IN ('', kernel) ORDER BY rowid)sql",
-                  {kernel}, [&](const Row& row) {
-                    auto& run = runs_.emplace_back();
-                    run.id = row.text("id");
-                    run.started_at = row.text("started_at");
-                    run.device_row = row.text("device_id");
-                    run.place = runs_.size();
-                    run.problem = numbers(row.text("problem"));
-                    std::tie(run.hardware, run.identity) = devices[run.device_row];
-                    run.library = numbers(row.text("library"));
-                    run.is_other_tuners = row.integer("is_other_tuners") != 0;
-                    if (row.is_null("job")) return;
-                    read_or_pass_over(true, [&] {
-                      const auto settings = read_values(row.text("job"));
-                      run.part_of = value_or<std::string>(settings, "part_of", "");
-                      run.final_of = value_or<std::string>(settings, "final_of", "");
-                    });
-                  });
+  std::string key;
+  const auto key_of = [&](const Row& row, std::initializer_list<std::string_view> columns) {
+    key.clear();
+    for (const auto column : columns) (key += row.view(column)) += '\0';
+    return texts_(key);
+  };
+  database_.query("SELECT * FROM runs WHERE ? IN ('', kernel)", {kernel}, [&](const Row& row) {
+    auto& run = runs_.emplace_back();
+    run.id = row.text("id");
+    run.started_at = row.text("started_at");
+    run.place = runs_.size();
+    run.device_row = texts_(row.view("device_id"));
+    std::tie(run.hardware, run.identity) = devices[run.device_row];
+    run.problem = key_of(row, {"precision", "arguments", "kernel"});
+    run.library = key_of(row, {"software_id", "build_options"});
+    run.library_path = texts_(row.view("software_path"));
+    run.is_other_tuners = row.view("command") == "import";
+    if (row.view("settings").find("_of\"") == std::string_view::npos) return;
+    read_or_pass_over(true, [&] {
+      const auto settings = read_values(row.text("settings"));
+      run.part_of = value_or<std::string>(settings, "part_of", "");
+      run.final_of = value_or<std::string>(settings, "final_of", "");
+    });
+  });
 }
 
 // Scans, since a join would search each of these tables once for every run.
@@ -60,81 +61,119 @@ void ResultIndex::read_links() {
   std::unordered_map<std::string_view, IndexedRun*> by_id(runs_.size());
   for (auto& run : runs_) by_id[run.id] = &run;
   const auto for_each = [&](const std::string& sql, const auto& visit) {
+    auto run = by_id.end();
     database_.query(sql, {}, [&](const Row& row) {
-      if (const auto run = by_id.find(row.text("run_id")); run != by_id.end())
-        visit(*run->second, row);
+      const auto id = row.view("run_id");
+      if (run == by_id.end() || run->first != id) run = by_id.find(id);
+      if (run != by_id.end()) visit(*run->second, row);
     });
   };
-  for_each("SELECT run_id, imported_at FROM imports",
-           [](IndexedRun& run, const Row& row) { run.imported_at = row.text("imported_at"); });
-  for_each("SELECT DISTINCT run_id FROM finals",
-           [](IndexedRun& run, const Row&) { run.has_final = true; });
+  for_each("SELECT * FROM imports", [&](IndexedRun& run, const Row& row) {
+    run.imported_at = row.text("imported_at");
+    run.source = texts_(row.view("source"));
+  });
   for_each("SELECT run_id FROM lineups",
            [](IndexedRun& run, const Row&) { run.has_lineup = true; });
+  for_each("SELECT run_id FROM thresholds",
+           [](IndexedRun& run, const Row&) { run.has_threshold = true; });
   for_each(
-      "SELECT run_id, configuration, status = 'ok' AS passed FROM trials INDEXED BY checks "
+      "SELECT run_id, configuration, purpose, status FROM trials INDEXED BY checks "
       "WHERE purpose = 'verification' OR status = 'wrong result'",
       [&](IndexedRun& run, const Row& row) {
-        checks_.add(run, row.text("configuration"), row.integer("passed") != 0);
+        const int set = texts_(row.view("configuration"));
+        const bool passed = row.view("status") == "ok";
+        checks_.add(run, set, passed);
+        if (row.view("purpose") == "verification")
+          (passed ? run.passed_sets : run.failed_sets).push_back(set);
       });
+  for_each(
+      "SELECT run_id, heat, rank, configuration, is_baseline, clock, time_ms, spread FROM finals "
+      "ORDER BY run_id, heat, rank",
+      std::bind_front(&ResultIndex::read_finalist, this));
+}
+
+void ResultIndex::read_finalist(IndexedRun& run, const Row& row) {
+  run.has_final = true;
+  const auto heat = row.integer("heat");
+  const bool is_baseline = row.integer("is_baseline") != 0;
+  if (is_baseline) run.baseline = {heat, row.real("time_ms")};
+  if (!run.winner || run.winner->heat < heat) {
+    const int set = texts_(row.view("configuration"));
+    if (run.is_other_tuners || (std::ranges::count(run.passed_sets, set) > 0 &&
+                                std::ranges::count(run.failed_sets, set) == 0)) {
+      run.winner = {set,
+                    heat,
+                    row.integer("rank"),
+                    {.is_baseline = is_baseline,
+                     .clock = row.view("clock") == "host" ? Clock::host : Clock::device,
+                     .time_ms = row.real("time_ms"),
+                     .spread = row.real("spread")}};
+    }
+  }
+  if (run.winner && run.baseline && run.baseline->first == run.winner->heat)
+    run.winner->baseline_ms = run.baseline->second;
+}
+
+Subject ResultIndex::subject_of(const IndexedRun& run) const {
+  std::string_view key;
+  const auto next = [&] {
+    const auto part = key.substr(0, key.find('\0'));
+    key.remove_prefix(part.size() + 1);
+    return std::string(part);
+  };
+  Subject subject{subjects_.device(texts_.text(run.device_row))};
+  key = texts_.text(run.library);
+  subject.software = {next(), texts_.text(run.library_path), next()};
+  key = texts_.text(run.problem);
+  subject.problem.precision = static_cast<Precision>(parse_number<int>(next()).value_or(0));
+  subject.problem.arguments = read_values(next());
+  subject.problem.kernel = next();
+  return subject;
 }
 
 bool ResultIndex::have_one_model(const IndexedRun& a, const IndexedRun& b) const {
   const std::pair key(a.hardware, b.hardware);
   if (const auto known = matches_.find(key); known != matches_.end()) return known->second;
-  return matches_[key] =
-             subjects_.device(a.device_row).matches_model(subjects_.device(b.device_row));
+  return matches_[key] = subjects_.device(texts_.text(a.device_row))
+                             .matches_model(subjects_.device(texts_.text(b.device_row)));
 }
 
-// The first finalist that passed its verification, or the one that another tuner names.
 auto ResultIndex::read_winner(const IndexedRun& run, Samples samples) const
     -> std::optional<Found<Winner>> {
-  static const std::string sql = R"sql(
-      SELECT r.device_id, r.kernel, r.precision, r.arguments, r.software_id, r.software_path,
-             r.build_options, f.configuration, f.is_baseline, f.clock, f.time_ms, f.spread,
-             iif(?2, f.samples, '[]') AS samples,
-             (SELECT source FROM imports WHERE run_id = r.id) AS source,
-             (SELECT threshold FROM thresholds WHERE run_id = r.id) AS threshold,
-             (SELECT b.time_ms FROM finals b
-              WHERE b.run_id = r.id AND b.heat = f.heat AND b.is_baseline) AS baseline_ms
-      FROM runs r JOIN finals f ON f.rowid = (
-        SELECT g.rowid FROM finals g
-        WHERE g.run_id = r.id
-          AND (r.command = 'import' OR
-               (SELECT min(t.status = 'ok') FROM trials t INDEXED BY checks
-                WHERE t.purpose = 'verification' AND t.run_id = g.run_id
-                  AND t.configuration = g.configuration))
-        ORDER BY g.heat DESC, g.rank)
-      WHERE r.id = ?1)sql";
   std::optional<Found<Winner>> found;
-  database_.query(sql, {run.id, samples == Samples::read ? 1 : 0}, [&](const Row& row) {
-    read_or_pass_over(run.is_imported(), [&] {
-      const auto configuration = row.text("configuration");
-      const auto judgement = checks_.judge(run, configuration);
-      Winner winner{.subject = subjects_(row),
-                    .run_id = run.id,
-                    .tuned_at = run.date(),
-                    .standing = {.configuration = read_values(configuration),
-                                 .is_baseline = row.integer("is_baseline") != 0,
-                                 .clock = row.text("clock") == "host" ? Clock::host : Clock::device,
-                                 .time_ms = row.real("time_ms"),
-                                 .spread = row.real("spread"),
-                                 .samples = read_samples(row.text("samples"))},
-                    .verified = judgement.verified,
-                    .has_failed = judgement.has_failed};
-      if (run.is_imported()) winner.source = row.text("source");
-      if (!row.is_null("baseline_ms")) winner.baseline_ms = row.real("baseline_ms");
-      if (!row.is_null("threshold"))
-        winner.threshold = Json::parse(row.text("threshold")).get<Threshold>();
-      found = {std::move(winner), &run, judgement};
-    });
+  if (!run.winner) return found;
+  const auto& indexed = *run.winner;
+  const auto judgement = checks_.judge(run, indexed.configuration);
+  Winner winner{.run_id = run.id,
+                .tuned_at = run.date(),
+                .standing = indexed.standing,
+                .verified = judgement.verified,
+                .has_failed = judgement.has_failed,
+                .baseline_ms = indexed.baseline_ms};
+  if (run.is_imported()) winner.source = texts_.text(run.source);
+  read_or_pass_over(run.is_imported(), [&] {
+    winner.subject = subject_of(run);
+    winner.standing.configuration = read_values(texts_.text(indexed.configuration));
+    if (samples == Samples::read) {
+      database_.query("SELECT samples FROM finals WHERE run_id = ? AND heat = ? AND rank = ?",
+                      {run.id, indexed.heat, indexed.rank}, [&](const Row& row) {
+                        winner.standing.samples = read_samples(row.text("samples"));
+                      });
+    }
+    if (run.has_threshold) {
+      database_.query("SELECT threshold FROM thresholds WHERE run_id = ?", {run.id},
+                      [&](const Row& row) {
+                        winner.threshold = Json::parse(row.view("threshold")).get<Threshold>();
+                      });
+    }
+    found = {std::move(winner), &run, judgement};
   });
   return found;
 }
 
 Judgement ResultIndex::judge(const std::string& run_id, const Configuration& set) const {
   const auto run = std::ranges::find(runs_, run_id, &IndexedRun::id);
-  return run == runs_.end() ? Judgement() : checks_.judge(*run, dump(set));
+  return run == runs_.end() ? Judgement() : checks_.judge(*run, texts_.find(dump(set)));
 }
 
 // A set's check covers the calls that a lineup gives it, so an imported one needs a check of its
@@ -149,7 +188,7 @@ auto ResultIndex::read_lineup(const IndexedRun& run) const -> std::optional<Foun
     if (!arguments.contains("family") || !arguments.contains("calls")) return;
     stored.verified = !run.is_imported() || !stored.lineup.sets.empty();
     for (const auto& set : stored.lineup.sets) {
-      const auto judgement = checks_.judge(run, dump(set));
+      const auto judgement = checks_.judge(run, texts_.find(dump(set)));
       stored.has_failed |= judgement.has_failed;
       stored.verified &=
           judgement.verified && (!run.is_imported() || judgement.is_checked_since_import);
@@ -259,8 +298,7 @@ std::vector<Winner> ResultIndex::run_winners() const {
   std::deque<Found<Winner>> found;
   database_.snapshot([&] {
     for (const auto& run : runs_) {
-      if (auto winner = run.has_final ? read_winner(run, Samples::read) : std::nullopt)
-        found.push_back(std::move(*winner));
+      if (auto winner = read_winner(run, Samples::read)) found.push_back(std::move(*winner));
     }
   });
   return latest_first(std::move(found));
@@ -282,17 +320,8 @@ std::vector<Verdict> ResultIndex::local_verdicts() const {
   const auto checks = checks_.local_checks();
   std::vector<Verdict> verdicts;
   verdicts.reserve(checks.size());
-  database_.snapshot([&] {
-    const IndexedRun* run = nullptr;
-    Subject subject;
-    for (const auto& check : checks) {
-      if (std::exchange(run, check.run) != check.run) {
-        database_.query("SELECT * FROM runs WHERE id = ?", {run->id},
-                        [&](const Row& row) { subject = subjects_(row); });
-      }
-      verdicts.push_back({subject, read_values(checks_.configuration_of(check)), check.passed});
-    }
-  });
+  for (const auto& [run, configuration, passed] : checks)
+    verdicts.push_back({subject_of(*run), read_values(texts_.text(configuration)), passed});
   return verdicts;
 }
 

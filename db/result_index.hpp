@@ -1,5 +1,5 @@
-// Finds the winners, lineups and verdicts. It takes one pass over the runs' keys and one over the
-// checks, and reads whole rows only of the runs that it returns.
+// Finds the winners, lineups and verdicts. It takes one pass each over the runs, the checks and
+// the finalists, and reads samples, thresholds and lineups only of the runs that it returns.
 #pragma once
 
 #include <deque>
@@ -40,6 +40,8 @@ class ResultIndex {
 
   void read_runs(const std::string& kernel);
   void read_links();
+  void read_finalist(IndexedRun& run, const Row& row);
+  [[nodiscard]] Subject subject_of(const IndexedRun& run) const;
   void sort_by_precedence(Runs& runs) const;
   [[nodiscard]] bool have_one_model(const IndexedRun& a, const IndexedRun& b) const;
   [[nodiscard]] std::optional<Found<Winner>> read_winner(const IndexedRun& run,
@@ -54,6 +56,7 @@ class ResultIndex {
   const Database& database_;
   mutable SubjectReader subjects_;
   mutable std::map<std::pair<int, int>, bool> matches_;  // by the two runs' hardware
+  Interner texts_;
   std::deque<IndexedRun> runs_;
   CheckHistory checks_;
 };

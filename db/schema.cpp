@@ -124,6 +124,9 @@ CREATE INDEX devices_by_identity ON devices (identity, host);
 DROP INDEX checks;
 CREATE INDEX checks ON trials (run_id, configuration, purpose, status)
   WHERE purpose = 'verification' OR status = 'wrong result';
+
+-- Likewise for a finalist, without its samples, which fill pages.
+CREATE INDEX finalists ON finals (run_id, heat, rank, configuration, is_baseline, clock, time_ms, spread);
 )sql";
 
 constexpr std::array steps{version_1, version_2, version_3, version_4};

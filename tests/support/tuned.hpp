@@ -3,6 +3,7 @@
 
 #include "db/run_record.hpp"
 #include "kernels/calls/forms.hpp"
+#include "kernels/clblast/defaults.hpp"
 #include "kernels/clblast/library.hpp"
 #include "kernels/clblast/tables.hpp"
 #include "tests/support/catch.hpp"
@@ -54,7 +55,9 @@ struct Tuned : Results {
   // The single set serves 64³, another 96³, and 80³ stays as it is.
   void store_workload() const {
     const tuner::Lineup lineup{
-        .own = gemm_set(1, 896),
+        .own = tuner::kernels::clblast::with_table(
+            gemm_set(1, 896), "Xgemm",
+            tuner::kernels::clblast::default_parameters(device, precision, "Xgemm")),
         .sets = {gemm_set(2, 32), gemm_set(4, 32)},
         .single_serves = {"gemm"},
         .calls = {{call("gemm m=64 n=64 k=64"), 1, 0, 30, {1, 0}, {1, 0}},

@@ -77,8 +77,8 @@ TEST_CASE_METHOD(Shipping,
   store_workload();
   store_axpy_for(hostile_name, "V", "");
   CHECK(use_header() ==
-        "Xaxpy=16 GemmRoutine=896 Xgemm=8 | GemmRoutine=32 Xgemm=16 | | Xgemm=32 | | "
-        "GemmRoutine=896 Xgemm=8 | | ");
+        "Xaxpy=16 GemmRoutine=896 Xgemm=32 | GemmRoutine=32 Xgemm=16 | | Xgemm=32 | | "
+        "GemmRoutine=896 Xgemm=32 | | ");
 }
 
 TEST_CASE_METHOD(Shipping, "The header leaves an unknown device alone") {

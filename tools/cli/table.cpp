@@ -8,7 +8,7 @@ namespace tuner::cli {
 
 std::string printable(std::string text) {
   std::ranges::replace_if(
-      text, [](unsigned char c) { return std::iscntrl(c) != 0 && c != '\n' && c != '\t'; }, '?');
+      text, [](unsigned char c) { return (c < ' ' || c == 0x7F) && c != '\n' && c != '\t'; }, '?');
   return text;
 }
 
@@ -25,7 +25,7 @@ void print_table(const Table& rows, const std::string& indent) {
   for (const auto& row : rows) {
     std::string line = indent;
     for (std::size_t i = 0; i < row.size(); ++i) {
-      line += row[i] + std::string(static_cast<std::size_t>(widths[i] - width(row[i]) + 2), ' ');
+      (line += row[i]).append(static_cast<std::size_t>(widths[i] - width(row[i]) + 2), ' ');
     }
     fmt::print("{}\n", printable(line.erase(line.find_last_not_of(' ') + 1)));
   }
