@@ -10,6 +10,9 @@
 namespace tuner::db {
 namespace {
 
+// The latest of a subject, so that a comparison does not get slower as a database ages.
+constexpr int most_runs = 256;
+
 // All that is known of one column's configurations.
 class Evidence {
  public:
@@ -23,7 +26,8 @@ class Evidence {
       // Another tuner's file has only the date of its import, which must not matter.
       database.query("SELECT id FROM (" +
                          runs_of_subject(winner.source ? Origin::imported : Origin::local) +
-                         ") ORDER BY iif(command = 'import', '', started_at) DESC, id",
+                         ") ORDER BY iif(command = 'import', '', started_at) DESC, id LIMIT " +
+                         std::to_string(most_runs),
                      subject_bindings(winner.subject),
                      [&](const Row& row) { runs.push_back(row.text("id")); });
     }

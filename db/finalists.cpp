@@ -1,13 +1,12 @@
 #include "db/finalists.hpp"
 
-#include "db/result_index.hpp"
 #include "tuner/json.hpp"
 
 namespace tuner::db {
 
-std::vector<Standing> sound_finalists(const Database& database, const Winner& winner) {
+std::vector<Standing> sound_finalists(const ResultIndex& index, const Winner& winner) {
   std::vector<Standing> found;
-  database.query(
+  index.database().query(
       R"sql(
       SELECT f.* FROM finals f
       WHERE f.run_id = ?1 AND f.heat = (SELECT max(heat) FROM finals WHERE run_id = ?1)
@@ -23,7 +22,6 @@ std::vector<Standing> sound_finalists(const Database& database, const Winner& wi
                          .spread = row.real("spread"),
                          .samples = Json::parse(row.text("samples"))});
       });
-  const ResultIndex index(database, winner.subject.problem.kernel);
   std::erase_if(found, [&](const Standing& standing) {
     return !standing.is_baseline && index.judge(winner.run_id, standing.configuration).has_failed;
   });

@@ -4,13 +4,13 @@
 #include <string>
 #include <vector>
 
-#include "db/queries.hpp"
+#include "db/result_index.hpp"
 
 namespace tuner::db {
 
 // In the order of its run's last final: the baseline, and the sets that passed their verification
 // and have failed no check since.
-std::vector<Standing> sound_finalists(const Database& database, const Winner& winner);
+std::vector<Standing> sound_finalists(const ResultIndex& index, const Winner& winner);
 
 // The parameters that the library had without tuning; empty if the run does not tell.
 Configuration stored_baseline(const Database& database, const std::string& run_id);

@@ -58,14 +58,14 @@ void ResultIndex::read_runs(const std::string& kernel) {
 
 // Scans, since a join would search each of these tables once for every run.
 void ResultIndex::read_links() {
-  std::unordered_map<std::string_view, IndexedRun*> by_id(runs_.size());
-  for (auto& run : runs_) by_id[run.id] = &run;
+  by_id_.reserve(runs_.size());
+  for (auto& run : runs_) by_id_[run.id] = &run;
   const auto for_each = [&](const std::string& sql, const auto& visit) {
-    auto run = by_id.end();
+    auto run = by_id_.end();
     database_.query(sql, {}, [&](const Row& row) {
       const auto id = row.view("run_id");
-      if (run == by_id.end() || run->first != id) run = by_id.find(id);
-      if (run != by_id.end()) visit(*run->second, row);
+      if (run == by_id_.end() || run->first != id) run = by_id_.find(id);
+      if (run != by_id_.end()) visit(*run->second, row);
     });
   };
   for_each("SELECT * FROM imports", [&](IndexedRun& run, const Row& row) {
@@ -172,8 +172,8 @@ auto ResultIndex::read_winner(const IndexedRun& run, Samples samples) const
 }
 
 Judgement ResultIndex::judge(const std::string& run_id, const Configuration& set) const {
-  const auto run = std::ranges::find(runs_, run_id, &IndexedRun::id);
-  return run == runs_.end() ? Judgement() : checks_.judge(*run, texts_.find(dump(set)));
+  const auto run = by_id_.find(run_id);
+  return run == by_id_.end() ? Judgement() : checks_.judge(*run->second, texts_.find(dump(set)));
 }
 
 // A set's check covers the calls that a lineup gives it, so an imported one needs a check of its

@@ -19,6 +19,8 @@ class ResultIndex {
   ResultIndex(const ResultIndex&) = delete;
   ResultIndex& operator=(const ResultIndex&) = delete;
 
+  [[nodiscard]] const Database& database() const { return database_; }
+
   // As the functions of queries.hpp.
   [[nodiscard]] std::vector<Winner> winners(Samples samples = Samples::read) const;
   [[nodiscard]] std::vector<Winner> run_winners() const;
@@ -58,6 +60,7 @@ class ResultIndex {
   mutable std::map<std::pair<int, int>, bool> matches_;  // by the two runs' hardware
   Interner texts_;
   std::deque<IndexedRun> runs_;
+  std::unordered_map<std::string_view, IndexedRun*> by_id_;
   CheckHistory checks_;
 };
 

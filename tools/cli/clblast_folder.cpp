@@ -106,7 +106,7 @@ std::vector<Trial> sound_trials(const db::Database& database, const db::Winner& 
 class Folder {
  public:
   Folder(const db::Database& database, fs::path path, const FolderOptions& options)
-      : database_(database), path_(std::move(path)), options_(options) {
+      : database_(database), index_(database), path_(std::move(path)), options_(options) {
     std::error_code error;
     fs::create_directories(path_, error);
     if (!error) return;
@@ -149,7 +149,7 @@ class Folder {
 
  private:
   [[nodiscard]] SetRestriction restriction_of(const db::Winner& winner) const {
-    SetRestriction restriction(database_, winner);
+    SetRestriction restriction(index_, winner);
     if (db::is_known_to_lack_strided_fault(database_, winner.subject.software)) restriction.lift();
     return restriction;
   }
@@ -172,9 +172,7 @@ class Folder {
       if (!best) return std::nullopt;
       winner.standing = *best;
       winner.verified =
-          best->is_baseline || db::ResultIndex(database_, winner.subject.problem.kernel)
-                                   .judge(winner.run_id, best->configuration)
-                                   .verified;
+          best->is_baseline || index_.judge(winner.run_id, best->configuration).verified;
     }
     if (auto& threshold = winner.threshold;
         threshold && threshold->after < threshold->before && !may_lower_threshold(winner)) {
@@ -246,6 +244,7 @@ class Folder {
   }
 
   const db::Database& database_;
+  db::ResultIndex index_;
   fs::path path_;
   FolderOptions options_;
 };

@@ -312,14 +312,15 @@ std::vector<Configuration> Run::winners_of_job(const std::string& name) const {
   }
   if (runs.empty())
     throw JobError(fmt::format("the job '{}' has stored no run of this problem", name));
-  auto winners = db::run_winners(shared_.database());
+  const db::ResultIndex index(shared_.database(), problem.kernel);
+  auto winners = index.run_winners();
   std::erase_if(winners, [&](const db::Winner& winner) { return !runs.contains(winner.run_id); });
   std::ranges::sort(winners, {}, [](const db::Winner& winner) { return winner.standing.time_ms; });
   std::vector<Configuration> sets;
   for (const auto& winner : winners) {
     if (sets.size() >= most_guests) break;
     sets.push_back(winner.standing.configuration);
-    for (const auto& other : db::sound_finalists(shared_.database(), winner))
+    for (const auto& other : db::sound_finalists(index, winner))
       sets.push_back(other.configuration);
   }
   return sets;

@@ -27,9 +27,9 @@ std::string why_kept(const db::Winner& winner) {
   return {};
 }
 
-KernelSet set_of(const db::Database& database, const db::Winner& winner) {
+KernelSet set_of(const db::ResultIndex& index, const db::Winner& winner) {
   const auto& kernel = kernels::kernel_for(winner.subject.problem);
-  const SetRestriction restriction(database, winner);
+  const SetRestriction restriction(index, winner);
   const auto& parameters = winner.standing.configuration;
   const auto restricted = restriction.best();
   const auto broken = restriction.broken_rule(parameters);
@@ -74,7 +74,7 @@ void bind_to_xgemm(KernelSet& threshold, const KernelSet* xgemm, const db::Subje
 
 }  // namespace
 
-std::vector<KernelSet> kernel_sets(const db::Database& database,
+std::vector<KernelSet> kernel_sets(const db::ResultIndex& index,
                                    const std::vector<db::Winner>& winners) {
   const auto* xgemm = first_of(winners, "xgemm");
   const bool moves_threshold =
@@ -87,7 +87,7 @@ std::vector<KernelSet> kernel_sets(const db::Database& database,
                                   std::pair(xgemm->verified, xgemm->tuned_at))) {
       sets.push_back(settled_threshold(*xgemm));
     } else if (winner != nullptr) {
-      sets.push_back(set_of(database, *winner));
+      sets.push_back(set_of(index, *winner));
     }
   }
   const auto find = [&](const char* table) {

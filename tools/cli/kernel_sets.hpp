@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "db/queries.hpp"
+#include "db/result_index.hpp"
 #include "kernels/kernel.hpp"
 
 namespace tuner::cli {
@@ -26,7 +26,7 @@ struct KernelSet {
 
 // One for each kernel, from its first winner, in the catalogue's order. Gemm's threshold is that of
 // the sweep or that which was settled with Xgemm's winner, whichever is the later.
-std::vector<KernelSet> kernel_sets(const db::Database& database,
+std::vector<KernelSet> kernel_sets(const db::ResultIndex& index,
                                    const std::vector<db::Winner>& winners);
 
 }  // namespace tuner::cli

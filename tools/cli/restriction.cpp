@@ -4,7 +4,6 @@
 #include <set>
 
 #include "db/finalists.hpp"
-#include "db/result_index.hpp"
 #include "kernels/calls/forms.hpp"
 #include "kernels/catalogue.hpp"
 #include "kernels/clblast/defaults.hpp"
@@ -37,11 +36,12 @@ std::set<std::string> routines_on_indirect_path(const Lineup& lineup, int index)
 
 }  // namespace
 
-SetRestriction::SetRestriction(const db::Database& database, const db::Winner& winner)
-    : database_(database), winner_(winner), kernel_(kernels::kernel_for(winner.subject.problem)) {
+SetRestriction::SetRestriction(const db::ResultIndex& index, const db::Winner& winner)
+    : index_(index), winner_(winner), kernel_(kernels::kernel_for(winner.subject.problem)) {
   const auto& [device, software, problem] = winner.subject;
   defaults_ = kernels::clblast::default_parameters(device, problem.precision, kernel_.info().table);
-  if (!winner.source) defaults_ = overlay(defaults_, db::stored_baseline(database, winner.run_id));
+  if (!winner.source)
+    defaults_ = overlay(defaults_, db::stored_baseline(index.database(), winner.run_id));
   conditions_ = kernel_.restriction(defaults_);
 }
 
@@ -54,23 +54,22 @@ std::optional<Standing> SetRestriction::best() const {
     return allows(set) && broken_rule(set).empty();
   };
   if (is_sound(winner_.standing.configuration)) return winner_.standing;
-  for (auto& standing : db::sound_finalists(database_, winner_)) {
+  for (auto& standing : db::sound_finalists(index_, winner_)) {
     if (is_sound(standing.configuration)) return std::move(standing);
   }
   if (!winner_.source) return std::nullopt;
 
-  auto trials = db::stored_trials(database_, winner_.subject, db::Origin::imported);
+  auto trials = db::stored_trials(index_.database(), winner_.subject, db::Origin::imported);
   std::erase_if(trials, [](const Trial& trial) {
     return trial.status != Status::ok || trial.measurements.empty();
   });
-  const db::ResultIndex index(database_, winner_.subject.problem.kernel);
   const auto time_ms = [](const Trial& trial) {
     return median_ms(trial.measurements.front().samples);
   };
   std::ranges::stable_sort(trials, {}, time_ms);
   const auto trial = std::ranges::find_if(trials, [&](const Trial& each) {
     return is_sound(each.configuration) &&
-           !index.judge(winner_.run_id, each.configuration).has_failed;
+           !index_.judge(winner_.run_id, each.configuration).has_failed;
   });
   if (trial == trials.end()) return std::nullopt;
   return Standing{.configuration = trial->configuration,

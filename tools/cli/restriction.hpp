@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "db/queries.hpp"
+#include "db/result_index.hpp"
 #include "kernels/kernel.hpp"
 
 namespace tuner::cli {
@@ -16,7 +16,7 @@ namespace tuner::cli {
 class SetRestriction {
  public:
   // The defaults are those of the winner's run, or else the installed library's.
-  SetRestriction(const db::Database& database, const db::Winner& winner);
+  SetRestriction(const db::ResultIndex& index, const db::Winner& winner);
 
   [[nodiscard]] const Configuration& defaults() const { return defaults_; }
 
@@ -35,7 +35,7 @@ class SetRestriction {
   [[nodiscard]] std::string broken_rule(const Configuration& set) const;
 
  private:
-  const db::Database& database_;
+  const db::ResultIndex& index_;
   const db::Winner& winner_;
   const kernels::Kernel& kernel_;
   Configuration defaults_;

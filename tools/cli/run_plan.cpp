@@ -60,7 +60,7 @@ const db::Verdict* pass_for(const Verdicts& verdicts, const Problem& problem,
   return nullptr;
 }
 
-std::vector<preload::KernelPlan> kernel_plans(const db::Database& database,
+std::vector<preload::KernelPlan> kernel_plans(const db::ResultIndex& index,
                                               const std::vector<db::Winner>& all,
                                               const Verdicts& verdicts) {
   const auto& here = verdicts.here;
@@ -84,7 +84,7 @@ std::vector<preload::KernelPlan> kernel_plans(const db::Database& database,
     usable.standing.is_baseline &= winner.subject.software.id == here.software.id;
   }
   std::vector<preload::KernelPlan> plans;
-  for (auto& set : kernel_sets(database, winners)) {
+  for (auto& set : kernel_sets(index, winners)) {
     if (set.why_kept.empty() && !set.defects.empty()) set.why_kept = set.defects.front().text;
     plans.push_back({set.kernel, set.table, parameters_of(set.parameters), set.why_kept});
     refused.erase(set.kernel);
@@ -288,20 +288,15 @@ Configuration set_under_run(const std::vector<preload::Target>& targets, const d
 }
 
 std::vector<preload::Target> targets_on_this_machine(const db::Database& database, GemmBy gemm) {
-  std::vector<db::Verdict> all_verdicts;
-  std::vector<db::Winner> winners;
-  std::vector<db::StoredLineup> lineups;
-  database.snapshot([&] {
-    const db::ResultIndex index(database);
-    all_verdicts = index.local_verdicts();
-    if (all_verdicts.empty() && gemm == GemmBy::clblast) return;
-    winners = index.winners(gemm == GemmBy::clblast ? db::Samples::skip : db::Samples::read);
-    lineups = index.lineups();
-  });
+  const db::ResultIndex index(database);
+  const auto all_verdicts = index.local_verdicts();
+  if (all_verdicts.empty() && gemm == GemmBy::clblast) return {};
+  auto winners = index.winners(gemm == GemmBy::clblast ? db::Samples::skip : db::Samples::read);
+  const auto lineups = index.lineups();
   order_by_merit(winners);
   std::vector<preload::Target> targets;
   for (const auto& [key, verdicts] : by_target(all_verdicts, lineups, gemm)) {
-    preload::Target target{key.first, key.second, kernel_plans(database, winners, verdicts)};
+    preload::Target target{key.first, key.second, kernel_plans(index, winners, verdicts)};
     const auto& here = verdicts.here;
     std::optional<GemmSubstitutes> substitutes;
     if (gemm != GemmBy::clblast) substitutes.emplace(here.device, winners, all_verdicts);

@@ -237,15 +237,11 @@ bool is_meant_for(const db::StoredRun& run, const Device& device) { return is_fo
 
 void order_by_merit(std::vector<db::Winner>& winners) {
   // One that has failed keeps its place, so that whoever picks can see that it has.
-  std::array<std::vector<db::Winner>, 4> ranks;
-  for (auto& winner : winners) {
-    const bool is_idle =
-        !winner.has_failed && !is_worth_applying(winner.standing, winner.threshold);
-    const bool is_unverified = is_imported(winner) && !winner.verified;
-    ranks.at((is_unverified ? 2U : 0U) + (is_idle ? 1U : 0U)).push_back(std::move(winner));
-  }
-  winners.clear();
-  for (auto& rank : ranks) std::ranges::move(rank, std::back_inserter(winners));
+  const auto rank = [](const db::Winner& winner) {
+    return std::pair(is_imported(winner) && !winner.verified,
+                     !winner.has_failed && !is_worth_applying(winner.standing, winner.threshold));
+  };
+  if (!std::ranges::is_sorted(winners, {}, rank)) std::ranges::stable_sort(winners, {}, rank);
 }
 
 std::optional<Problem> runnable_problem(const db::Subject& subject) {

@@ -117,7 +117,9 @@ std::vector<Shipment> shipments(const db::Database& database, const ProblemFlags
                      Shipment{subject.device, subject.problem.precision})
         .first->first;
   };
-  auto winners = select_winners(database, problem, device);
+  const db::ResultIndex index(database);
+  auto winners = index.winners();
+  narrow(winners, problem, device);
   order_by_merit(winners);
   std::set<std::pair<Key, std::string>> settled;  // an older driver's winner is no substitute
   for (const auto& winner : winners) {
@@ -140,11 +142,11 @@ std::vector<Shipment> shipments(const db::Database& database, const ProblemFlags
     if (!stored.lineup.sets.empty() && !is_left_out(stored.subject, objection(stored, oldest)))
       all[key_of(stored.subject)].lineups.push_back(std::move(stored));
   }
-  const auto verdicts = db::local_verdicts(database);
+  const auto verdicts = index.local_verdicts();
   std::vector<Shipment> found;
   for (auto& [key, shipment] : all) {
     shipment.drivers = common_drivers(verdicts, usable[key], shipment.lineups);
-    shipment.kernels = kernel_sets(database, usable[key]);
+    shipment.kernels = kernel_sets(index, usable[key]);
     for (const auto& set : shipment.kernels) {
       if (set.breaks_rule)
         fmt::print(stderr, "Left out, since {}: {} on {}\n", set.why_kept, set.kernel,

@@ -63,11 +63,11 @@ void require_room(const db::StoredLineup& stored, const Device& device) {
 }
 
 // The winner's, and that which the default exports hold in its place.
-std::vector<Configuration> shipped_sets(const db::Database& database, const db::Winner& winner) {
+std::vector<Configuration> shipped_sets(const db::ResultIndex& index, const db::Winner& winner) {
   std::vector sets{winner.standing.configuration};
   if (!db::has_clblast_files(winner) || kernels::kernel_of(winner.subject.problem) == nullptr)
     return sets;
-  if (const auto safe = SetRestriction(database, winner).best(); safe && !safe->is_baseline)
+  if (const auto safe = SetRestriction(index, winner).best(); safe && !safe->is_baseline)
     sets.push_back(safe->configuration);
   return sets;
 }
@@ -78,7 +78,7 @@ void add_once(std::vector<Claim>& claims, Claim claim) {
   if (claim.imported_run.empty()) same->imported_run.clear();
 }
 
-void add_claims(std::vector<Claim>& claims, const db::Database& database, const Device& device,
+void add_claims(std::vector<Claim>& claims, const db::ResultIndex& index, const Device& device,
                 const std::vector<db::Winner>& winners,
                 const std::vector<db::StoredLineup>& lineups) {
   for (const auto& winner : winners) {
@@ -88,7 +88,7 @@ void add_claims(std::vector<Claim>& claims, const db::Database& database, const 
       const auto problem = runnable_problem(winner.subject);
       if (!problem) return;
       if (winner.source) kernels::require_fit(kernels::kernel_for(*problem), *problem, device);
-      for (const auto& set : shipped_sets(database, winner))
+      for (const auto& set : shipped_sets(index, winner))
         add_once(claims,
                  {device, *problem, kernels::spell_parameters(*problem, set), std::nullopt, run});
     });
@@ -184,7 +184,8 @@ class Verify final : public Command {
                                     : std::vector{device_.resolve()};
     std::vector<Claim> claims;
     const auto lineups = select_lineups(database, problem_, {});
-    for (const auto& device : present) add_claims(claims, database, device, winners, lineups);
+    const db::ResultIndex index(database);
+    for (const auto& device : present) add_claims(claims, index, device, winners, lineups);
     if (claims.empty()) {
       throw JobError(fmt::format("{} holds no such winner for {}; tune first, or give --set",
                                  database.path().string(),
