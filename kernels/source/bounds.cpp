@@ -35,22 +35,21 @@ constexpr double least_share_of_median = 0.05;
 
 // Calls visit(member, scalar's index, value) for each real that the reference has written.
 void for_each_real(const Output& output, const auto& visit) {
-  const auto bytes = output.bytes();
-  output.layout().for_each(bytes.size(), [&](std::size_t i, std::size_t scalar, std::size_t at) {
-    const auto& member = output.layout().members[i];
-    if (member.type.is_real() && !output.is_unwritten(member, at))
-      visit(member, scalar, member.type.read(&bytes[at]));
-  });
+  const auto& members = output.layout().members;
+  for (std::size_t i = 0; i < members.size(); ++i) {
+    if (!members[i].type.is_real()) continue;
+    output.for_each_written(i, [&, member = members[i]](std::size_t scalar, double value) {
+      visit(member, scalar, value);
+    });
+  }
 }
 
 std::vector<double> bounds_for_integers(const Output& output, double bound) {
   std::vector<double> bounds(output.scalars(), not_compared);
-  output.layout().for_each(output.bytes().size(),
-                           [&](std::size_t i, std::size_t scalar, std::size_t at) {
-                             const auto& member = output.layout().members[i];
-                             if (!member.type.is_real() && !output.is_unwritten(member, at))
-                               bounds[scalar] = bound;
-                           });
+  for (std::size_t i = 0; i < output.layout().members.size(); ++i) {
+    if (!output.layout().members[i].type.is_real())
+      output.for_each_written(i, [&](std::size_t scalar, double) { bounds[scalar] = bound; });
+  }
   return bounds;
 }
 
@@ -75,21 +74,49 @@ std::vector<double> medians(const std::vector<double>& values, std::size_t membe
 std::vector<double> units(const Output& output, const std::vector<Output>& nudged,
                           std::optional<double> roundoff) {
   std::vector<double> found(output.scalars());
-  const auto members = output.layout().members.size();
-  for_each_real(output, [&](const Member& member, std::size_t scalar, double value) {
-    const auto at = scalar / members * output.layout().stride + member.offset;
-    double change = 0;
-    for (const auto& other : nudged) {
-      const double difference = std::abs(member.type.read(&other.bytes()[at]) - value);
-      if (std::isfinite(difference)) change = std::max(change, difference);
-    }
-    if (std::isfinite(value))
-      found[scalar] =
-          roundoff.value_or(member.roundoff) * std::abs(value) + change / nudge_roundoffs;
-  });
+  const auto& layout = output.layout();
+  const auto members = layout.members.size();
+  for (std::size_t i = 0; i < members; ++i) {
+    const auto member = layout.members[i];
+    if (!member.type.is_real()) continue;
+    layout.read(
+        member, output.bytes(),
+        [&, own = roundoff.value_or(member.roundoff)](std::size_t element, double value) {
+          double change = 0;
+          for (const auto& other : nudged) {
+            const auto* place = other.bytes().data() + element * layout.stride + member.offset;
+            const double difference = std::abs(member.type.read(place) - value);
+            change = std::max(change, std::isfinite(difference) ? difference : 0);
+          }
+          if (std::isfinite(value))
+            found[element * members + i] = own * std::abs(value) + change * (1 / nudge_roundoffs);
+        });
+  }
   const auto usual = medians(found, members);
-  for (std::size_t i = 0; i < found.size(); ++i) found[i] += usual[i % members];
+  for (std::size_t i = 0; i < members; ++i) {
+    for (auto scalar = i; scalar < found.size(); scalar += members) found[scalar] += usual[i];
+  }
   return found;
+}
+
+// Replaces each real's unit by bound_of(member, value, unit). What is not written is not compared.
+std::vector<double> from_units(const Output& output, std::vector<double> units, double for_integers,
+                               const auto& bound_of) {
+  const auto& layout = output.layout();
+  for (std::size_t i = 0; i < layout.members.size(); ++i) {
+    const auto member = layout.members[i];
+    layout.read(member, output.bytes(), [&](std::size_t element, double value) {
+      const bool is_real = member.type.is_real();
+      auto& bound = units[element * layout.members.size() + i];
+      if ((!is_real || std::isnan(value)) &&
+          output.is_unwritten(member, element * layout.stride + member.offset)) {
+        bound = not_compared;
+      } else {
+        bound = is_real ? bound_of(member, value, bound) : for_integers;
+      }
+    });
+  }
+  return units;
 }
 
 // Some devices flush what lies below it to zero.
@@ -102,49 +129,47 @@ double least_normal(const Member& member) {
 
 std::vector<double> rounding_bounds(const Output& output, const std::vector<Output>& nudged,
                                     const InputTraits& inputs) {
-  auto bounds = bounds_for_integers(output, 0);
-  if (!output.layout().has_reals()) return bounds;
-  const auto unit = units(output, nudged, std::nullopt);
   double random = units_per_root_of_terms * std::sqrt(std::max(inputs.scalars, fewest_terms));
   if (inputs.usual_term == 0) random = std::max(random, units_without_inputs);
   const double share_of_inputs =
       inputs.scalars / static_cast<double>(std::max<std::size_t>(output.scalars(), 1));
   const double bias = inputs.repeats_values ? bias_per_repeated_term : bias_per_term;
-  for_each_real(output, [&](const Member& member, std::size_t scalar, double value) {
-    // A sum that is many times a term's size has that many terms of one sign. A mean hides that,
-    // so it has at least its share of the inputs.
-    const double in_sizes =
-        inputs.usual_term > 0 && std::isfinite(value) ? std::abs(value) / inputs.usual_term : 0;
-    const double terms = std::clamp(in_sizes, share_of_inputs, inputs.scalars);
-    const double widest = member.roundoff >= half_roundoff ? widest_for_half : widest_bound;
-    bounds[scalar] = std::min(random + bias * terms, widest / member.roundoff) * unit[scalar] +
-                     least_normal(member);
-  });
-  return bounds;
+  return from_units(
+      output, units(output, nudged, std::nullopt), 0,
+      [&](const Member& member, double value, double unit) {
+        // A sum that is many times a term's size has that many terms of one sign. A mean hides
+        // that, so it has at least its share of the inputs.
+        const double in_sizes =
+            inputs.usual_term > 0 && std::isfinite(value) ? std::abs(value) / inputs.usual_term : 0;
+        const double terms = std::clamp(in_sizes, share_of_inputs, inputs.scalars);
+        const double widest = member.roundoff >= half_roundoff ? widest_for_half : widest_bound;
+        return std::min(random + bias * terms, widest / member.roundoff) * unit +
+               least_normal(member);
+      });
 }
 
 std::vector<double> promoted_bounds(const Output& output, const std::vector<Output>& nudged) {
-  auto bounds = bounds_for_integers(output, not_compared);
-  const auto unit = units(output, nudged, float_roundoff);
-  for_each_real(output, [&](const Member& member, std::size_t scalar, double /*value*/) {
-    if (member.roundoff <= float_roundoff) bounds[scalar] = promoted_units * unit[scalar];
-  });
-  return bounds;
+  return from_units(output, units(output, nudged, float_roundoff), not_compared,
+                    [](const Member& member, double /*value*/, double unit) {
+                      return member.roundoff <= float_roundoff ? promoted_units * unit
+                                                               : not_compared;
+                    });
 }
 
 bool agrees_with_plain(const Output& promoted, const Layout& layout, const Expectation& plain) {
   const auto& members = promoted.layout().members;
-  const bool is_sum = promoted.comparison() == Comparison::sum;
-  const auto& stored = is_sum ? promoted.layout() : layout;
+  const auto& stored = promoted.comparison() == Comparison::sum ? promoted.layout() : layout;
   bool agrees = true;
-  for_each_real(promoted, [&](const Member& /*member*/, std::size_t scalar, double value) {
-    const auto& member = stored.members[scalar % members.size()];
-    const double right =
-        member.type.read(&plain.bytes[scalar / members.size() * stored.stride + member.offset]);
-    if (std::isfinite(right) &&
-        !(std::abs(value - right) <= plain.bounds[scalar] + plain.allowance))
-      agrees = false;
-  });
+  for (std::size_t i = 0; i < members.size() && !plain.bounds.empty(); ++i) {
+    if (!members[i].type.is_real()) continue;
+    stored.read(stored.members[i], plain.bytes, [&](std::size_t element, double right) {
+      const auto at = element * promoted.layout().stride + members[i].offset;
+      const double error = std::abs(members[i].type.read(&promoted.bytes()[at]) - right);
+      if (!(error <= plain.bounds[element * members.size() + i] + plain.allowance) &&
+          std::isfinite(right) && !promoted.is_unwritten(members[i], at))
+        agrees = false;
+    });
+  }
   return agrees;
 }
 
@@ -160,8 +185,9 @@ double evidence_of_exactness(const Output& output) {
   bool is_whole = true;
   for_each_real(output, [&](const Member& member, std::size_t /*scalar*/, double value) {
     const double gap = 2 * member.roundoff * std::abs(value);  // at most, to the next number
-    is_whole = is_whole && gap <= 1 && value == std::trunc(value);
-    if (is_whole && value != 0) bits -= std::ilogb(gap);
+    is_whole =
+        is_whole && gap <= 1 && value == static_cast<double>(static_cast<std::int64_t>(value));
+    if (is_whole && value != 0 && bits < enough_evidence) bits -= std::ilogb(gap);
   });
   return is_whole ? bits : 0;
 }

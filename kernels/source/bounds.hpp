@@ -13,6 +13,9 @@
 
 namespace tuner::kernels::source {
 
+// That many bits of evidence leave one chance in 65,000 that sums which round are taken for exact.
+inline constexpr double enough_evidence = 16;
+
 // `nudged` are the reference's outputs for the same inputs, changed in their last bits. Integers
 // get 0, and what the reference has not written gets infinity.
 std::vector<double> rounding_bounds(const Output& output, const std::vector<Output>& nudged,

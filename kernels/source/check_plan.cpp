@@ -273,6 +273,7 @@ class CheckPlanner {
         mixed_.fills.find_first_of({static_cast<char>(Fill::any_sign),
                                     static_cast<char>(Fill::same_range)}) != std::string::npos;
     std::vector<std::string> idle;
+    std::vector<std::string> idle_outputs;  // the others look like inputs
     bool proves = search_.specification.has_reference_data();
     for (std::size_t i = 0; i < arguments_.size(); ++i) {
       if (!arguments_[i].is_compared) continue;
@@ -285,17 +286,20 @@ class CheckPlanner {
       }
       const bool tells = varies || firsts.size() > 1;
       proves |= tells || (!firsts.empty() && (!has_inputs || !is_round(*firsts.begin())));
-      if (!tells)
-        idle.push_back(fmt::format("{} is {}", arguments_[i].name,
-                                   firsts.empty() ? "left untouched, or not finite"
-                                                  : fmt::format("all {:g}", *firsts.begin())));
+      if (tells) continue;
+      idle.push_back(fmt::format("{} is {}", arguments_[i].name,
+                                 firsts.empty() ? "left untouched, or not finite"
+                                                : fmt::format("all {:g}", *firsts.begin())));
+      if (!firsts.empty() || arguments_[i].is_output_only() || arguments_[i].is_constant())
+        idle_outputs.push_back(idle.back());
     }
     if (!proves)
       throw JobError(
           fmt::format("the reference proves nothing: on all inputs that were tried, {}; "
                       "give inputs on which its output varies",
                       join(idle, " and ")));
-    if (!idle.empty()) warn(fmt::format("On all inputs, the reference's {}.", join(idle, " and ")));
+    if (!idle_outputs.empty())
+      warn(fmt::format("On all inputs, the reference's {}.", join(idle_outputs, " and ")));
   }
 
   void spread() {

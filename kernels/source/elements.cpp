@@ -33,12 +33,10 @@ std::string ElementType::scalar_name() const {
 
 double ElementType::roundoff() const { return is_real() ? epsilon(precision_of(*this)) / 2 : 0; }
 
-double ElementType::read(const std::byte* place) const {
+double ElementType::read_any(const std::byte* place) const {
   if (kind == Kind::integer) return static_cast<double>(read_whole(place));
   if (kind == Kind::natural)
     return static_cast<double>(static_cast<std::uint64_t>(read_whole(place)));
-  if (float single = 0; scalar_bytes == sizeof single)
-    return std::memcpy(&single, place, sizeof single), single;
   double real = 0;
   decode(precision_of(*this), place, {&real, 1});
   return real;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstring>
 #include <optional>
 #include <span>
 #include <string>
@@ -10,6 +11,13 @@
 #include "tuner/space/expression.hpp"
 
 namespace tuner::kernels::source {
+
+template <typename Real>
+double load(const std::byte* place) {
+  Real value;
+  std::memcpy(&value, place, sizeof value);
+  return value;
+}
 
 struct ElementType {
   enum class Kind { integer, natural, real };
@@ -24,13 +32,21 @@ struct ElementType {
   [[nodiscard]] bool can_hold(double number) const;
 
   [[nodiscard]] bool is_real() const { return kind == Kind::real; }
+  template <typename Real>
+  [[nodiscard]] bool is() const {
+    return is_real() && scalar_bytes == sizeof(Real);
+  }
   [[nodiscard]] std::string scalar_name() const;  // "float", "int32"
 
   // Half the gap between 1 and the next number; 0 for integers.
   [[nodiscard]] double roundoff() const;
 
   // Of one scalar.
-  [[nodiscard]] double read(const std::byte* place) const;
+  [[nodiscard]] double read(const std::byte* place) const {
+    if (is<float>()) return load<float>(place);
+    return is<double>() ? load<double>(place) : read_any(place);
+  }
+  [[nodiscard]] double read_any(const std::byte* place) const;
   [[nodiscard]] std::int64_t read_whole(const std::byte* place) const;
   void write(double number, std::byte* place) const;
 
@@ -70,6 +86,36 @@ struct Layout {
     }
   }
 
+  // Calls visit(element's index, value) for one member of each element. A buffer can have 10^8, so
+  // the usual types get loops of their own.
+  void read(const Member& member, std::span<const std::byte> bytes, auto&& visit) const {
+    const auto loop = [&, step = stride, count = bytes.size() / stride](const auto& value_at) {
+      const std::byte* place = bytes.data() + member.offset;
+      for (std::size_t i = 0; i < count; ++i, place += step) visit(i, value_at(place));
+    };
+    if (member.type.is<float>()) return loop([](auto* at) { return load<float>(at); });
+    if (member.type.is<double>()) return loop([](auto* at) { return load<double>(at); });
+    loop([&](auto* at) { return member.type.read(at); });
+  }
+
+  // Replaces one member of each element by change(value).
+  void transform(const Member& member, std::span<std::byte> bytes, auto change) const {
+    const auto store = [step = stride, start = bytes.data() + member.offset](std::size_t i,
+                                                                             auto value) {
+      std::memcpy(start + i * step, &value, sizeof value);
+    };
+    if (member.type.is<float>())
+      return read(member, bytes,
+                  [=](auto i, double x) mutable { store(i, static_cast<float>(change(x))); });
+    if (member.type.is<double>())
+      return read(member, bytes, [=](auto i, double x) mutable { store(i, change(x)); });
+    read(member, bytes, [&](std::size_t i, double x) {
+      // A long integer would not survive the way through a double.
+      if (const double y = change(x); y != x)
+        member.type.write(y, &bytes[i * stride + member.offset]);
+    });
+  }
+
   std::vector<Member> members;
   std::size_t stride = 0;
   bool is_struct = false;
@@ -77,6 +123,10 @@ struct Layout {
 
 inline std::span<const std::byte> bytes_of(const std::string& data) {
   return std::as_bytes(std::span(data));
+}
+
+inline std::span<std::byte> writable_bytes_of(std::string& data) {
+  return std::as_writable_bytes(std::span(data));
 }
 
 inline std::byte* start_of(std::string& data) { return reinterpret_cast<std::byte*>(data.data()); }

@@ -10,6 +10,8 @@
 namespace tuner::kernels::source {
 namespace {
 
+constexpr double untouched_roundoffs = 4;
+
 std::string place_of(const Output& output, std::size_t member, std::size_t scalar) {
   const auto& layout = output.layout();
   const auto field = layout.is_struct ? fmt::format(", field {},", member + 1) : "";
@@ -116,10 +118,14 @@ Judgement judge(const Output& output, const Expectation& expectation) {
   output.layout().for_each(expected.size(), [&](std::size_t i, std::size_t scalar, std::size_t at) {
     const auto& member = output.layout().members[i];
     const auto& type = member.type;
-    const double bound = expectation.bounds[scalar];
-    if (judgement.fault || std::isinf(bound)) return;
+    if (judgement.fault) return;
     const double right = type.read(&expected[at]);
     const double given = type.read(&actual[at]);
+    const double bound =
+        expectation.bounds.empty()
+            ? untouched_roundoffs * member.roundoff * (std::isfinite(right) ? std::abs(right) : 0)
+            : expectation.bounds[scalar];
+    if (std::isinf(bound)) return;
     const bool is_same = type.is_real()
                              ? right == given || (std::isnan(right) && std::isnan(given))
                              : type.read_whole(&expected[at]) == type.read_whole(&actual[at]);

@@ -1,6 +1,7 @@
 // How a candidate's buffer is compared with the reference's.
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <span>
 #include <string>
@@ -46,6 +47,17 @@ class Output {
     return comparison_ == Comparison::elements && is_poison(member, offset);
   }
 
+  // Calls visit(scalar's index, value) for each of a member's scalars that has been written.
+  void for_each_written(std::size_t index, auto&& visit) const {
+    const auto& member = layout_.members[index];
+    const bool is_real = member.type.is_real();  // whose poison is NaN
+    layout_.read(member, bytes(), [&, count = layout_.members.size()](std::size_t i, double value) {
+      if ((is_real && !std::isnan(value)) ||
+          !is_unwritten(member, i * layout_.stride + member.offset))
+        visit(i * count + index, value);
+    });
+  }
+
  private:
   [[nodiscard]] bool is_poison(const Member& member, std::size_t offset) const;
   void sum();
@@ -61,8 +73,10 @@ class Output {
 // What the reference gave, in the form of an Output.
 struct Expectation {
   std::span<const std::byte> bytes;
-  std::span<const double> bounds;  // of each scalar's error; infinite where it is not compared
-  double allowance = 0;            // for the sum of the errors that exceed their bounds
+  // Of each scalar's error; infinite where it is not compared. There are none if the reference left
+  // the buffer as it was, and then only the last bits may differ.
+  std::span<const double> bounds;
+  double allowance = 0;  // for the sum of the errors that exceed their bounds
 };
 
 struct Judgement {

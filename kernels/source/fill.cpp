@@ -38,12 +38,16 @@ std::string from_file(const Entry& name, const Filling& filling) {
   return read_file(path, bytes);
 }
 
+std::string zeros(const Entry& entry, const Filling& filling) {
+  const auto width = filling.type.bytes();
+  require_memory(entry, static_cast<double>(filling.count.value()) * static_cast<double>(width));
+  return std::string(*filling.count * width, '\0');  // NOLINT(modernize-return-braced-init-list)
+}
+
 template <typename Next>
 std::string generated(const Entry& entry, const Filling& filling, const Next& next) {
   const auto& type = filling.type;
-  require_memory(entry,
-                 static_cast<double>(filling.count.value()) * static_cast<double>(type.bytes()));
-  std::string data(*filling.count * type.bytes(), '\0');
+  auto data = zeros(entry, filling);
   for (std::size_t i = 0; i < *filling.count * type.scalars; ++i)
     type.store(next(static_cast<std::int64_t>(i)), &data[i * type.scalar_bytes]);
   return data;
@@ -54,7 +58,13 @@ std::string random_data(const Entry& entry, const Filling& filling, double bound
   if (bound == 0) bound = is_real ? 1 : default_integer_bound;
   const auto seed = entry.find("RandomSeed");
   Random random(seed ? stable_hash(to_text(seed->number())) : filling.seed);
-  return generated(entry, filling, [&](std::int64_t) { return bound * random.uniform(); });
+  if (!is_real)
+    return generated(entry, filling, [&](std::int64_t) { return bound * random.uniform(); });
+  auto data = zeros(entry, filling);
+  const Layout flat(ElementType{filling.type.kind, filling.type.scalar_bytes});
+  flat.transform(flat.members.front(), writable_bytes_of(data),
+                 [=](double) mutable { return bound * random.uniform(); });
+  return data;
 }
 
 std::string computed_data(const Entry& source, const Filling& filling) {
@@ -87,7 +97,9 @@ std::string filled(const Entry& entry, const Filling& filling) {
   if (kind == "Random") return random_data(entry, filling, as_real(as_operand(value)));
   if (number && !filling.type.can_hold(as_real(as_operand(value))))
     number->fail("the Type cannot hold it");
-  return generated(entry, filling, [&](std::int64_t) { return as_operand(value); });
+  if (!number) return zeros(entry, filling);
+  return generated(entry, filling,
+                   [constant = as_operand(value)](std::int64_t) { return constant; });
 }
 
 fs::path locate_file(const Entry& name, const fs::path& folder) {

@@ -37,16 +37,15 @@ struct Range {
   }
 };
 
-std::vector<Range> ranges_of(const HostArgument& argument) {
-  const auto& layout = argument.layout;
-  const auto bytes = bytes_of(argument.data);
-  std::vector<Range> ranges(layout.members.size());
-  layout.for_each(bytes.size(), [&](std::size_t i, std::size_t, std::size_t at) {
-    const double value = layout.members[i].type.read(&bytes[at]);
-    if (std::isfinite(value))
-      ranges[i] = {std::min(ranges[i].least, value), std::max(ranges[i].most, value)};
+Range range_of(const HostArgument& argument, const Member& member) {
+  Range range;
+  argument.layout.read(member, bytes_of(argument.data), [&](std::size_t, double value) {
+    if (value < range.least && std::isfinite(value)) [[unlikely]]
+      range.least = value;
+    if (value > range.most && std::isfinite(value)) [[unlikely]]
+      range.most = value;
   });
-  return ranges;
+  return range;
 }
 
 double huge_value(const ElementType& type) {
@@ -120,38 +119,36 @@ class Varier {
 
 void vary(HostArgument& host, const Argument& argument, Fill fill, Values values,
           std::uint64_t seed, std::size_t index) {
-  const auto& members = host.layout.members;
-  std::vector<Varier> variers;
-  for (const auto& range : ranges_of(host)) {
-    variers.emplace_back(members[variers.size()].type, range, fill, values,
-                         argument.is_structured() && fill != Fill::probe, argument.is_written);
+  Random seeds(seed + index);
+  for (const auto& member : host.layout.members) {
+    const Varier varier(member.type, range_of(host, member), fill, values,
+                        argument.is_structured() && fill != Fill::probe, argument.is_written);
+    host.layout.transform(member, writable_bytes_of(host.data),
+                          [=, random = Random(seeds.next())](double given) mutable {
+                            return varier(given, random, seed);
+                          });
   }
-  Random random(Random(seed + index).next());
-  auto* const bytes = start_of(host.data);
-  host.layout.for_each(host.data.size(), [&](std::size_t i, std::size_t, std::size_t at) {
-    const auto& type = members[i].type;
-    const double given = type.read(bytes + at);
-    const double value = variers[i](given, random, seed);
-    if (value != given) type.write(value, bytes + at);
-  });
 }
 
 void poison(HostArgument& host,
             const std::function<std::vector<std::byte>(const ElementType&)>& of) {
-  std::vector<std::vector<std::byte>> patterns;
-  for (const auto& member : host.layout.members) patterns.push_back(of(member.type));
-  host.layout.for_each(host.data.size(), [&](std::size_t i, std::size_t, std::size_t at) {
-    std::memcpy(&host.data[at], patterns[i].data(), patterns[i].size());
-  });
+  auto& data = host.data;
+  if (data.size() < host.layout.stride) return;
+  for (const auto& member : host.layout.members)
+    std::ranges::copy(of(member.type), start_of(data) + member.offset);
+  for (auto done = host.layout.stride; done < data.size(); done *= 2)
+    std::memcpy(&data[done], data.data(), std::min(done, data.size() - done));
 }
 
 void promote(HostArgument& host) {
   const auto& type = host.layout.members.front().type;
-  if (!type.is_real() || type.scalar_bytes != sizeof(float)) return;
+  if (!type.is<float>()) return;
   std::string wide(2 * host.data.size(), '\0');
   const ElementType doubled{type.kind, sizeof(double)};
-  for (std::size_t at = 0; at < host.data.size(); at += sizeof(float))
-    doubled.write(type.read(start_of(host.data) + at), start_of(wide) + 2 * at);
+  const Layout flat(ElementType{});
+  flat.read(flat.members.front(), bytes_of(host.data), [to = wide.data()](std::size_t i, double x) {
+    std::memcpy(to + i * sizeof x, &x, sizeof x);
+  });
   host.data = std::move(wide);
   host.layout.stride *= 2;
   for (auto& member : host.layout.members) member = {doubled, 2 * member.offset};
@@ -259,22 +256,23 @@ Inputs with_other_surroundings(Inputs inputs, const InputSet& set) {
 // leaves its buffer's range that way.
 Inputs nudged(const std::vector<Argument>& arguments, Inputs inputs, const InputSet& set,
               std::uint64_t seed) {
-  Random random(seed);
+  Random seeds(seed);
   for (std::size_t index = 0; index < inputs.size(); ++index) {
     auto& host = inputs[index];
     if (!is_input_vector(arguments[index], host) || !host.layout.has_reals()) continue;
-    const auto ranges = ranges_of(host);
-    auto* const bytes = start_of(host.data);
-    host.layout.for_each(host.data.size(), [&](std::size_t i, std::size_t, std::size_t at) {
-      const auto& [type, offset, own_roundoff] = host.layout.members[i];
-      const double value = type.read(bytes + at);
-      if (!type.is_real() || !std::isfinite(value)) return;
-      const double roundoff =
-          set.build == InputSet::Build::promoted ? std::max(own_roundoff, 0x1p-24) : own_roundoff;
-      const double change = value * 2 * nudge_roundoffs * roundoff * random.uniform();
-      type.write(value + (std::abs(value + change) <= ranges[i].size() ? change : -change),
-                 bytes + at);
-    });
+    for (const auto& member : host.layout.members) {
+      if (!member.type.is_real()) continue;
+      const double roundoff = set.build == InputSet::Build::promoted
+                                  ? std::max(member.roundoff, 0x1p-24)
+                                  : member.roundoff;
+      const auto nudge = [most = 2 * nudge_roundoffs * roundoff,
+                          size = range_of(host, member).size(),
+                          random = Random(seeds.next())](double value) mutable {
+        const double change = std::isfinite(value) ? value * most * random.uniform() : 0;
+        return value + (std::abs(value + change) <= size ? change : -change);
+      };
+      host.layout.transform(member, writable_bytes_of(host.data), nudge);
+    }
   }
   return inputs;
 }

@@ -13,8 +13,6 @@ namespace {
 
 constexpr int nudged_runs = 2;
 
-// That many bits of evidence leave one chance in 65,000 that sums which round are taken for exact.
-constexpr double enough_evidence = 16;
 constexpr std::uint64_t most_whole_rounds = 8;
 
 // The worker is as good as before, which after a wrong result it is not taken to be.
@@ -24,19 +22,17 @@ constexpr std::uint64_t most_whole_rounds = 8;
 
 Findings findings_in(const Output& output, bool is_unchanged) {
   Findings findings;
-  const auto bytes = output.bytes();
-  output.layout().for_each(bytes.size(), [&](std::size_t i, std::size_t, std::size_t at) {
-    const auto& member = output.layout().members[i];
-    if (is_unchanged || output.is_unwritten(member, at)) return;
-    const double value = member.type.read(&bytes[at]);
-    if (++findings.written == findings.not_finite + 1)
-      findings.first = std::isfinite(value) ? value : 0;
-    if (!std::isfinite(value)) {
-      ++findings.not_finite;
-    } else if (value != findings.first) {
-      findings.varies = 1;
-    }
-  });
+  for (std::size_t i = 0; i < output.layout().members.size() && !is_unchanged; ++i) {
+    output.for_each_written(i, [&](std::size_t, double value) {
+      if (++findings.written == findings.not_finite + 1)
+        findings.first = std::isfinite(value) ? value : 0;
+      if (!std::isfinite(value)) {
+        ++findings.not_finite;
+      } else if (value != findings.first) {
+        findings.varies = 1;
+      }
+    });
+  }
   return findings;
 }
 
@@ -49,10 +45,12 @@ class Expecter {
         expected_(arguments_.size()) {
     for (std::size_t i = 0; i < arguments_.size(); ++i) {
       if (!arguments_[i].is_compared) continue;
-      const auto& output = outputs_.emplace(i, reference.first.output(i)).first->second;
+      const auto output = reference.first.output(i);
+      const bool is_unchanged = reference.first.is_unchanged(i);
       const auto bytes = output.bytes();
       expected_[i].bytes.assign(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-      expected_[i].findings = findings_in(output, reference.first.is_unchanged(i));
+      expected_[i].findings = findings_in(output, is_unchanged);
+      if (!is_unchanged || needs_bounds(i)) outputs_.emplace(i, output);
     }
   }
 
@@ -62,7 +60,7 @@ class Expecter {
     if (set_.is_whole()) {
       bound_exactly();
     } else {
-      const auto inputs = make_inputs(arguments_, reference_.file_inputs, set_);
+      const auto& inputs = reference_.first.inputs();
       bound_by_rounding(inputs);
       if (set_.build == InputSet::Build::promoted) {
         require_same_meaning();
@@ -76,6 +74,14 @@ class Expecter {
 
  private:
   [[nodiscard]] bool is_files() const { return set_.values == InputSet::Values::file; }
+
+  // Many files do not say that their inputs are ReadOnly. Those need no bounds.
+  [[nodiscard]] bool needs_bounds(std::size_t i) const {
+    const auto& argument = arguments_[i];
+    return argument.is_output_only() || argument.is_constant() || argument.expected ||
+           argument.tolerance.threshold || argument.tolerance.method ||
+           argument.comparison != Comparison::elements;
+  }
 
   [[nodiscard]] Expectation expectation(std::size_t i) const {
     return {bytes_of(expected_[i].bytes), expected_[i].bounds, expected_[i].allowance};
@@ -137,7 +143,7 @@ class Expecter {
 
   void bound_by_rounding(const Inputs& inputs) {
     const auto has_reals = [](const auto& entry) { return entry.second.layout().has_reals(); };
-    std::vector<DeviceArguments> runs;
+    std::vector<RunOutputs> runs;
     for (int i = 0; i < nudged_runs && std::ranges::any_of(outputs_, has_reals); ++i)
       runs.push_back(reference_.run(nudged(arguments_, inputs, set_, runs.size())));
     const auto traits = traits_of(arguments_, inputs);
@@ -153,7 +159,7 @@ class Expecter {
     }
   }
 
-  [[nodiscard]] std::optional<std::string> difference_from(const DeviceArguments& run) const {
+  [[nodiscard]] std::optional<std::string> difference_from(const auto& run) const {
     for (const auto& [i, output] : outputs_) {
       const auto other = run.output(i);
       if (const auto fault = judge(other, expectation(i)).fault)
@@ -206,7 +212,7 @@ class Expecter {
   const ReferenceRun& reference_;
   const InputSet& set_;
   const std::vector<Argument>& arguments_;
-  std::map<std::size_t, Output> outputs_;  // of the compared arguments
+  std::map<std::size_t, Output> outputs_;  // of the compared arguments that need bounds
   std::vector<ExpectedOutput> expected_;
 };
 

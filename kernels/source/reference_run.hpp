@@ -17,7 +17,7 @@ struct ReferenceRun {
   const DeviceArguments& first;  // after its run on that set
 
   // Runs the reference again, and reads back.
-  std::function<DeviceArguments(const Inputs&)> run;
+  std::function<RunOutputs(Inputs)> run;
 };
 
 // Throws CandidateFailure if the reference is unfit on these inputs: if it gives NaN, does not

@@ -1,6 +1,7 @@
 #include "kernels/source/workload.hpp"
 
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <algorithm>
 #include <fstream>
@@ -44,6 +45,11 @@ class SourceWorkload final : public Workload {
         queue_(queue),
         specification_(read(attachment::problem), problem.kernel),
         arguments_(specification_.arguments) {
+    // Each set of inputs takes buffers of the same sizes as the last. Left to itself, malloc
+    // returns them to the system, and getting them again takes longer than all that is done with
+    // them.
+    mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TRIM_THRESHOLD, std::numeric_limits<int>::max());
     for (std::size_t i = 0; i < arguments_.size(); ++i) {
       file_inputs_.push_back(
           {arguments_[i].layout(), arguments_[i].has_data() ? read(attachment::data(i)) : ""});
@@ -58,7 +64,8 @@ class SourceWorkload final : public Workload {
     configuration_ = configuration;
     adopt_types();
     std::erase_if(kept_, [&](const auto& entry) {
-      return !entry.first.empty() && std::ranges::count(shapes, entry.first) == 0;
+      return entry.second.set.is_reference ||
+             (!entry.first.empty() && std::ranges::count(shapes, entry.first) == 0);
     });
     cases_.clear();
     for (const auto& shape : shapes) {
@@ -84,6 +91,8 @@ class SourceWorkload final : public Workload {
     auto built = programs_.find({role, configuration_, set.build});
     const bool is_new = built == programs_.end();
     if (is_new) {
+      if (!set.is_reference && set.build == Build::plain)
+        malloc_trim(0);  // a compile's memory is limited
       if (set.build == Build::promoted) source = promoted_to_double(source);
       if (set.build == Build::reversed) source = with_work_items_reversed(source);
       built = programs_
@@ -235,14 +244,10 @@ class SourceWorkload final : public Workload {
     cases_.front()->data->execute(*program_, dispatches);
   }
 
-  void keep_as_expected(const Case& item) const {
+  void keep_as_expected(Case& item) const {
     item.data->require_bounds();
-    const auto run = [&](const Inputs& inputs) {
-      DeviceArguments data(queue_, specification_, inputs);
-      data.size_memory(configuration_, item.set.build == Build::promoted);
-      data.execute(*program_, dispatches_);
-      data.read_back();
-      return data;
+    const auto run = [&](Inputs inputs) {
+      return item.data->execute_on(std::move(inputs), *program_, dispatches_);
     };
     keep_expected(
         files_.at(item.set.attachment()),

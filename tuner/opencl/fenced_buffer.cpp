@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <vector>
 
 namespace tuner::opencl {
@@ -23,6 +24,32 @@ FencedBuffer::FencedBuffer(const Queue& queue, std::size_t bytes)
   poison();
 }
 
+FencedBuffer::FencedBuffer(const Queue& queue, std::span<const std::byte> content,
+                           std::span<const std::byte> pattern)
+    : queue_(queue),
+      bytes_(content.size()),
+      whole_(queue.allocate(bytes_ + 2 * guard_bytes)),
+      window_(window_of(whole_, bytes_)) {
+  write(0, content);
+  set_guards(pattern);
+}
+
+void FencedBuffer::set_guards(std::span<const std::byte> pattern) {
+  for (std::size_t i = 0; i < guard_bytes; ++i) guard_[i] = pattern[i & (pattern.size() - 1)];
+  queue_.write(whole_, 0, guard_);
+  queue_.write(whole_, guard_bytes + bytes_, guard_);
+}
+
+bool FencedBuffer::holds(std::span<const std::byte> content) const {
+  std::vector<std::byte> part(std::min(content.size(), std::size_t{1} << 22U));
+  for (std::size_t at = 0; at < content.size(); at += part.size()) {
+    part.resize(std::min(part.size(), content.size() - at));
+    read(at, part);
+    if (std::memcmp(part.data(), &content[at], part.size()) != 0) return false;
+  }
+  return true;
+}
+
 void FencedBuffer::poison() const {
   // Drivers fill by the pattern, so a long one is many times faster.
   std::array<std::byte, 16> pattern{};
@@ -31,9 +58,8 @@ void FencedBuffer::poison() const {
   require(clEnqueueFillBuffer(queue_.handle(), whole_.get(), pattern.data(), pattern.size(),
                               guard_bytes, covered, 0, nullptr, nullptr),
           "clEnqueueFillBuffer");
-  const std::vector guard(guard_bytes, output_guard_byte);
-  queue_.write(whole_, 0, guard);
-  queue_.write(whole_, guard_bytes + bytes_, guard);
+  queue_.write(whole_, 0, guard_);
+  queue_.write(whole_, guard_bytes + bytes_, guard_);
 }
 
 void FencedBuffer::write(std::size_t offset, std::span<const std::byte> data) const {
@@ -48,7 +74,7 @@ std::optional<std::string> FencedBuffer::trespass() const {
   const auto is_intact = [&](std::size_t offset) {
     std::vector<std::byte> guard(guard_bytes);
     queue_.read(whole_, offset, guard);
-    return guard == std::vector(guard_bytes, output_guard_byte);
+    return std::memcmp(guard.data(), guard_.data(), guard_bytes) == 0;
   };
   if (!is_intact(guard_bytes + bytes_)) return "past";
   if (!is_intact(0)) return "before";

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 
+#include <vector>
 #include "tuner/opencl/queue.hpp"
 
 namespace tuner::opencl {
@@ -27,12 +28,19 @@ class FencedBuffer {
  public:
   FencedBuffer(const Queue& queue, std::size_t bytes);  // poisoned
 
+  // The guard zones repeat the pattern, whose size divides the content's and is a power of two.
+  FencedBuffer(const Queue& queue, std::span<const std::byte> content,
+               std::span<const std::byte> pattern);
+
   [[nodiscard]] cl_mem handle() const { return window_.get(); }
   [[nodiscard]] std::size_t size() const { return bytes_; }
 
   void poison() const;  // and mends the guard zones
+  void set_guards(std::span<const std::byte> pattern);
   void write(std::size_t offset, std::span<const std::byte> data) const;
   void read(std::size_t offset, std::span<std::byte> data) const;
+
+  [[nodiscard]] bool holds(std::span<const std::byte> content) const;
 
   // "before" or "past", if a guard zone has changed. It asks the device.
   [[nodiscard]] std::optional<std::string> trespass() const;
@@ -42,6 +50,7 @@ class FencedBuffer {
   std::size_t bytes_;
   Buffer whole_;
   Buffer window_;
+  std::vector<std::byte> guard_ = std::vector(guard_bytes, output_guard_byte);
 };
 
 }  // namespace tuner::opencl
