@@ -1,5 +1,5 @@
 # One of the program's libraries. Its users link all of its objects, since nothing names those that
-# only list a kernel, a strategy or a format (tuner/listed.hpp).
+# only list a kernel, a strategy or a format (tuner/core/registry.hpp).
 function(add_layer name)
   add_library(${name} STATIC ${ARGN})
   target_link_libraries(${name} INTERFACE $<TARGET_OBJECTS:${name}>)

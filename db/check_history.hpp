@@ -14,7 +14,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "tuner/result.hpp"
+#include "tuner/core/result.hpp"
 
 namespace tuner::db {
 
@@ -54,7 +54,7 @@ struct IndexedRun {
   int library = 0;   // with its build options
   bool is_other_tuners = false;
   bool has_final = false;
-  bool has_lineup = false;
+  bool has_table = false;
   bool has_threshold = false;
   std::vector<int> passed_sets;  // in its verifications
   std::vector<int> failed_sets;

@@ -5,7 +5,7 @@
 
 #include "db/digest.hpp"
 #include "db/row_reader.hpp"
-#include "tuner/json.hpp"
+#include "tuner/core/json.hpp"
 
 namespace tuner::db {
 namespace {

@@ -14,7 +14,7 @@
 #include <thread>
 
 #include "db/devices.hpp"
-#include "tuner/error.hpp"
+#include "tuner/core/error.hpp"
 
 namespace tuner::db {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "db/database.hpp"
-#include "tuner/device.hpp"
+#include "tuner/core/device.hpp"
 
 namespace tuner::db {
 

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <cstring>
 
-#include "tuner/json.hpp"
-#include "tuner/text.hpp"
+#include "tuner/core/json.hpp"
+#include "tuner/core/text.hpp"
 
 namespace tuner::db {
 namespace {

@@ -1,6 +1,6 @@
 #include "db/finalists.hpp"
 
-#include "tuner/json.hpp"
+#include "tuner/core/json.hpp"
 
 namespace tuner::db {
 

@@ -8,8 +8,8 @@
 #include "db/formats/format.hpp"
 #include "db/formats/own.hpp"
 #include "db/formats/unpack.hpp"
-#include "tuner/error.hpp"
-#include "tuner/files.hpp"
+#include "tuner/core/error.hpp"
+#include "tuner/core/files.hpp"
 
 namespace tuner::db {
 namespace {
@@ -52,7 +52,7 @@ class Importer {
     ImportedFile file{.name = name};
     try {
       database_.transaction([&] {
-        Intake intake(database_, names_.source ? name : fs::absolute(name).string());
+        ImportWriter intake(database_, names_.source ? name : fs::absolute(name).string());
         file.detail = is_database(member.beginning) ? read_database(member, path, intake)
                                                     : read_json(member, name, intake);
         intake.finish();
@@ -77,7 +77,8 @@ class Importer {
     return id == "TUNE" || (id == std::string_view("\0\0\0\0", 4) && header[18] == 2);
   }
 
-  std::string read_database(const Member& member, const fs::path& path, Intake& intake) const {
+  std::string read_database(const Member& member, const fs::path& path,
+                            ImportWriter& intake) const {
     if (!is_ours(member.beginning)) throw NoResults("it is another program's database");
     if (member.is_the_file) {  // opened in place, so that its log counts too
       if (fs::equivalent(path, database_.path())) throw NoResults("it is the database in use");
@@ -90,10 +91,10 @@ class Importer {
     return copy_database(copy.path(), intake);
   }
 
-  std::string read_json(const Member& member, const std::string& name, Intake& intake) const {
+  std::string read_json(const Member& member, const std::string& name, ImportWriter& intake) const {
     const SheetSink sink = [&](const Sheet& sheet) { intake.add_sheet(sheet); };
     Readers readers;
-    for (const auto& format : ListedFormat::all()) {
+    for (const auto& format : RegisteredFormat::all()) {
       if (format.reader != nullptr) readers.push_back(format.reader({name, names_, sink, &intake}));
     }
     return read_document(member, readers);

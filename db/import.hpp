@@ -2,7 +2,7 @@
 // all.
 #pragma once
 
-#include "db/intake.hpp"
+#include "db/import_writer.hpp"
 
 namespace tuner::db {
 

@@ -3,7 +3,7 @@
 #include <unordered_map>
 
 #include "db/result_index.hpp"
-#include "tuner/json.hpp"
+#include "tuner/core/json.hpp"
 
 namespace tuner::db {
 
@@ -60,8 +60,8 @@ std::vector<StoredRun> stored_runs(const Database& database, const std::string& 
   return runs;
 }
 
-std::vector<StoredLineup> lineups(const Database& database) {
-  return ResultIndex(database).lineups();
+std::vector<StoredTable> dispatch_tables(const Database& database) {
+  return ResultIndex(database).dispatch_tables();
 }
 
 std::vector<Verdict> local_verdicts(const Database& database) {

@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "db/database.hpp"
-#include "tuner/device.hpp"
-#include "tuner/lineup.hpp"
-#include "tuner/result.hpp"
-#include "tuner/workload.hpp"
+#include "tuner/core/device.hpp"
+#include "tuner/core/dispatch_table.hpp"
+#include "tuner/core/result.hpp"
+#include "tuner/job/executor.hpp"
 
 namespace tuner::db {
 
@@ -59,14 +59,14 @@ struct StoredRun {
 // The latest first; all, unless an id is given.
 std::vector<StoredRun> stored_runs(const Database& database, const std::string& id = "");
 
-struct StoredLineup : StoredRun {
-  Lineup lineup;
+struct StoredTable : StoredRun {
+  DispatchTable dispatch;
   bool verified = false;    // all its sets, on this machine
   bool has_failed = false;  // a later check of one
 };
 
 // Chosen as the winners are. Imported ones that are not verified here come last.
-std::vector<StoredLineup> lineups(const Database& database);
+std::vector<StoredTable> dispatch_tables(const Database& database);
 
 struct Verdict {
   Subject subject;

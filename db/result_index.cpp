@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "tuner/json.hpp"
-#include "tuner/text.hpp"
+#include "tuner/core/json.hpp"
+#include "tuner/core/text.hpp"
 
 namespace tuner::db {
 namespace {
@@ -72,8 +72,7 @@ void ResultIndex::read_links() {
     run.imported_at = row.text("imported_at");
     run.source = texts_(row.view("source"));
   });
-  for_each("SELECT run_id FROM lineups",
-           [](IndexedRun& run, const Row&) { run.has_lineup = true; });
+  for_each("SELECT run_id FROM lineups", [](IndexedRun& run, const Row&) { run.has_table = true; });
   for_each("SELECT run_id FROM thresholds",
            [](IndexedRun& run, const Row&) { run.has_threshold = true; });
   for_each(
@@ -176,18 +175,17 @@ Judgement ResultIndex::judge(const std::string& run_id, const Configuration& set
   return run == by_id_.end() ? Judgement() : checks_.judge(*run->second, texts_.find(dump(set)));
 }
 
-// A set's check covers the calls that a lineup gives it, so an imported one needs a check of its
-// own, even if the sets have passed here before.
-auto ResultIndex::read_lineup(const IndexedRun& run) const -> std::optional<Found<StoredLineup>> {
-  std::optional<Found<StoredLineup>> found;
+// A set's check covers the calls that a dispatch table gives it, so an imported one needs a check
+// of its own, even if the sets have passed here before.
+auto ResultIndex::read_table(const IndexedRun& run) const -> std::optional<Found<StoredTable>> {
+  std::optional<Found<StoredTable>> found;
   const auto read = [&](const Row& row) {
-    StoredLineup stored{
-        {run.id, run.date(), subjects_(row), run.is_imported(), row.text("command")},
-        Json::parse(row.text("lineup"))};
+    StoredTable stored{{run.id, run.date(), subjects_(row), run.is_imported(), row.text("command")},
+                       Json::parse(row.text("lineup"))};
     const auto& arguments = stored.subject.problem.arguments;
     if (!arguments.contains("family") || !arguments.contains("calls")) return;
-    stored.verified = !run.is_imported() || !stored.lineup.sets.empty();
-    for (const auto& set : stored.lineup.sets) {
+    stored.verified = !run.is_imported() || !stored.dispatch.sets.empty();
+    for (const auto& set : stored.dispatch.sets) {
       const auto judgement = checks_.judge(run, texts_.find(dump(set)));
       stored.has_failed |= judgement.has_failed;
       stored.verified &=
@@ -304,15 +302,15 @@ std::vector<Winner> ResultIndex::run_winners() const {
   return latest_first(std::move(found));
 }
 
-std::vector<StoredLineup> ResultIndex::lineups() const {
+std::vector<StoredTable> ResultIndex::dispatch_tables() const {
   Runs runs;
   for (const auto& run : runs_) {
-    if (run.has_lineup) runs.push_back(&run);
+    if (run.has_table) runs.push_back(&run);
   }
-  auto all = current<StoredLineup>(std::move(runs),
-                                   [&](const IndexedRun& run) { return read_lineup(run); });
+  auto all =
+      current<StoredTable>(std::move(runs), [&](const IndexedRun& run) { return read_table(run); });
   std::ranges::stable_partition(
-      all, [](const StoredLineup& stored) { return !stored.is_imported || stored.verified; });
+      all, [](const StoredTable& stored) { return !stored.is_imported || stored.verified; });
   return all;
 }
 

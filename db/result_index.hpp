@@ -1,5 +1,6 @@
-// Finds the winners, lineups and verdicts. It takes one pass each over the runs, the checks and
-// the finalists, and reads samples, thresholds and lineups only of the runs that it returns.
+// Finds the winners, dispatch tables and verdicts. It takes one pass each over the runs, the checks
+// and the finalists, and reads samples, thresholds and dispatch tables only of the runs that it
+// returns.
 #pragma once
 
 #include <deque>
@@ -24,7 +25,7 @@ class ResultIndex {
   // As the functions of queries.hpp.
   [[nodiscard]] std::vector<Winner> winners(Samples samples = Samples::read) const;
   [[nodiscard]] std::vector<Winner> run_winners() const;
-  [[nodiscard]] std::vector<StoredLineup> lineups() const;
+  [[nodiscard]] std::vector<StoredTable> dispatch_tables() const;
   [[nodiscard]] std::vector<Verdict> local_verdicts() const;
 
   // Of any set that the run has tried.
@@ -48,7 +49,7 @@ class ResultIndex {
   [[nodiscard]] bool have_one_model(const IndexedRun& a, const IndexedRun& b) const;
   [[nodiscard]] std::optional<Found<Winner>> read_winner(const IndexedRun& run,
                                                          Samples samples) const;
-  [[nodiscard]] std::optional<Found<StoredLineup>> read_lineup(const IndexedRun& run) const;
+  [[nodiscard]] std::optional<Found<StoredTable>> read_table(const IndexedRun& run) const;
 
   template <typename Result, typename Read>
   std::vector<Result> current(Runs runs, const Read& read) const;

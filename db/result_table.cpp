@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "tuner/error.hpp"
-#include "tuner/json.hpp"
+#include "tuner/core/error.hpp"
+#include "tuner/core/json.hpp"
 
 namespace tuner::db {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "tuner/trial.hpp"
+#include "tuner/core/trial.hpp"
 
 namespace tuner::db {
 

@@ -1,7 +1,7 @@
 #include "db/row_reader.hpp"
 
 #include "db/formats/tape.hpp"
-#include "tuner/json.hpp"
+#include "tuner/core/json.hpp"
 
 namespace tuner::db {
 namespace {

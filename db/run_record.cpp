@@ -6,7 +6,7 @@
 #include <fstream>
 
 #include "db/devices.hpp"
-#include "tuner/json.hpp"
+#include "tuner/core/json.hpp"
 
 namespace tuner::db {
 namespace {
@@ -161,8 +161,8 @@ void RunRecord::add_threshold(const Threshold& threshold) {
   database_.execute("INSERT INTO thresholds VALUES (?, ?)", {id_, dump(threshold)});
 }
 
-void RunRecord::add_lineup(const Lineup& lineup) {
-  database_.execute("INSERT INTO lineups VALUES (?, ?)", {id_, dump(lineup)});
+void RunRecord::add_table(const DispatchTable& dispatch) {
+  database_.execute("INSERT INTO lineups VALUES (?, ?)", {id_, dump(dispatch)});
 }
 
 }  // namespace tuner::db

@@ -5,7 +5,7 @@
 
 #include "db/database.hpp"
 #include "db/queries.hpp"
-#include "tuner/record.hpp"
+#include "tuner/job/trial_store.hpp"
 
 namespace tuner::db {
 
@@ -27,7 +27,7 @@ bool insert_run(Database& database, const std::string& id, const RunInfo& info);
 void insert_final(Database& database, const std::string& run_id, std::int64_t heat,
                   const std::vector<Standing>& standings);
 
-class RunRecord final : public Record {
+class RunRecord final : public TrialStore {
  public:
   RunRecord(Database& database, RunInfo info);
   RunRecord(const RunRecord&) = delete;
@@ -43,7 +43,7 @@ class RunRecord final : public Record {
   void add_trial(Purpose purpose, const Trial& trial, double at_s) override;
   void add_final(const std::vector<Standing>& standings) override;
   void add_threshold(const Threshold& threshold);
-  void add_lineup(const Lineup& lineup);
+  void add_table(const DispatchTable& dispatch);
 
  private:
   void blame_what_was_in_flight();

@@ -4,18 +4,18 @@
 
 #include <algorithm>
 
-#include "kernels/calls/forms.hpp"
-#include "kernels/clblast/workload.hpp"
+#include "kernels/clblast/calls/forms.hpp"
+#include "kernels/clblast/executor.hpp"
 #include "kernels/native/catalogue.hpp"
 #include "kernels/native/native_kernel.hpp"
+#include "kernels/peers/executor.hpp"
 #include "kernels/peers/rivals.hpp"
-#include "kernels/peers/workload.hpp"
-#include "kernels/source/kernel.hpp"
-#include "kernels/source/workload.hpp"
-#include "tuner/error.hpp"
-#include "tuner/opencl/devices.hpp"
-#include "tuner/opencl/queue.hpp"
-#include "tuner/text.hpp"
+#include "kernels/spec/executor.hpp"
+#include "kernels/spec/kernel.hpp"
+#include "tuner/backend/opencl/devices.hpp"
+#include "tuner/backend/opencl/queue.hpp"
+#include "tuner/core/error.hpp"
+#include "tuner/core/text.hpp"
 
 namespace tuner::kernels {
 
@@ -59,7 +59,7 @@ const Kernel& find_kernel(const std::string& name) {
 }
 
 const Kernel& kernel_for(const Problem& problem) {
-  const Kernel* own = source::SourceKernel::of(problem);
+  const Kernel* own = spec::SourceKernel::of(problem);
   return own != nullptr ? *own : find_kernel(problem.kernel);
 }
 
@@ -123,18 +123,18 @@ void require_fit(const Kernel& kernel, const Problem& problem, const Device& dev
 
 WorkerServices worker_services() {
   return {.list_devices = opencl::take_inventory,
-          .make_workload = [](int device, const Problem& problem) {
+          .make_executor = [](int device, const Problem& problem) {
             // A second context would load the stand-in binaries that the library has cached.
             static const opencl::Queue queue(device);
-            if (source::is_source(problem)) return source::make_workload(problem, queue);
-            if (problem.kernel == peers::problem_name) return peers::make_workload(problem, queue);
+            if (spec::is_source(problem)) return spec::make_executor(problem, queue);
+            if (problem.kernel == peers::problem_name) return peers::make_executor(problem, queue);
             if (problem.kernel == rivals::problem_name)
-              return rivals::make_workload(problem, queue);
+              return rivals::make_executor(problem, queue);
             if (problem.kernel == calls::problem_name) {
               return clblast::make_calls_workload(problem.precision,
                                                   calls::family_of(problem).tables(), queue);
             }
-            return find_kernel(problem.kernel).make_workload(problem, queue);
+            return find_kernel(problem.kernel).make_executor(problem, queue);
           }};
 }
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "kernels/kernel.hpp"
-#include "tuner/worker/serve.hpp"
+#include "tuner/process/serve.hpp"
 
 namespace tuner::kernels {
 

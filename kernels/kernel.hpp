@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "tuner/device.hpp"
-#include "tuner/listed.hpp"
-#include "tuner/tuning.hpp"
+#include "tuner/core/device.hpp"
+#include "tuner/core/registry.hpp"
+#include "tuner/job/tuning.hpp"
 
 namespace tuner::opencl {
 class Queue;
@@ -67,8 +67,8 @@ struct Defect {
 };
 
 // What a kernel's own measurements have to work with.
-struct Workshop {
-  Workbench bench;
+struct KernelContext {
+  JobContext bench;
   const Device& device;
   const Problem& problem;
   const Installation& installation;
@@ -138,29 +138,29 @@ class Kernel {
 
   // For a kernel that the library bypasses at small sizes.
   [[nodiscard]] virtual std::optional<Threshold> settle_threshold(
-      const Workshop& /*with*/, const Configuration& /*winner*/) const {
+      const KernelContext& /*with*/, const Configuration& /*winner*/) const {
     return std::nullopt;
   }
 
   // Takes the place of a search, under Method::sweep. It times at most `steps` sizes.
-  [[nodiscard]] virtual Outcome sweep(const Workshop& /*with*/,
+  [[nodiscard]] virtual Outcome sweep(const KernelContext& /*with*/,
                                       std::optional<int> /*steps*/) const {
     throw std::logic_error(name() + " has no sweep");
   }
 
   // Called in a worker.
-  [[nodiscard]] virtual std::unique_ptr<Workload> make_workload(
+  [[nodiscard]] virtual std::unique_ptr<Executor> make_executor(
       const Problem& problem, const opencl::Queue& queue) const = 0;
 };
 
 // One of CLBlast's. Its place follows those of its prerequisites, and of kernels that matter more.
-using ListedKernel = Listed<const Kernel& (*)()>;
+using RegisteredKernel = Registry<const Kernel& (*)()>;
 
 // All listed kernels of a kind.
 template <typename Kind>
 std::vector<const Kernel*> made() {
   std::vector<const Kernel*> all;
-  for (const auto make : Listed<const Kind& (*)()>::all()) all.push_back(&make());
+  for (const auto make : Registry<const Kind& (*)()>::all()) all.push_back(&make());
   return all;
 }
 

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <span>
 
-#include "tuner/problem.hpp"
+#include "tuner/core/problem.hpp"
 
 namespace tuner::kernels {
 

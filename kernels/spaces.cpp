@@ -7,18 +7,18 @@
 
 #include "configs/configs.hpp"
 #include "kernels/catalogue.hpp"
-#include "kernels/source/kernel.hpp"
-#include "tuner/entry.hpp"
-#include "tuner/error.hpp"
-#include "tuner/files.hpp"
-#include "tuner/json.hpp"
+#include "kernels/spec/kernel.hpp"
+#include "tuner/core/entry.hpp"
+#include "tuner/core/error.hpp"
+#include "tuner/core/files.hpp"
+#include "tuner/core/json.hpp"
+#include "tuner/core/text.hpp"
 #include "tuner/space/space_file.hpp"
-#include "tuner/text.hpp"
 
 namespace tuner::kernels {
 namespace {
 
-using source::SourceKernel;
+using spec::SourceKernel;
 using Texts = std::vector<std::string>;
 
 std::string path_of(const std::string& kernel, const std::string& name) {

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "tuner/device.hpp"
+#include "tuner/core/device.hpp"
+#include "tuner/core/trial.hpp"
 #include "tuner/space/constrained_space.hpp"
-#include "tuner/trial.hpp"
 
 namespace tuner::kernels {
 

@@ -3,6 +3,8 @@ find_package(ZLIB REQUIRED)
 
 glob_sources(sources)
 list(FILTER sources EXCLUDE REGEX "/programs/")
+set(TUNER_TEST_FILTER "." CACHE STRING "Build only the test files whose names match, such as pool|race")
+list(FILTER sources INCLUDE REGEX "/support/|(${TUNER_TEST_FILTER})[a-z0-9_]*_test.cpp$")
 add_executable(blas-user programs/blas_user.cpp)
 target_link_libraries(blas-user PRIVATE tuner_flags PkgConfig::CLBlast OpenCL::OpenCL Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(blas-user PROPERTIES ENABLE_EXPORTS ON)
@@ -16,8 +18,8 @@ target_link_libraries(solver-client PRIVATE tuner_flags)
 
 # It links only with Clang; see docs/robustness.md.
 add_executable(fuzz-parsers EXCLUDE_FROM_ALL programs/fuzz_parsers.cpp
-  ../tools/cli/workload_file.cpp ../tools/cli/call_columns.cpp ../tools/cli/values.cpp
-  ../tools/cli/workload_columns.cpp ../tools/cli/data_types.cpp ../tools/cli/bench/client_output.cpp)
+  ../tools/app/workload/workload_file.cpp ../tools/app/workload/call_columns.cpp ../tools/app/values.cpp
+  ../tools/app/workload/workload_columns.cpp ../tools/app/workload/data_types.cpp ../tools/app/suites/client_output.cpp)
 target_link_libraries(fuzz-parsers PRIVATE tuner_kernels tuner_db)
 target_link_options(fuzz-parsers PRIVATE -fsanitize=fuzzer)
 

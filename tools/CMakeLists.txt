@@ -1,6 +1,6 @@
 add_subdirectory(preload)
 
-file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS app/*.cpp cli/*.cpp)
 list(FILTER cli_sources EXCLUDE REGEX "/cli/main.cpp$")
 add_library(tuner_cli STATIC ${cli_sources})
 join_sources(tuner_cli)
@@ -31,10 +31,10 @@ add_custom_command(TARGET tuner POST_BUILD
 # These use CLBlast as any program would, without the tuner's code.
 foreach(program side-by-side race-kernel gemm-calls)
   string(REPLACE - _ source ${program})
-  add_executable(${program} bench/${source}.cpp)
+  add_executable(${program} dev/bench/${source}.cpp)
   target_link_libraries(${program}
     PRIVATE tuner_options PkgConfig::CLBlast OpenCL::OpenCL ${CMAKE_DL_LIBS})
 endforeach()
 
-add_executable(many-trials bench/many_trials.cpp)
+add_executable(many-trials dev/bench/many_trials.cpp)
 target_link_libraries(many-trials PRIVATE tuner_cli)

@@ -54,7 +54,7 @@ case ${1:-} in
   lint)
     install "${program_packages[@]}" "${test_packages[@]}" "${lint_packages[@]}"
     build build/lint tuner_configs -DTUNER_UNITY=OFF -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON
-    exec "$root/tools/lint.sh"
+    exec "$root/tools/dev/lint.sh"
     ;;
   *)
     sed -n '2,6s/^# \?//p' "$0" >&2

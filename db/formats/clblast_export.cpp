@@ -5,8 +5,8 @@
 #include <map>
 
 #include "db/formats/clblast.hpp"
-#include "tuner/json.hpp"
-#include "tuner/text.hpp"
+#include "tuner/core/json.hpp"
+#include "tuner/core/text.hpp"
 
 namespace tuner::db {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "tuner/device.hpp"
+#include "tuner/core/device.hpp"
 
 namespace tuner::db {
 

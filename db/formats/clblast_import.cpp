@@ -3,8 +3,8 @@
 #include "db/devices.hpp"
 #include "db/formats/clblast.hpp"
 #include "db/formats/format.hpp"
-#include "tuner/json.hpp"
-#include "tuner/text.hpp"
+#include "tuner/core/json.hpp"
+#include "tuner/core/text.hpp"
 
 namespace tuner::db {
 namespace {
@@ -90,7 +90,7 @@ void add_packed_result(ResultTable& results, Item names, Item result) {
   add_time(results, count, result.at(1));
 }
 
-void deliver(const Json& head, ResultTable results, const Arrival& file) {
+void deliver(const Json& head, ResultTable results, const InputFile& file) {
   Sheet sheet{.format = "clblast",
               .device = read_device(head, file.names),
               .problem = read_problem(head),
@@ -112,7 +112,7 @@ void deliver(const Json& head, ResultTable results, const Arrival& file) {
 
 class ResultFile final : public Reader {
  public:
-  explicit ResultFile(Arrival file) : file_(std::move(file)) {}
+  explicit ResultFile(InputFile file) : file_(std::move(file)) {}
 
   [[nodiscard]] std::string format() const override { return "CLBlast"; }
   [[nodiscard]] bool has_list(const std::string& key) const override { return key == "results"; }
@@ -128,13 +128,13 @@ class ResultFile final : public Reader {
   }
 
  private:
-  Arrival file_;
+  InputFile file_;
   ResultTable results_;
 };
 
 class DatabaseFile final : public Reader {
  public:
-  explicit DatabaseFile(Arrival file) : file_(std::move(file)) {}
+  explicit DatabaseFile(InputFile file) : file_(std::move(file)) {}
 
   [[nodiscard]] std::string format() const override { return "CLBlast's database"; }
   [[nodiscard]] bool has_list(const std::string& key) const override { return key == "sections"; }
@@ -167,21 +167,22 @@ class DatabaseFile final : public Reader {
   }
 
  private:
-  Arrival file_;
+  InputFile file_;
   bool is_empty_ = true;
   bool is_ours_ = false;
   bool has_results_ = false;
 };
 
 template <typename File>
-std::shared_ptr<Reader> clblast_reader(const Arrival& file) {
+std::shared_ptr<Reader> clblast_reader(const InputFile& file) {
   return std::make_shared<File>(file);
 }
 
 // A tuner's file, of today or of 2017; and database.json, in which the script collects them.
-const ListedFormat listed_clblast(20, {.name = "clblast", .reader = clblast_reader<ResultFile>});
-const ListedFormat listed_clblast_database(30, {.name = "clblast-database",
-                                                .reader = clblast_reader<DatabaseFile>});
+const RegisteredFormat registered_clblast(20, {.name = "clblast",
+                                               .reader = clblast_reader<ResultFile>});
+const RegisteredFormat registered_clblast_database(30, {.name = "clblast-database",
+                                                        .reader = clblast_reader<DatabaseFile>});
 
 }  // namespace
 }  // namespace tuner::db

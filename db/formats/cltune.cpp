@@ -3,8 +3,8 @@
 
 #include "db/formats/foreign.hpp"
 #include "db/formats/format.hpp"
-#include "tuner/json.hpp"
-#include "tuner/text.hpp"
+#include "tuner/core/json.hpp"
+#include "tuner/core/text.hpp"
 
 namespace tuner::db {
 namespace {
@@ -37,7 +37,7 @@ Shape described_problem(const Json& head, const std::string& kernel) {
 
 class CltuneFile final : public Reader {
  public:
-  explicit CltuneFile(Arrival file) : file_(std::move(file)) {}
+  explicit CltuneFile(InputFile file) : file_(std::move(file)) {}
 
   [[nodiscard]] std::string format() const override { return "CLTune"; }
   [[nodiscard]] bool has_list(const std::string& key) const override { return key == "results"; }
@@ -69,17 +69,17 @@ class CltuneFile final : public Reader {
   }
 
  private:
-  Arrival file_;
+  InputFile file_;
   KernelTables kernels_;
 };
 
-std::shared_ptr<Reader> cltune_reader(const Arrival& file) {
+std::shared_ptr<Reader> cltune_reader(const InputFile& file) {
   return std::make_shared<CltuneFile>(file);
 }
 
-const ListedFormat listed_cltune(80, {.name = "cltune",
-                                      .reader = cltune_reader,
-                                      .holds_a_space = true});
+const RegisteredFormat registered_cltune(80, {.name = "cltune",
+                                              .reader = cltune_reader,
+                                              .holds_a_space = true});
 
 }  // namespace
 }  // namespace tuner::db

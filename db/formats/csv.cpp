@@ -5,7 +5,7 @@
 #include <set>
 
 #include "db/formats/format.hpp"
-#include "tuner/json.hpp"
+#include "tuner/core/json.hpp"
 
 namespace tuner::db {
 namespace {
@@ -71,7 +71,7 @@ void write_csv(std::ostream& out, const Departure& chosen) {
   }
 }
 
-const ListedFormat listed_csv(40, {.name = "csv", .write_runs = write_csv});
+const RegisteredFormat registered_csv(40, {.name = "csv", .write_runs = write_csv});
 
 }  // namespace
 

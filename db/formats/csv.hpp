@@ -4,7 +4,7 @@
 #include <iosfwd>
 #include <vector>
 
-#include "tuner/value.hpp"
+#include "tuner/core/value.hpp"
 
 namespace tuner::db {
 

@@ -7,7 +7,7 @@
 #include <map>
 #include <utility>
 
-#include "tuner/json.hpp"
+#include "tuner/core/json.hpp"
 
 namespace tuner::db {
 namespace {

@@ -10,7 +10,7 @@
 
 #include "db/formats/tape.hpp"
 #include "db/formats/unpack.hpp"
-#include "tuner/error.hpp"
+#include "tuner/core/error.hpp"
 
 namespace tuner::db {
 

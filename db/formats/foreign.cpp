@@ -6,9 +6,9 @@
 #include <cmath>
 
 #include "db/devices.hpp"
-#include "tuner/error.hpp"
-#include "tuner/json.hpp"
-#include "tuner/text.hpp"
+#include "tuner/core/error.hpp"
+#include "tuner/core/json.hpp"
+#include "tuner/core/text.hpp"
 
 namespace tuner::db {
 

@@ -7,17 +7,17 @@
 #include "db/formats/document.hpp"
 #include "db/formats/sheet.hpp"
 #include "db/queries.hpp"
-#include "tuner/listed.hpp"
+#include "tuner/core/registry.hpp"
 
 namespace tuner::db {
 
-class Intake;
+class ImportWriter;
 
-struct Arrival {
+struct InputFile {
   std::string file_name;
   SheetNames names;
   SheetSink sink;
-  Intake* intake = nullptr;  // for whole runs, which no sheet holds
+  ImportWriter* intake = nullptr;  // for whole runs, which no sheet holds
 };
 
 struct Departure {
@@ -45,13 +45,13 @@ struct ProblemTrials {
 // It has at most one of the two writers.
 struct Format {
   std::string name;  // for --format
-  std::shared_ptr<Reader> (*reader)(const Arrival&) = nullptr;
+  std::shared_ptr<Reader> (*reader)(const InputFile&) = nullptr;
   bool holds_a_space = false;  // that `replay` can search
   void (*write_runs)(std::ostream&, const Departure&) = nullptr;
   void (*write_problem)(std::ostream&, const ProblemTrials&) = nullptr;
 };
 
 // A file is of the first format that recognises it.
-using ListedFormat = Listed<Format>;
+using RegisteredFormat = Registry<Format>;
 
 }  // namespace tuner::db

@@ -6,8 +6,8 @@
 
 #include "db/formats/foreign.hpp"
 #include "db/formats/format.hpp"
-#include "tuner/json.hpp"
-#include "tuner/text.hpp"
+#include "tuner/core/json.hpp"
+#include "tuner/core/text.hpp"
 
 namespace tuner::db {
 namespace {
@@ -38,7 +38,7 @@ std::string objective_of(const Json& head) {
 // writer puts that first; if another program has sorted the keys, the entries wait for it.
 class CacheFile final : public Reader {
  public:
-  explicit CacheFile(Arrival file) : file_(std::move(file)), metrics_(file_.names.objective) {}
+  explicit CacheFile(InputFile file) : file_(std::move(file)), metrics_(file_.names.objective) {}
 
   [[nodiscard]] std::string format() const override { return "Kernel Tuner"; }
   [[nodiscard]] bool has_list(const std::string& key) const override {
@@ -104,7 +104,7 @@ class CacheFile final : public Reader {
     sheet_.results.add(status, status == Status::ok ? entry.at("time").real() : 0);
   }
 
-  Arrival file_;
+  InputFile file_;
   Metrics metrics_;
   Sheet sheet_{.format = "kernel-tuner"};
   std::vector<std::string> names_;
@@ -176,7 +176,7 @@ Value as_listed(const DescribedSpace& space, const std::string& name, const Valu
   return value;
 }
 
-std::shared_ptr<Reader> kernel_tuner_reader(const Arrival& file) {
+std::shared_ptr<Reader> kernel_tuner_reader(const InputFile& file) {
   return std::make_shared<CacheFile>(file);
 }
 
@@ -223,10 +223,10 @@ void write_kernel_tuner(std::ostream& out, const ProblemTrials& problem) {
   out << "}\n}";  // Kernel Tuner reopens the file by cutting these three characters off
 }
 
-const ListedFormat listed_kernel_tuner(50, {.name = "kernel-tuner",
-                                            .reader = kernel_tuner_reader,
-                                            .holds_a_space = true,
-                                            .write_problem = write_kernel_tuner});
+const RegisteredFormat registered_kernel_tuner(50, {.name = "kernel-tuner",
+                                                    .reader = kernel_tuner_reader,
+                                                    .holds_a_space = true,
+                                                    .write_problem = write_kernel_tuner});
 
 }  // namespace
 }  // namespace tuner::db

@@ -1,7 +1,7 @@
 // The results that KTT, the Kernel Tuning Toolkit, saves as JSON.
 #include "db/formats/foreign.hpp"
 #include "db/formats/format.hpp"
-#include "tuner/json.hpp"
+#include "tuner/core/json.hpp"
 
 namespace tuner::db {
 namespace {
@@ -16,7 +16,7 @@ Status ktt_status(std::string_view word) {
 
 class KttFile final : public Reader {
  public:
-  explicit KttFile(Arrival file) : file_(std::move(file)) {}
+  explicit KttFile(InputFile file) : file_(std::move(file)) {}
 
   [[nodiscard]] std::string format() const override { return "KTT"; }
   [[nodiscard]] bool has_list(const std::string& key) const override { return key == "Results"; }
@@ -53,13 +53,16 @@ class KttFile final : public Reader {
   }
 
  private:
-  Arrival file_;
+  InputFile file_;
   KernelTables kernels_;
 };
 
-std::shared_ptr<Reader> ktt_reader(const Arrival& file) { return std::make_shared<KttFile>(file); }
+std::shared_ptr<Reader> ktt_reader(const InputFile& file) {
+  return std::make_shared<KttFile>(file);
+}
 
-const ListedFormat listed_ktt(70, {.name = "ktt", .reader = ktt_reader, .holds_a_space = true});
+const RegisteredFormat registered_ktt(70,
+                                      {.name = "ktt", .reader = ktt_reader, .holds_a_space = true});
 
 }  // namespace
 }  // namespace tuner::db

@@ -6,8 +6,8 @@
 #include <array>
 #include <cmath>
 
-#include "tuner/error.hpp"
-#include "tuner/text.hpp"
+#include "tuner/core/error.hpp"
+#include "tuner/core/text.hpp"
 
 namespace tuner::db {
 namespace {

@@ -7,7 +7,7 @@
 #include <ostream>
 
 #include "db/formats/format.hpp"
-#include "tuner/json.hpp"
+#include "tuner/core/json.hpp"
 
 namespace tuner::db {
 namespace {
@@ -141,7 +141,7 @@ const std::vector<Table>& tables() {
         {"spread", real},
         {"samples", json, check_samples}}},
       {"thresholds", "run_id", {run, {"threshold", json, is<Threshold>}}},
-      {"lineups", "run_id", {run, {"lineup", json, is<Lineup>}}}};
+      {"lineups", "run_id", {run, {"lineup", json, is<DispatchTable>}}}};
   return all;
 }
 
@@ -183,7 +183,7 @@ Binding read_cell(const Table& table, const Column& column, Item value) {
   }
 }
 
-void store_row(const Table& table, Item row, Intake& intake) {
+void store_row(const Table& table, Item row, ImportWriter& intake) {
   Bindings cells;
   cells.reserve(table.columns.size());
   for (const auto& column : table.columns) {
@@ -201,7 +201,7 @@ void store_row(const Table& table, Item row, Intake& intake) {
 
 class OwnFile final : public Reader {
  public:
-  explicit OwnFile(Intake& intake) : intake_(intake) {}
+  explicit OwnFile(ImportWriter& intake) : intake_(intake) {}
 
   [[nodiscard]] std::string format() const override { return "tuner's JSON"; }
   [[nodiscard]] bool has_list(const std::string& key) const override {
@@ -225,10 +225,10 @@ class OwnFile final : public Reader {
     return std::ranges::find(tables(), name, &Table::name);
   }
 
-  Intake& intake_;
+  ImportWriter& intake_;
 };
 
-std::shared_ptr<Reader> own_reader(const Arrival& file) {
+std::shared_ptr<Reader> own_reader(const InputFile& file) {
   return std::make_shared<OwnFile>(*file.intake);
 }
 
@@ -238,8 +238,9 @@ void write_own_runs(std::ostream& out, const Departure& chosen) {
   write_own(out, chosen.database, ids);
 }
 
-const ListedFormat listed_own(10,
-                              {.name = "json", .reader = own_reader, .write_runs = write_own_runs});
+const RegisteredFormat registered_own(10, {.name = "json",
+                                           .reader = own_reader,
+                                           .write_runs = write_own_runs});
 
 }  // namespace
 
@@ -275,7 +276,7 @@ void write_own(std::ostream& out, const Database& database, const std::set<std::
   out << "\n}\n";
 }
 
-std::string copy_database(const std::filesystem::path& path, Intake& intake) {
+std::string copy_database(const std::filesystem::path& path, ImportWriter& intake) {
   const Database other(path, Access::read);
   Tape tape;
   other.snapshot([&] {

@@ -7,13 +7,13 @@
 
 #include <set>
 
-#include "db/intake.hpp"
+#include "db/import_writer.hpp"
 
 namespace tuner::db {
 
 void write_own(std::ostream& out, const Database& database, const std::set<std::string>& runs);
 
 // Takes another database's rows as if they came from its JSON. Returns the format's name.
-std::string copy_database(const std::filesystem::path& path, Intake& intake);
+std::string copy_database(const std::filesystem::path& path, ImportWriter& intake);
 
 }  // namespace tuner::db

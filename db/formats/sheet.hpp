@@ -6,7 +6,7 @@
 
 #include "db/formats/objective.hpp"
 #include "db/result_table.hpp"
-#include "tuner/device.hpp"
+#include "tuner/core/device.hpp"
 #include "tuner/measure/statistics.hpp"
 
 namespace tuner::db {

@@ -6,8 +6,8 @@
 
 #include "db/formats/foreign.hpp"
 #include "db/formats/format.hpp"
-#include "tuner/json.hpp"
-#include "tuner/text.hpp"
+#include "tuner/core/json.hpp"
+#include "tuner/core/text.hpp"
 
 namespace tuner::db {
 namespace {
@@ -44,7 +44,7 @@ std::vector<Item> listed(Item holder, std::string_view key) {
 
 class T4File final : public Reader {
  public:
-  explicit T4File(Arrival file) : file_(std::move(file)), metrics_(file_.names.objective) {}
+  explicit T4File(InputFile file) : file_(std::move(file)), metrics_(file_.names.objective) {}
 
   [[nodiscard]] std::string format() const override { return "T4"; }
   [[nodiscard]] bool has_list(const std::string& key) const override { return key == "results"; }
@@ -115,7 +115,7 @@ class T4File final : public Reader {
     return median(runs);
   }
 
-  Arrival file_;
+  InputFile file_;
   Metrics metrics_;
   Sheet sheet_{.format = "t4", .problem = {.precision = Precision::unstated}};
   std::string objective_;
@@ -156,7 +156,7 @@ Json result_of(const Trial& trial, const std::string& timestamp) {
   return result;
 }
 
-std::shared_ptr<Reader> t4_reader(const Arrival& file) { return std::make_shared<T4File>(file); }
+std::shared_ptr<Reader> t4_reader(const InputFile& file) { return std::make_shared<T4File>(file); }
 
 void write_t4(std::ostream& out, const ProblemTrials& problem) {
   const auto& run = problem.run;
@@ -174,7 +174,7 @@ void write_t4(std::ostream& out, const ProblemTrials& problem) {
   out << "\n]\n}\n";
 }
 
-const ListedFormat listed_t4(
+const RegisteredFormat registered_t4(
     60, {.name = "t4", .reader = t4_reader, .holds_a_space = true, .write_problem = write_t4});
 
 }  // namespace

@@ -7,9 +7,9 @@
 #include <memory>
 #include <utility>
 
-#include "tuner/error.hpp"
-#include "tuner/files.hpp"
-#include "tuner/text.hpp"
+#include "tuner/core/error.hpp"
+#include "tuner/core/files.hpp"
+#include "tuner/core/text.hpp"
 
 namespace tuner::db {
 namespace {

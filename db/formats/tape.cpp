@@ -10,7 +10,7 @@
 #include <istream>
 
 #include <utility>
-#include "tuner/text.hpp"
+#include "tuner/core/text.hpp"
 
 namespace tuner::db {
 namespace {
@@ -121,7 +121,7 @@ class Tape::Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Bui
     if (const auto whole = parse_number<std::int64_t>({text, size}))
       return put(Kind::integer, *whole);
     const auto real = parse_number<double>({text, size});
-    if (!real) objection = "The number is out of range.";
+    if (!real) exclusion = "The number is out of range.";
     return real && (std::isfinite(*real) ? put(Kind::real, 0, *real) : put(Kind::null));
   }
   bool Key(const char* text, unsigned size, bool /*copy*/) {
@@ -133,7 +133,7 @@ class Tape::Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Bui
   bool EndObject(unsigned /*members*/) { return close(); }
   bool EndArray(unsigned /*elements*/) { return close(); }
 
-  const char* objection = "The text is not in UTF-8.";  // why it has stopped the parser
+  const char* exclusion = "The text is not in UTF-8.";  // why it has stopped the parser
   std::size_t values = 0;
 
  private:
@@ -225,7 +225,7 @@ void Tape::parse(std::istream& in, const Offer& offer) {
   while (!open_.empty()) close();
   if (nodes_.empty()) put(Kind::null);
   std::string cause = rapidjson::GetParseError_En(result.Code());
-  if (result.Code() == rapidjson::kParseErrorTermination) cause = builder.objection;
+  if (result.Code() == rapidjson::kParseErrorTermination) cause = builder.exclusion;
   if (is_at_nul) cause = input.is_at_end() ? "It ends too early." : "It has a NUL byte.";
   throw SyntaxError(fmt::format("not valid JSON at {}. {}", place, cause), input.is_at_end());
 }

@@ -10,8 +10,8 @@
 #include <string>
 #include <vector>
 
-#include "tuner/error.hpp"
-#include "tuner/value.hpp"
+#include "tuner/core/error.hpp"
+#include "tuner/core/value.hpp"
 
 namespace tuner::db {
 

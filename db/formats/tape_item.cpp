@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "db/formats/tape.hpp"
-#include "tuner/json.hpp"
+#include "tuner/core/json.hpp"
 
 namespace tuner::db {
 namespace {

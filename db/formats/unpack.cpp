@@ -8,7 +8,7 @@
 #include <memory>
 #include <vector>
 
-#include "tuner/error.hpp"
+#include "tuner/core/error.hpp"
 
 namespace tuner::db {
 namespace {

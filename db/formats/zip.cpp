@@ -6,8 +6,8 @@
 #include <ctime>
 #include <memory>
 
-#include "tuner/error.hpp"
-#include "tuner/files.hpp"
+#include "tuner/core/error.hpp"
+#include "tuner/core/files.hpp"
 
 namespace tuner::db {
 

@@ -11,7 +11,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tuner/problem.hpp"
+#include "tuner/core/problem.hpp"
 
 namespace tuner::kernels::clblast {
 

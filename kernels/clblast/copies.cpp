@@ -109,10 +109,10 @@ const Kernel& padtranspose_kernel() {
   return kernel;
 }
 
-const ListedKernel listed_copy(40, copy_kernel);
-const ListedKernel listed_pad(50, pad_kernel);
-const ListedKernel listed_transpose(60, transpose_kernel);
-const ListedKernel listed_padtranspose(70, padtranspose_kernel);
+const RegisteredKernel registered_copy(40, copy_kernel);
+const RegisteredKernel registered_pad(50, pad_kernel);
+const RegisteredKernel registered_transpose(60, transpose_kernel);
+const RegisteredKernel registered_padtranspose(70, padtranspose_kernel);
 
 }  // namespace
 }  // namespace tuner::kernels::clblast

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "tuner/device.hpp"
+#include "tuner/core/device.hpp"
 
 namespace tuner::kernels::clblast {
 

@@ -8,7 +8,7 @@
 #include "kernels/clblast/gemm_checks.hpp"
 #include "kernels/clblast/gemm_threshold.hpp"
 #include "kernels/clblast/path_timer.hpp"
-#include "tuner/error.hpp"
+#include "tuner/core/error.hpp"
 
 namespace tuner::kernels::clblast {
 namespace {
@@ -109,7 +109,7 @@ class GemmRoutine final : public LibraryKernel {
     return {fmt::format("{} >= {}", threshold_parameter, integer(defaults, threshold_parameter))};
   }
 
-  [[nodiscard]] Outcome sweep(const Workshop& with, std::optional<int> steps) const override {
+  [[nodiscard]] Outcome sweep(const KernelContext& with, std::optional<int> steps) const override {
     const auto& current = with.installation.current;
     const Size before = integer(current, threshold_parameter);
     PathTimer timer(with, current);
@@ -143,7 +143,7 @@ class GemmRoutine final : public LibraryKernel {
   }
 
  private:
-  static StopReason climb(const Workshop& with, PathTimer& timer, std::optional<int> steps,
+  static StopReason climb(const KernelContext& with, PathTimer& timer, std::optional<int> steps,
                           std::vector<PathTiming>& ladder) {
     with.bench.observer.stage("timing both paths");
     const double kept_s = (1 - ladder_share) * timer.time_left_s();
@@ -168,7 +168,7 @@ const Kernel& gemm_routine() {
   return kernel;
 }
 
-const ListedKernel listed_gemm_routine(150, gemm_routine);
+const RegisteredKernel registered_gemm_routine(150, gemm_routine);
 
 }  // namespace
 }  // namespace tuner::kernels::clblast

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/clblast/executor.hpp"
 #include "kernels/clblast/path_timer.hpp"
 #include "kernels/clblast/routines/gemm_call.hpp"
-#include "kernels/clblast/workload.hpp"
 
 namespace tuner::kernels::clblast {
 namespace {
@@ -62,7 +62,7 @@ std::vector<Shape> shapes_that_move(Size before, Size after, Precision precision
   return shapes;
 }
 
-Threshold settle_gemm_threshold(const Workshop& with, const Configuration& winner) {
+Threshold settle_gemm_threshold(const KernelContext& with, const Configuration& winner) {
   const Size before = integer(with.installation.facts, threshold_parameter);
   const Size needed = threshold_for(with.problem.arguments);
 

@@ -15,6 +15,6 @@ std::int64_t threshold_for(const Shape& size);
 // Square and skinny shapes that change path when the threshold falls from `before` to `after`.
 std::vector<Shape> shapes_that_move(std::int64_t before, std::int64_t after, Precision precision);
 
-Threshold settle_gemm_threshold(const Workshop& with, const Configuration& winner);
+Threshold settle_gemm_threshold(const KernelContext& with, const Configuration& winner);
 
 }  // namespace tuner::kernels::clblast

@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "kernels/clblast/reduce.hpp"
-#include "tuner/opencl/cache_bypass.hpp"
+#include "tuner/backend/opencl/cache_bypass.hpp"
 
 namespace tuner::kernels::clblast {
 namespace {
@@ -54,7 +54,7 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
 
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host,
                       cl_int* status) {
-  return Loan::create_buffer(memory_api(), context, flags, size, host, status);
+  return ScratchLease::create_buffer(memory_api(), context, flags, size, host, status);
 }
 
 cl_int clGetProgramInfo(cl_program program, cl_program_info query, size_t size, void* value,

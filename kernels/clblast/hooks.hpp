@@ -1,5 +1,5 @@
 // The program defines four OpenCL functions itself, so that CLBlast's calls come here first. While
-// no Hooks or Loan object exists, they go on to the loader unchanged.
+// no Hooks or ScratchLease object exists, they go on to the loader unchanged.
 #pragma once
 
 #include <optional>
@@ -8,11 +8,11 @@
 #include <vector>
 
 #include "kernels/clblast/scratch.hpp"
-#include "tuner/opencl/queue.hpp"
+#include "tuner/backend/opencl/queue.hpp"
 
 namespace tuner::kernels::clblast {
 
-// For a Loan in this program.
+// For a ScratchLease in this program.
 const MemoryApi& memory_api();
 
 enum class Launching {

@@ -36,7 +36,7 @@ class Invert final : public LibraryKernel {
                          const Configuration& current) const override {
     auto job = LibraryKernel::plan(problem, device, current);
     job.checks.front().fidelity = Fidelity::reduced;
-    job.objection = [current](const Configuration& set) {
+    job.exclusion = [current](const Configuration& set) {
       return set == current ? "" : "no routine launches these kernels";
     };
     return job;
@@ -48,7 +48,7 @@ const Kernel& invert_kernel() {
   return kernel;
 }
 
-const ListedKernel listed_invert(140, invert_kernel);
+const RegisteredKernel registered_invert(140, invert_kernel);
 
 }  // namespace
 }  // namespace tuner::kernels::clblast

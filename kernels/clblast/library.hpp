@@ -5,8 +5,8 @@
 
 #include <string>
 
-#include "tuner/problem.hpp"
-#include "tuner/workload.hpp"
+#include "tuner/core/problem.hpp"
+#include "tuner/job/executor.hpp"
 
 namespace tuner::kernels::clblast {
 

@@ -49,7 +49,7 @@ Job LibraryKernel::plan(const Problem& problem, const Device& device,
     job.checks.push_back(std::move(check));
     job.verification.builds_beside += sibling.builds;
   }
-  job.objection = [this, current](const Configuration& configuration) {
+  job.exclusion = [this, current](const Configuration& configuration) {
     const auto found = new_defects(configuration, current);
     const auto lasting = std::ranges::find_if(found, &Defect::in_every_release);
     return lasting == found.end() ? std::string() : lasting->text;
@@ -57,7 +57,7 @@ Job LibraryKernel::plan(const Problem& problem, const Device& device,
   return job;
 }
 
-std::unique_ptr<Workload> LibraryKernel::make_workload(const Problem& problem,
+std::unique_ptr<Executor> LibraryKernel::make_executor(const Problem& problem,
                                                        const opencl::Queue& queue) const {
   auto accompanied = problem;
   accompanied.companions.insert(description_.companions.begin(), description_.companions.end());

@@ -4,7 +4,7 @@
 #include <functional>
 #include <string_view>
 
-#include "kernels/clblast/workload.hpp"
+#include "kernels/clblast/executor.hpp"
 #include "kernels/kernel.hpp"
 
 namespace tuner::kernels::clblast {
@@ -60,7 +60,7 @@ class LibraryKernel : public Kernel {
   [[nodiscard]] Work work(const Problem& problem) const override;
   [[nodiscard]] Job plan(const Problem& problem, const Device& device,
                          const Configuration& current) const override;
-  [[nodiscard]] std::unique_ptr<Workload> make_workload(const Problem& problem,
+  [[nodiscard]] std::unique_ptr<Executor> make_executor(const Problem& problem,
                                                         const opencl::Queue& queue) const override;
 
  private:

@@ -6,8 +6,8 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "tuner/files.hpp"
-#include "tuner/text.hpp"
+#include "tuner/core/files.hpp"
+#include "tuner/core/text.hpp"
 
 namespace tuner::kernels::clblast {
 namespace {

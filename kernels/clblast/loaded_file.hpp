@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-#include "tuner/workload.hpp"
+#include "tuner/job/executor.hpp"
 
 namespace tuner::kernels::clblast {
 

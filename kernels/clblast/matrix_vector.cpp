@@ -117,11 +117,11 @@ const Kernel& trsv_routine() {
   return kernel;
 }
 
-const ListedKernel listed_xger(100, xger);
-const ListedKernel listed_xgemv(110, xgemv);
-const ListedKernel listed_xgemv_fast(120, xgemv_fast);
-const ListedKernel listed_xgemv_fast_rot(130, xgemv_fast_rot);
-const ListedKernel listed_trsv_routine(160, trsv_routine);
+const RegisteredKernel registered_xger(100, xger);
+const RegisteredKernel registered_xgemv(110, xgemv);
+const RegisteredKernel registered_xgemv_fast(120, xgemv_fast);
+const RegisteredKernel registered_xgemv_fast_rot(130, xgemv_fast_rot);
+const RegisteredKernel registered_trsv_routine(160, trsv_routine);
 
 }  // namespace
 }  // namespace tuner::kernels::clblast

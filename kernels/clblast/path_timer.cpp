@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tuner/error.hpp"
+#include "tuner/core/error.hpp"
 
 namespace tuner::kernels::clblast {
 

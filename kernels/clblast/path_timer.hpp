@@ -8,7 +8,7 @@ namespace tuner::kernels::clblast {
 
 class PathTimer {
  public:
-  PathTimer(const Workshop& with, Configuration configuration)
+  PathTimer(const KernelContext& with, Configuration configuration)
       : with_(with), configuration_(std::move(configuration)) {}
 
   [[nodiscard]] double time_left_s() const { return with_.deadline_s - with_.bench.runner.now(); }
@@ -27,7 +27,7 @@ class PathTimer {
  private:
   static constexpr double longest_call_s = 120;
 
-  const Workshop& with_;
+  const KernelContext& with_;
   Configuration configuration_;
   std::vector<Entrant> last_;
 };

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "tuner/text.hpp"
+#include "tuner/core/text.hpp"
 
 namespace tuner::kernels::clblast {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "kernels/clblast/hooks.hpp"
 #include "kernels/clblast/library.hpp"
-#include "tuner/text.hpp"
+#include "tuner/core/text.hpp"
 
 namespace tuner::kernels::clblast {
 namespace {

@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "tuner/opencl/queue.hpp"
-#include "tuner/workload.hpp"
+#include "tuner/backend/opencl/queue.hpp"
+#include "tuner/job/executor.hpp"
 
 namespace tuner::kernels::clblast {
 

@@ -7,13 +7,13 @@
 namespace tuner::kernels::clblast {
 namespace {
 
-using Buffer = Loan::Buffer;
+using Buffer = ScratchLease::Buffer;
 
 constexpr std::size_t most_kept_buffers = 64;
 
-thread_local Loan* open_loan = nullptr;
+thread_local ScratchLease* open_loan = nullptr;
 
-class Shelf {
+class ScratchPool {
  public:
   // The smallest that is large enough.
   std::optional<Buffer> take(const Buffer& wanted) {
@@ -32,14 +32,14 @@ class Shelf {
   }
 
   void put(const MemoryApi& api, const Buffer& buffer) {
-    if (buffer.size > Loan::most_kept_bytes) {
+    if (buffer.size > ScratchLease::most_kept_bytes) {
       api.release(buffer.handle);
       return;
     }
     const std::scoped_lock lock(mutex_);
     buffers_.push_back(buffer);
     bytes_ += buffer.size;
-    while (bytes_ > Loan::most_kept_bytes || buffers_.size() > most_kept_buffers) {
+    while (bytes_ > ScratchLease::most_kept_bytes || buffers_.size() > most_kept_buffers) {
       api.release(buffers_.front().handle);
       bytes_ -= buffers_.front().size;
       buffers_.erase(buffers_.begin());
@@ -63,42 +63,45 @@ class Shelf {
 };
 
 // Never destroyed: a program's threads may call the library while it exits.
-Shelf& shelf() {
-  static auto* const only = new Shelf;
+ScratchPool& scratch_pool() {
+  static auto* const only = new ScratchPool;
   return *only;
 }
 
 }  // namespace
 
-Loan::Loan(const MemoryApi& api, cl_command_queue queue) : api_(api), queue_(queue) {
+ScratchLease::ScratchLease(const MemoryApi& api, cl_command_queue queue)
+    : api_(api), queue_(queue) {
   open_loan = this;
 }
 
-Loan::~Loan() {
+ScratchLease::~ScratchLease() {
   open_loan = nullptr;
-  for (const auto& buffer : lent_) shelf().put(api_, buffer);
+  for (const auto& buffer : lent_) scratch_pool().put(api_, buffer);
 }
 
-cl_mem Loan::create_buffer(const MemoryApi& api, cl_context context, cl_mem_flags flags,
-                           std::size_t size, void* host, cl_int* status) {
+cl_mem ScratchLease::create_buffer(const MemoryApi& api, cl_context context, cl_mem_flags flags,
+                                   std::size_t size, void* host, cl_int* status) {
   if (open_loan == nullptr || flags != CL_MEM_READ_WRITE || !open_loan->is_in_order()) {
     return api.create(context, flags, size, host, status);
   }
   return open_loan->lend(context, size, status);
 }
 
-void Loan::give_back(const MemoryApi& api, cl_command_queue queue) { shelf().clear(api, queue); }
+void ScratchLease::give_back(const MemoryApi& api, cl_command_queue queue) {
+  scratch_pool().clear(api, queue);
+}
 
-bool Loan::is_in_order() const {
+bool ScratchLease::is_in_order() const {
   cl_command_queue_properties properties = 0;
   return api_.queue_info(queue_, CL_QUEUE_PROPERTIES, sizeof properties, &properties, nullptr) ==
              CL_SUCCESS &&
          (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
 }
 
-cl_mem Loan::lend(cl_context context, std::size_t size, cl_int* status) {
+cl_mem ScratchLease::lend(cl_context context, std::size_t size, cl_int* status) {
   Buffer buffer{context, queue_, size};
-  if (const auto kept = shelf().take(buffer)) {
+  if (const auto kept = scratch_pool().take(buffer)) {
     buffer = *kept;
     if (status != nullptr) *status = CL_SUCCESS;
   } else {

@@ -1,7 +1,7 @@
 // CLBlast allocates device memory for its padded copies in every call, and frees it again. At the
-// sizes that programs use, that can cost more than the kernels do. During a Loan, the memory that
-// it asks for is instead that of an earlier call on the same queue, which by the queue's order is
-// free once the new commands run.
+// sizes that programs use, that can cost more than the kernels do. During a ScratchLease, the
+// memory that it asks for is instead that of an earlier call on the same queue, which by the
+// queue's order is free once the new commands run.
 //
 // The preloaded library and the workers share this, so that a workload is timed with the memory
 // that it will have.
@@ -23,15 +23,15 @@ struct MemoryApi {
 };
 
 // Spans one call of the library, on one thread.
-class Loan {
+class ScratchLease {
  public:
   // Between calls, no more than this is kept; what was used longest ago goes first.
   static constexpr std::size_t most_kept_bytes = std::size_t{256} << 20U;
 
-  Loan(const MemoryApi& api, cl_command_queue queue);
-  Loan(const Loan&) = delete;
-  Loan& operator=(const Loan&) = delete;
-  ~Loan();
+  ScratchLease(const MemoryApi& api, cl_command_queue queue);
+  ScratchLease(const ScratchLease&) = delete;
+  ScratchLease& operator=(const ScratchLease&) = delete;
+  ~ScratchLease();
 
   // Stands in for clCreateBuffer.
   static cl_mem create_buffer(const MemoryApi& api, cl_context context, cl_mem_flags flags,

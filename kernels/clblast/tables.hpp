@@ -7,7 +7,7 @@
 #include <string>
 
 #include "kernels/clblast/tiling.hpp"
-#include "tuner/value.hpp"
+#include "tuner/core/value.hpp"
 
 namespace tuner::kernels::clblast {
 

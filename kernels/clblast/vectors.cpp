@@ -57,8 +57,8 @@ const Kernel& xdot() {
   return kernel;
 }
 
-const ListedKernel listed_xaxpy(80, xaxpy);
-const ListedKernel listed_xdot(90, xdot);
+const RegisteredKernel registered_xaxpy(80, xaxpy);
+const RegisteredKernel registered_xdot(90, xdot);
 
 }  // namespace
 }  // namespace tuner::kernels::clblast

@@ -1,6 +1,6 @@
 // The convolution of a batch of images with a bank of filters.
 #include "kernels/clblast/library_kernel.hpp"
-#include "tuner/error.hpp"
+#include "tuner/core/error.hpp"
 
 namespace tuner::kernels::clblast {
 namespace {
@@ -52,7 +52,7 @@ const Kernel& xconvgemm() {
   return kernel;
 }
 
-const ListedKernel listed_xconvgemm(30, xconvgemm);
+const RegisteredKernel registered_xconvgemm(30, xconvgemm);
 
 }  // namespace
 }  // namespace tuner::kernels::clblast

@@ -101,7 +101,7 @@ class Xgemm final : public LibraryKernel {
   }
 
   [[nodiscard]] std::optional<Threshold> settle_threshold(
-      const Workshop& with, const Configuration& winner) const override {
+      const KernelContext& with, const Configuration& winner) const override {
     return settle_gemm_threshold(with, winner);
   }
 };
@@ -130,8 +130,8 @@ const Kernel& xgemm_direct() {
   return kernel;
 }
 
-const ListedKernel listed_xgemm(10, xgemm);
-const ListedKernel listed_xgemm_direct(20, xgemm_direct);
+const RegisteredKernel registered_xgemm(10, xgemm);
+const RegisteredKernel registered_xgemm_direct(20, xgemm_direct);
 
 }  // namespace
 }  // namespace tuner::kernels::clblast

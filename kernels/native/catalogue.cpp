@@ -4,7 +4,7 @@
 
 #include "kernels/native/native_kernel.hpp"
 #include "kernels/native/rng/generator.hpp"
-#include "tuner/error.hpp"
+#include "tuner/core/error.hpp"
 
 namespace tuner::kernels::native {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <set>
 
-#include "kernels/source/dispatching.hpp"
+#include "kernels/spec/dispatching.hpp"
 
 namespace tuner::kernels::native {
 namespace {
@@ -41,7 +41,7 @@ Launcher::Launcher(const opencl::Queue& queue, const Variant& variant, Recipe re
     for (std::size_t i = 0; i < recipe_.slots.size(); ++i) {
       if (recipe_.slots[i].type == Type::table) own_bytes_[i] = std::span(table_).size_bytes();
       if (recipe_.slots[i].type != Type::scratch) continue;
-      const auto bytes = source::value_of(formula++->expression, variables);
+      const auto bytes = spec::value_of(formula++->expression, variables);
       own_bytes_[i] = std::max(own_bytes_[i], static_cast<std::size_t>(bytes));
     }
   }
@@ -80,14 +80,14 @@ void Launcher::launch_each_kernel_once() {
   reset();
   auto call = calls_.front();
   std::set<std::string> seen;
-  std::erase_if(call.dispatches, [&](const source::Dispatch& dispatch) {
+  std::erase_if(call.dispatches, [&](const spec::Dispatch& dispatch) {
     return !seen.insert(dispatch.kernel_name).second;
   });
   launch(call, opencl::Events::none);
 }
 
 void Launcher::reset() {
-  source::on_device([&] {
+  spec::on_device([&] {
     for (const auto& [slot, bytes] : own_bytes_) {
       const auto [place, is_new] = own_.try_emplace(slot, queue_, bytes);
       if (!is_new) place->second.poison();
@@ -105,13 +105,13 @@ Sample Launcher::run(opencl::Events events) {
 }
 
 Sample Launcher::launch(const Call& call, opencl::Events events) {
-  const auto bind = [&](cl_kernel kernel, const source::Dispatch& dispatch) {
+  const auto bind = [&](cl_kernel kernel, const spec::Dispatch& dispatch) {
     cl_uint index = 0;
     const auto set = [&](std::size_t size, const void* value) {
       opencl::require(clSetKernelArg(kernel, index++, size, value), "clSetKernelArg");
     };
     for (const auto& argument : dispatch.arguments) {
-      const auto* slot = std::get_if<source::ArgumentIndex>(&argument);
+      const auto* slot = std::get_if<spec::ArgumentIndex>(&argument);
       if (slot == nullptr) {
         set(sizeof(cl_int), &std::get<std::int32_t>(argument));
       } else if (const auto& given = call.slots[slot->value]; given.size > 0) {
@@ -122,13 +122,13 @@ Sample Launcher::launch(const Call& call, opencl::Events events) {
       }
     }
   };
-  return source::on_device(
-      [&] { return source::launch_all(queue_, *program_, call.dispatches, bind, events); });
+  return spec::on_device(
+      [&] { return spec::launch_all(queue_, *program_, call.dispatches, bind, events); });
 }
 
 void Launcher::require_intact() const {
   for (const auto& [slot, buffer] : own_) {
-    if (const auto side = source::on_device([&buffer = buffer] { return buffer.trespass(); }))
+    if (const auto side = spec::on_device([&buffer = buffer] { return buffer.trespass(); }))
       throw CandidateFailure(Status::wrong_result,
                              "wrote " + *side + " " + recipe_.slots[slot].name);
   }

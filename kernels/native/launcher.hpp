@@ -5,8 +5,8 @@
 #include <memory>
 
 #include "kernels/native/recipe.hpp"
-#include "tuner/opencl/fenced_buffer.hpp"
-#include "tuner/opencl/program.hpp"
+#include "tuner/backend/opencl/fenced_buffer.hpp"
+#include "tuner/backend/opencl/program.hpp"
 
 namespace tuner::kernels::native {
 
@@ -42,7 +42,7 @@ class Launcher {
 
   struct Call {
     std::vector<Bytes> slots;
-    std::vector<source::Dispatch> dispatches;
+    std::vector<spec::Dispatch> dispatches;
   };
 
   [[nodiscard]] std::vector<Bytes> slots_of(const Arguments& arguments) const;

@@ -3,7 +3,7 @@
 #include <set>
 #include <utility>
 
-#include "kernels/source/dispatching.hpp"
+#include "kernels/spec/dispatching.hpp"
 
 namespace tuner::kernels::native {
 namespace {
@@ -16,7 +16,7 @@ struct Case {
   int runs = 0;  // since the last reset
 };
 
-class NativeWorkload final : public Workload {
+class NativeWorkload final : public Executor {
  public:
   NativeWorkload(const NativeKernel& kernel, Problem problem, const opencl::Queue& queue)
       : kernel_(kernel),
@@ -60,7 +60,7 @@ class NativeWorkload final : public Workload {
 
   void reset(std::size_t shape) override {
     auto& item = cases_[shape];
-    source::on_device([&] { item.task->reset(); });
+    spec::on_device([&] { item.task->reset(); });
     item.launcher->reset();
     item.runs = 0;
   }
@@ -68,7 +68,7 @@ class NativeWorkload final : public Workload {
   Sample run(std::size_t shape) override {
     auto& item = cases_[shape];
     ++item.runs;
-    source::on_device([&] { item.task->before_run(); });
+    spec::on_device([&] { item.task->before_run(); });
     return item.launcher->run(item.events);
   }
 
@@ -80,7 +80,7 @@ class NativeWorkload final : public Workload {
       reset(shape);
       run(shape);
     }
-    source::on_device([&] { item.task->collect(); });
+    spec::on_device([&] { item.task->collect(); });
   }
 
   void check(std::size_t shape) override {
@@ -116,7 +116,7 @@ Job NativeKernel::plan(const Problem& problem, const Device& /*device*/,
   return {.problem = problem, .baseline = current, .checks = {check}, .verification = {1}};
 }
 
-std::unique_ptr<Workload> NativeKernel::make_workload(const Problem& problem,
+std::unique_ptr<Executor> NativeKernel::make_executor(const Problem& problem,
                                                       const opencl::Queue& queue) const {
   return std::make_unique<NativeWorkload>(*this, problem, queue);
 }

@@ -39,7 +39,7 @@ class NativeKernel : public Kernel {
                          const Configuration& current) const override;
 
   // A shape with `host_clock` is timed without events, as a peer's call is.
-  [[nodiscard]] std::unique_ptr<Workload> make_workload(const Problem& problem,
+  [[nodiscard]] std::unique_ptr<Executor> make_executor(const Problem& problem,
                                                         const opencl::Queue& queue) const override;
 
  private:
@@ -48,6 +48,6 @@ class NativeKernel : public Kernel {
 
 inline constexpr const char* host_clock = "host_clock";
 
-using ListedNative = Listed<const NativeKernel& (*)()>;
+using RegisteredNative = Registry<const NativeKernel& (*)()>;
 
 }  // namespace tuner::kernels::native

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include "configs/configs.hpp"
-#include "kernels/source/program_text.hpp"
-#include "tuner/json.hpp"
-#include "tuner/text.hpp"
+#include "kernels/spec/program_text.hpp"
+#include "tuner/core/json.hpp"
+#include "tuner/core/text.hpp"
 
 namespace tuner::kernels::native {
 namespace {
@@ -45,7 +45,7 @@ Recipe::Recipe(const Variant& variant, const Configuration& set, const Shape& si
     constants[name] = as_value(Expression(text, {}, overlay(sizes, constants)).evaluate({}));
   auto compiled = constants;
   for (const auto& name : file.items_at("LaunchOnly")) compiled.erase(name.text());
-  definitions = source::definition_lines(compiled) + "\n";
+  definitions = spec::definition_lines(compiled) + "\n";
   for (const auto& line : file.items_at("About")) about.push_back(line.text());
 
   Scope scope{.constants = constants};

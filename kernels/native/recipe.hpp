@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "kernels/source/sequence.hpp"
+#include "kernels/spec/sequence.hpp"
 
 namespace tuner::kernels::native {
 
@@ -51,8 +51,8 @@ struct Recipe {
   std::vector<Formula> scratch_bytes;
   std::vector<Formula> expectations;  // what arguments must be in the call after this one
   std::optional<Expression> requirement;
-  std::optional<source::Sequence> setup;
-  std::optional<source::Sequence> launches;
+  std::optional<spec::Sequence> setup;
+  std::optional<spec::Sequence> launches;
 };
 
 }  // namespace tuner::kernels::native

@@ -1,7 +1,7 @@
 // Pushes all data out of an OpenCL device's caches.
 #pragma once
 
-#include "tuner/opencl/program.hpp"
+#include "tuner/backend/opencl/program.hpp"
 
 namespace tuner::kernels::peers {
 

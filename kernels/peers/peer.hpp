@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "tuner/problem.hpp"
-#include "tuner/workload.hpp"
+#include "tuner/core/problem.hpp"
+#include "tuner/job/executor.hpp"
 
 namespace tuner::kernels::peers {
 

@@ -2,7 +2,7 @@
 
 #include "kernels/native/rng/reference.hpp"
 #include "kernels/peers/cuda.hpp"
-#include "tuner/opencl/queue.hpp"
+#include "tuner/backend/opencl/queue.hpp"
 
 namespace tuner::kernels::rivals {
 namespace {
@@ -19,7 +19,7 @@ class HostGenerator final : public Rival {
   native::Draw draw_;
 };
 
-class RivalWorkload final : public Workload {
+class RivalWorkload final : public Executor {
  public:
   RivalWorkload(Problem problem, const opencl::Queue& queue)
       : problem_(std::move(problem)), queue_(queue) {}
@@ -73,7 +73,7 @@ bool has(const std::string& library, const Problem& problem) {
   return true;
 }
 
-std::unique_ptr<Workload> make_workload(const Problem& problem, const opencl::Queue& queue) {
+std::unique_ptr<Executor> make_executor(const Problem& problem, const opencl::Queue& queue) {
   return std::make_unique<RivalWorkload>(problem, queue);
 }
 

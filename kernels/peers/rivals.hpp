@@ -9,8 +9,8 @@
 
 #include <memory>
 
-#include "tuner/problem.hpp"
-#include "tuner/workload.hpp"
+#include "tuner/core/problem.hpp"
+#include "tuner/job/executor.hpp"
 
 namespace tuner::opencl {
 class Queue;
@@ -28,7 +28,7 @@ inline constexpr const char* host = "host";  // our own generators there; it has
 // Whether the library has this problem of ours.
 bool has(const std::string& library, const Problem& problem);
 
-std::unique_ptr<Workload> make_workload(const Problem& problem, const opencl::Queue& queue);
+std::unique_ptr<Executor> make_executor(const Problem& problem, const opencl::Queue& queue);
 
 // One call in one library. Its functions throw CandidateFailure.
 class Rival {

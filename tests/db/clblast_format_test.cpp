@@ -3,8 +3,8 @@
 #include "db/formats/clblast.hpp"
 #include "tests/db/fixture.hpp"
 #include "tests/support/catch.hpp"
-#include "tuner/files.hpp"
-#include "tuner/json.hpp"
+#include "tuner/core/files.hpp"
+#include "tuner/core/json.hpp"
 
 using namespace tuner;
 using namespace tuner::db;

@@ -7,8 +7,8 @@
 #include "tests/db/fixture.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/program.hpp"
-#include "tuner/error.hpp"
-#include "tuner/files.hpp"
+#include "tuner/core/error.hpp"
+#include "tuner/core/files.hpp"
 
 using namespace tuner;
 using namespace tuner::db;

@@ -3,7 +3,7 @@
 #include <sstream>
 
 #include "tests/support/catch.hpp"
-#include "tuner/json.hpp"
+#include "tuner/core/json.hpp"
 
 using namespace tuner;
 

@@ -1,7 +1,7 @@
-#include "kernels/calls/checks.hpp"
+#include "kernels/clblast/calls/checks.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/tuned.hpp"
-#include "tools/cli/session.hpp"
+#include "tools/app/session.hpp"
 
 using namespace tuner;
 using tests::call;

@@ -1,6 +1,6 @@
-#include "kernels/calls/choice.hpp"
+#include "kernels/clblast/calls/choice.hpp"
 
-#include "kernels/calls/explorer.hpp"
+#include "kernels/clblast/calls/explorer.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/tuned.hpp"
 
@@ -18,10 +18,10 @@ struct Choosing {
   }
 
   std::vector<Pick> pick(int most, double compile_s = 1) const {
-    return pick_sets(field, candidates, field.all(), most, compile_s);
+    return pick_sets(group, candidates, group.all(), most, compile_s);
   }
 
-  Field field{
+  CallGroup group{
       .problem = {problem_name, tuner::Precision::f32, tuner::parse_assignments("family=gemm")},
       .own = tests::gemm_set(1, 896),
       .calls = {{call("gemm m=64 n=64 k=64"), 1, 10, 1},
@@ -50,10 +50,10 @@ TEST_CASE_METHOD(Choosing, "A further set must pay for its compile, and stay wit
   add(Path::indirect, 4, {9, 9, 1});
   CHECK(pick(4).size() == 2);
   CHECK(pick(1).size() == 1);
-  field.has_counts = true;
+  group.has_counts = true;
   CHECK(pick(4).size() == 1);
   CHECK(pick(4, 0.003).size() == 2);
-  field.calls[2].weight = 1000;
+  group.calls[2].weight = 1000;
   CHECK(pick(4).front().ms[2] == 1);
 }
 

@@ -3,7 +3,7 @@
 
 #include "kernels/numbers.hpp"
 #include "tests/support/catch.hpp"
-#include "tuner/opencl/guarded_buffer.hpp"
+#include "tuner/backend/opencl/guarded_buffer.hpp"
 
 using namespace tuner;
 using namespace tuner::kernels;

@@ -1,7 +1,7 @@
 // The installed CLBlast, in real workers on the first device.
 #include "kernels/catalogue.hpp"
 #include "tests/support/catch.hpp"
-#include "tools/cli/session.hpp"
+#include "tools/app/session.hpp"
 
 using namespace tuner;
 

@@ -2,7 +2,7 @@
 #include "kernels/catalogue.hpp"
 #include "kernels/spaces.hpp"
 #include "tests/support/catch.hpp"
-#include "tools/cli/session.hpp"
+#include "tools/app/session.hpp"
 
 using namespace tuner;
 

@@ -4,7 +4,7 @@
 #include "kernels/clblast/gemm_threshold.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/scratch.hpp"
-#include "tuner/files.hpp"
+#include "tuner/core/files.hpp"
 
 using namespace tuner;
 using namespace tuner::kernels;

@@ -1,13 +1,13 @@
 // Reading T1 files, without a device.
-#include "kernels/source/bounds.hpp"
-#include "kernels/source/kernel.hpp"
-#include "kernels/source/program_text.hpp"
-#include "kernels/source/rewrite.hpp"
+#include "kernels/spec/bounds.hpp"
+#include "kernels/spec/kernel.hpp"
+#include "kernels/spec/program_text.hpp"
+#include "kernels/spec/rewrite.hpp"
 #include "tests/support/own_kernel.hpp"
 
 using namespace tests;
 using namespace tuner;
-using namespace tuner::kernels::source;
+using namespace tuner::kernels::spec;
 
 namespace {
 

@@ -27,7 +27,7 @@
 #include <thread>
 #include <utility>
 
-#include "tools/bench/outside.hpp"
+#include "tools/dev/bench/outside.hpp"
 
 namespace {
 

@@ -1,7 +1,7 @@
 #define CATCH_CONFIG_RUNNER
 #include "tests/support/catch.hpp"
 #include "tests/support/scratch.hpp"
-#include "tests/support/scripted_workload.hpp"
+#include "tests/support/scripted_executor.hpp"
 
 int main(int count, char** words) {
   if (count == 2 && words[1] == std::string(tests::scripted_worker_flag)) tests::serve_scripted();

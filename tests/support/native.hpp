@@ -3,7 +3,7 @@
 
 #include "kernels/catalogue.hpp"
 #include "tests/support/catch.hpp"
-#include "tools/cli/session.hpp"
+#include "tools/app/session.hpp"
 
 namespace tests {
 

@@ -9,7 +9,7 @@
 #include <sstream>
 #include <utility>
 
-#include "tuner/files.hpp"
+#include "tuner/core/files.hpp"
 
 namespace tests {
 namespace {

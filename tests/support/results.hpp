@@ -4,8 +4,8 @@
 #include <fmt/core.h>
 
 #include "tests/support/program.hpp"
-#include "tuner/files.hpp"
-#include "tuner/json.hpp"
+#include "tuner/core/files.hpp"
+#include "tuner/core/json.hpp"
 
 namespace tests {
 

@@ -4,7 +4,7 @@
 #include <deque>
 #include <set>
 
-#include "tuner/runner.hpp"
+#include "tuner/job/runner.hpp"
 
 namespace tests {
 

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "db/run_record.hpp"
-#include "kernels/calls/forms.hpp"
+#include "kernels/clblast/calls/forms.hpp"
 #include "kernels/clblast/defaults.hpp"
 #include "kernels/clblast/library.hpp"
 #include "kernels/clblast/tables.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/results.hpp"
-#include "tools/cli/target.hpp"
-#include "tuner/worker/pool.hpp"
+#include "tools/cli/flags/target.hpp"
+#include "tuner/process/pool.hpp"
 
 namespace tests {
 
@@ -54,7 +54,7 @@ struct Tuned : Results {
 
   // The single set serves 64³, another 96³, and 80³ stays as it is.
   void store_workload() const {
-    const tuner::Lineup lineup{
+    const tuner::DispatchTable dispatch{
         .own = tuner::kernels::clblast::with_table(
             gemm_set(1, 896), "Xgemm",
             tuner::kernels::clblast::default_parameters(device, precision, "Xgemm")),
@@ -64,10 +64,10 @@ struct Tuned : Results {
                   {call("gemm m=96 n=96 k=96"), 1, 1, 30, {9, 1}, {9, 1}},
                   {call("gemm m=80 n=80 k=80"), 1, tuner::own_path, 1, {9, 0}, {9, 0}}},
         .switch_ms = 0.5};
-    store_lineup("gemm", lineup);
+    store_table("gemm", dispatch);
   }
 
-  void store_lineup(const std::string& family, const tuner::Lineup& lineup) const {
+  void store_table(const std::string& family, const tuner::DispatchTable& dispatch) const {
     tuner::db::Database opened(database, tuner::db::Access::write);
     tuner::db::RunRecord record(opened,
                                 {"tune",
@@ -75,8 +75,8 @@ struct Tuned : Results {
                                   software,
                                   {"workload", tuner::Precision::f32,
                                    tuner::parse_assignments("calls=some family=" + family)}}});
-    for (const auto& set : lineup.sets) record.add_trial(tuner::Purpose::verification, {set}, 0);
-    record.add_lineup(lineup);
+    for (const auto& set : dispatch.sets) record.add_trial(tuner::Purpose::verification, {set}, 0);
+    record.add_table(dispatch);
   }
 
   tuner::Precision precision = tuner::Precision::f32;  // of a kernel's winner

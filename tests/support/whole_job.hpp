@@ -2,12 +2,12 @@
 
 #include <cmath>
 
-#include "tuner/tuning.hpp"
+#include "tuner/job/tuning.hpp"
 
 namespace tests {
 
 // One job that has all of its budget to itself.
-inline tuner::TuningResult tune(tuner::Workbench bench, const tuner::Job& job,
+inline tuner::TuningResult tune(tuner::JobContext bench, const tuner::Job& job,
                                 const tuner::Space& space,
                                 std::unique_ptr<tuner::Strategy> strategy) {
   const double deadline_s = job.budget_s.value_or(HUGE_VAL);

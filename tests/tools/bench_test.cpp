@@ -1,8 +1,8 @@
 // The BLAS suite and a user's kernel, on the device.
 #include "tests/support/own_kernel.hpp"
 #include "tests/support/tuned.hpp"
-#include "tools/cli/bench/against.hpp"
-#include "tools/cli/run_plan.hpp"
+#include "tools/app/programs/run_plan.hpp"
+#include "tools/app/suites/against.hpp"
 
 using namespace tests;
 using tuner::Json;

@@ -3,7 +3,7 @@
 #include "kernels/clblast/defaults.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/tuned.hpp"
-#include "tuner/text.hpp"
+#include "tuner/core/text.hpp"
 
 using namespace tests;
 using tuner::parse_assignments;

@@ -1,9 +1,9 @@
 // Our own kernels through the commands.
 #include "tests/support/catch.hpp"
 #include "tests/support/program.hpp"
-#include "tools/cli/native_export.hpp"
-#include "tuner/files.hpp"
-#include "tuner/json.hpp"
+#include "tools/app/export/native_export.hpp"
+#include "tuner/core/files.hpp"
+#include "tuner/core/json.hpp"
 
 using namespace tests;
 using tuner::Json;

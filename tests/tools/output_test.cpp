@@ -4,7 +4,7 @@
 #include "tests/support/catch.hpp"
 #include "tests/support/own_kernel.hpp"
 #include "tests/support/results.hpp"
-#include "tuner/text.hpp"
+#include "tuner/core/text.hpp"
 
 using namespace tests;
 using tuner::read_whole_file;

@@ -148,11 +148,11 @@ TEST_CASE_METHOD(Running, "Under --gemm, our kernel takes the traced calls that 
     REQUIRE(outcome.status == 0);
     return outcome.err + outcome.out;
   };
-  store_lineup("gemm", {.own = gemm_set(1, 896),
-                        .calls = {{call("gemm m=30 n=20 k=4000 layout=row trans_a=T offset_c=1"), 1,
-                                   tuner::own_path, 1e6},
-                                  {call("gemm m=24 n=24 k=24"), 1, tuner::own_path, 1e6},
-                                  {call("gemm m=25 n=25 k=25"), 1, tuner::own_path, 1e-6}}});
+  store_table("gemm", {.own = gemm_set(1, 896),
+                       .calls = {{call("gemm m=30 n=20 k=4000 layout=row trans_a=T offset_c=1"), 1,
+                                  tuner::own_path, 1e6},
+                                 {call("gemm m=24 n=24 k=24"), 1, tuner::own_path, 1e6},
+                                 {call("gemm m=25 n=25 k=25"), 1, tuner::own_path, 1e-6}}});
   CHECK_THAT(with_gemm("gemm=24,24,24"), has("has won no shape") && has("XgemmDirect"));
 
   json("tune --kernel gemm --evaluations 1 --workload",

@@ -1,7 +1,7 @@
 // The exports for those who ship a program: the header and the patch.
 #include "tests/support/catch.hpp"
 #include "tests/support/tuned.hpp"
-#include "tools/cli/header_rules.hpp"
+#include "tools/app/export/header_rules.hpp"
 
 using namespace tests;
 
@@ -87,14 +87,14 @@ TEST_CASE_METHOD(Shipping, "The header leaves an unknown device alone") {
 }
 
 TEST_CASE("In the header a call changes its set only if that pays for the overrides") {
-  tuner::Lineup lineup{.own = gemm_set(1, 896),
-                       .sets = {gemm_set(2, 32), gemm_set(4, 32)},
-                       .single_serves = {"gemm"},
-                       .calls = {{call("gemm m=96 n=96 k=96"), 1, 1, 30, {3, 1}, {3, 1}}},
-                       .switch_ms = 0.9};
-  CHECK(tuner::cli::set_in_header(lineup, lineup.calls[0]) == 1);
-  lineup.switch_ms = 1.1;
-  CHECK(tuner::cli::set_in_header(lineup, lineup.calls[0]) == 0);
+  tuner::DispatchTable dispatch{.own = gemm_set(1, 896),
+                                .sets = {gemm_set(2, 32), gemm_set(4, 32)},
+                                .single_serves = {"gemm"},
+                                .calls = {{call("gemm m=96 n=96 k=96"), 1, 1, 30, {3, 1}, {3, 1}}},
+                                .switch_ms = 0.9};
+  CHECK(tuner::cli::set_in_header(dispatch, dispatch.calls[0]) == 1);
+  dispatch.switch_ms = 1.1;
+  CHECK(tuner::cli::set_in_header(dispatch, dispatch.calls[0]) == 0);
 }
 
 TEST_CASE_METHOD(Shipping, "A set that is wrong in older releases needs a minimum version") {

@@ -7,9 +7,9 @@
 #include "db/database.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/program.hpp"
-#include "tuner/files.hpp"
-#include "tuner/json.hpp"
-#include "tuner/worker/process.hpp"
+#include "tuner/core/files.hpp"
+#include "tuner/core/json.hpp"
+#include "tuner/process/worker_process.hpp"
 
 using namespace tests;
 using tuner::Json;

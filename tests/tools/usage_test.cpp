@@ -1,8 +1,8 @@
 // The command line, where it does no tuning.
 #include "tests/support/catch.hpp"
 #include "tests/support/program.hpp"
-#include "tuner/files.hpp"
-#include "tuner/json.hpp"
+#include "tuner/core/files.hpp"
+#include "tuner/core/json.hpp"
 
 using namespace tests;
 using tuner::Json;

@@ -1,7 +1,7 @@
 // `verify` and `sweep`, on the installed CLBlast.
 #include "tests/support/catch.hpp"
 #include "tests/support/program.hpp"
-#include "tuner/json.hpp"
+#include "tuner/core/json.hpp"
 
 using namespace tests;
 using tuner::Json;

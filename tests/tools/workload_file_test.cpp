@@ -1,6 +1,6 @@
-#include "tools/cli/workload_file.hpp"
+#include "tools/app/workload/workload_file.hpp"
 
-#include "kernels/calls/forms.hpp"
+#include "kernels/clblast/calls/forms.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/results.hpp"
 

@@ -26,10 +26,10 @@ TEST_CASE_METHOD(Results, "A program is traced, tuned and run, here and after a 
                  std::string(SOURCE_FOLDER) + "/docs/results.schema.json"})
             .wait()
             .status == 0);
-  const auto lineup = json("best --kernel workload").at(0).at("lineup");
+  const auto dispatch = json("best --kernel workload").at(0).at("lineup");
   database = folder / "other.db";
   json("import " + folder / "all.json");
-  CHECK(json("best --kernel workload").at(0).at("lineup") == lineup);
+  CHECK(json("best --kernel workload").at(0).at("lineup") == dispatch);
   CHECK_THAT(run("run --verbose", program).err, !has("applied"));
 }
 
@@ -37,7 +37,7 @@ TEST_CASE_METHOD(Tuned, "An imported workload is applied once it is verified her
   const auto set = [](int size) {
     return tuner::parse_assignments(fmt::format("Xaxpy.VW=1 Xaxpy.WGS={} Xaxpy.WPT=1", size));
   };
-  store_lineup(
+  store_table(
       "axpy",
       {.own = set(128), .sets = {set(16)}, .calls = {{call("axpy n=4096"), 1, 0, 2, {1}, {1}}}});
   json("export --format json --output " + folder / "all.json");

@@ -1,4 +1,4 @@
-#include "tuner/campaign.hpp"
+#include "tuner/job/campaign.hpp"
 
 #include <cmath>
 
@@ -10,7 +10,7 @@ using namespace tuner;
 namespace {
 
 // Each trial takes a second.
-struct Chore final : Errand {
+struct Chore final : ScheduledJob {
   explicit Chore(tests::SimulatedRunner& clock) : clock(clock) {}
 
   [[nodiscard]] double weight() const override { return 1; }

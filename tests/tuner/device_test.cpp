@@ -2,8 +2,8 @@
 
 #include "tests/support/catch.hpp"
 #include "tests/support/scratch.hpp"
-#include "tuner/opencl/diagnosis.hpp"
-#include "tuner/text.hpp"
+#include "tuner/backend/opencl/diagnosis.hpp"
+#include "tuner/core/text.hpp"
 
 using namespace tuner;
 

@@ -1,7 +1,7 @@
 #include "tuner/space/expression.hpp"
 
 #include "tests/support/catch.hpp"
-#include "tuner/error.hpp"
+#include "tuner/core/error.hpp"
 
 using namespace tuner;
 

@@ -1,5 +1,5 @@
 #include "tests/support/catch.hpp"
-#include "tests/support/memory_record.hpp"
+#include "tests/support/memory_store.hpp"
 #include "tests/support/simulated_runner.hpp"
 #include "tuner/measure/statistics.hpp"
 #include "tuner/measure/sweep.hpp"
@@ -73,7 +73,7 @@ TEST_CASE("A sweep records a failing value and goes on") {
     if (block == 16) throw CandidateFailure(Status::crashed, "boom");
     return Sample{block, block};
   };
-  tests::MemoryRecord record;
+  tests::MemoryStore record;
   const auto refuse = [](const Configuration& set) {
     return integer(set, "BLOCK") == 24 ? std::optional(Trial{set, Status::build_failed})
                                        : std::nullopt;

@@ -7,22 +7,21 @@
 #include <thread>
 
 #include "tests/support/catch.hpp"
-#include "tests/support/memory_record.hpp"
+#include "tests/support/memory_store.hpp"
 #include "tests/support/program.hpp"
-#include "tests/support/scripted_workload.hpp"
+#include "tests/support/scripted_executor.hpp"
 #include "tests/support/whole_job.hpp"
-#include "tuner/error.hpp"
-#include "tuner/files.hpp"
+#include "tuner/core/error.hpp"
+#include "tuner/core/files.hpp"
+#include "tuner/job/tuning.hpp"
 #include "tuner/space/space_file.hpp"
-#include "tuner/tuning.hpp"
 
 using namespace tuner;
 using tests::ScriptedPool;
 
 namespace {
 
-TuningResult tune_over(ScriptedPool& scripted, tests::MemoryRecord& record,
-                       const char* space_text) {
+TuningResult tune_over(ScriptedPool& scripted, tests::MemoryStore& record, const char* space_text) {
   const ConstrainedSpace space(parse_space(space_text, "test"), {});
   const Job job{.problem = scripted.problem,
                 .baseline = scripted.request("work", 8).configuration,
@@ -86,7 +85,7 @@ TEST_CASE("A trial that is disturbed from outside is tried once more") {
 
 TEST_CASE("A device that stays dead ends the run, and only its killer is blamed") {
   ScriptedPool scripted(GENERATE(1, 3));
-  tests::MemoryRecord record;
+  tests::MemoryStore record;
   const char* space =
       R"json({"parameters": {"MS": [1, 2, 3, 4, 5, 6], "DOES": ["kill the device", "work"]},
       "constraints": ["DOES == 'work' or MS == 2"]})json";
@@ -99,7 +98,7 @@ TEST_CASE("A device that stays dead ends the run, and only its killer is blamed"
 
 TEST_CASE("A search goes on past crashes, and a candidate wrong on its third run never wins") {
   ScriptedPool scripted(2);
-  tests::MemoryRecord record;
+  tests::MemoryStore record;
   const auto result = tune_over(scripted, record, R"json({"parameters": {"MS": [1, 3],
       "DOES": ["exit", "go wrong on the third run", "segfault", "work"]},
       "constraints": ["(DOES == 'work') == (MS == 3)"]})json");

@@ -1,15 +1,15 @@
 // Whole jobs on simulated devices, whose true speeds the tests know.
-#include "tuner/tuning.hpp"
+#include "tuner/job/tuning.hpp"
 
 #include <cmath>
 #include <regex>
 #include <set>
 
 #include "tests/support/catch.hpp"
-#include "tests/support/memory_record.hpp"
+#include "tests/support/memory_store.hpp"
 #include "tests/support/simulated_runner.hpp"
 #include "tests/support/whole_job.hpp"
-#include "tuner/error.hpp"
+#include "tuner/core/error.hpp"
 #include "tuner/space/constrained_space.hpp"
 
 using namespace tuner;
@@ -51,7 +51,7 @@ struct Bench {
 
   ConstrainedSpace space{description(), {}};
   tests::SimulatedRunner runner;
-  tests::MemoryRecord record;
+  tests::MemoryStore record;
   Observer observer;
   Job job{.baseline = {{"ID", 0}},
           .checks = {{.shapes = {{{"oblong", true}}, {}}}},
@@ -130,7 +130,7 @@ TEST_CASE_METHOD(Bench, "A sibling routine counts only if the current set gets i
 }
 
 TEST_CASE_METHOD(Bench, "A barred set neither enters the final nor cuts the others short") {
-  job.objection = [](const Configuration& set) {
+  job.exclusion = [](const Configuration& set) {
     return integer(set, "ID") <= 20 ? "a fault" : "";
   };
   runner.device = [](const SimulatedRun& run) {

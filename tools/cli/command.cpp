@@ -10,11 +10,11 @@
 #include "db/database.hpp"
 #include "kernels/catalogue.hpp"
 #include "kernels/clblast/library.hpp"
-#include "tools/cli/manual.hpp"
-#include "tools/cli/output_path.hpp"
-#include "tools/cli/stock.hpp"
-#include "tuner/error.hpp"
-#include "tuner/text.hpp"
+#include "tools/app/output_guard.hpp"
+#include "tools/cli/flags/stock.hpp"
+#include "tools/cli/print/manual.hpp"
+#include "tuner/core/error.hpp"
+#include "tuner/core/text.hpp"
 
 namespace tuner::cli {
 

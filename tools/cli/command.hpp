@@ -47,7 +47,7 @@ class Command {
   virtual void declare(Flags& flags) = 0;
   virtual void tidy(std::vector<std::string>& /*arguments*/) const {}  // before they are parsed
 
-  // Returns the exit status, or throws one of tuner/error.hpp.
+  // Returns the exit status, or throws one of tuner/core/error.hpp.
   virtual int run() = 0;
 };
 

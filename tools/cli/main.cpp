@@ -1,6 +1,6 @@
 #include "kernels/catalogue.hpp"
 #include "tools/cli/command.hpp"
-#include "tools/cli/target.hpp"
+#include "tools/cli/flags/target.hpp"
 
 int main(int count, char** words) {
   std::vector<std::string> arguments(words + 1, words + count);

@@ -1,7 +1,7 @@
 # It lives in users' processes, so it loads only the C runtime. The C++ one is linked in and hidden:
 # a shared one would take the place of a newer one that the program's plug-ins bring.
-file(GLOB inside_sources CONFIGURE_DEPENDS inside/*.cpp)
-set(shared_sources kernels/clblast/loaded_file.cpp kernels/clblast/scratch.cpp tuner/files.cpp tuner/text.cpp)
+file(GLOB inside_sources CONFIGURE_DEPENDS clblast/*.cpp)
+set(shared_sources kernels/clblast/loaded_file.cpp kernels/clblast/scratch.cpp tuner/core/files.cpp tuner/core/text.cpp)
 list(TRANSFORM shared_sources PREPEND ${PROJECT_SOURCE_DIR}/)
 
 set(plan_sources plan.cpp memory_file.cpp)
@@ -19,4 +19,4 @@ target_link_libraries(tuner-preload
 target_link_options(tuner-preload PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-Bsymbolic LINKER:-z,defs)
 join_sources(tuner-preload)
-set_source_files_properties(inside/routines.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)  # for its macros
+set_source_files_properties(clblast/routines.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)  # for its macros

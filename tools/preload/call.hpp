@@ -21,7 +21,7 @@ namespace tuner::preload {
 
 #define TUNER_AS_ENUMERATOR(name) name,
 #define TUNER_AS_TEXT(name) std::string_view(#name),
-enum class Field { TUNER_CALL_FIELDS(TUNER_AS_ENUMERATOR) };
+enum class CallArgument { TUNER_CALL_FIELDS(TUNER_AS_ENUMERATOR) };
 inline constexpr std::array field_names{TUNER_CALL_FIELDS(TUNER_AS_TEXT)};
 
 // The name of a routine, in lower case and without the precision's letter.
@@ -44,16 +44,18 @@ struct Call {
   Call() { fields.fill(absent); }
 
   [[nodiscard]] std::string_view name() const { return routine.data(); }
-  [[nodiscard]] bool is_row_major() const { return (*this)[Field::layout] == row_major; }
-  std::int32_t& operator[](Field field) { return fields[static_cast<std::size_t>(field)]; }
-  std::int32_t operator[](Field field) const { return fields[static_cast<std::size_t>(field)]; }
+  [[nodiscard]] bool is_row_major() const { return (*this)[CallArgument::layout] == row_major; }
+  std::int32_t& operator[](CallArgument field) { return fields[static_cast<std::size_t>(field)]; }
+  std::int32_t operator[](CallArgument field) const {
+    return fields[static_cast<std::size_t>(field)];
+  }
 
   auto operator<=>(const Call&) const = default;
 
   // Equal for calls that get the same set. GemmTempBufferSize is not told beta, and of an offset it
   // matters only whether there is one.
   [[nodiscard]] Call key() const {
-    using enum Field;
+    using enum CallArgument;
     Call key = *this;
     key[beta_zero] = absent;
     for (const auto offset : {offset_a, offset_b, offset_c, offset_x, offset_y}) {

@@ -8,7 +8,7 @@
 #include <cstdio>
 #include <system_error>
 
-#include "tuner/worker/descriptor.hpp"
+#include "tuner/core/descriptor.hpp"
 
 namespace tuner::preload {
 namespace {

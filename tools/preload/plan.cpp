@@ -26,12 +26,13 @@ void from_json(const nlohmann::json& json, Call& call) {
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelPlan, name, table, parameters, why_kept)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LineupPlan, name, sets, calls, single_serves, why_kept)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TablePlan, name, sets, calls, single_serves, why_kept)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Identity, name, platform, platform_version, driver, place,
                                    library, build_options)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SubstituteLaunch, kernel, global, local, arguments)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Substitute, key, name, definitions, scratch_bytes, launches)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, identity, precision, kernels, lineups, substitutes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, identity, precision, kernels, dispatch_tables,
+                                   substitutes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, verbose, targets, gemm_source)
 
 namespace {

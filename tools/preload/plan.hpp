@@ -24,7 +24,7 @@ struct KernelPlan {
 };
 
 // The sets of one tuned workload's calls of one family.
-struct LineupPlan {
+struct TablePlan {
   static constexpr int own = -1;  // in the place of an index into `sets`
 
   std::string name;
@@ -69,7 +69,7 @@ struct Target {
   Identity identity;
   int precision = 0;
   std::vector<KernelPlan> kernels;
-  std::vector<LineupPlan> lineups;  // the latest first
+  std::vector<TablePlan> dispatch_tables;  // the latest first
   std::vector<Substitute> substitutes;
 };
 

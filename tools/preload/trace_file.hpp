@@ -14,7 +14,7 @@ inline constexpr const char* trace_variable = "TUNER_TRACE_FILE";
 
 // All zeros is an empty one.
 struct TraceFile {
-  struct Record {
+  struct TrialStore {
     std::atomic<std::uint64_t> count;  // 0 until the rest is written
     Call call;
     std::array<char, 128> device;
@@ -24,7 +24,7 @@ struct TraceFile {
   std::atomic<std::uint64_t> processes;  // that loaded the preloaded library
   std::atomic<std::uint64_t> taken;      // records; each process takes its own
   std::atomic<std::uint64_t> lost;       // calls for which there was no record left
-  std::array<Record, std::size_t{1} << 18U> records;
+  std::array<TrialStore, std::size_t{1} << 18U> records;
 };
 
 static_assert(std::atomic<std::uint64_t>::is_always_lock_free, "processes share these");

@@ -8,8 +8,8 @@
 #include <algorithm>
 #include <array>
 
-#include "tuner/error.hpp"
-#include "tuner/text.hpp"
+#include "tuner/core/error.hpp"
+#include "tuner/core/text.hpp"
 
 namespace tuner::service {
 namespace {

@@ -9,10 +9,10 @@
 
 #include "tools/serve/access.hpp"
 #include "tools/serve/limits.hpp"
-#include "tuner/error.hpp"
-#include "tuner/json.hpp"
-#include "tuner/text.hpp"
-#include "tuner/worker/interrupt.hpp"
+#include "tuner/core/error.hpp"
+#include "tuner/core/json.hpp"
+#include "tuner/core/text.hpp"
+#include "tuner/process/interrupt.hpp"
 
 namespace tuner::service {
 namespace {

@@ -11,9 +11,9 @@
 #include <array>
 
 #include "tools/serve/limits.hpp"
-#include "tuner/error.hpp"
-#include "tuner/files.hpp"
-#include "tuner/worker/pool.hpp"
+#include "tuner/core/error.hpp"
+#include "tuner/core/files.hpp"
+#include "tuner/process/pool.hpp"
 
 namespace tuner::service {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "tuner/worker/descriptor.hpp"
+#include "tuner/core/descriptor.hpp"
 
 struct ssl_st;
 struct ssl_ctx_st;

@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "tuner/files.hpp"
+#include "tuner/core/files.hpp"
 
 namespace tuner::service {
 

@@ -8,9 +8,9 @@
 #include "db/formats/zip.hpp"
 #include "tools/serve/filter.hpp"
 #include "tools/serve/routes.hpp"
-#include "tuner/error.hpp"
-#include "tuner/json.hpp"
-#include "tuner/text.hpp"
+#include "tuner/core/error.hpp"
+#include "tuner/core/json.hpp"
+#include "tuner/core/text.hpp"
 
 namespace tuner::service {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "tools/cli/flag_record.hpp"
-#include "tuner/error.hpp"
+#include "tools/cli/flags/flag_record.hpp"
+#include "tuner/core/error.hpp"
 
 namespace tuner::service {
 

@@ -1,8 +1,8 @@
 // The parameters that choose problems and devices, as the commands' flags.
 #pragma once
 
-#include "tools/cli/child.hpp"
-#include "tools/cli/target.hpp"
+#include "tools/app/child.hpp"
+#include "tools/cli/flags/target.hpp"
 #include "tools/serve/exchange.hpp"
 
 namespace tuner::service {

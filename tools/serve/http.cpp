@@ -8,9 +8,9 @@
 #include <future>
 
 #include "tools/serve/limits.hpp"
-#include "tuner/error.hpp"
-#include "tuner/text.hpp"
-#include "tuner/worker/interrupt.hpp"
+#include "tuner/core/error.hpp"
+#include "tuner/core/text.hpp"
+#include "tuner/process/interrupt.hpp"
 
 namespace tuner::service {
 namespace {

@@ -6,13 +6,13 @@
 
 #include "kernels/catalogue.hpp"
 #include "kernels/spaces.hpp"
-#include "tools/cli/flag_record.hpp"
-#include "tools/cli/tune_flags.hpp"
+#include "tools/cli/flags/flag_record.hpp"
+#include "tools/cli/flags/tune_flags.hpp"
 #include "tools/serve/filter.hpp"
 #include "tools/serve/limits.hpp"
-#include "tuner/error.hpp"
-#include "tuner/json.hpp"
-#include "tuner/text.hpp"
+#include "tuner/core/error.hpp"
+#include "tuner/core/json.hpp"
+#include "tuner/core/text.hpp"
 
 namespace tuner::service {
 namespace {

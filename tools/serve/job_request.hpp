@@ -3,8 +3,8 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "tools/cli/child.hpp"
-#include "tuner/device.hpp"
+#include "tools/app/child.hpp"
+#include "tuner/core/device.hpp"
 
 namespace tuner::service {
 

@@ -1,6 +1,6 @@
 #include "tools/serve/job_request.hpp"
 #include "tools/serve/routes.hpp"
-#include "tuner/json.hpp"
+#include "tuner/core/json.hpp"
 
 namespace tuner::service {
 namespace {

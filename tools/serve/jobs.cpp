@@ -14,10 +14,10 @@
 #include "tools/serve/exchange.hpp"
 #include "tools/serve/job_request.hpp"
 #include "tools/serve/limits.hpp"
-#include "tuner/error.hpp"
-#include "tuner/json.hpp"
-#include "tuner/worker/interrupt.hpp"
-#include "tuner/worker/pool.hpp"
+#include "tuner/core/error.hpp"
+#include "tuner/core/json.hpp"
+#include "tuner/process/interrupt.hpp"
+#include "tuner/process/pool.hpp"
 
 namespace tuner::service {
 namespace {

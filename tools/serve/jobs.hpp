@@ -10,7 +10,7 @@
 #include <nlohmann/json_fwd.hpp>
 #include <vector>
 
-#include "tuner/device.hpp"
+#include "tuner/core/device.hpp"
 
 namespace tuner::service {
 

@@ -7,13 +7,13 @@
 
 #include "kernels/catalogue.hpp"
 #include "kernels/native/catalogue.hpp"
-#include "tools/cli/findings.hpp"
-#include "tools/cli/selection.hpp"
-#include "tools/cli/winner_json.hpp"
+#include "tools/app/findings.hpp"
+#include "tools/app/selection.hpp"
+#include "tools/app/winner_json.hpp"
 #include "tools/serve/filter.hpp"
-#include "tuner/error.hpp"
-#include "tuner/json.hpp"
-#include "tuner/text.hpp"
+#include "tuner/core/error.hpp"
+#include "tuner/core/json.hpp"
+#include "tuner/core/text.hpp"
 
 namespace tuner::service {
 namespace {

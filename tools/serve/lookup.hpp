@@ -4,7 +4,7 @@
 #include <set>
 
 #include "db/queries.hpp"
-#include "tools/cli/target.hpp"
+#include "tools/cli/flags/target.hpp"
 #include "tools/serve/exchange.hpp"
 
 namespace tuner::service {

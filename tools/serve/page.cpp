@@ -1,6 +1,6 @@
 #include "tools/serve/page.hpp"
 
-#include "tuner/json.hpp"
+#include "tuner/core/json.hpp"
 
 namespace tuner::service {
 namespace {

@@ -1,9 +1,9 @@
 #include "tools/serve/pictures.hpp"
 
-#include "tools/cli/bench/against.hpp"
-#include "tools/cli/winner_json.hpp"
-#include "tuner/error.hpp"
-#include "tuner/json.hpp"
+#include "tools/app/suites/against.hpp"
+#include "tools/app/winner_json.hpp"
+#include "tuner/core/error.hpp"
+#include "tuner/core/json.hpp"
 
 namespace tuner::service {
 namespace {

@@ -1,13 +1,13 @@
 #include <fmt/core.h>
 
-#include "tools/cli/bench/against.hpp"
-#include "tools/cli/output_path.hpp"
-#include "tools/cli/selection.hpp"
+#include "tools/app/output_guard.hpp"
+#include "tools/app/selection.hpp"
+#include "tools/app/suites/against.hpp"
 #include "tools/serve/page.hpp"
 #include "tools/serve/pictures.hpp"
-#include "tuner/error.hpp"
-#include "tuner/files.hpp"
-#include "tuner/json.hpp"
+#include "tuner/core/error.hpp"
+#include "tuner/core/files.hpp"
+#include "tuner/core/json.hpp"
 
 namespace tuner::cli {
 namespace {

@@ -2,15 +2,15 @@
 #include <algorithm>
 #include <set>
 
-#include "tools/cli/listings.hpp"
-#include "tools/cli/selection.hpp"
-#include "tools/cli/values.hpp"
+#include "tools/app/listings.hpp"
+#include "tools/app/selection.hpp"
+#include "tools/app/values.hpp"
 #include "tools/serve/filter.hpp"
 #include "tools/serve/pictures.hpp"
 #include "tools/serve/routes.hpp"
-#include "tuner/error.hpp"
-#include "tuner/json.hpp"
-#include "tuner/text.hpp"
+#include "tuner/core/error.hpp"
+#include "tuner/core/json.hpp"
+#include "tuner/core/text.hpp"
 
 namespace tuner::service {
 namespace {

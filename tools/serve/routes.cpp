@@ -5,8 +5,8 @@
 #include <set>
 
 #include "tools/serve/page.hpp"
-#include "tuner/json.hpp"
-#include "tuner/text.hpp"
+#include "tuner/core/json.hpp"
+#include "tuner/core/text.hpp"
 
 namespace tuner::service {
 namespace {

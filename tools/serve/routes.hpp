@@ -3,7 +3,7 @@
 
 #include <semaphore>
 
-#include "tools/cli/child.hpp"
+#include "tools/app/child.hpp"
 #include "tools/serve/access.hpp"
 #include "tools/serve/jobs.hpp"
 #include "tools/serve/limits.hpp"

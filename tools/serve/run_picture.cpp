@@ -4,7 +4,7 @@
 #include "db/formats/tape.hpp"
 #include "db/result_table.hpp"
 #include "tools/serve/pictures.hpp"
-#include "tuner/json.hpp"
+#include "tuner/core/json.hpp"
 
 namespace tuner::service {
 namespace {

@@ -2,14 +2,14 @@
 
 #include <csignal>
 
-#include "tools/cli/clblast_source.hpp"
-#include "tools/cli/values.hpp"
+#include "tools/app/export/clblast_source.hpp"
+#include "tools/app/values.hpp"
 #include "tools/serve/http.hpp"
 #include "tools/serve/routes.hpp"
-#include "tuner/error.hpp"
-#include "tuner/json.hpp"
-#include "tuner/worker/interrupt.hpp"
-#include "tuner/worker/pool.hpp"
+#include "tuner/core/error.hpp"
+#include "tuner/core/json.hpp"
+#include "tuner/process/interrupt.hpp"
+#include "tuner/process/pool.hpp"
 
 namespace tuner::cli {
 namespace {

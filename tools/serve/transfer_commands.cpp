@@ -9,15 +9,15 @@
 
 #include "db/formats/own.hpp"
 #include "db/import.hpp"
-#include "tools/cli/child.hpp"
-#include "tools/cli/selection.hpp"
+#include "tools/app/child.hpp"
+#include "tools/app/selection.hpp"
 #include "tools/serve/access.hpp"
 #include "tools/serve/client.hpp"
 #include "tools/serve/limits.hpp"
-#include "tuner/error.hpp"
-#include "tuner/json.hpp"
-#include "tuner/text.hpp"
-#include "tuner/worker/pool.hpp"
+#include "tuner/core/error.hpp"
+#include "tuner/core/json.hpp"
+#include "tuner/core/text.hpp"
+#include "tuner/process/pool.hpp"
 
 namespace tuner::cli {
 namespace {
@@ -198,12 +198,12 @@ class Pull final : public Transfer {
     auto winners = db::winners(database);
     std::erase_if(winners,
                   [](const db::Winner& winner) { return winner.verified || winner.has_failed; });
-    const auto lineups = db::lineups(database);
+    const auto dispatch_tables = db::dispatch_tables(database);
     const auto is_for = [&](const Device& here) {
       return std::ranges::any_of(
                  winners, [&](const db::Winner& winner) { return belongs_to(winner, here); }) ||
-             std::ranges::any_of(lineups, [&](const db::StoredLineup& stored) {
-               return stored.is_imported && !stored.verified && !stored.lineup.sets.empty() &&
+             std::ranges::any_of(dispatch_tables, [&](const db::StoredTable& stored) {
+               return stored.is_imported && !stored.verified && !stored.dispatch.sets.empty() &&
                       belongs_to(stored, here) && unknown_part(stored).empty();
              });
     };

@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
+#include "tuner/job/runner.hpp"
 #include "tuner/measure/statistics.hpp"
-#include "tuner/runner.hpp"
 
 namespace tuner {
 

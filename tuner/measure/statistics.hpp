@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "tuner/trial.hpp"
+#include "tuner/core/trial.hpp"
 
 namespace tuner {
 

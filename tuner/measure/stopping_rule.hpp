@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "tuner/trial.hpp"
+#include "tuner/core/trial.hpp"
 
 namespace tuner {
 

@@ -5,8 +5,8 @@
 #include <map>
 #include <sstream>
 
-#include "tuner/error.hpp"
-#include "tuner/text.hpp"
+#include "tuner/core/error.hpp"
+#include "tuner/core/text.hpp"
 
 namespace tuner {
 namespace {
@@ -46,7 +46,7 @@ SweepRange parse_sweep_range(const std::string& text) {
   return range;
 }
 
-std::vector<Trial> sweep(Runner& runner, Record& record, const Request& base,
+std::vector<Trial> sweep(Runner& runner, TrialStore& record, const Request& base,
                          const SweepRange& range, const Refusal& refuse) {
   std::vector<Configuration> configurations;
   for (std::int64_t i = 0, count = count_values(range); i < count; ++i) {
@@ -56,7 +56,7 @@ std::vector<Trial> sweep(Runner& runner, Record& record, const Request& base,
   return try_each(runner, record, base, configurations, refuse);
 }
 
-std::vector<Trial> try_each(Runner& runner, Record& record, const Request& base,
+std::vector<Trial> try_each(Runner& runner, TrialStore& record, const Request& base,
                             const std::vector<Configuration>& configurations,
                             const Refusal& refuse) {
   std::vector<Trial> trials(configurations.size());

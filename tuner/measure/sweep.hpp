@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "tuner/record.hpp"
-#include "tuner/runner.hpp"
+#include "tuner/job/runner.hpp"
+#include "tuner/job/trial_store.hpp"
 
 namespace tuner {
 
@@ -25,12 +25,12 @@ using Refusal = std::function<std::optional<Trial>(const Configuration&)>;
 
 // Tries each configuration as `base` describes, and records the trials as they end. Returns them in
 // the same order.
-std::vector<Trial> try_each(Runner& runner, Record& record, const Request& base,
+std::vector<Trial> try_each(Runner& runner, TrialStore& record, const Request& base,
                             const std::vector<Configuration>& configurations,
                             const Refusal& refuse);
 
 // One trial per value, in the range's order. A value that fails is recorded and the sweep goes on.
-std::vector<Trial> sweep(Runner& runner, Record& record, const Request& base,
+std::vector<Trial> sweep(Runner& runner, TrialStore& record, const Request& base,
                          const SweepRange& range, const Refusal& refuse);
 
 }  // namespace tuner

@@ -58,7 +58,7 @@ class Annealing final : public Strategy {
   int told_ = 0;
 };
 
-const ListedStrategy<Annealing> listed_annealing(20, "annealing");
+const RegisteredStrategy<Annealing> registered_annealing(20, "annealing");
 
 }  // namespace
 }  // namespace tuner

@@ -17,7 +17,7 @@ class Exhaustive final : public Strategy {
   Untried untried_;
 };
 
-const ListedStrategy<Exhaustive> listed_exhaustive(50, "exhaustive");
+const RegisteredStrategy<Exhaustive> registered_exhaustive(50, "exhaustive");
 
 }  // namespace
 }  // namespace tuner

@@ -53,7 +53,7 @@ class Genetic final : public Strategy {
   std::multimap<double, Point> population_;  // by time
 };
 
-const ListedStrategy<Genetic> listed_genetic(30, "genetic");
+const RegisteredStrategy<Genetic> registered_genetic(30, "genetic");
 
 }  // namespace
 }  // namespace tuner

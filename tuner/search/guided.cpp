@@ -202,7 +202,7 @@ class Guided final : public Strategy {
   PointSet expanded_;
 };
 
-const ListedStrategy<Guided> listed_guided(10, "guided");
+const RegisteredStrategy<Guided> registered_guided(10, "guided");
 
 }  // namespace
 }  // namespace tuner

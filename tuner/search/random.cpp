@@ -34,7 +34,7 @@ class RandomSearch final : public Strategy {
   std::vector<Point> shuffled_;
 };
 
-const ListedStrategy<RandomSearch> listed_random(40, "random");
+const RegisteredStrategy<RandomSearch> registered_random(40, "random");
 
 }  // namespace
 }  // namespace tuner

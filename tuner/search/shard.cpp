@@ -1,6 +1,6 @@
 #include "tuner/search/shard.hpp"
 
-#include "tuner/text.hpp"
+#include "tuner/core/text.hpp"
 
 namespace tuner {
 

@@ -1,12 +1,12 @@
 #include "tuner/search/strategy.hpp"
 
-#include "tuner/error.hpp"
-#include "tuner/text.hpp"
+#include "tuner/core/error.hpp"
+#include "tuner/core/text.hpp"
 
 namespace tuner {
 
 const std::vector<StrategyEntry>& strategies() {
-  static const auto all = Listed<StrategyEntry>::all();
+  static const auto all = Registry<StrategyEntry>::all();
   return all;
 }
 

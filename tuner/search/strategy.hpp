@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "tuner/listed.hpp"
+#include "tuner/core/registry.hpp"
 #include "tuner/search/shard.hpp"
 
 namespace tuner {
@@ -47,11 +47,11 @@ struct StrategyEntry {
 };
 
 template <typename Kind>
-struct ListedStrategy : Listed<StrategyEntry> {
-  ListedStrategy(int place, const char* name)
-      : Listed(place, {name, [](const StrategySetup& setup) -> std::unique_ptr<Strategy> {
-                         return std::make_unique<Kind>(setup);
-                       }}) {}
+struct RegisteredStrategy : Registry<StrategyEntry> {
+  RegisteredStrategy(int place, const char* name)
+      : Registry(place, {name, [](const StrategySetup& setup) -> std::unique_ptr<Strategy> {
+                           return std::make_unique<Kind>(setup);
+                         }}) {}
 };
 
 // The first is the default.

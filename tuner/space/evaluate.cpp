@@ -2,7 +2,7 @@
 #include <compare>
 #include <set>
 
-#include "tuner/error.hpp"
+#include "tuner/core/error.hpp"
 #include "tuner/space/syntax.hpp"
 
 namespace tuner {

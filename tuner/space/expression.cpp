@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "tuner/error.hpp"
+#include "tuner/core/error.hpp"
 #include "tuner/space/syntax.hpp"
 
 namespace tuner {

@@ -13,7 +13,7 @@
 #include <variant>
 #include <vector>
 
-#include "tuner/value.hpp"
+#include "tuner/core/value.hpp"
 
 namespace tuner {
 

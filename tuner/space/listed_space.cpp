@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "tuner/error.hpp"
+#include "tuner/core/error.hpp"
 
 namespace tuner {
 namespace {

@@ -4,8 +4,8 @@
 #include <deque>
 #include <map>
 
+#include "tuner/core/text.hpp"
 #include "tuner/space/syntax.hpp"
-#include "tuner/text.hpp"
 
 namespace tuner {
 namespace {

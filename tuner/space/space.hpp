@@ -9,8 +9,8 @@
 #include <unordered_set>
 #include <vector>
 
+#include "tuner/core/value.hpp"
 #include "tuner/space/random.hpp"
-#include "tuner/value.hpp"
 
 namespace tuner {
 

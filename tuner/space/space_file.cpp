@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "tuner/error.hpp"
-#include "tuner/json.hpp"
-#include "tuner/text.hpp"
+#include "tuner/core/error.hpp"
+#include "tuner/core/json.hpp"
+#include "tuner/core/text.hpp"
 
 namespace tuner {
 namespace {

@@ -8,7 +8,7 @@
 #include <optional>
 #include <utility>
 
-#include "tuner/text.hpp"
+#include "tuner/core/text.hpp"
 
 namespace tuner {
 namespace {

@@ -14,8 +14,8 @@
 #include <string>
 #include <vector>
 
-#include "tuner/opencl/guarded_buffer.hpp"
-#include "tuner/problem.hpp"
+#include "tuner/backend/opencl/guarded_buffer.hpp"
+#include "tuner/core/problem.hpp"
 
 namespace tuner::kernels::clblast {
 

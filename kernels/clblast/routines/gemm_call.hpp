@@ -7,7 +7,7 @@
 #include <complex>
 #include <cstddef>
 
-#include "tuner/value.hpp"
+#include "tuner/core/value.hpp"
 
 namespace tuner::kernels::clblast {
 

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "kernels/numbers.hpp"
-#include "tuner/opencl/guarded_buffer.hpp"
+#include "tuner/backend/opencl/guarded_buffer.hpp"
 #include "tuner/space/random.hpp"
 
 namespace tuner::kernels::clblast {

@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "kernels/clblast/routines/gemm_call.hpp"
-#include "tuner/problem.hpp"
+#include "tuner/core/problem.hpp"
 
 namespace tuner::kernels::clblast {
 

@@ -8,7 +8,7 @@
 #include <cstring>
 
 #include "kernels/numbers.hpp"
-#include "tuner/text.hpp"
+#include "tuner/core/text.hpp"
 
 namespace tuner::kernels::clblast {
 namespace {

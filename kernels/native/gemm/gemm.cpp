@@ -80,7 +80,7 @@ class Gemm final : public NativeKernel {
   }
 };
 
-const ListedNative listed_gemm(10, gemm);
+const RegisteredNative registered_gemm(10, gemm);
 
 }  // namespace
 

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "kernels/native/rng/reference.hpp"
-#include "tuner/files.hpp"
+#include "tuner/core/files.hpp"
 
 namespace tuner::kernels::native {
 namespace {

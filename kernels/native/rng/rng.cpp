@@ -5,7 +5,7 @@
 
 #include "kernels/native/native_kernel.hpp"
 #include "kernels/native/rng/reference.hpp"
-#include "tuner/error.hpp"
+#include "tuner/core/error.hpp"
 
 namespace tuner::kernels::native {
 namespace {
@@ -206,7 +206,7 @@ const NativeKernel& rng() {
   return kernel;
 }
 
-const ListedNative listed_rng(70, rng);
+const RegisteredNative registered_rng(70, rng);
 
 }  // namespace
 }  // namespace tuner::kernels::native

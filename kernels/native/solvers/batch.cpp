@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "kernels/numbers.hpp"
-#include "tuner/opencl/fenced_buffer.hpp"
+#include "tuner/backend/opencl/fenced_buffer.hpp"
 #include "tuner/space/random.hpp"
 
 namespace tuner::kernels::native {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "tuner/problem.hpp"
+#include "tuner/core/problem.hpp"
 
 namespace tuner::kernels::native {
 

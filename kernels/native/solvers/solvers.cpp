@@ -189,7 +189,7 @@ const NativeKernel& solver() {
   return kernel;
 }
 
-const std::array<ListedNative, 5> listed_solvers{
+const std::array<RegisteredNative, 5> registered_solvers{
     {{20, solver<0>}, {30, solver<1>}, {40, solver<2>}, {50, solver<3>}, {60, solver<4>}}};
 
 }  // namespace

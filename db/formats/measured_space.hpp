@@ -1,0 +1,23 @@
+// Files that hold a fully measured space.
+#pragma once
+
+#include <filesystem>
+
+#include "db/formats/objective.hpp"
+#include "tuner/search/measured_space.hpp"
+
+namespace tuner::db {
+
+struct MeasuredSpaceFile {
+  MeasuredSpace recording;
+  std::string objective = "time";
+  double optimum = 0;     // the best value of the objective
+  double optimum_ms = 0;  // the time of that configuration
+};
+
+// Of Kernel Tuner, also as an interrupted run leaves it, T4, KTT or CLTune; plain or gzipped.
+// `chosen` overrules the file's objective. Throws InputError.
+MeasuredSpaceFile read_measured_space(const std::filesystem::path& path,
+                                      const std::optional<Objective>& chosen = {});
+
+}  // namespace tuner::db

@@ -1,0 +1,325 @@
+#include "db/import_writer.hpp"
+
+#include <fmt/core.h>
+
+#include "db/devices.hpp"
+#include "db/digest.hpp"
+#include "db/run_record.hpp"
+#include "tuner/core/error.hpp"
+#include "tuner/core/json.hpp"
+#include "tuner/core/text.hpp"
+
+namespace tuner::db {
+namespace {
+
+// The same however the file is spaced or ordered.
+std::string content_id(const Sheet& sheet) {
+  const auto& table = sheet.results;
+  std::uint64_t sum = 0;
+  for (std::size_t row = 0; row < table.size(); ++row) {
+    const auto outcome = is_failure(table.status(row)) ? std::string(to_text(table.status(row)))
+                                                       : fmt::format("{}", table.time_ms(row));
+    sum += stable_hash(outcome + table.configuration_json(row));
+  }
+  return fingerprint(fmt::format("{} {}", sheet.identity, sum));
+}
+
+// A list in braces would copy them.
+template <typename... Values>
+Bindings moved_into_bindings(Values&&... values) {
+  Bindings bindings;
+  bindings.reserve(sizeof...(values));
+  (bindings.emplace_back(std::forward<Values>(values)), ...);
+  return bindings;
+}
+
+Sample sample(const Sheet& sheet, double time_ms) {
+  return {sheet.clock == Clock::device ? time_ms : 0, time_ms};
+}
+
+std::optional<Standing> winner_of(const Sheet& sheet) {
+  const auto& table = sheet.results;
+  const auto best = sheet.best_row();
+  if (!best) return std::nullopt;
+  auto set = table.configuration(*best);
+  if (overlay(sheet.named_winner, set) == sheet.named_winner)
+    set = sheet.named_winner;  // both stages
+  return Standing{.configuration = set,
+                  .clock = sheet.clock,
+                  .time_ms = table.time_ms(*best),
+                  .samples = {sample(sheet, table.time_ms(*best))}};
+}
+
+RunInfo run_info(const Sheet& sheet) {
+  auto settings = overlay(sheet.settings, {{"format", sheet.format}});
+  if (const auto architecture = sheet.device.architecture(); !architecture.empty())
+    settings["architecture"] = architecture;
+  return {.command = "import",
+          .subject = {sheet.device, {}, sheet.problem},
+          .settings = settings,
+          .boot_id = ""};
+}
+
+// The columns of the primary key, which are each table's first.
+const std::map<std::string, std::vector<std::string>>& run_tables() {
+  static const std::map<std::string, std::vector<std::string>> keys{
+      {"runs", {"id"}},
+      {"run_ends", {"run_id"}},
+      {"launches", {"run_id", "configuration"}},
+      {"trials", {"run_id", "sequence"}},
+      {"finals", {"run_id", "heat", "rank"}},
+      {"thresholds", {"run_id"}},
+      {"lineups", {"run_id"}}};
+  return keys;
+}
+
+std::string placeholders(std::size_t count) { return join(std::vector<std::string>(count, "?")); }
+
+}  // namespace
+
+void ImportWriter::mark(const std::string& run_id) {
+  count_.has_news = true;
+  database_.execute("INSERT OR IGNORE INTO imports VALUES (?, ?, " + now_sql + ")",
+                    {run_id, source_});
+}
+
+void ImportWriter::add_sheet(const Sheet& sheet) {
+  rows_.drain();
+  count_.results += std::ssize(sheet.results);
+  auto digesting = std::async(std::launch::async, [&] { return make_digest(sheet.results); });
+  const auto id = add_run(content_id(sheet), sheet);
+  if (!id) return;
+  count_.new_results += std::ssize(sheet.results);
+  add_trials(*id, sheet);
+  auto digest = digesting.get();
+  digest.run_id = *id;
+  store_digest(database_, digest);
+  if (const auto winner = winner_of(sheet)) {
+    insert_final(database_, *id, 0, {*winner});
+    if (sheet.is_one_stage && winner->configuration.size() == 1) join_stages(sheet);
+  }
+}
+
+// Returns the new run's id, or nothing if the run is stored. A content's id leaves out the
+// architecture, so it can be taken by another model's run.
+std::optional<std::string> ImportWriter::add_run(const std::string& id, const Sheet& sheet) {
+  const auto info = run_info(sheet);
+  if (insert_run(database_, id, info)) {
+    mark(id);
+    return id;
+  }
+  const auto stored = stored_runs(database_, id);
+  // Up to schema 3, a run was put on the first device of its name, and stated no architecture.
+  const bool was_stored_by_name =
+      info.settings.contains("architecture") && !stored.empty() &&
+      database_.execute(
+          "UPDATE runs SET settings = ? WHERE id = ? AND command = 'import' AND "
+          "NOT instr(settings, '\"architecture\"')",
+          {dump(info.settings), id}) > 0;
+  if (!stored.empty() && stored.front().subject.device.id() == sheet.device.id())
+    return std::nullopt;
+  if (!was_stored_by_name) return add_run(fingerprint(id + sheet.device.id()), sheet);
+  move_run(id, stored.front().subject, sheet);
+  return std::nullopt;
+}
+
+void ImportWriter::move_run(const std::string& id, const Subject& from, const Sheet& sheet) {
+  database_.execute("UPDATE runs SET device_id = ? WHERE id = ?",
+                    {store_device(database_, sheet.device), id});
+  database_.execute("UPDATE imports SET imported_at = " + now_sql + " WHERE run_id = ?", {id});
+  count_.has_news = true;
+  if (!sheet.is_one_stage) return;
+  // The joined runs, which have no trials, may pair the stages of two models.
+  std::vector<std::string> joined;
+  database_.query("SELECT id FROM (" + runs_of_subject(Origin::imported) +
+                      ") r WHERE command = 'import' AND "
+                      "NOT EXISTS (SELECT 1 FROM trials WHERE run_id = r.id)",
+                  subject_bindings(from),
+                  [&](const Row& row) { joined.push_back(row.text("id")); });
+  database_.execute("PRAGMA defer_foreign_keys = ON");
+  for (const auto& run : joined) {
+    for (const auto& [table, key] : run_tables())
+      database_.execute(fmt::format("DELETE FROM {} WHERE {} = ?", table, key.front()), {run});
+    database_.execute("DELETE FROM imports WHERE run_id = ?", {run});
+    database_.execute("DELETE FROM digests WHERE run_id = ?", {run});
+  }
+  join_stages({.format = sheet.format,
+               .device = from.device,
+               .problem = sheet.problem,
+               .clock = sheet.clock});
+  join_stages(sheet);
+}
+
+void ImportWriter::add_trials(const std::string& run_id, const Sheet& sheet) {
+  static const std::string insert =
+      "INSERT INTO trials VALUES (?, ?, 'search', ?, ?, ?, 0, 0, 0, ?, ?)";
+  const auto& table = sheet.results;
+  const auto trial = [&](std::size_t row, const char* cause, Binding time_ms,
+                         std::string measurements) {
+    return moved_into_bindings(run_id, static_cast<std::int64_t>(row),
+                               table.configuration_json(row),
+                               std::string(to_text(table.status(row))), cause, std::move(time_ms),
+                               std::move(measurements));
+  };
+  BoundedQueue<Bindings> trials([&](const Bindings& values) { database_.execute(insert, values); });
+  for (std::size_t row = 0; row < table.size(); ++row) {
+    if (is_failure(table.status(row))) {
+      trials.add(trial(row, "as its tuner reported", nullptr, "[]"));
+      continue;
+    }
+    const auto [device_ms, host_ms] = sample(sheet, table.time_ms(row));
+    trials.add(trial(row, "", host_ms,
+                     fmt::format(R"([{{"samples":[[{},{}]],"scratch_bytes":0,"shape":{{}}}}])",
+                                 device_ms, host_ms)));
+  }
+  trials.drain();
+}
+
+// The two stages' winners make one set, which gets a run of its own.
+void ImportWriter::join_stages(const Sheet& sheet) {
+  std::vector<std::pair<Configuration, double>> stages;
+  database_.query("SELECT configuration, time_ms FROM finals WHERE run_id IN (SELECT id FROM (" +
+                      runs_of_subject(Origin::imported) + "))",
+                  subject_bindings(run_info(sheet).subject), [&](const Row& row) {
+                    Configuration set = Json::parse(row.text("configuration"));
+                    if (set.size() == 1) stages.emplace_back(std::move(set), row.real("time_ms"));
+                  });
+  for (const auto& [first, first_ms] : stages) {
+    for (const auto& [second, second_ms] : stages) {
+      if (first.begin()->first >= second.begin()->first) continue;
+      const auto set = overlay(first, second);
+      const double time_ms = first_ms + second_ms;
+      const auto id =
+          add_run(fingerprint(fmt::format("{} {} {} {}", id_by_name(sheet.device),
+                                          to_text(sheet.problem), to_text(set), time_ms)),
+                  {.format = sheet.format, .device = sheet.device, .problem = sheet.problem});
+      if (!id) continue;
+      insert_final(database_, *id, 0,
+                   {{.configuration = set,
+                     .clock = sheet.clock,
+                     .time_ms = time_ms,
+                     .samples = {sample(sheet, time_ms)}}});
+    }
+  }
+}
+
+void ImportWriter::add_row(const std::string& table, Bindings row) {
+  rows_.add({table, std::move(row)});
+}
+
+void ImportWriter::store(const TableRow& table_row) {
+  const auto& [table, row] = table_row;
+  if (table == "devices") return store_device_row(row);
+  if (table == "trials") ++count_.results;
+  if (is_local(std::get<std::string>(row.front()))) return store_beside_local_run(table, row);
+  store_run_row(table, row);
+}
+
+// Its keys are formed anew from the description, since another release may have written them.
+void ImportWriter::store_device_row(const Bindings& row) {
+  const auto& id = std::get<std::string>(row.front());
+  const auto& description = std::get<std::string>(row.back());
+  const auto here = store_device(database_, Json::parse(description), id, description);
+  if (here != id) renamed_devices_[id] = here;
+}
+
+bool ImportWriter::is_local(const std::string& run_id) {
+  const auto [entry, is_new] = are_local_.try_emplace(run_id, false);
+  auto& answer = entry->second;
+  if (is_new) {
+    database_.query("SELECT 1 FROM runs WHERE id = ? AND id NOT IN (SELECT run_id FROM imports)",
+                    {run_id}, [&](const Row&) { answer = true; });
+  }
+  return answer;
+}
+
+// A row that a local run lacks goes into an imported copy of that run.
+void ImportWriter::store_beside_local_run(const std::string& table, Bindings row) {
+  const auto& key = run_tables().at(table);
+  bool is_stored = false;
+  database_.query(
+      fmt::format("SELECT 1 FROM {} WHERE ({}) = ({})", table, join(key), placeholders(key.size())),
+      {row.begin(), row.begin() + std::ssize(key)}, [&](const Row&) { is_stored = true; });
+  if (is_stored) return;
+  const auto original = std::get<std::string>(row.front());
+  const auto copy = fingerprint("copy of " + original);
+  if (!touched_runs_.contains(copy) && run_size(database_, copy).rows == 0) {
+    database_.execute("PRAGMA defer_foreign_keys = ON");
+    for (const auto& [name, columns] : run_tables()) {
+      std::vector<std::string> others;
+      database_.query("SELECT name FROM pragma_table_info(?) WHERE cid > 0", {name},
+                      [&](const Row& column) { others.push_back(column.text("name")); });
+      database_.execute(fmt::format("INSERT INTO {0} SELECT ?, {1} FROM {0} WHERE {2} = ?", name,
+                                    join(others), columns.front()),
+                        {copy, original});
+    }
+  }
+  row.front() = copy;
+  store_run_row(table, row);
+}
+
+void ImportWriter::store_run_row(const std::string& table, const Bindings& row) {
+  auto& insert = inserts_[table];
+  if (insert.empty()) {
+    database_.execute("PRAGMA defer_foreign_keys = ON");
+    insert = fmt::format("INSERT OR IGNORE INTO {} VALUES ({})", table, placeholders(row.size()));
+  }
+  if (database_.execute(insert, row) == 0) return;
+  count_.has_news = true;
+  const auto& run_id = std::get<std::string>(row.front());
+  if (touched_runs_.emplace(run_id, -1).second) mark(run_id);
+  if (table == "trials") {
+    ++count_.new_results;
+    digest(row);
+  } else if (table == "runs") {
+    constexpr std::size_t device_column = 5;
+    new_runs_.emplace_back(run_id, std::get<std::string>(row[device_column]));
+  } else if (table == "thresholds" || table == "lineups") {  // which no earlier check has seen
+    database_.execute("UPDATE imports SET imported_at = " + now_sql + " WHERE run_id = ?",
+                      {run_id});
+  }
+}
+
+// A run's trials mostly come all at once, which saves reading them back.
+void ImportWriter::digest(const Bindings& trial) {
+  enum Column : std::uint8_t {
+    run_id = 0,
+    sequence = 1,
+    configuration = 3,
+    status = 4,
+    time_ms = 9
+  };
+  const auto text = [&](Column column) -> auto& { return std::get<std::string>(trial[column]); };
+  if (digest_ && digest_->run_id() != text(run_id)) close_digest();
+  if (!digest_) digest_.emplace(text(run_id));
+  const auto* time = std::get_if<double>(&trial[time_ms]);
+  digest_->add(std::get<std::int64_t>(trial[sequence]), text(configuration),
+               parse_status(text(status)), time != nullptr ? *time : 0);
+}
+
+void ImportWriter::close_digest() {
+  if (!digest_) return;
+  touched_runs_[digest_->run_id()] = digest_->trials();
+  store_digest(database_, std::move(*digest_).finish());
+  digest_.reset();
+}
+
+void ImportWriter::finish() {
+  rows_.drain();
+  close_digest();
+  for (const auto& [id, device] : new_runs_) {
+    if (const auto renamed = renamed_devices_.find(device); renamed != renamed_devices_.end())
+      database_.execute("UPDATE runs SET device_id = ? WHERE id = ?", {renamed->second, id});
+  }
+  for (const auto& [id, digested] : touched_runs_) {
+    std::optional<std::int64_t> trials;
+    database_.query(
+        "SELECT (SELECT count(*) FROM trials WHERE run_id = r.id) AS trials "
+        "FROM runs r JOIN devices d ON d.id = r.device_id WHERE r.id = ?",
+        {id}, [&](const Row& row) { trials = row.integer("trials"); });
+    if (!trials) throw InputError(fmt::format("the run {}, or its device, is missing", id));
+    if (trials != digested) store_digest(database_, digest_trials(database_, id));
+  }
+}
+
+}  // namespace tuner::db

@@ -1,0 +1,66 @@
+// Stores what a file holds, within the caller's transaction. What is there already stays as it is,
+// and nothing is added to a local run.
+#pragma once
+
+#include "db/bounded_queue.hpp"
+#include "db/digest.hpp"
+#include "db/formats/sheet.hpp"
+#include "db/queries.hpp"
+
+namespace tuner::db {
+
+struct IntakeCount {
+  std::int64_t results = 0;
+  std::int64_t new_results = 0;
+  bool has_news = false;  // of any kind
+};
+
+class ImportWriter {
+ public:
+  ImportWriter(Database& database, std::string source)
+      : database_(database), source_(std::move(source)) {}
+
+  // Another tuner's results.
+  void add_sheet(const Sheet& sheet);
+
+  // A row of one of our own tables, whose first column is its run or its id. They may come in any
+  // order, and finish() must follow them; until then the database is not the caller's to use.
+  void add_row(const std::string& table, Bindings row);
+
+  // Throws InputError if a row's run or device is missing.
+  void finish();
+
+  [[nodiscard]] const IntakeCount& count() const { return count_; }
+
+ private:
+  struct TableRow {
+    std::string table;
+    Bindings cells;
+  };
+
+  void store(const TableRow& table_row);
+  void store_device_row(const Bindings& row);
+  void store_run_row(const std::string& table, const Bindings& row);
+  void store_beside_local_run(const std::string& table, Bindings row);
+  bool is_local(const std::string& run_id);
+  void digest(const Bindings& trial);
+  void close_digest();
+  void mark(const std::string& run_id);
+  void add_trials(const std::string& run_id, const Sheet& sheet);
+  std::optional<std::string> add_run(const std::string& id, const Sheet& sheet);
+  void move_run(const std::string& id, const Subject& from, const Sheet& sheet);
+  void join_stages(const Sheet& sheet);
+
+  Database& database_;
+  std::string source_;
+  IntakeCount count_;
+  std::map<std::string, std::int64_t> touched_runs_;    // with the trials in their stored digest
+  std::map<std::string, bool> are_local_;               // by run
+  std::map<std::string, std::string> renamed_devices_;  // by the file's id
+  std::vector<std::pair<std::string, std::string>> new_runs_;  // with the file's id of the device
+  std::optional<DigestBuilder> digest_;
+  std::map<std::string, std::string> inserts_;  // SQL, by table
+  BoundedQueue<TableRow> rows_{[this](const TableRow& row) { store(row); }};
+};
+
+}  // namespace tuner::db

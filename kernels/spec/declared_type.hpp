@@ -1,0 +1,26 @@
+// The types that a kernel declares for its arguments, which the file's must agree with.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "kernels/spec/specification.hpp"
+#include "tuner/backend/opencl/queue.hpp"
+
+namespace tuner::kernels::spec {
+
+// Of a type as the driver names it, or of what it points to. It is empty unless the name is one of
+// OpenCL C's own for a number or a vector.
+std::optional<ElementType> built_in_type(const std::string& declared);
+
+// The same for a typedef's name too. Only the compiler knows what that stands for, so this builds
+// and runs a small kernel beside the source.
+std::optional<ElementType> resolve_type(const opencl::Queue& queue, const std::string& source,
+                                        const std::string& options, const std::string& declared);
+
+// A buffer is checked as what the kernel declares, where the file says otherwise. The run of the
+// reference finds those out, and leaves a line for each in attachment::types.
+std::string retyping_line(std::size_t argument, const ElementType& type);
+std::vector<Layout> layouts_of(const std::vector<Argument>& arguments, const std::string& lines);
+
+}  // namespace tuner::kernels::spec

@@ -1,0 +1,326 @@
+#include "kernels/spec/executor.hpp"
+
+#include <fmt/core.h>
+#include <malloc.h>
+
+#include <algorithm>
+#include <fstream>
+
+#include "kernels/spec/bounds.hpp"
+#include "kernels/spec/declared_type.hpp"
+#include "kernels/spec/dispatching.hpp"
+#include "kernels/spec/program_text.hpp"
+#include "kernels/spec/reference_run.hpp"
+#include "kernels/spec/rewrite.hpp"
+#include "tuner/core/files.hpp"
+
+namespace tuner::kernels::spec {
+namespace {
+
+using Memory = Argument::Memory;
+using Build = InputSet::Build;
+
+// PoCL generates other code for a grid that is this wide.
+constexpr std::size_t wide_grid = 65'536;
+
+bool is_same_scalar(const ElementType& a, const ElementType& b) {
+  return a.is_real() == b.is_real() && a.scalar_bytes == b.scalar_bytes;
+}
+
+// `type` is absent where it is not known.
+bool agree(const Argument& argument, const opencl::Declaration& declared,
+           const std::optional<ElementType>& type) {
+  if (declared.space == 0) return true;
+  if (declared.space == CL_KERNEL_ARG_ADDRESS_LOCAL) return argument.memory == Memory::local;
+  if (declared.space != CL_KERNEL_ARG_ADDRESS_PRIVATE)
+    return argument.memory == Memory::vector || argument.memory == Memory::scratch;
+  return argument.memory == Memory::scalar &&
+         (!type || argument.is_opaque() || is_same_scalar(*type, argument.type));
+}
+
+class SpecExecutor final : public Executor {
+ public:
+  SpecExecutor(const Problem& problem, const opencl::Queue& queue)
+      : files_(problem.attachments),
+        queue_(queue),
+        specification_(read(attachment::problem), problem.kernel),
+        arguments_(specification_.arguments) {
+    // Each set of inputs takes buffers of the same sizes as the last. Left to itself, malloc
+    // returns them to the system, and getting them again takes longer than all that is done with
+    // them.
+    mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TRIM_THRESHOLD, std::numeric_limits<int>::max());
+    for (std::size_t i = 0; i < arguments_.size(); ++i) {
+      file_inputs_.push_back(
+          {arguments_[i].layout(), arguments_[i].has_data() ? read(attachment::data(i)) : ""});
+    }
+  }
+
+  [[nodiscard]] Installation describe() const override { return {}; }
+  void probe() override { queue_.probe(); }
+
+  // The data of the file's inputs and of the last request's stay on the device.
+  void prepare(const Configuration& configuration, const std::vector<Shape>& shapes) override {
+    configuration_ = configuration;
+    adopt_types();
+    std::erase_if(kept_, [&](const auto& entry) {
+      return entry.second.set.is_reference ||
+             (!entry.first.empty() && std::ranges::count(shapes, entry.first) == 0);
+    });
+    cases_.clear();
+    for (const auto& shape : shapes) {
+      auto& item = kept_.try_emplace(shape, shape).first->second;
+      if (!item.data) load(item);
+      item.largest_error = 0;
+      cases_.push_back(&item);
+    }
+  }
+
+  // All of a request's shapes have one build.
+  void build(Fidelity /*fidelity*/) override {
+    const auto& set = cases_.front()->set;
+    const bool is_other = set.is_reference && specification_.reference;
+    const auto& program = is_other ? *specification_.reference : specification_.program;
+    dispatches_ = specification_.dispatches(program, configuration_);
+    if (dispatches_.empty())
+      throw CandidateFailure(Status::launch_failed, "none of its Launches takes place");
+
+    const auto& role = is_other ? attachment::reference : attachment::program;
+    auto source =
+        definition_lines(specification_.definitions(program, configuration_)) + read(role);
+    auto built = programs_.find({role, configuration_, set.build});
+    const bool is_new = built == programs_.end();
+    if (is_new) {
+      if (!set.is_reference && set.build == Build::plain)
+        malloc_trim(0);  // a compile's memory is limited
+      if (set.build == Build::promoted) source = promoted_to_double(source);
+      if (set.build == Build::reversed) source = with_work_items_reversed(source);
+      built = programs_
+                  .try_emplace({role, configuration_, set.build}, queue_, source,
+                               program.options + " -cl-kernel-arg-info")
+                  .first;
+    }
+    program_ = &built->second;
+    on_device([&] {
+      const bool settles_types = set.is_reference && set.values == InputSet::Values::file;
+      if (set.build != Build::promoted) require_agreement(source, program.options, settles_types);
+      for (auto* item : cases_)
+        item->data->size_memory(configuration_, set.build == Build::promoted);
+      if (is_new && queue_.is_cpu()) rehearse();
+    });
+  }
+
+  void forget_programs() override { programs_.clear(); }
+
+  void reset(std::size_t shape) override { cases_[shape]->data->reset(); }
+
+  Sample run(std::size_t shape) override {
+    return on_device([&] { return cases_[shape]->data->execute(*program_, dispatches_); });
+  }
+
+  void collect(std::size_t shape) override {
+    auto& item = *cases_[shape];
+    naming_the_inputs(item.set, [&] {
+      on_device([&] {
+        item.data->read_back();
+        if (item.set.is_reference) keep_as_expected(item);
+      });
+    });
+  }
+
+  void check(std::size_t shape) override {
+    auto& item = *cases_[shape];
+    if (!item.set.is_reference) naming_the_inputs(item.set, [&] { compare(item); });
+  }
+
+  [[nodiscard]] std::optional<double> largest_error(std::size_t shape) const override {
+    return cases_[shape]->largest_error;
+  }
+
+  [[nodiscard]] std::int64_t scratch_bytes(std::size_t shape) const override {
+    return cases_[shape]->data->scratch_bytes();
+  }
+
+ private:
+  struct Case {
+    explicit Case(const Shape& shape) : set(shape) {}
+
+    InputSet set;
+    std::optional<DeviceArguments> data;
+    std::optional<ExpectedOutputs> expected;
+    double largest_error = 0;
+  };
+
+  [[nodiscard]] std::string read(const std::string& role) const {
+    return read_whole_file(files_.at(role));
+  }
+
+  void load(Case& item) const {
+    item.data.emplace(queue_, specification_, make_inputs(arguments_, file_inputs_, item.set));
+    if (!item.set.is_reference) item.expected.emplace(files_.at(item.set.attachment()));
+  }
+
+  void adopt_types() {
+    auto types = read(attachment::types);
+    if (types == types_) return;
+    const auto layouts = layouts_of(arguments_, types_ = std::move(types));
+    for (std::size_t i = 0; i < layouts.size(); ++i) file_inputs_[i].layout = layouts[i];
+    for (auto& [shape, item] : kept_) load(item);
+  }
+
+  [[noreturn]] static void refuse(const std::string& kernel, const Argument& argument,
+                                  const opencl::Declaration& declared,
+                                  const std::optional<ElementType>& type) {
+    const bool is_typedef = type && !built_in_type(declared.type);
+    throw CandidateFailure(
+        Status::launch_failed,
+        fmt::format("{} declares {} as {}{}, which its Type and MemoryType are not", kernel,
+                    argument.name, declared.type,
+                    is_typedef ? " (" + type->scalar_name() + ")" : ""));
+  }
+
+  // Typedefs cost a compile, so they are resolved only for the reference.
+  void require_agreement(const std::string& source, const std::string& options,
+                         bool settles_types) {
+    std::map<std::string, std::optional<ElementType>> known;
+    const auto type_of = [&](const opencl::Declaration& declared) {
+      const auto name = declared.type.substr(0, declared.type.find('*'));
+      if (!known.contains(name))
+        known[name] =
+            settles_types ? resolve_type(queue_, source, options, name) : built_in_type(name);
+      return known[name];
+    };
+    std::string retypings;
+    for (const auto& dispatch : dispatches_) {
+      const auto name = dispatches_.size() == 1 ? "the kernel" : dispatch.kernel_name;
+      const auto declared = declarations_of(dispatch, name);
+      for (std::size_t i = 0; i < dispatch.arguments.size(); ++i) {
+        const auto* index = std::get_if<ArgumentIndex>(&dispatch.arguments[i]);
+        const auto& argument = index != nullptr ? arguments_[index->value] : whole_number_;
+        const auto type = type_of(declared[i]);
+        if (!agree(argument, declared[i], type)) refuse(name, argument, declared[i], type);
+        if (settles_types && type && index != nullptr && takes_type(index->value, *type, source))
+          retypings += retyping_line(index->value, *type);
+      }
+    }
+    if (!settles_types) return;
+    std::ofstream(files_.at(attachment::types)) << retypings;
+    adopt_types();
+  }
+
+  [[nodiscard]] std::vector<opencl::Declaration> declarations_of(const Dispatch& dispatch,
+                                                                 const std::string& name) const {
+    auto declared = opencl::declarations(program_->kernel(dispatch.kernel_name));
+    const auto given = dispatch.arguments.size();
+    if (declared.size() == given ||
+        (specification_.shared_bytes > 0 && declared.size() == given + 1))
+      return declared;
+    throw CandidateFailure(
+        Status::launch_failed,
+        fmt::format("{} takes {} arguments, and Arguments lists {}", name, declared.size(), given));
+  }
+
+  // Kernel Tuner's files call all buffers float. But a kernel may declare floats as integers for
+  // the sake of an atomic exchange, and anything as bytes.
+  [[nodiscard]] bool takes_type(std::size_t index, const ElementType& declared,
+                                const std::string& source) const {
+    const auto& argument = arguments_[index];
+    if (argument.memory != Memory::vector || !argument.fields.empty() ||
+        is_same_scalar(declared, argument.type) || declared.scalar_bytes == 1 ||
+        file_inputs_[index].data.size() % declared.scalar_bytes != 0)
+      return false;
+    return declared.is_real() || !argument.type.is_real() || !reinterprets_bits(source);
+  }
+
+  // PoCL generates code at the first launch, which is then part of the build. One work-group brings
+  // that about, but a kernel of one dimension may share out its work by the number of groups, and a
+  // later launch may need all that an earlier one writes.
+  void rehearse() const {
+    auto dispatches = dispatches_;
+    auto& launch = dispatches.front().launch;
+    if (dispatches.size() == 1 && launch.dimensions > 1 &&
+        std::ranges::max(launch.global) < wide_grid)
+      launch.global = launch.local;
+    cases_.front()->data->execute(*program_, dispatches);
+  }
+
+  void keep_as_expected(Case& item) const {
+    item.data->require_bounds();
+    const auto run = [&](Inputs inputs) {
+      return item.data->execute_on(std::move(inputs), *program_, dispatches_);
+    };
+    keep_expected(
+        files_.at(item.set.attachment()),
+        expected_outputs({specification_, files_, file_inputs_, item.set, *item.data, run}));
+  }
+
+  void compare(Case& item) const {
+    const bool is_promoted = item.set.build == Build::promoted;
+    try {
+      item.data->require_bounds();
+    } catch (const CandidateFailure& failure) {
+      if (!is_promoted) throw;
+      throw CandidateFailure(Status::crashed, failure.what());  // it may count in bytes
+    }
+    for (std::size_t i = 0; i < arguments_.size(); ++i) {
+      if (!arguments_[i].is_compared) continue;
+      const auto output = item.data->output(i);
+      const auto& expectation = (*item.expected)[i];
+      const auto [fault, largest_error] = judge(output, expectation);
+      item.largest_error = std::max(item.largest_error, largest_error);
+      if (!fault) continue;
+      if (is_promoted) require_same_meaning(item.set, output, i);
+      throw CandidateFailure(Status::wrong_result,
+                             arguments_[i].name + *fault + advice(i, output, item));
+    }
+  }
+
+  // It has passed in single precision, so a gross error is the promotion's doing.
+  void require_same_meaning(InputSet set, const Output& output, std::size_t argument) const {
+    set.build = Build::plain;
+    const ExpectedOutputs plain(files_.at(set.attachment()));
+    if (!agrees_with_plain(output, file_inputs_[argument].layout, plain[argument]))
+      throw CandidateFailure(Status::launch_failed, "it cannot be promoted to double");
+  }
+
+  [[nodiscard]] std::string advice(std::size_t argument, const Output& output,
+                                   const Case& item) const {
+    if (arguments_[argument].is_opaque() && output.layout().members.front().type.scalar_bytes == 1)
+      return R"(; it was compared as bytes, so name its numbers' types, as in "Fields": ["float", "int32"])";
+    if (item.set.values != InputSet::Values::file) return {};
+    return other_comparison(output, (*item.expected)[argument], {});
+  }
+
+  static void naming_the_inputs(const InputSet& set, const std::function<void()>& action) try {
+    action();
+  } catch (const CandidateFailure& failure) {
+    if (set.values == InputSet::Values::file && set.build == Build::plain) throw;
+    throw CandidateFailure(failure.status(), "on " + set.description() + ", " + failure.what());
+  }
+
+  std::map<std::string, std::string> files_;
+  const opencl::Queue& queue_;
+  Specification specification_;
+  const std::vector<Argument>& arguments_;
+  Argument whole_number_{.entry = specification_.file,
+                         .name = "the value of an expression",
+                         .type = parse_element_type("int32").value()};
+  Inputs file_inputs_;
+  std::string types_;  // as last read
+  std::map<Shape, Case> kept_;
+  std::map<std::tuple<std::string, Configuration, Build>, opencl::Program> programs_;
+
+  // Of the present request.
+  Configuration configuration_;
+  std::vector<Case*> cases_;
+  std::vector<Dispatch> dispatches_;
+  opencl::Program* program_ = nullptr;
+};
+
+}  // namespace
+
+std::unique_ptr<Executor> make_executor(const Problem& problem, const opencl::Queue& queue) {
+  return std::make_unique<SpecExecutor>(problem, queue);
+}
+
+}  // namespace tuner::kernels::spec

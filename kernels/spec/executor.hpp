@@ -1,0 +1,22 @@
+// Builds, runs and checks a user's kernel, from its problem's attachments.
+#pragma once
+
+#include <memory>
+
+#include "tuner/core/problem.hpp"
+#include "tuner/job/executor.hpp"
+
+namespace tuner::opencl {
+class Queue;
+}
+
+namespace tuner::kernels::spec {
+
+// Begins the cause with which a reference fails if two of its runs differ.
+inline const std::string unrepeatable_cause = "it does not repeat its own output: ";
+
+// A request's shapes are those of InputSet. The reference's runs come from the reference kernel, if
+// there is one.
+std::unique_ptr<Executor> make_executor(const Problem& problem, const opencl::Queue& queue);
+
+}  // namespace tuner::kernels::spec

@@ -1,0 +1,90 @@
+// The inputs on which a user's kernel is checked. The file's own can hide a bug: a constant hides a
+// wrong index, and positive values a wrong sign. So there are further sets, which any worker can
+// make from the file's data and a short description.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "kernels/spec/specification.hpp"
+
+namespace tuner::kernels::spec {
+
+// How one argument is filled in a set other than the file's.
+enum class Fill : char {
+  as_file = 'f',
+  any_sign = 's',
+  same_range = 'r',  // as the file's values have
+  poison = 'p',      // the reference does not read it
+
+  // To find out whether the reference reads it: random, and different from run to run.
+  probe = 'u',
+};
+
+// A request's shape. That of the file's own inputs, under the kernel as it is, is empty.
+struct InputSet {
+  enum class Values {
+    file,
+    mixed,     // of both signs, with huge numbers beyond each buffer
+    negative,  // with hugely negative ones beyond
+    small,     // as `mixed`, but tiny in the buffers that are changed in place
+    whole,     // ±1 and ±2, whose sums are exact in any order
+    counting,  // 1 and 2, of which none cancel
+    extreme,   // a kernel that indexes memory by its inputs crashes on these
+  };
+
+  enum class Build { plain, promoted, reversed };  // see rewrite.hpp
+
+  InputSet() = default;
+  explicit InputSet(const Shape& shape);
+
+  [[nodiscard]] Shape shape() const;
+  [[nodiscard]] Fill fill(std::size_t argument) const {
+    return argument < fills.size() ? Fill{fills[argument]} : Fill::as_file;
+  }
+  [[nodiscard]] bool is_whole() const {
+    return values == Values::whole || values == Values::counting;
+  }
+  [[nodiscard]] std::string description() const;  // "random inputs, in double precision"
+  [[nodiscard]] std::string attachment() const;   // that holds the reference's outputs
+  static std::vector<std::string> all_attachments();
+
+  Values values = Values::file;
+  std::string fills;            // a Fill for each argument
+  bool has_huge_guards = true;  // else NaN, as around the file's
+  Build build = Build::plain;
+  bool is_reference = false;  // the run's outputs are kept as the expected ones
+};
+
+// The host's copy of one argument.
+struct HostArgument {
+  Layout layout;
+  std::string data;              // of a scalar or a vector
+  std::vector<std::byte> guard;  // what lies beyond a vector
+  bool is_poisoned = false;
+};
+
+using Inputs = std::vector<HostArgument>;
+
+// `round` gives other values of the same kind.
+Inputs make_inputs(const std::vector<Argument>& arguments, const Inputs& file, const InputSet& set,
+                   std::uint64_t round = 0);
+
+// The same inputs, but for what a right kernel does not read: the guards, and poisoned buffers.
+Inputs with_other_surroundings(Inputs inputs, const InputSet& set);
+
+// With each real of the vectors changed by about this many roundings.
+inline constexpr double nudge_roundoffs = 2.5;
+Inputs nudged(const std::vector<Argument>& arguments, Inputs inputs, const InputSet& set,
+              std::uint64_t seed);
+
+// What the rounding errors of a kernel's sums depend on.
+struct InputTraits {
+  double scalars = 0;           // no sum has more terms, unless it uses some twice
+  double usual_term = 0;        // the size of an input, or of a product of two; 0 without reals
+  bool repeats_values = false;  // so that errors repeat too
+};
+
+InputTraits traits_of(const std::vector<Argument>& arguments, const Inputs& inputs);
+
+}  // namespace tuner::kernels::spec

@@ -1,0 +1,45 @@
+// A user's OpenCL source, as text.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tuner/core/value.hpp"
+
+namespace tuner::kernels::spec {
+
+// With its includes put in, so that an edit during a search changes nothing, and a result's
+// identity covers all that was compiled.
+struct ProgramText {
+  std::string text;         // without comments; #line keeps the compiler's messages right
+  std::string fingerprint;  // of the files as they are
+  std::vector<std::filesystem::path> files;
+};
+
+// An include is looked for beside the file that names it, then in `folders`. Throws InputError.
+ProgramText read_program(const std::filesystem::path& file,
+                         const std::vector<std::filesystem::path>& folders);
+
+// Calls `with` for each run of letters, digits and underscores outside of quotes, and its place.
+std::string with_words_replaced(
+    std::string_view text, const std::function<std::string(const std::string&, std::size_t)>& with);
+
+std::set<std::string> identifiers_in(std::string_view text);
+
+// What the text defines outside of any #if.
+std::set<std::string> unconditional_definitions(const std::string& text);
+
+// A value as the preprocessor gets it: a float keeps its point, and a boolean is 1 or 0.
+std::string token_text(const Value& value);
+
+// "#define A 1", a line for each.
+std::string definition_lines(const NamedValues& definitions);
+
+// Whether a string can be a definition's value without reaching into the lines after it.
+bool stays_on_its_line(const std::string& value);
+
+}  // namespace tuner::kernels::spec

@@ -1,0 +1,142 @@
+#include "kernels/spec/reference.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "kernels/spec/declared_type.hpp"
+#include "kernels/spec/executor.hpp"
+#include "tuner/core/error.hpp"
+#include "tuner/core/files.hpp"
+#include "tuner/core/text.hpp"
+
+namespace tuner::kernels::spec {
+namespace {
+
+// The first configurations differ only in their last parameters, and may all share one fault.
+constexpr std::size_t tried_in_order = 16;
+constexpr int drawn_afterwards = 48;
+constexpr int most_hangs = 2;
+constexpr std::size_t most_causes = 4;
+
+std::string describe(const Trial& failure) {
+  return fmt::format("{}: {}", to_text(failure.status), failure.cause);
+}
+
+Trial run_as_reference(const ReferenceSearch& search, const Configuration& configuration) {
+  return run_all(search.runner, {reference_request(search, configuration)}).front();
+}
+
+// Neither is likely to end with another configuration, and each takes long to find.
+bool is_hang_or_race(const Trial& trial) {
+  return trial.status == Status::timed_out || trial.cause.starts_with(unrepeatable_cause);
+}
+
+// The last has run, unless none could.
+std::vector<Trial> try_until_one_runs(const ReferenceSearch& search) {
+  auto candidates = search.specification.parameters.first(tried_in_order);
+  Random random(0);
+  for (int i = 0; i < drawn_afterwards; ++i) {
+    const auto point = search.space.sample(random);
+    if (point && std::ranges::count(candidates, search.space.configuration(*point)) == 0)
+      candidates.push_back(search.space.configuration(*point));
+  }
+  std::vector<Trial> trials;
+  for (const auto& candidate : candidates) {
+    trials.push_back(run_as_reference(search, candidate));
+    if (!is_failure(trials.back().status) ||
+        std::ranges::count_if(trials, is_hang_or_race) == most_hangs)
+      break;
+  }
+  return trials;
+}
+
+[[noreturn]] void give_up(const std::vector<Trial>& failures) {
+  auto text =
+      fmt::format("no configuration can serve as the reference, of {} tried", failures.size());
+  std::set<std::string> causes;
+  for (const auto& failure : failures) {
+    if (causes.size() < most_causes && causes.insert(failure.cause).second)
+      text += fmt::format("\n  {}\n    {}", to_text(failure.configuration), describe(failure));
+  }
+  throw JobError(text);
+}
+
+Installation from_a_configuration(const ReferenceSearch& search, const std::vector<Trial>& trials) {
+  const auto& chosen = trials.back();
+  const auto& defaults = search.specification.parameters.defaults();
+  if (chosen.configuration == defaults) {
+    return {.current = *defaults,
+            .facts = {{reference_fact, "default"},
+                      {account_fact, "the output of the default configuration"}}};
+  }
+  auto account = fmt::format("the output of the first configuration that runs, {}",
+                             to_text(chosen.configuration));
+  if (defaults) {
+    account += trials.front().configuration == defaults
+                   ? " (the default fails; " + describe(trials.front()) + ")"
+                   : " (the default breaks a condition)";
+  }
+  return {.current = chosen.configuration,
+          .facts = {{reference_fact, "first"}, {account_fact, account}}};
+}
+
+// The file's data hold for its own inputs, so a configuration that gives them stands in on others.
+std::pair<Installation, Trial> find_reference(const ReferenceSearch& search) {
+  const auto& specification = search.specification;
+  const auto first = specification.parameters.first(1).front();
+  if (specification.reference) {
+    const auto name = "the reference kernel " + specification.reference->kernel_name;
+    const auto trial = run_as_reference(search, first);
+    if (is_failure(trial.status)) throw JobError(name + " fails; " + describe(trial));
+    return {{.current = first,
+             .facts = {{reference_fact, "kernel"}, {account_fact, "the output of " + name}}},
+            trial};
+  }
+  const auto trials = try_until_one_runs(search);
+  if (is_failure(trials.back().status)) give_up(trials);
+  if (!specification.has_reference_data())
+    return {from_a_configuration(search, trials), trials.back()};
+  const auto account = "the file's reference data, and on other inputs the output of " +
+                       to_text(trials.back().configuration);
+  return {{.current = first, .facts = {{reference_fact, "data"}, {account_fact, account}}},
+          trials.back()};
+}
+
+std::string tolerance_text(const Argument& argument, const Layout& layout) {
+  const auto is_loosened = [&](const Member& member) {
+    return argument.tolerance.applies_to(member.type);
+  };
+  if (std::ranges::any_of(layout.members, is_loosened)) return argument.tolerance.text();
+  return layout.has_reals() ? "what rounding explains" : "none for integers";
+}
+
+}  // namespace
+
+Reference establish_reference(const ReferenceSearch& search) {
+  auto [installation, on_file] = find_reference(search);
+  auto checks = plan_checks(search, on_file);
+
+  const auto& files = search.problem.attachments;
+  const auto& arguments = search.specification.arguments;
+  const auto layouts = layouts_of(arguments, read_whole_file(files.at(attachment::types)));
+  std::set<std::string> tolerances;
+  std::vector<std::string> sizes;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    if (arguments[i].is_compared) tolerances.insert(tolerance_text(arguments[i], layouts[i]));
+    if (arguments[i].memory != Argument::Memory::vector) continue;
+    sizes.push_back(fmt::format(
+        "{}[{}]", arguments[i].name,
+        std::filesystem::file_size(files.at(attachment::data(i))) / arguments[i].type.bytes()));
+  }
+  auto& facts = installation.facts;
+  facts[account_fact] =
+      fmt::format("The reference is {}. Tolerance: {}.", to_text(facts[account_fact]),
+                  join({tolerances.begin(), tolerances.end()}, "; "));
+  facts[sizes_fact] = join(sizes);
+  facts[warnings_fact] = join(checks.warnings, "\n");
+  return {std::move(installation), std::move(checks)};
+}
+
+}  // namespace tuner::kernels::spec

@@ -1,0 +1,40 @@
+#include "tools/app/export/described_space.hpp"
+
+#include <fmt/core.h>
+
+#include "kernels/spec/kernel.hpp"
+
+namespace tuner::cli {
+
+db::DescribedSpace described_space(const db::Subject& subject) {
+  using kernels::spec::SourceKernel;
+  // Only a space that was measured in full can be replayed, and no larger one will have been.
+  constexpr std::size_t largest_replayed_space = 200'000;
+
+  if (!kernels::spec::is_source(subject.problem)) return {};
+  const auto* kernel = SourceKernel::reopen(subject.problem, subject.software.path);
+  if (kernel == nullptr) {
+    fmt::print(stderr,
+               "Note: Kernel Tuner needs the parameters in the order of {0}'s T1 file, which has "
+               "moved or changed; name it with --kernel.\n",
+               subject.problem.kernel);
+    return {};
+  }
+  const auto& file = kernel->specification().file;
+  const auto& parameters = kernel->specification().parameters;
+  db::DescribedSpace space;
+  for (const auto& entry : file.at("ConfigurationSpace").at("TuningParameters").items()) {
+    space.parameters.emplace_back(entry.at("Name").identifier(),
+                                  entry.at("Values").values({.lists = parameters.scope().lists}));
+  }
+  for (const auto& size : file.at("KernelSpecification").items_at("ProblemSize"))
+    space.problem_size.push_back(size.value());
+  if (auto all = parameters.first(largest_replayed_space); all.size() < largest_replayed_space) {
+    const auto fitting = kernel->space(&subject.device);
+    std::erase_if(all, [&](const Configuration& set) { return fitting->find(set).has_value(); });
+    space.beyond_device = std::move(all);
+  }
+  return space;
+}
+
+}  // namespace tuner::cli

@@ -1,0 +1,39 @@
+// The results that go into a header or a patch, and from there to devices that we will never see.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "tools/app/export/kernel_sets.hpp"
+#include "tools/cli/flags/target.hpp"
+
+namespace tuner::cli {
+
+// Of CLBlast, such as {1, 6, 3}. Empty comes before all.
+using Release = std::vector<int>;
+
+Release parse_release(const std::string& text);  // throws InputError
+
+// For all devices of one model, in one precision.
+struct ExportBundle {
+  Device device;
+  Precision precision = Precision::f32;
+  std::vector<KernelSet> kernels;   // only those to apply
+  std::vector<KernelSet> defaults;  // winners that were the library's own, but may not be another's
+  std::vector<db::StoredTable> dispatch_tables;
+  std::vector<std::string> drivers;  // with which all of its sets have passed; the latest first
+};
+
+// Leaves out what has failed, or is wrong in a release from `oldest` on, and tells the user so.
+std::vector<ExportBundle> bundles(const db::Database& database, const ProblemFlags& problem,
+                                  const DeviceFlags& device, const Release& oldest);
+
+// Drops those that `drivers` lacks. If there are none yet, it takes all.
+void keep_common(std::optional<std::vector<std::string>>& common,
+                 const std::vector<std::string>& drivers);
+
+// A string literal of C and C++, whatever bytes the text has.
+std::string c_literal(const std::string& text);
+
+}  // namespace tuner::cli

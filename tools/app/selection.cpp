@@ -1,0 +1,266 @@
+#include "tools/app/selection.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "kernels/catalogue.hpp"
+#include "kernels/clblast/calls/forms.hpp"
+#include "kernels/clblast/tables.hpp"
+#include "kernels/spaces.hpp"
+#include "kernels/spec/kernel.hpp"
+#include "tools/app/values.hpp"
+#include "tools/app/workload/call_columns.hpp"
+#include "tools/cli/print/table.hpp"
+#include "tuner/core/error.hpp"
+#include "tuner/core/text.hpp"
+
+namespace tuner::cli {
+namespace {
+
+bool is_imported(const db::Winner& winner) { return winner.source.has_value(); }
+bool is_imported(const db::StoredRun& run) { return run.is_imported; }
+
+bool is_of(const auto& item, const Device& device) {
+  const auto& stored = item.subject.device;
+  return is_imported(item) ? stored.matches_model(device) : stored.is_same_hardware(device);
+}
+
+bool is_for(const auto& item, const Device& device) {
+  const auto& stored = item.subject.device;
+  return is_of(item, device) || (stored.host != device.host && stored.matches_model(device));
+}
+
+bool is_by_number(const DeviceFlags& flags) {
+  return flags.platform || names_a_present_device(flags.device.value_or(""));
+}
+
+bool is_meant_by(const Device& device, const std::string& word) {
+  return is_named(device, word) || device.hardware_id() == word;
+}
+
+template <typename Item>
+void filter_by_device(std::vector<Item>& items, const DeviceFlags& flags) {
+  if (is_by_number(flags)) {
+    const auto device = flags.resolve();
+    std::erase_if(items, [&](const Item& item) { return !is_of(item, device); });
+  } else if (flags.device && !items.empty()) {
+    std::set<std::string> stored;
+    for (const auto& item : items) stored.insert(full_name(item.subject.device));
+    std::erase_if(
+        items, [&](const Item& item) { return !is_meant_by(item.subject.device, *flags.device); });
+    if (items.empty()) {
+      throw InputError(fmt::format("no results are stored for a device '{}'; there are some for {}",
+                                   *flags.device, join({stored.begin(), stored.end()})));
+    }
+  }
+}
+
+// These throw InputError. Looking a name up takes parsing the kernel's space, so it is done once.
+void require_known_parameters(const Problem& problem, const Configuration& set) {
+  thread_local std::set<std::pair<std::string, std::string>> known;
+  for (const auto& [name, value] : set) {
+    if (integer(set, name) >= 0 && known.contains({problem.kernel, name})) continue;
+    kernels::spell_parameters(problem, {{name, value}});
+    known.emplace(problem.kernel, name);
+  }
+}
+
+void require_known_set(const Configuration& set, const kernels::calls::Family& family,
+                       Precision precision) {
+  auto tables = kernels::clblast::by_table(set);
+  for (const auto& names : {family.kernels, family.helpers}) {
+    for (const auto& kernel : names) {
+      if (const auto table = tables.extract(kernels::find_kernel(kernel).info().table))
+        require_known_parameters({kernel, precision}, table.mapped());
+    }
+  }
+  if (!tables.empty())
+    throw InputError(fmt::format("{} has no table '{}'", family.name, tables.begin()->first));
+}
+
+void require_known_table(const Problem& problem, const DispatchTable& dispatch) {
+  namespace calls = kernels::calls;
+  const auto& family = calls::family_of(problem);
+  if (problem.precision == Precision::unstated) throw InputError("it states no precision");
+  const auto require_member = [&](const Shape& call) {
+    if (calls::form_of(call).family != family.name)
+      throw InputError(fmt::format("{} is not of the family {}", to_text(call), family.name));
+  };
+  for (const auto& routine : dispatch.single_serves) require_member({{"routine", routine}});
+  for (const auto& call : dispatch.calls) {
+    require_member(call.shape);
+    calls::describe_call(call.shape);
+    const auto obstacle = calls::obstacle(call.shape, problem.precision);
+    if (!obstacle.empty()) throw InputError(obstacle);
+    call_of(call.shape, number(problem.precision));
+  }
+  // The library's own set can have tables of other families.
+  for (const auto& [name, value] : dispatch.own) integer(dispatch.own, name);
+  for (const auto& set : dispatch.sets) require_known_set(set, family, problem.precision);
+}
+
+std::string complaint_of(const std::function<void()>& check) {
+  try {
+    check();
+  } catch (const InputError& error) {
+    return error.what();
+  }
+  return {};
+}
+
+// In lower case; empty for all. Imported results can be of kernels that we do not have.
+template <typename Item>
+std::set<std::string> wanted_kernels(const std::vector<Item>& items, const ProblemFlags& flags) {
+  std::set<std::string> names;
+  for (const auto& name : split_list(flags.kernel_name.value_or("all"))) {
+    if (name == "all") return {};
+    const bool is_stored = name == kernels::calls::problem_name ||
+                           (kernels::known_kernel(name) == nullptr &&
+                            std::ranges::any_of(items, [&](const Item& item) {
+                              return lower_case(item.subject.problem.kernel) == name;
+                            }));
+    names.insert(is_stored ? name : kernels::find_kernel(name).name());
+  }
+  return names;
+}
+
+template <typename Item>
+void keep_version(std::vector<Item>& items, const std::string& file) {
+  const auto& wanted = kernels::spec::SourceKernel::open(file).problem();
+  std::erase_if(items,
+                [&](const Item& item) { return item.subject.problem.kernel != wanted.kernel; });
+  const auto others = std::erase_if(
+      items, [&](const Item& item) { return item.subject.problem.arguments != wanted.arguments; });
+  if (items.empty() && others > 0) {
+    fmt::print(stderr,
+               "Note: all results of {0} are from before an edit of {1} or of its sources; "
+               "--kernel {0} selects them.\n",
+               wanted.kernel, file);
+  }
+}
+
+template <typename Item>
+std::vector<Item> filtered(std::vector<Item> items, const ProblemFlags& problem,
+                           const DeviceFlags& device) {
+  if (problem.names_a_file()) {
+    keep_version(items, *problem.kernel_name);
+    filter_by_device(items, device);
+    return items;
+  }
+  const auto names = wanted_kernels(items, problem);
+  const auto precisions = problem.precision ? problem.precisions() : std::vector<Precision>{};
+  const auto shapes = problem.given_shapes();
+  filter_by_device(items, device);
+  std::erase_if(items, [&](const Item& item) {
+    const auto& stored = item.subject.problem;
+    const auto differs = [&](const auto& size) {
+      return stored.arguments.contains(size.first) &&
+             stored.arguments.at(size.first) != size.second;
+    };
+    return (!names.empty() && !names.contains(lower_case(stored.kernel))) ||
+           (!precisions.empty() &&
+            std::ranges::find(precisions, stored.precision) == precisions.end()) ||
+           std::ranges::all_of(
+               shapes, [&](const Shape& sizes) { return std::ranges::any_of(sizes, differs); });
+  });
+  return items;
+}
+
+}  // namespace
+
+std::vector<db::Winner> select_winners(const db::Database& database, const ProblemFlags& problem,
+                                       const DeviceFlags& device) {
+  return filtered(db::winners(database), problem, device);
+}
+
+std::vector<db::StoredRun> select_runs(const db::Database& database, const ProblemFlags& problem,
+                                       const DeviceFlags& device) {
+  return filtered(db::stored_runs(database), problem, device);
+}
+
+std::vector<db::StoredTable> select_tables(const db::Database& database,
+                                           const ProblemFlags& problem, const DeviceFlags& device) {
+  auto all = db::dispatch_tables(database);
+  narrow(all, problem, device);
+  return all;
+}
+
+// A name that no workload has is no error, since winners may have it.
+void narrow(std::vector<db::StoredTable>& dispatch_tables, const ProblemFlags& problem,
+            const DeviceFlags& device) {
+  const auto names = split_list(problem.kernel_name.value_or("all"));
+  if (std::ranges::count(names, "all") + std::ranges::count(names, kernels::calls::problem_name) ==
+      0)
+    dispatch_tables.clear();
+  if (dispatch_tables.empty()) return;
+  const bool is_by_name = device.device && !is_by_number(device);
+  dispatch_tables = filtered(std::move(dispatch_tables), {.precision = problem.precision},
+                             is_by_name ? DeviceFlags() : device);
+  std::erase_if(dispatch_tables, [&](const db::StoredTable& stored) {
+    if (is_by_name && !is_meant_by(stored.subject.device, *device.device)) return true;
+    const auto unknown = unknown_part(stored);
+    if (!unknown.empty()) {
+      fmt::print(stderr, "{}\n",
+                 printable(fmt::format("Note: the imported run {} is passed over: {}.", stored.id,
+                                       unknown)));
+    }
+    return !unknown.empty();
+  });
+}
+
+std::string unknown_part(const db::Winner& winner) {
+  const auto& problem = winner.subject.problem;
+  if (!is_imported(winner) || kernels::built_in_kernel_of(problem) == nullptr) return {};
+  return complaint_of([&] { require_known_parameters(problem, winner.standing.configuration); });
+}
+
+std::string unknown_part(const db::StoredTable& stored) {
+  if (!stored.is_imported) return {};
+  return complaint_of([&] { require_known_table(stored.subject.problem, stored.dispatch); });
+}
+
+void narrow(std::vector<db::Winner>& winners, const ProblemFlags& problem,
+            const DeviceFlags& device) {
+  winners = filtered(std::move(winners), problem, device);
+}
+
+bool belongs_to(const db::Winner& winner, const Device& device) { return is_of(winner, device); }
+
+bool belongs_to(const db::StoredRun& run, const Device& device) { return is_of(run, device); }
+
+bool is_meant_for(const db::Winner& winner, const Device& device) { return is_for(winner, device); }
+
+bool is_meant_for(const db::StoredRun& run, const Device& device) { return is_for(run, device); }
+
+void order_by_merit(std::vector<db::Winner>& winners) {
+  // One that has failed keeps its place, so that whoever picks can see that it has.
+  const auto rank = [](const db::Winner& winner) {
+    return std::pair(is_imported(winner) && !winner.verified,
+                     !winner.has_failed && !is_worth_applying(winner.standing, winner.threshold));
+  };
+  if (!std::ranges::is_sorted(winners, {}, rank)) std::ranges::stable_sort(winners, {}, rank);
+}
+
+std::optional<Problem> runnable_problem(const db::Subject& subject) {
+  if (kernels::built_in_kernel_of(subject.problem) != nullptr) return subject.problem;
+  const auto* own = kernels::spec::SourceKernel::reopen(subject.problem, subject.software.path);
+  return own == nullptr ? std::nullopt : std::optional(own->problem());
+}
+
+Problem with_companions(Problem problem, const Device& device, const db::Database& database) {
+  for (const auto& name : kernels::kernel_for(problem).info().prerequisites) {
+    auto winners = db::winners(database, name);
+    order_by_merit(winners);
+    const auto best = std::ranges::find_if(winners, [&](const db::Winner& winner) {
+      return winner.verified && winner.subject.problem.precision == problem.precision &&
+             is_of(winner, device);
+    });
+    if (best != winners.end())
+      problem.companions[kernels::find_kernel(name).info().table] = best->standing.configuration;
+  }
+  return problem;
+}
+
+}  // namespace tuner::cli

@@ -1,0 +1,80 @@
+#include "tools/app/session.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "kernels/catalogue.hpp"
+#include "kernels/native/catalogue.hpp"
+#include "kernels/spaces.hpp"
+#include "kernels/spec/kernel.hpp"
+#include "tuner/core/error.hpp"
+
+namespace tuner::cli {
+namespace {
+
+double data_bytes(const SessionOptions& options) {
+  if (options.calls_bytes) return *options.calls_bytes;
+  const auto& kernel = kernels::kernel_for(options.problem);
+  kernels::require_fit(kernel, options.problem, options.device);
+  double most = kernel.footprint(options.problem).total_bytes;
+  for (const auto& problem : options.all_problems) {
+    most = std::max(most, kernels::kernel_for(problem).footprint(problem).total_bytes);
+  }
+  return most;
+}
+
+PoolOptions pool_options(const SessionOptions& options, Observer& observer) {
+  const auto resources = available_resources();
+  const auto size = size_pool(resources, options.device,
+                              static_cast<std::int64_t>(data_bytes(options)), options.jobs);
+  if (size.workers < options.jobs.value_or(resources.cores)) {
+    observer.note(fmt::format("There is memory for only {} of {} workers.", size.workers,
+                              options.jobs.value_or(resources.cores)));
+  }
+  return {options.command, options.device, size, options.began_s};
+}
+
+}  // namespace
+
+Session::Session(const SessionOptions& options, Observer& observer)
+    : pool_(pool_options(options, observer), options.problem, observer),
+      limits_(baseline_limits(options.budget_s)),
+      subject_{.device = options.device} {
+  const auto& wanted = options.command.preload;
+  const auto& loaded = pool_.installation().software.path;
+  if (!wanted.empty() && !loaded.empty() && !std::filesystem::equivalent(wanted, loaded)) {
+    throw InputError(fmt::format("{} is not a CLBlast library that this machine can load", wanted));
+  }
+  settle_on(options.problem);
+}
+
+void Session::turn_to(const Problem& problem) {
+  pool_.turn_to(problem);
+  settle_on(problem);
+}
+
+void Session::settle_on(const Problem& problem) {
+  installation_ = pool_.installation();
+  if (const auto* own = kernels::spec::SourceKernel::of(problem)) {
+    if (!established_.contains(problem.arguments))
+      established_[problem.arguments] = own->establish(pool_, subject_.device, limits_);
+    installation_ = established_.at(problem.arguments);
+  }
+  if (kernels::native::kernel_of(problem) != nullptr)
+    installation_.current = kernels::default_set(problem, subject_.device);
+  subject_.problem = problem;
+  subject_.software = installation_.software;
+}
+
+void hold_to_budget(WorkerPool& pool, const SearchSettings& settings, double unbudgeted_s) {
+  constexpr double overrun = 1.07;  // leaves time to store the result and to end the workers
+  if (!settings.is_budget_given) return;
+  const double budget_s = *settings.budget_s;
+  pool.stop_at(unbudgeted_s + overrun * budget_s,
+               fmt::format("the budget of {:g} s ran out before a winner was verified; the trials "
+                           "are stored, and --budget {:.0f}s goes on from them",
+                           budget_s, std::ceil(2 * budget_s)));
+}
+
+}  // namespace tuner::cli

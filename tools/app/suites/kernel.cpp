@@ -1,0 +1,70 @@
+// A user's kernel as a suite of one case.
+#include "kernels/spec/kernel.hpp"
+
+#include <algorithm>
+
+#include "tools/app/selection.hpp"
+#include "tools/app/session.hpp"
+#include "tools/app/suites/bench.hpp"
+
+namespace tuner::cli::bench {
+namespace {
+
+class KernelBench final : public Bench {
+ public:
+  KernelBench(const BenchOptions& options, const db::Database& database, Observer& observer)
+      : options_(options),
+        kernel_(kernels::spec::SourceKernel::open(options.suite)),
+        session_({options.device.resolve(), kernel_.problem(), options.device.worker_command(), 1},
+                 observer) {
+    add("default", session_.installation().current);
+    auto winners = db::winners(database, kernel_.name());
+    // After an edit, the last winner is what the user's build still has.
+    std::ranges::stable_partition(winners, [&](const db::Winner& winner) {
+      return winner.subject.problem.arguments == kernel_.problem().arguments;
+    });
+    const auto space = kernel_.space(&subject().device);
+    for (const auto& winner : winners) {
+      const auto& set = winner.standing.configuration;
+      if (!belongs_to(winner, subject().device) ||
+          (!winner.standing.is_baseline && !space->find(set)))
+        continue;
+      add("tuned", space->find(set) ? set : sets_.at("default"));
+      break;
+    }
+  }
+
+  [[nodiscard]] const db::Subject& subject() const override { return session_.subject(); }
+  [[nodiscard]] const std::vector<Column>& columns() const override { return columns_; }
+
+  std::optional<Cell> measure(const Case& /*item*/, const Column& column) override {
+    auto request = options_.request();
+    request.problem = kernel_.problem();
+    request.configuration = sets_.at(column.key);
+    request.plan.warm_up_ms = warm_up_ms;
+    return Cell{run_all(session_.pool(), {request}).front()};
+  }
+
+ private:
+  static constexpr double warm_up_ms = 20;
+
+  void add(const std::string& key, const Configuration& set) {
+    sets_[key] = set;
+    columns_.push_back({key, key, to_text(set)});
+  }
+
+  const BenchOptions& options_;
+  const kernels::spec::SourceKernel& kernel_;
+  Session session_;
+  std::vector<Column> columns_;
+  std::map<std::string, Configuration> sets_;
+};
+
+}  // namespace
+
+std::unique_ptr<Bench> kernel_bench(const BenchOptions& options, const db::Database& database,
+                                    Observer& observer) {
+  return std::make_unique<KernelBench>(options, database, observer);
+}
+
+}  // namespace tuner::cli::bench

@@ -1,0 +1,45 @@
+#include "tools/app/winner_json.hpp"
+
+#include "tools/app/findings.hpp"
+#include "tuner/core/json.hpp"
+
+namespace tuner::cli {
+
+Json precision_json(Precision precision) {
+  return precision == Precision::unstated ? Json() : Json(number(precision));
+}
+
+// Member by member, which is several times as fast as from a list of pairs.
+Json winner_json(const db::Winner& winner) {
+  const auto& [device, software, problem] = winner.subject;
+  const auto& standing = winner.standing;
+  const auto rate = rates(problem, standing.time_ms);
+  Json out;
+  out["device"] = device.name;
+  out["architecture"] = device.architecture();
+  out["device_id"] = device.hardware_id();
+  out["host"] = device.host;
+  out["driver"] = device.driver;
+  out["library"] = software.path;
+  out["library_id"] = software.id;
+  out["build_options"] = software.build_options;
+  out["kernel"] = problem.kernel;
+  out["precision"] = precision_json(problem.precision);
+  out["problem"] = problem.arguments;
+  out["parameters"] = standing.configuration;
+  out["time_ms"] = has_score_for_time(winner) ? Json() : Json(standing.time_ms);
+  out["clock"] = standing.clock == Clock::host ? "host" : "device";
+  out["gflops"] = or_null(rate.gflops);
+  out["gb_per_s"] = or_null(rate.gb_per_s);
+  out["speedup"] = winner.baseline_ms ? Json(*winner.baseline_ms / standing.time_ms) : Json();
+  out["threshold"] = or_null(winner.threshold);
+  out["verified"] = winner.verified;
+  out["verified_where_tuned"] = !software.id.empty() && !winner.has_failed;  // by a tuner of ours
+  out["imported_from"] = or_null(winner.source);
+  out["warnings"] = warnings(problem, standing.configuration);
+  out["run"] = winner.run_id;
+  out["tuned_at"] = winner.tuned_at;
+  return out;
+}
+
+}  // namespace tuner::cli

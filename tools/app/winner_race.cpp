@@ -1,0 +1,66 @@
+#include "tools/app/winner_race.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/spaces.hpp"
+#include "tuner/measure/race.hpp"
+
+namespace tuner::cli {
+namespace {
+
+constexpr double race_s = 10;
+
+// A set that suits another device can be very slow on this one.
+constexpr Limits generous_limits{.build_s = 120, .run_s = 60};
+
+// An imported set may lack parameters, or have some that this release does not know.
+Configuration completed(const Configuration& current, const Configuration& winner) {
+  auto set = overlay(current, winner);
+  std::erase_if(set, [&](const auto& parameter) { return !current.contains(parameter.first); });
+  return set;
+}
+
+}  // namespace
+
+WinnerRace race_winners(Session& session, db::Database& database,
+                        const std::vector<Configuration>& winners) {
+  const auto& subject = session.subject();
+  const auto& current = session.installation().current;
+  std::map<Configuration, Trial> trials{{current, {}}};
+  for (const auto& winner : winners) trials[completed(current, winner)];
+
+  db::RunRecord record(database, {.command = "compare", .subject = subject});
+  std::vector<Request> requests;
+  for (auto& [set, trial] : trials) {
+    if (const auto refused = kernels::refusal(subject.problem, subject.device, set)) {
+      trial = *refused;
+    } else {
+      record.note_launch(set);
+      requests.push_back(
+          {.problem = subject.problem, .configuration = set, .limits = generous_limits});
+    }
+  }
+  const auto result = race(session.pool(), requests, {.deadline_s = session.pool().now() + race_s});
+  double least_ms = HUGE_VAL;
+  for (const auto& entrant : result.entrants) {
+    trials[entrant.configuration] = entrant.failure.value_or(Trial{
+        .configuration = entrant.configuration, .measurements = {{.samples = entrant.samples}}});
+    if (!entrant.failure) least_ms = std::min(least_ms, median_ms(entrant.samples, result.clock));
+  }
+  for (const auto& [set, trial] : trials)
+    record.add_trial(Purpose::final, trial, session.pool().now());
+
+  const auto timing = [&](const Configuration& set) {
+    const auto& trial = trials.at(set);
+    if (is_failure(trial.status))
+      return RaceTiming{.failure = std::string(to_text(trial.status)) + ": " + trial.cause};
+    const double time_ms = median_ms(trial.measurements.front().samples, result.clock);
+    return RaceTiming{time_ms, time_ms / least_ms};
+  };
+  WinnerRace outcome{subject.device, timing(current)};
+  for (const auto& winner : winners) outcome.timings.push_back(timing(completed(current, winner)));
+  return outcome;
+}
+
+}  // namespace tuner::cli

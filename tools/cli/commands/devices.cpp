@@ -1,0 +1,58 @@
+#include <fmt/core.h>
+
+#include "tools/app/listings.hpp"
+#include "tools/cli/flags/target.hpp"
+#include "tools/cli/print/table.hpp"
+#include "tuner/core/error.hpp"
+#include "tuner/core/json.hpp"
+#include "tuner/core/text.hpp"
+#include "tuner/process/pool.hpp"
+
+namespace tuner::cli {
+namespace {
+
+void print_json(const std::vector<Device>& devices) {
+  auto list = Json::array();
+  for (const auto& device : devices) list.push_back(device_json(device));
+  fmt::print("{}\n", dump(list, 2));
+}
+
+void print_text(const std::vector<Device>& devices) {
+  Table table{{"device", "name", "type", "units", "memory", "precisions", "platform", "driver"}};
+  for (const auto& device : devices) {
+    std::vector<std::string> precisions;
+    for (const int precision : precisions_of(device))
+      precisions.push_back(std::to_string(precision));
+    table.push_back({std::to_string(device.index), device.name, device.type,
+                     std::to_string(device.compute_units),
+                     format_bytes(static_cast<double>(device.global_memory)), join(precisions, " "),
+                     fmt::format("{}: {}", device.platform_index, device.platform), device.driver});
+  }
+  if (!devices.empty()) print_table(table);
+}
+
+class Devices final : public Command {
+ public:
+  [[nodiscard]] CommandHelp help() const override {
+    return {"devices", "List the OpenCL devices, and say why one is missing", "tuner devices"};
+  }
+
+  void declare(Flags& flags) override { common_.declare(flags); }
+
+  int run() override {
+    const auto inventory = list_devices(DeviceFlags{}.worker_command());
+    common_.json ? print_json(inventory.devices) : print_text(inventory.devices);
+    for (const auto& hint : inventory.hints) fmt::print(stderr, "Note: {}\n", hint);
+    if (inventory.devices.empty()) throw JobError("there is no OpenCL device");
+    return 0;
+  }
+
+ private:
+  CommonFlags common_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> devices_command() { return std::make_unique<Devices>(); }
+
+}  // namespace tuner::cli

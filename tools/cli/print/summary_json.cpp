@@ -1,0 +1,117 @@
+#include <fmt/core.h>
+
+#include "kernels/spec/inputs.hpp"
+#include "tools/app/findings.hpp"
+#include "tools/app/winner_json.hpp"
+#include "tools/cli/print/restriction_notes.hpp"
+#include "tools/cli/print/summary.hpp"
+#include "tuner/core/json.hpp"
+
+namespace tuner::cli {
+namespace {
+
+Json to_json(const Summary& summary, const Standing& standing) {
+  const auto& problem = summary.subject.problem;
+  const auto rate = rates(problem, standing.time_ms);
+  return {{"parameters", standing.configuration},
+          {"time_ms", standing.time_ms},
+          {"gflops", or_null(rate.gflops)},
+          {"gb_per_s", or_null(rate.gb_per_s)},
+          {"warnings", warnings(problem, standing.configuration)},
+          {"spread", standing.spread}};
+}
+
+Json to_json(const Trial& failure) {
+  return {{"parameters", failure.configuration},
+          {"time_ms", nullptr},
+          {"status", to_text(failure.status)},
+          {"cause", failure.cause}};
+}
+
+Json checks_json(const Summary& summary) {
+  auto inputs = Json::array();
+  double most = 0;
+  for (const auto& [shape, largest] : summary.result.errors) {
+    inputs.push_back(
+        {{"inputs", kernels::spec::InputSet(shape).description()}, {"largest_error", largest}});
+    most = std::max(most, largest);
+  }
+  return {{"against", summary.reference_account},
+          {"sizes", summary.checked_sizes},
+          {"largest_error", most},
+          {"inputs", inputs}};
+}
+
+Json to_json(const Summary& summary) {
+  const auto& result = summary.result;
+  const auto& tally = result.tally;
+  Json out{{"kernel", summary.subject.problem.kernel},
+           {"precision", precision_json(summary.subject.problem.precision)},
+           {"problem", summary.subject.problem.arguments},
+           {"device", summary.subject.device.name},
+           {"library", summary.subject.software.path},
+           {"run", summary.run_id},
+           {"seed", summary.seed},
+           {"workers", summary.workers},
+           {"evaluated", tally.evaluated},
+           {"reused", tally.reused},
+           {"failed", tally.failed()},
+           {"statuses", Json::object()},
+           {"stopped", describe(result.stop_reason).name},
+           {"wall_s", summary.wall_s},
+           {"profile",
+            {{"search_ended_s", result.search_ended_s},
+             {"build_s", tally.build_s},
+             {"device_s", tally.device_s},
+             {"starved_s", tally.starved_s}}},
+           {"clock", result.best.clock == Clock::host ? "host" : "device"},
+           {"baseline", nullptr},
+           {"best", summary.error ? Json() : to_json(summary, result.best)},
+           {"error", or_null(summary.error)},
+           {"shortfall", result.shortfall.empty() ? Json() : Json(result.shortfall)},
+           {"restricted", nullptr},
+           {"remark", summary.remark},
+           {"surveyed", summary.surveyed},
+           {"speedup", nullptr},
+           {"ties", Json::array()},
+           {"rejected", Json::array()},
+           {"causes", Json::object()},
+           {"threshold", or_null(summary.threshold)},
+           {"files", summary.exported}};
+  if (!summary.reference.empty()) {
+    out["reference"] = summary.reference;
+    out["checks"] = checks_json(summary);
+    out["warnings"] = summary.check_warnings;
+    out["suspects"] = Json::object();
+    for (const auto& [parameter, values] : summary.suspects) out["suspects"][parameter] = values;
+  }
+  if (const auto restricted = restricted_standing(summary)) {
+    out["restricted"] = to_json(summary, *restricted);
+    out["restricted"]["unrestricted_gain"] = restricted->time_ms / result.best.time_ms;
+  }
+  if (result.baseline_failure) {
+    out["baseline"] = to_json(*result.baseline_failure);
+  } else if (result.baseline) {
+    out["baseline"] = to_json(summary, *result.baseline);
+    out["speedup"] = result.baseline->time_ms / result.best.time_ms;
+  }
+  for (const auto& [status, count] : tally.statuses) out["statuses"][to_text(status)] = count;
+  for (const auto& [status, cause] : tally.first_causes) {
+    if (is_failure(status)) out["causes"][to_text(status)] = cause;
+  }
+  for (const auto& tie : result.ties) out["ties"].push_back(to_json(summary, tie));
+  for (const auto& trial : result.rejected) out["rejected"].push_back(to_json(trial));
+  return out;
+}
+
+}  // namespace
+
+void print_summary_json(const Summary& summary) { fmt::print("{}\n", dump(to_json(summary), 2)); }
+
+void print_summaries_json(const std::vector<Summary>& summaries) {
+  auto list = Json::array();
+  for (const auto& summary : summaries) list.push_back(to_json(summary));
+  fmt::print("{}\n", dump(list, 2));
+}
+
+}  // namespace tuner::cli

@@ -1,0 +1,58 @@
+// Several sets of parameters in one CLBlast at once.
+//
+// The library keeps one table for each platform, device, precision and kernel. It learns the
+// platform from the device, and uses it for nothing but that key. So while a thread is inside a
+// scope, the library is told that the platform is the scope's address. Each set is
+// overridden once, in its own scope. A change of set then costs nothing, no other thread or
+// routine sees it, and the program's own overrides stay where they are.
+#pragma once
+
+#include "kernels/clblast/tiling.hpp"
+#include "tools/preload/clblast/library.hpp"
+
+namespace tuner::preload {
+
+class ParameterScope {
+ public:
+  // Needed once, before any is entered. It also routes the library's scratch memory through
+  // scratch.hpp, and prepares KeptKernels and Recorder. Throws std::runtime_error.
+  static void prepare(const Library& library);
+
+  ParameterScope(const Library& library, cl_device_id device, int precision, const Tables& tables);
+  ParameterScope(const ParameterScope&) = delete;
+  ParameterScope& operator=(const ParameterScope&) = delete;
+
+  void set(const std::string& table, const Parameters& parameters);
+
+  // Whether this set could make the call wrong or crash it, where the library's own would not.
+  // `alignment` is the least among its operands.
+  [[nodiscard]] bool endangers(const Call& call, std::size_t alignment) const;
+
+  // Whether this set should stay away from a product that it was not tuned for.
+  [[nodiscard]] bool is_unfit_for(const Call& call) const;
+
+  class Visit {
+   public:
+    explicit Visit(const ParameterScope* scope);  // null for the program's own tables
+    Visit(const Visit&) = delete;
+    Visit& operator=(const Visit&) = delete;
+    ~Visit();
+
+   private:
+    const ParameterScope* before_;
+  };
+
+ private:
+  [[nodiscard]] Parameters read(const ParameterScope* where, const std::string& table) const;
+  void read_gemm_tables();
+  [[nodiscard]] std::size_t alignment_for(const Call& call) const;
+
+  const Library& library_;
+  cl_device_id device_;
+  int precision_;
+  kernels::clblast::GemmTiling tiling_;
+  double own_threshold_ = 0;
+  mutable std::map<std::string, std::size_t> alignments_;  // by table, once a call has asked
+};
+
+}  // namespace tuner::preload

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <iosfwd>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tuner/core/descriptor.hpp"
+
+namespace tuner {
+
+// For what people write: descriptions, source code and tables. docs/robustness.md states it.
+inline constexpr std::uintmax_t largest_text_file = 16'000'000;
+
+// Notes the file as an input. Throws InputError, also if it has more than `most_bytes`.
+std::string read_file(const std::filesystem::path& path,
+                      std::uintmax_t most_bytes = largest_text_file);
+
+// For data whose size has been checked, or that we have made ourselves.
+std::string read_whole_file(const std::filesystem::path& path);
+
+// The user's files that this process depends on, so that no output replaces one.
+void note_input(const std::filesystem::path& path);
+std::vector<std::filesystem::path> noted_inputs();
+
+// The file that a write to `path` reaches, whether it exists or not.
+std::filesystem::path follow_links(const std::filesystem::path& path);
+
+// A device, a pipe, or an open descriptor such as /dev/stdout.
+bool is_stream(const std::filesystem::path& path);
+
+// write_file shows the guard each path first, and the guard throws to refuse it. Set it before any
+// thread starts.
+using WriteGuard = std::function<void(const std::filesystem::path&)>;
+void set_write_guard(WriteGuard guard);
+void require_unprotected(const std::filesystem::path& path);
+
+// The file appears whole or not at all, with the permissions of the one that it replaces. Links are
+// followed, missing folders are made, and a stream is appended to. Throws JobError, or the guard's
+// error.
+void write_file(const std::filesystem::path& path, std::string_view content);
+void write_file(const std::filesystem::path& path, const std::function<void(std::ostream&)>& write);
+
+// A place for a file, in a folder of its own that goes with this object. Those of killed commands
+// go when the next is made. Throws JobError.
+class TemporaryFile {
+ public:
+  TemporaryFile();
+  TemporaryFile(const TemporaryFile&) = delete;
+  TemporaryFile& operator=(const TemporaryFile&) = delete;
+  ~TemporaryFile();
+
+  [[nodiscard]] std::filesystem::path path() const { return folder_ + "/file"; }
+
+ private:
+  std::string folder_;
+  Descriptor lock_;  // on the folder, for as long as it is in use
+};
+
+}  // namespace tuner

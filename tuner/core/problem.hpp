@@ -1,0 +1,60 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "tuner/core/value.hpp"
+
+namespace tuner {
+
+// Numbered as on the command line. Other tuners' files do not state one.
+enum class Precision { unstated = 0, f16 = 16, f32 = 32, f64 = 64, c32 = 3232, c64 = 6464 };
+
+inline constexpr std::array all_precisions{Precision::f16, Precision::f32, Precision::f64,
+                                           Precision::c32, Precision::c64};
+
+// Takes the numbers and the BLAS letters h, s, d, c and z. Throws InputError.
+Precision parse_precision(std::string_view text);
+
+char letter(Precision precision);  // h, s, d, c or z
+
+constexpr int number(Precision precision) { return static_cast<int>(precision); }
+
+constexpr bool is_complex(Precision precision) {
+  return precision == Precision::c32 || precision == Precision::c64;
+}
+
+// The size of a real number, or of one part of a complex one.
+constexpr std::size_t scalar_bytes(Precision precision) {
+  return static_cast<std::size_t>(number(precision) % 100 / 8);
+}
+
+constexpr std::size_t element_bytes(Precision precision) {
+  return scalar_bytes(precision) * (is_complex(precision) ? 2 : 1);
+}
+
+// What is to be tuned: all that a worker needs to build its workload, and the key of its results.
+struct Problem {
+  std::string kernel;
+  Precision precision = Precision::f32;
+  Shape arguments;
+  // Parameters of other kernels that the same calls launch, by kernel. They are no part of the key:
+  // a final times its entrants afresh under today's.
+  std::map<std::string, Configuration> companions;
+
+  // Files that the workers read, by role. They last as long as the command, and are not stored.
+  std::map<std::string, std::string> attachments;
+
+  bool operator==(const Problem&) const = default;
+};
+
+// "xgemm, precision 32, m=1024 n=1024 k=1024".
+std::string to_text(const Problem& problem);
+
+// As to_text, but with m, n and k first and in that order.
+std::string describe_shape(const Shape& shape);
+
+}  // namespace tuner

@@ -1,0 +1,78 @@
+// The engine's view of a kernel. A workload lives in a worker process, so it is free to crash or
+// hang. It reports a bad candidate by throwing CandidateFailure; any other exception means that
+// the device or the machine is at fault, and no candidate is blamed for it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "tuner/core/trial.hpp"
+
+namespace tuner {
+
+// How close a build is to what a user's program gets. The closer, the longer it takes.
+enum class Fidelity {
+  reduced,       // only the kernels that are launched
+  whole_source,  // the unchanged source
+  untouched,     // also nothing between the library and the driver, so there are no events
+};
+
+// The software under test. Timings are reused only if `id` and `build_options` are the same.
+struct Software {
+  std::string id;
+  std::string path;
+  std::string build_options;
+};
+
+// What the user's programs get without tuning.
+struct Installation {
+  Software software;
+  Configuration current;
+  NamedValues facts;  // other settings that a kernel's description asks about
+};
+
+class CandidateFailure : public std::runtime_error {
+ public:
+  CandidateFailure(Status status, const std::string& cause)
+      : std::runtime_error(cause), status_(status) {}
+  [[nodiscard]] Status status() const { return status_; }
+
+ private:
+  Status status_;
+};
+
+class Executor {
+ public:
+  virtual ~Executor() = default;
+
+  [[nodiscard]] virtual Installation describe() const = 0;
+
+  // Throws if the device no longer does even the simplest work.
+  virtual void probe() = 0;
+
+  // Makes the data for these shapes, which no candidate is charged for. A shape holds only what
+  // differs from the problem's own arguments.
+  virtual void prepare(const Configuration& configuration, const std::vector<Shape>& shapes) = 0;
+
+  // Compiles what the prepared shapes launch. Runs beside other workers, without the device.
+  virtual void build(Fidelity fidelity) = 0;
+  virtual void forget_programs() {}  // that earlier builds have left
+
+  // The rest take an index into the prepared shapes, and all but check() hold the device.
+  virtual void reset(std::size_t shape) = 0;  // poisons or restores the output
+  virtual Sample run(std::size_t shape) = 0;
+  virtual void collect(std::size_t shape) = 0;  // copies to the host what check() reads
+  virtual void check(std::size_t shape) = 0;
+
+  // In all checks of the shape since it was prepared.
+  [[nodiscard]] virtual std::optional<double> largest_error(std::size_t /*shape*/) const {
+    return std::nullopt;
+  }
+
+  [[nodiscard]] virtual std::int64_t scratch_bytes(std::size_t /*shape*/) const { return 0; }
+};
+
+}  // namespace tuner

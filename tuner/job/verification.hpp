@@ -1,0 +1,43 @@
+// The checks that a configuration must pass before anyone is told to use it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tuner/job/runner.hpp"
+
+namespace tuner {
+
+// How often each shape of a check runs, as a rule.
+inline constexpr int verification_runs = 4;
+
+struct Check {
+  std::string program;  // see Request::program; names the routine in messages
+  std::vector<Shape> shapes;
+  Fidelity fidelity = Fidelity::whole_source;
+  // Of another routine that shares the parameters. It counts only if the current set passes it.
+  bool is_sibling = false;
+
+  int runs = verification_runs;
+
+  // It runs a changed program, which need not build or launch where the set's own does.
+  bool counts_only_wrong_results = false;
+};
+
+struct VerificationRules {
+  Problem problem;
+  std::vector<Check> checks;
+  Configuration current;
+  Limits limits;
+};
+
+Request request_for(const VerificationRules& rules, const Check& check,
+                    const Configuration& configuration);
+
+// Checks the configurations side by side, each run on its own, and returns a trial for each: ok,
+// or its first failure.
+std::vector<Trial> verify(Runner& runner, const VerificationRules& rules,
+                          const std::vector<Configuration>& configurations);
+
+}  // namespace tuner

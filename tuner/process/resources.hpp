@@ -1,0 +1,27 @@
+// How many workers this machine can bear.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "tuner/core/device.hpp"
+
+namespace tuner {
+
+struct Resources {
+  int cores = 1;  // by the affinity mask and the control group's quota
+  std::int64_t free_bytes = 0;
+};
+
+Resources available_resources();
+
+struct PoolSize {
+  int workers = 1;
+  std::int64_t memory_limit = 0;  // resident bytes per worker
+};
+
+// `data_bytes` is what one copy of the problem's buffers takes.
+PoolSize size_pool(const Resources& resources, const Device& device, std::int64_t data_bytes,
+                   std::optional<int> wanted);
+
+}  // namespace tuner

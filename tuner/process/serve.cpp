@@ -1,0 +1,214 @@
+#include "tuner/process/serve.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdlib>
+
+#include "tuner/backend/opencl/cache_bypass.hpp"
+#include "tuner/process/protocol.hpp"
+
+namespace tuner {
+namespace {
+
+using Steady = std::chrono::steady_clock;
+
+// Carries out one request, telling the parent of every phase.
+class Attempt {
+ public:
+  Attempt(Channel& channel, Executor& executor, const Request& request)
+      : channel_(channel), executor_(executor), request_(request) {}
+
+  report::Finished run() && {
+    try {
+      auto shapes = request_.shapes;
+      shapes.insert(shapes.end(), request_.checked_shapes.begin(), request_.checked_shapes.end());
+      executor_.prepare(request_.configuration, shapes);
+      enter(Phase::building);
+      build();
+      acquire_device();
+      request_.plan.takes_turns ? measure_in_turns() : measure_one_by_one();
+      for (auto shape = request_.shapes.size(); shape < shapes.size(); ++shape) {
+        reset(shape);
+        run(shape);
+        check(shape, shape + 1 == shapes.size());
+      }
+      return {.trial = std::move(trial_)};
+    } catch (const CandidateFailure& failure) {
+      return failed(failure);
+    }
+  }
+
+ private:
+  void enter(Phase phase) {
+    channel_.send(Report(report::Entered{phase}));
+    reported_ = Steady::now();
+  }
+
+  void build() {
+    std::optional<opencl::CacheBypass> bypass;
+    if (request_.compiles_anew) {
+      executor_.forget_programs();
+      bypass.emplace();
+    }
+    executor_.build(request_.fidelity);
+  }
+
+  void acquire_device() {
+    enter(Phase::waiting);
+    if (!channel_.await_order()) std::_Exit(EXIT_FAILURE);
+    executor_.probe();  // a device that another candidate has killed must not fail this one
+    launched_ = true;
+  }
+
+  [[nodiscard]] StoppingRule rule_for(std::size_t shape) const {
+    auto plan = request_.plan;
+    if (shape > 0) plan.cutoff_ms = 0;
+    return StoppingRule(plan);
+  }
+
+  void reset(std::size_t shape) {
+    executor_.reset(shape);
+    enter(Phase::running);
+  }
+
+  Sample run(std::size_t shape) {
+    if (Steady::now() - reported_ > std::chrono::duration<double>(heartbeat_s))
+      enter(Phase::running);
+    return executor_.run(shape);
+  }
+
+  StoppingRule sample(std::size_t shape) {
+    auto rule = rule_for(shape);
+    reset(shape);
+    for (rule.add(run(shape)); !rule.done(); rule.add(run(shape))) {
+      if (!request_.plan.check_each_run) continue;
+      check(shape, false);
+      reset(shape);
+    }
+    return rule;
+  }
+
+  void conclude(std::size_t shape, const StoppingRule& rule) {
+    check(shape, request_.checked_shapes.empty() &&
+                     (rule.cut_short() || shape + 1 == request_.shapes.size()));
+    if (const auto error = executor_.largest_error(shape))
+      trial_.errors.push_back({request_.shapes[shape], *error});
+    if (rule.cut_short()) trial_.status = Status::cut_short;
+    trial_.measurements.push_back({.shape = request_.shapes[shape],
+                                   .samples = rule.settled_samples(),
+                                   .scratch_bytes = executor_.scratch_bytes(shape)});
+  }
+
+  void measure_one_by_one() {
+    for (std::size_t shape = 0; shape < request_.shapes.size() && trial_.status == Status::ok;
+         ++shape)
+      conclude(shape, sample(shape));
+  }
+
+  void measure_in_turns() {
+    const auto count = request_.shapes.size();
+    std::vector rules(count, rule_for(count));
+    // A long call is not repeated for the sake of the others' caches, nor does it feel its own.
+    const auto is_long = [&](const StoppingRule& rule) {
+      return rule.done() && rule.settled_samples().back().host_ms > request_.plan.time_ms;
+    };
+    if (request_.plan.cutoff_ms > 0) {
+      const auto screen = sample(0);
+      if (screen.cut_short()) return conclude(0, screen);
+      if (is_long(screen)) rules.front() = screen;
+    }
+    for (std::size_t shape = 0; shape < count; ++shape) {
+      if (!rules[shape].done()) reset(shape);
+    }
+    while (!std::ranges::all_of(rules, &StoppingRule::done)) {
+      for (std::size_t shape = 0; shape < count; ++shape) {
+        if (is_long(rules[shape])) continue;
+        const auto timing = run(shape);
+        if (!rules[shape].done()) rules[shape].add(timing);
+      }
+    }
+    for (std::size_t shape = 0; shape < count; ++shape) conclude(shape, rules[shape]);
+  }
+
+  void check(std::size_t shape, bool is_last) {
+    enter(Phase::checking);
+    executor_.collect(shape);
+    if (is_last) channel_.send(Report(report::Released{}));
+    executor_.check(shape);
+  }
+
+  report::Finished failed(const CandidateFailure& failure) {
+    report::Finished finished{.trial = {.status = failure.status(), .cause = failure.what()},
+                              .tainted = failure.status() == Status::wrong_result};
+    if (finished.tainted) return finished;
+    try {
+      executor_.probe();
+    } catch (const std::exception&) {
+      // On a dead device every build fails, and that says nothing about the candidate.
+      if (!launched_ && failure.status() == Status::build_failed) throw;
+      finished.tainted = true;
+    }
+    return finished;
+  }
+
+  Channel& channel_;
+  Executor& executor_;
+  const Request& request_;
+  Trial trial_;
+  Steady::time_point reported_;
+  bool launched_ = false;
+};
+
+class Server {
+ public:
+  Server(Channel& channel, const WorkerServices& services)
+      : channel_(channel), services_(services) {}
+
+  Report obey(const Order& order) {
+    if (const auto* request = std::get_if<Request>(&order)) {
+      return Attempt(channel_, executor(request->problem), *request).run();
+    }
+    if (const auto* open = std::get_if<order::Open>(&order)) {
+      device_ = open->device;
+      auto& opened = executor(open->problem);
+      opened.probe();
+      return opened.describe();
+    }
+    return services_.list_devices();
+  }
+
+ private:
+  Executor& executor(const Problem& problem) {
+    if (!executor_ || problem != problem_) {
+      executor_.reset();  // frees the device's memory first
+      executor_ = services_.make_executor(device_, problem);
+      problem_ = problem;
+    }
+    return *executor_;
+  }
+
+  Channel& channel_;
+  const WorkerServices& services_;
+  int device_ = 0;
+  Problem problem_;
+  std::unique_ptr<Executor> executor_;
+};
+
+}  // namespace
+
+void serve(const WorkerServices& services) {
+  fcntl(worker_socket_fd, F_SETFD, FD_CLOEXEC);  // a driver may start a linker
+  unsetenv("LD_PRELOAD");
+  Channel channel{Descriptor(worker_socket_fd)};
+  Server server(channel, services);
+  try {
+    while (const auto order = channel.await_order()) channel.send(server.obey(*order));
+  } catch (const std::exception& error) {
+    channel.send(Report(report::Fault{error.what()}));
+  }
+  std::_Exit(EXIT_SUCCESS);
+}
+
+}  // namespace tuner
