@@ -17,14 +17,12 @@ add_executable(solver-client programs/solver_client.cpp)
 target_link_libraries(solver-client PRIVATE tuner_flags)
 
 # It links only with Clang; see docs/robustness.md.
-add_executable(fuzz-parsers EXCLUDE_FROM_ALL programs/fuzz_parsers.cpp
-  ../tools/app/workload/workload_file.cpp ../tools/app/workload/call_columns.cpp ../tools/app/values.cpp
-  ../tools/app/workload/workload_columns.cpp ../tools/app/workload/data_types.cpp ../tools/app/suites/client_output.cpp)
-target_link_libraries(fuzz-parsers PRIVATE tuner_kernels tuner_db)
+add_executable(fuzz-parsers EXCLUDE_FROM_ALL programs/fuzz_parsers.cpp)
+target_link_libraries(fuzz-parsers PRIVATE tuner_app)
 target_link_options(fuzz-parsers PRIVATE -fsanitize=fuzzer)
 
 add_executable(tuner-tests ${sources})
-target_link_libraries(tuner-tests PRIVATE tuner_cli Catch2::Catch2 ZLIB::ZLIB)
+target_link_libraries(tuner-tests PRIVATE tuner_app Catch2::Catch2 ZLIB::ZLIB)
 target_compile_options(tuner-tests PRIVATE -O0)  # halves the time to compile
 target_compile_definitions(tuner-tests PRIVATE
   TUNER_PROGRAM="$<TARGET_FILE:tuner>"

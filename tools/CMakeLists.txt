@@ -1,12 +1,21 @@
 add_subdirectory(preload)
 
-file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS app/*.cpp cli/*.cpp)
-list(FILTER cli_sources EXCLUDE REGEX "/cli/main.cpp$")
-add_library(tuner_cli STATIC ${cli_sources})
-join_sources(tuner_cli)
-target_compile_options(tuner_cli PRIVATE $<$<CONFIG:Release>:-O1>)  # a third less time to compile
-target_link_libraries(tuner_cli PUBLIC tuner_kernels tuner_db PRIVATE tuner_plan CLI11::CLI11)
-target_compile_definitions(tuner_cli PRIVATE TUNER_VERSION="${PROJECT_VERSION}")
+# The application is a library, and the server and the command line are its clients.
+function(add_tool_library name)
+  add_library(${name} STATIC ${ARGN})
+  join_sources(${name})
+  target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O1>)  # a third less time to compile
+  target_compile_definitions(${name} PRIVATE TUNER_VERSION="${PROJECT_VERSION}")
+endfunction()
+
+file(GLOB_RECURSE app_sources CONFIGURE_DEPENDS app/*.cpp)
+add_tool_library(tuner_app ${app_sources})
+target_link_libraries(tuner_app PUBLIC tuner_kernels tuner_db PRIVATE tuner_plan)
+
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+list(FILTER cli_sources EXCLUDE REGEX "/cli/(main.cpp$|commands/service/)")
+add_tool_library(tuner_cli ${cli_sources})
+target_link_libraries(tuner_cli PUBLIC tuner_app PRIVATE CLI11::CLI11)
 
 if(TUNER_SERVICE)
   pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
@@ -16,9 +25,13 @@ if(TUNER_SERVICE)
   embed_files(serve/assets.cpp.in assets.cpp ${CMAKE_CURRENT_SOURCE_DIR}/serve/page
     ${page_files} ${CHART_JS} ${PROJECT_SOURCE_DIR}/docs/openapi.json)
   file(GLOB service_sources CONFIGURE_DEPENDS serve/*.cpp)
-  target_sources(tuner_cli PRIVATE ${service_sources} ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp)
-  target_link_libraries(tuner_cli PRIVATE PkgConfig::httplib PkgConfig::OpenSSL)
-  set_source_files_properties(cli/command.cpp PROPERTIES COMPILE_DEFINITIONS TUNER_SERVICE)
+  add_tool_library(tuner_serve ${service_sources} ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp)
+  target_link_libraries(tuner_serve PUBLIC tuner_app PRIVATE PkgConfig::httplib PkgConfig::OpenSSL)
+
+  file(GLOB service_commands CONFIGURE_DEPENDS cli/commands/service/*.cpp)
+  target_sources(tuner_cli PRIVATE ${service_commands})
+  target_link_libraries(tuner_cli PRIVATE tuner_serve)
+  target_compile_definitions(tuner_cli PRIVATE TUNER_SERVICE)
 endif()
 
 add_executable(tuner cli/main.cpp)
@@ -37,4 +50,4 @@ foreach(program side-by-side race-kernel gemm-calls)
 endforeach()
 
 add_executable(many-trials dev/bench/many_trials.cpp)
-target_link_libraries(many-trials PRIVATE tuner_cli)
+target_link_libraries(many-trials PRIVATE tuner_app)

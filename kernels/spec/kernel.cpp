@@ -14,6 +14,7 @@
 #include "kernels/spec/reference.hpp"
 #include "tuner/core/error.hpp"
 #include "tuner/core/files.hpp"
+#include "tuner/core/log.hpp"
 #include "tuner/core/text.hpp"
 
 namespace tuner::kernels::spec {
@@ -141,7 +142,7 @@ const SourceKernel* SourceKernel::reopen(const Problem& problem, const fs::path&
     if (is_source(problem) && of(problem) == nullptr && fs::is_regular_file(path, absent))
       open(path);
   } catch (const InputError& error) {
-    fmt::print(stderr, "Note: {}\n", error.what());
+    log::info("Note: {}", error.what());
   }
   return of(problem);
 }

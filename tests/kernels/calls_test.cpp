@@ -11,9 +11,9 @@ namespace {
 Trial check(const std::string& family, Precision precision, const Configuration& changes,
             const std::vector<std::string>& calls) {
   Observer silent;
-  const WorkerCommand command{{TUNER_PROGRAM, cli::worker_flag}};
+  const WorkerCommand command{{TUNER_PROGRAM, app::worker_flag}};
   const Problem problem{kernels::calls::problem_name, precision, {{"family", family}}};
-  cli::Session session(
+  app::Session session(
       {list_devices(command).devices.at(0), problem, command, 2, uptime_s(), {}, 0}, silent);
   kernels::calls::Claim claim{overlay(session.installation().current, changes)};
   for (const auto& text : calls) claim.shapes.push_back(call(text));

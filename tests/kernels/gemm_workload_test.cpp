@@ -15,7 +15,7 @@ constexpr const char* oblong =
 
 struct Library {
   explicit Library(const char* sizes, Precision precision = Precision::f32)
-      : command{{TUNER_PROGRAM, cli::worker_flag}},
+      : command{{TUNER_PROGRAM, app::worker_flag}},
         device(list_devices(command).devices.at(0)),
         problem{"xgemm", precision, parse_assignments(sizes)},
         session({device, problem, command, 2}, silent) {}
@@ -40,7 +40,7 @@ struct Library {
   WorkerCommand command;
   Device device;
   Problem problem;
-  cli::Session session;
+  app::Session session;
 };
 
 }  // namespace
@@ -48,7 +48,7 @@ struct Library {
 TEST_CASE("Both variants run alone, are timed on two clocks, and are right in every precision") {
   const auto precision =
       GENERATE(Precision::f16, Precision::f32, Precision::f64, Precision::c32, Precision::c64);
-  if (!list_devices({{TUNER_PROGRAM, cli::worker_flag}})
+  if (!list_devices({{TUNER_PROGRAM, app::worker_flag}})
            .devices.at(0)
            .missing_extension(precision)
            .empty()) {

@@ -11,7 +11,7 @@ namespace {
 struct Library {
   explicit Library(const std::string& name, const char* sizes, Precision precision = Precision::f32)
       : kernel(kernels::find_kernel(name)),
-        command{{TUNER_PROGRAM, cli::worker_flag}},
+        command{{TUNER_PROGRAM, app::worker_flag}},
         device(list_devices(command).devices.at(0)),
         problem{kernel.name(), precision, kernel.arguments(parse_assignments(sizes))},
         session({device, problem, command, 2}, silent) {}
@@ -29,7 +29,7 @@ struct Library {
   WorkerCommand command;
   Device device;
   Problem problem;
-  cli::Session session;
+  app::Session session;
 };
 
 }  // namespace

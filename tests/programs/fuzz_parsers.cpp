@@ -28,7 +28,7 @@ void expression(const std::string& text) {
 
 void t1(const std::string& text) { const kernels::spec::Specification read(text, "fuzz.json"); }
 
-void workload(const std::string& text) { cli::read_workload(as_file(text), Precision::f32); }
+void workload(const std::string& text) { app::read_workload(as_file(text), Precision::f32); }
 
 void results(const std::string& text) {
   const TemporaryFile place;
@@ -39,7 +39,7 @@ void results(const std::string& text) {
 
 void client(const std::string& text) {
   try {
-    cli::bench::read_client_output(text);
+    app::bench::read_client_output(text);
   } catch (const CandidateFailure& failure) {
     throw InputError(failure.what());
   }

@@ -29,10 +29,10 @@ struct Native {
   }
 
   tuner::Observer silent;
-  tuner::WorkerCommand command{{TUNER_PROGRAM, tuner::cli::worker_flag}};
+  tuner::WorkerCommand command{{TUNER_PROGRAM, tuner::app::worker_flag}};
   tuner::Device device = list_devices(command).devices.at(0);
   tuner::Problem problem;
-  tuner::cli::Session session;
+  tuner::app::Session session;
 };
 
 }  // namespace tests

@@ -114,13 +114,14 @@ void serve_scripted() {
   }});
 }
 
-ScriptedPool::ScriptedPool(int workers, const std::string& device_type)
+ScriptedPool::ScriptedPool(int workers, const std::string& device_type, StopToken stop)
     : device{.name = "Scripted device", .type = device_type},
       problem{.kernel = "scripted", .arguments = {{"folder", folder.path()}}},
       pool({.command = {{"/proc/self/exe", scripted_worker_flag}},
             .device = device,
-            .size = {.workers = workers, .memory_limit = 300'000'000}},
-           problem, notes) {}
+            .size = {.workers = workers, .memory_limit = 300'000'000},
+            .stop = stop},
+           problem) {}
 
 Request ScriptedPool::request(const std::string& does, std::int64_t ms) const {
   return {.problem = problem,

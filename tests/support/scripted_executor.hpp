@@ -1,4 +1,4 @@
-// A workload for real worker processes, whose candidates misbehave as their parameter DOES says.
+// An executor for real worker processes, whose candidates misbehave as their parameter DOES says.
 // MS is how long a run takes. The problem's argument `folder` holds what outlives a worker.
 #pragma once
 
@@ -11,19 +11,14 @@ inline constexpr const char* scripted_worker_flag = "--scripted-worker";
 
 [[noreturn]] void serve_scripted();
 
-struct Notes : tuner::Observer {
-  void note(const std::string& text) override { all += text + "\n"; }
-  std::string all;
-};
-
 struct ScriptedPool {
-  explicit ScriptedPool(int workers, const std::string& device_type = "GPU");
+  explicit ScriptedPool(int workers, const std::string& device_type = "GPU",
+                        tuner::StopToken stop = {});
 
   [[nodiscard]] tuner::Request request(const std::string& does, std::int64_t ms = 1) const;
   tuner::Trial run(const tuner::Request& request) { return run_all(pool, {request}).front(); }
 
   Scratch folder;
-  Notes notes;
   tuner::Device device;
   tuner::Problem problem;
   tuner::WorkerPool pool;

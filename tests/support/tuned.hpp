@@ -7,9 +7,8 @@
 #include "kernels/clblast/library.hpp"
 #include "kernels/clblast/tables.hpp"
 #include "tests/support/catch.hpp"
+#include "tests/support/context.hpp"
 #include "tests/support/results.hpp"
-#include "tools/cli/flags/target.hpp"
-#include "tuner/process/pool.hpp"
 
 namespace tests {
 
@@ -80,8 +79,7 @@ struct Tuned : Results {
   }
 
   tuner::Precision precision = tuner::Precision::f32;  // of a kernel's winner
-  tuner::Device device =
-      tuner::list_devices({{TUNER_PROGRAM, tuner::cli::worker_flag}}).devices.at(0);
+  tuner::Device device = first_device();
   tuner::Software software = tuner::kernels::clblast::identify_library();
 };
 

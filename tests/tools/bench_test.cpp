@@ -59,10 +59,10 @@ TEST_CASE("A peer that computes wrongly fails") {
 
 TEST_CASE_METHOD(Tuned, "The tuned column has the set that run would apply") {
   store_workload();
-  const auto targets =
-      tuner::cli::targets_on_this_machine(tuner::db::Database(database, tuner::db::Access::read));
+  const auto targets = tuner::app::targets_on_this_machine(
+      context(), tuner::db::Database(database, tuner::db::Access::read));
   const auto set_for = [&](const std::string& shape) {
-    return tuner::cli::set_under_run(targets, {device, software, {}}, call("gemm " + shape),
+    return tuner::app::set_under_run(targets, {device, software, {}}, call("gemm " + shape),
                                      gemm_set(1, 896));
   };
   CHECK(set_for("m=96 n=96 k=96") == gemm_set(4, 32));
@@ -72,7 +72,7 @@ TEST_CASE_METHOD(Tuned, "The tuned column has the set that run would apply") {
 }
 
 TEST_CASE("A slowdown exceeds both the threshold and the noise") {
-  using tuner::cli::bench::is_slowdown;
+  using tuner::app::bench::is_slowdown;
   CHECK(is_slowdown({1, 0.01}, {1.2, 0.01}, 0.1, 0.005));
   CHECK_FALSE(is_slowdown({1, 0.01}, {1.09, 0.01}, 0.1, 0.005));
   CHECK_FALSE(is_slowdown({1, 0.1}, {1.2, 0.01}, 0.1, 0.005));

@@ -40,7 +40,7 @@ struct Folder {
     tuner::db::Winner winner;
     winner.subject.problem = {kernel, tuner::Precision::f32, tuner::parse_assignments(sizes)};
     winner.standing.configuration = tuner::parse_assignments(set);
-    tuner::write_file(folder / (kernel + "_tuned.h"), tuner::cli::native_export(winner));
+    tuner::write_file(folder / (kernel + "_tuned.h"), tuner::app::native_export(winner));
   }
 
   // For a program of the exported kernel `k`, with a `queue`, and `buffer(data, bytes)`.

@@ -10,6 +10,7 @@ namespace {
 // It stands in for the library's function, to show each override.
 constexpr const char* header_user = R"(
 #include <stdio.h>
+
 #include "tuned.h"
 CLBlastStatusCode CLBlastOverrideParameters(cl_device_id device, const char* table, CLBlastPrecision precision,
                                             size_t count, const char** names, const size_t* values) {
@@ -92,9 +93,9 @@ TEST_CASE("In the header a call changes its set only if that pays for the overri
                                 .single_serves = {"gemm"},
                                 .calls = {{call("gemm m=96 n=96 k=96"), 1, 1, 30, {3, 1}, {3, 1}}},
                                 .switch_ms = 0.9};
-  CHECK(tuner::cli::set_in_header(dispatch, dispatch.calls[0]) == 1);
+  CHECK(tuner::app::set_in_header(dispatch, dispatch.calls[0]) == 1);
   dispatch.switch_ms = 1.1;
-  CHECK(tuner::cli::set_in_header(dispatch, dispatch.calls[0]) == 0);
+  CHECK(tuner::app::set_in_header(dispatch, dispatch.calls[0]) == 0);
 }
 
 TEST_CASE_METHOD(Shipping, "A set that is wrong in older releases needs a minimum version") {

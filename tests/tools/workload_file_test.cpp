@@ -12,7 +12,7 @@ struct Reading : Results {
   std::string read(const std::string& content) const {
     std::string text;
     for (const auto& call :
-         tuner::cli::read_workload(write("calls.csv", content), tuner::Precision::f32).calls) {
+         tuner::app::read_workload(write("calls.csv", content), tuner::Precision::f32).calls) {
       const auto what =
           call.obstacle.empty() ? tuner::kernels::calls::describe_call(call.shape) : call.obstacle;
       text += fmt::format("{}× {} {};", call.count, number(call.precision), what);

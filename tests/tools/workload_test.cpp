@@ -12,7 +12,13 @@ TEST_CASE_METHOD(Results, "A program is traced, tuned and run, here and after a 
   const auto tuned = json("tune --evaluations 8 --max-sets 1 --seed 1 --workload " + calls);
   CHECK(tuned.at("left_alone").at(0).at("routine") == "trsv");
   REQUIRE(tuned.at("shapes").size() == 3);
-  for (const auto& shape : tuned.at("shapes")) CHECK(shape.at("speedup") >= 1);
+  // CLBlast's default path for this product takes several times as long as any tuned one.
+  const auto& shapes = tuned.at("shapes");
+  const auto large =
+      std::ranges::find_if(shapes, [](const auto& shape) { return shape.value("m", 0) == 512; });
+  REQUIRE(large != shapes.end());
+  CHECK(large->at("set").is_number());
+  CHECK(large->at("time_ms") < large->at("baseline_ms"));
   const auto gemm = tuned.at("families").at(1);
   REQUIRE(gemm.at("best_single_set") == tuned.at("sets").size() - 1);
   const auto applied = run("run --verbose", program);

@@ -6,6 +6,7 @@
 #include <sstream>
 #include <thread>
 
+#include "tests/support/captured_log.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/memory_store.hpp"
 #include "tests/support/program.hpp"
@@ -26,7 +27,8 @@ TuningResult tune_over(ScriptedPool& scripted, tests::MemoryStore& record, const
   const Job job{.problem = scripted.problem,
                 .baseline = scripted.request("work", 8).configuration,
                 .checks = {{.shapes = {{}}}}};
-  return tests::tune({scripted.pool, record, scripted.notes}, job, space,
+  Observer silent;
+  return tests::tune({scripted.pool, record, silent}, job, space,
                      find_strategy("exhaustive").make({space}));
 }
 
@@ -134,9 +136,10 @@ TEST_CASE("The wait for another command names it, and is charged to nobody") {
 
   auto request = scripted.request("work");
   request.limits = {1, 1};
+  const tests::CapturedLog log;
   scripted.pool.submit(request, {});
-  while (scripted.notes.all.empty()) REQUIRE_FALSE(scripted.pool.wait());
-  CHECK_THAT(scripted.notes.all,
+  while (log.text().empty()) REQUIRE_FALSE(scripted.pool.wait());
+  CHECK_THAT(log.text(),
              has("process " + std::to_string(holder)) && has("of user") && has("suspended"));
 
   kill(holder, SIGKILL);
@@ -147,21 +150,36 @@ TEST_CASE("The wait for another command names it, and is charged to nobody") {
   CHECK(scripted.pool.now() < 2);
 }
 
-TEST_CASE("Ctrl-C works during a hang, and leaves no worker") {
+TEST_CASE("A request to stop works during a hang, and leaves no worker") {
   const std::string does = GENERATE("hang running", "hang compiling");
-  CHECK(tests::in_child([&] {
-          const std::jthread user([] {
-            usleep(300'000);
-            kill(getpid(), SIGINT);
-          });
-          try {
-            ScriptedPool scripted(2);
-            scripted.run(scripted.request(does));
-          } catch (const Interrupted&) {
-            return tests::children_of(getpid()).empty() ? 0 : 1;
-          }
-          return 2;
-        }) == 0);
+  std::atomic<bool> stops = false;
+  {
+    ScriptedPool scripted(2, "GPU", StopToken(stops));
+    scripted.pool.submit(scripted.request(does), {});
+    for (int i = 0; i < 30; ++i) REQUIRE_FALSE(scripted.pool.wait());
+    stops = true;
+    CHECK_THROWS_AS(scripted.pool.wait(), Interrupted);
+  }
+  CHECK(tests::children_of(getpid()).empty());
+}
+
+TEST_CASE("Workers outlive the thread that started them") {
+  std::optional<ScriptedPool> scripted;
+  std::jthread([&] { scripted.emplace(1).pool.installation(); }).join();
+  const auto workers = tests::children_of(getpid());
+  CHECK(scripted->run(scripted->request("work")).status == Status::ok);
+  CHECK(tests::children_of(getpid()) == workers);
+}
+
+TEST_CASE("The device's lock keeps out another job of the same process") {
+  const Device device{.name = "Locked device", .type = "GPU"};
+  DeviceLock first(device);
+  DeviceLock second(device);
+  REQUIRE(first.try_acquire());
+  CHECK_FALSE(second.try_acquire());
+  CHECK(second.is_used_by_another());
+  first.release();
+  CHECK(second.try_acquire());
 }
 
 TEST_CASE("The number of workers follows the affinity mask and the free memory") {

@@ -4,7 +4,7 @@
 
 #include "kernels/catalogue.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 
 std::string Rates::unit() const {
   if (gb_per_s) return "GB/s";
@@ -53,4 +53,4 @@ std::string verification_text(const db::Winner& winner) {
   return "not verified here (imported)";
 }
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

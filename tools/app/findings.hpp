@@ -7,7 +7,7 @@
 
 #include "db/queries.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 
 // Each is absent where it means nothing, as for another tuner's kernel.
 struct Rates {
@@ -32,4 +32,4 @@ bool has_score_for_time(const db::Winner& winner);
 // "yes", or why not.
 std::string verification_text(const db::Winner& winner);
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

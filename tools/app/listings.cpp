@@ -3,7 +3,7 @@
 #include "kernels/catalogue.hpp"
 #include "tuner/core/json.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 
 std::vector<int> precisions_of(const Device& device) {
   std::vector<int> numbers;
@@ -53,4 +53,4 @@ Json kernels_json() {
   return list;
 }
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

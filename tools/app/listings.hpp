@@ -5,7 +5,7 @@
 
 #include "kernels/kernel.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 
 std::vector<int> precisions_of(const Device& device);
 std::vector<int> precisions_of(const kernels::Kernel& kernel);
@@ -13,4 +13,4 @@ std::vector<int> precisions_of(const kernels::Kernel& kernel);
 nlohmann::json device_json(const Device& device);
 nlohmann::json kernels_json();
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

@@ -7,14 +7,13 @@
 #include <algorithm>
 #include <array>
 #include <fstream>
-#include <mutex>
 
 #include "db/database.hpp"
 #include "kernels/spec/kernel.hpp"
 #include "tuner/core/error.hpp"
 #include "tuner/core/files.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 namespace {
 
 namespace fs = std::filesystem;
@@ -71,8 +70,8 @@ class OutputGuard {
  public:
   explicit OutputGuard(fs::path database) : database_(std::move(database)) {}
 
-  void check(const fs::path& path) {
-    if (const auto role = role_of(follow_links(path)); !role.empty()) {
+  void operator()(const fs::path& path, const WriteGuard::Paths& inputs) {
+    if (const auto role = role_of(follow_links(path), inputs); !role.empty()) {
       throw InputError(
           fmt::format("{} is {}, and was left as it is; name another output", path.string(), role));
     }
@@ -80,7 +79,7 @@ class OutputGuard {
 
  private:
   // Empty for a file that may be written.
-  std::string role_of(const fs::path& target) {
+  std::string role_of(const fs::path& target, const WriteGuard::Paths& inputs) {
     std::error_code absent;
     const bool exists = fs::exists(target, absent);
     if (exists && !fs::is_regular_file(target, absent)) return "";
@@ -89,26 +88,21 @@ class OutputGuard {
     if (is_part_of(db::default_path(), target)) return "a file of the default database";
     if (is_part_of_a_database(target)) return "a file of a database";
     if (!exists) return "";
-    std::call_once(has_kernel_files_, [&] { kernel_files_ = files_of_kernels(database_); });
-    for (const auto& [file, kernel] : kernel_files_) {
+    if (!kernel_files_) kernel_files_ = files_of_kernels(database_);
+    for (const auto& [file, kernel] : *kernel_files_) {
       if (is_same_file(file, target)) return "a file of the kernel " + kernel;
     }
     const auto is_target = [&](const fs::path& input) { return is_same_file(input, target); };
-    return std::ranges::any_of(noted_inputs(), is_target) ? "an input of this command" : "";
+    return std::ranges::any_of(inputs, is_target) ? "an input of this command" : "";
   }
 
   fs::path database_;
-  std::once_flag has_kernel_files_;
-  std::map<fs::path, std::string> kernel_files_;
+  std::optional<std::map<fs::path, std::string>> kernel_files_;
 };
 
 }  // namespace
 
-void guard_outputs(const fs::path& database) {
-  set_write_guard([guard = std::make_shared<OutputGuard>(database)](const fs::path& path) {
-    guard->check(path);
-  });
-}
+WriteGuard guard_outputs(const fs::path& database) { return WriteGuard(OutputGuard(database)); }
 
 void require_output_folder(const fs::path& folder) {
   if (folder.empty()) throw InputError("--output is empty; name a folder");
@@ -134,4 +128,4 @@ bool is_standard_output(const fs::path& path) {
   return path == "-" || (is_same_file(path, "/dev/stdout") && is_stream(path));
 }
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

@@ -12,11 +12,11 @@
 #include "kernels/spec/kernel.hpp"
 #include "tools/app/values.hpp"
 #include "tools/app/workload/call_columns.hpp"
-#include "tools/cli/print/table.hpp"
 #include "tuner/core/error.hpp"
+#include "tuner/core/log.hpp"
 #include "tuner/core/text.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 namespace {
 
 bool is_imported(const db::Winner& winner) { return winner.source.has_value(); }
@@ -32,27 +32,23 @@ bool is_for(const auto& item, const Device& device) {
   return is_of(item, device) || (stored.host != device.host && stored.matches_model(device));
 }
 
-bool is_by_number(const DeviceFlags& flags) {
-  return flags.platform || names_a_present_device(flags.device.value_or(""));
-}
-
 bool is_meant_by(const Device& device, const std::string& word) {
   return is_named(device, word) || device.hardware_id() == word;
 }
 
 template <typename Item>
-void filter_by_device(std::vector<Item>& items, const DeviceFlags& flags) {
-  if (is_by_number(flags)) {
-    const auto device = flags.resolve();
-    std::erase_if(items, [&](const Item& item) { return !is_of(item, device); });
-  } else if (flags.device && !items.empty()) {
+void filter_by_device(std::vector<Item>& items, const Selection& selection) {
+  if (selection.device) {
+    std::erase_if(items, [&](const Item& item) { return !is_of(item, *selection.device); });
+  } else if (selection.device_name && !items.empty()) {
     std::set<std::string> stored;
     for (const auto& item : items) stored.insert(full_name(item.subject.device));
-    std::erase_if(
-        items, [&](const Item& item) { return !is_meant_by(item.subject.device, *flags.device); });
+    std::erase_if(items, [&](const Item& item) {
+      return !is_meant_by(item.subject.device, *selection.device_name);
+    });
     if (items.empty()) {
       throw InputError(fmt::format("no results are stored for a device '{}'; there are some for {}",
-                                   *flags.device, join({stored.begin(), stored.end()})));
+                                   *selection.device_name, join({stored.begin(), stored.end()})));
     }
   }
 }
@@ -112,9 +108,9 @@ std::string complaint_of(const std::function<void()>& check) {
 
 // In lower case; empty for all. Imported results can be of kernels that we do not have.
 template <typename Item>
-std::set<std::string> wanted_kernels(const std::vector<Item>& items, const ProblemFlags& flags) {
+std::set<std::string> wanted_kernels(const std::vector<Item>& items, const ProblemChoice& problem) {
   std::set<std::string> names;
-  for (const auto& name : split_list(flags.kernel_name.value_or("all"))) {
+  for (const auto& name : split_list(problem.kernel.value_or("all"))) {
     if (name == "all") return {};
     const bool is_stored = name == kernels::calls::problem_name ||
                            (kernels::known_kernel(name) == nullptr &&
@@ -134,25 +130,25 @@ void keep_version(std::vector<Item>& items, const std::string& file) {
   const auto others = std::erase_if(
       items, [&](const Item& item) { return item.subject.problem.arguments != wanted.arguments; });
   if (items.empty() && others > 0) {
-    fmt::print(stderr,
-               "Note: all results of {0} are from before an edit of {1} or of its sources; "
-               "--kernel {0} selects them.\n",
-               wanted.kernel, file);
+    log::info(
+        "Note: all results of {0} are from before an edit of {1} or of its sources; "
+        "--kernel {0} selects them.",
+        wanted.kernel, file);
   }
 }
 
 template <typename Item>
-std::vector<Item> filtered(std::vector<Item> items, const ProblemFlags& problem,
-                           const DeviceFlags& device) {
+std::vector<Item> filtered(std::vector<Item> items, const Selection& selection) {
+  const auto& problem = selection.problem;
   if (problem.names_a_file()) {
-    keep_version(items, *problem.kernel_name);
-    filter_by_device(items, device);
+    keep_version(items, *problem.kernel);
+    filter_by_device(items, selection);
     return items;
   }
   const auto names = wanted_kernels(items, problem);
-  const auto precisions = problem.precision ? problem.precisions() : std::vector<Precision>{};
+  const auto& precisions = problem.precisions;
   const auto shapes = problem.given_shapes();
-  filter_by_device(items, device);
+  filter_by_device(items, selection);
   std::erase_if(items, [&](const Item& item) {
     const auto& stored = item.subject.problem;
     const auto differs = [&](const auto& size) {
@@ -170,44 +166,39 @@ std::vector<Item> filtered(std::vector<Item> items, const ProblemFlags& problem,
 
 }  // namespace
 
-std::vector<db::Winner> select_winners(const db::Database& database, const ProblemFlags& problem,
-                                       const DeviceFlags& device) {
-  return filtered(db::winners(database), problem, device);
+Selection make_selection(const Context& context, ProblemChoice problem,
+                         const DeviceChoice& device) {
+  if (device.platform || names_a_present_device(device.device.value_or("")))
+    return {std::move(problem), std::nullopt, device.resolve(context)};
+  return {std::move(problem), device.device};
 }
 
-std::vector<db::StoredRun> select_runs(const db::Database& database, const ProblemFlags& problem,
-                                       const DeviceFlags& device) {
-  return filtered(db::stored_runs(database), problem, device);
+std::vector<db::Winner> select(std::vector<db::Winner> winners, const Selection& selection) {
+  return filtered(std::move(winners), selection);
 }
 
-std::vector<db::StoredTable> select_tables(const db::Database& database,
-                                           const ProblemFlags& problem, const DeviceFlags& device) {
-  auto all = db::dispatch_tables(database);
-  narrow(all, problem, device);
-  return all;
+std::vector<db::StoredRun> select(std::vector<db::StoredRun> runs, const Selection& selection) {
+  return filtered(std::move(runs), selection);
 }
 
-// A name that no workload has is no error, since winners may have it.
-void narrow(std::vector<db::StoredTable>& dispatch_tables, const ProblemFlags& problem,
-            const DeviceFlags& device) {
-  const auto names = split_list(problem.kernel_name.value_or("all"));
+// A device's name that no workload has is no error, since winners may have it.
+std::vector<db::StoredTable> select(std::vector<db::StoredTable> tables,
+                                    const Selection& selection) {
+  const auto names = split_list(selection.problem.kernel.value_or("all"));
   if (std::ranges::count(names, "all") + std::ranges::count(names, kernels::calls::problem_name) ==
       0)
-    dispatch_tables.clear();
-  if (dispatch_tables.empty()) return;
-  const bool is_by_name = device.device && !is_by_number(device);
-  dispatch_tables = filtered(std::move(dispatch_tables), {.precision = problem.precision},
-                             is_by_name ? DeviceFlags() : device);
-  std::erase_if(dispatch_tables, [&](const db::StoredTable& stored) {
-    if (is_by_name && !is_meant_by(stored.subject.device, *device.device)) return true;
+    return {};
+  tables = filtered(std::move(tables),
+                    {{.precisions = selection.problem.precisions}, std::nullopt, selection.device});
+  std::erase_if(tables, [&](const db::StoredTable& stored) {
+    if (selection.device_name && !is_meant_by(stored.subject.device, *selection.device_name))
+      return true;
     const auto unknown = unknown_part(stored);
-    if (!unknown.empty()) {
-      fmt::print(stderr, "{}\n",
-                 printable(fmt::format("Note: the imported run {} is passed over: {}.", stored.id,
-                                       unknown)));
-    }
+    if (!unknown.empty())
+      log::info("Note: the imported run {} is passed over: {}.", stored.id, unknown);
     return !unknown.empty();
   });
+  return tables;
 }
 
 std::string unknown_part(const db::Winner& winner) {
@@ -219,11 +210,6 @@ std::string unknown_part(const db::Winner& winner) {
 std::string unknown_part(const db::StoredTable& stored) {
   if (!stored.is_imported) return {};
   return complaint_of([&] { require_known_table(stored.subject.problem, stored.dispatch); });
-}
-
-void narrow(std::vector<db::Winner>& winners, const ProblemFlags& problem,
-            const DeviceFlags& device) {
-  winners = filtered(std::move(winners), problem, device);
 }
 
 bool belongs_to(const db::Winner& winner, const Device& device) { return is_of(winner, device); }
@@ -263,4 +249,4 @@ Problem with_companions(Problem problem, const Device& device, const db::Databas
   return problem;
 }
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

@@ -1,27 +1,30 @@
-// Which of the stored results the flags ask for. A device's name is looked up in the database, so
-// it need not be present; its number is this machine's.
+// Which of the stored results a request means.
 #pragma once
 
 #include "db/queries.hpp"
-#include "tools/cli/flags/target.hpp"
+#include "tools/app/device_choice.hpp"
+#include "tools/app/problem_choice.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 
-// Both put the latest first, and throw InputError for a name that is not known or stored.
-std::vector<db::Winner> select_winners(const db::Database& database, const ProblemFlags& problem,
-                                       const DeviceFlags& device);
-std::vector<db::StoredRun> select_runs(const db::Database& database, const ProblemFlags& problem,
-                                       const DeviceFlags& device);
-// By precision and device; none if kernels other than "workload" are named.
-std::vector<db::StoredTable> select_tables(const db::Database& database,
-                                           const ProblemFlags& problem, const DeviceFlags& device);
-void narrow(std::vector<db::StoredTable>& dispatch_tables, const ProblemFlags& problem,
-            const DeviceFlags& device);
-void narrow(std::vector<db::Winner>& winners, const ProblemFlags& problem,
-            const DeviceFlags& device);
+struct Selection {
+  ProblemChoice problem;
+  Text device_name;              // looked up in the database, so it need not be present
+  std::optional<Device> device;  // instead, one of this machine's
+};
+
+// A device's number is this machine's, so that lists the devices.
+Selection make_selection(const Context& context, ProblemChoice problem, const DeviceChoice& device);
+
+// These keep the order, and throw InputError for a name that is not known or stored. Dispatch
+// tables go by precision and device; there are none if kernels other than "workload" are named.
+std::vector<db::Winner> select(std::vector<db::Winner> winners, const Selection& selection);
+std::vector<db::StoredRun> select(std::vector<db::StoredRun> runs, const Selection& selection);
+std::vector<db::StoredTable> select(std::vector<db::StoredTable> tables,
+                                    const Selection& selection);
 
 // What an imported run holds can be unknown to this release: a family, a routine, a parameter.
-// These say what, or are empty. select_tables() and narrow() leave such dispatch tables out.
+// These say what, or are empty. select() leaves such dispatch tables out.
 std::string unknown_part(const db::Winner& winner);
 std::string unknown_part(const db::StoredTable& stored);
 
@@ -44,4 +47,4 @@ Problem with_companions(Problem problem, const Device& device, const db::Databas
 // then one that gained something, then the latest.
 void order_by_merit(std::vector<db::Winner>& winners);
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

@@ -2,15 +2,14 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
-
 #include "kernels/catalogue.hpp"
 #include "kernels/native/catalogue.hpp"
 #include "kernels/spaces.hpp"
 #include "kernels/spec/kernel.hpp"
 #include "tuner/core/error.hpp"
+#include "tuner/core/log.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 namespace {
 
 double data_bytes(const SessionOptions& options) {
@@ -24,24 +23,24 @@ double data_bytes(const SessionOptions& options) {
   return most;
 }
 
-PoolOptions pool_options(const SessionOptions& options, Observer& observer) {
+PoolOptions pool_options(const Context& context, const SessionOptions& options) {
   const auto resources = available_resources();
   const auto size = size_pool(resources, options.device,
                               static_cast<std::int64_t>(data_bytes(options)), options.jobs);
   if (size.workers < options.jobs.value_or(resources.cores)) {
-    observer.note(fmt::format("There is memory for only {} of {} workers.", size.workers,
-                              options.jobs.value_or(resources.cores)));
+    log::info("There is memory for only {} of {} workers.", size.workers,
+              options.jobs.value_or(resources.cores));
   }
-  return {options.command, options.device, size, options.began_s};
+  return {context.worker_command(), options.device, size, options.began_s, context.stop};
 }
 
 }  // namespace
 
-Session::Session(const SessionOptions& options, Observer& observer)
-    : pool_(pool_options(options, observer), options.problem, observer),
+Session::Session(const Context& context, const SessionOptions& options)
+    : pool_(pool_options(context, options), options.problem),
       limits_(baseline_limits(options.budget_s)),
       subject_{.device = options.device} {
-  const auto& wanted = options.command.preload;
+  const std::string wanted = context.clblast.value_or("");
   const auto& loaded = pool_.installation().software.path;
   if (!wanted.empty() && !loaded.empty() && !std::filesystem::equivalent(wanted, loaded)) {
     throw InputError(fmt::format("{} is not a CLBlast library that this machine can load", wanted));
@@ -67,14 +66,4 @@ void Session::settle_on(const Problem& problem) {
   subject_.software = installation_.software;
 }
 
-void hold_to_budget(WorkerPool& pool, const SearchSettings& settings, double unbudgeted_s) {
-  constexpr double overrun = 1.07;  // leaves time to store the result and to end the workers
-  if (!settings.is_budget_given) return;
-  const double budget_s = *settings.budget_s;
-  pool.stop_at(unbudgeted_s + overrun * budget_s,
-               fmt::format("the budget of {:g} s ran out before a winner was verified; the trials "
-                           "are stored, and --budget {:.0f}s goes on from them",
-                           budget_s, std::ceil(2 * budget_s)));
-}
-
-}  // namespace tuner::cli
+}  // namespace tuner::app

@@ -5,16 +5,14 @@
 #include <string>
 
 #include "db/run_record.hpp"
-#include "tools/cli/flags/search_flags.hpp"
-#include "tools/cli/flags/target.hpp"
+#include "tools/app/context.hpp"
 #include "tuner/process/pool.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 
 struct SessionOptions {
   Device device;
   Problem problem;
-  WorkerCommand command;
   std::optional<int> jobs;
   double began_s = uptime_s();
   std::vector<Problem> all_problems;  // that the session will turn to; the workers must fit each
@@ -26,8 +24,8 @@ struct SessionOptions {
 class Session {
  public:
   // Returns once a worker has the device open. Throws InputError if the problem does not fit the
-  // device, or if the workers did not load the library that the command names.
-  Session(const SessionOptions& options, Observer& observer);
+  // device, or if the workers did not load the library that the context names.
+  Session(const Context& context, const SessionOptions& options);
 
   // Returns once a worker is ready for this problem. Throws JobError if none can be.
   void turn_to(const Problem& problem);
@@ -46,8 +44,4 @@ class Session {
   db::Subject subject_;
 };
 
-// For a job that has found its budget long enough. Should its plan prove wrong, it is stopped soon
-// after the end of a budget that the user gave. Under the default one, it may take what it needs.
-void hold_to_budget(WorkerPool& pool, const SearchSettings& settings, double unbudgeted_s = 0);
-
-}  // namespace tuner::cli
+}  // namespace tuner::app

@@ -11,7 +11,7 @@
 #include "tuner/core/error.hpp"
 #include "tuner/core/text.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 
 std::int64_t parse_integer(const std::string& flag, const std::string& text, std::int64_t least,
                            std::int64_t most) {
@@ -70,4 +70,4 @@ std::string shell_quoted(const std::string& word) {
   return quoted + "'";
 }
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

@@ -1,12 +1,15 @@
-// Flags' values. Each function throws an InputError that gives the valid range.
+// Values as users type them. Each function throws an InputError that gives the valid range.
 #pragma once
 
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <string>
 #include <vector>
 
-namespace tuner::cli {
+namespace tuner::app {
+
+using Text = std::optional<std::string>;
 
 inline constexpr std::int64_t largest_count = std::numeric_limits<int>::max();
 
@@ -29,4 +32,4 @@ std::string without_prefix(const std::string& word,
 // As it must be typed in a shell.
 std::string shell_quoted(const std::string& word);
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

@@ -3,7 +3,7 @@
 #include "tools/app/findings.hpp"
 #include "tuner/core/json.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 
 Json precision_json(Precision precision) {
   return precision == Precision::unstated ? Json() : Json(number(precision));
@@ -42,4 +42,4 @@ Json winner_json(const db::Winner& winner) {
   return out;
 }
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

@@ -5,11 +5,11 @@
 
 #include "db/queries.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 
 nlohmann::json winner_json(const db::Winner& winner);
 
 // Null if it is not stated.
 nlohmann::json precision_json(Precision precision);
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

@@ -6,7 +6,7 @@
 #include "kernels/spaces.hpp"
 #include "tuner/measure/race.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 namespace {
 
 constexpr double race_s = 10;
@@ -63,4 +63,4 @@ WinnerRace race_winners(Session& session, db::Database& database,
   return outcome;
 }
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

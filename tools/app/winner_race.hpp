@@ -3,7 +3,7 @@
 
 #include "tools/app/session.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 
 struct RaceTiming {
   std::optional<double> time_ms;
@@ -21,4 +21,4 @@ struct WinnerRace {
 WinnerRace race_winners(Session& session, db::Database& database,
                         const std::vector<Configuration>& winners);
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

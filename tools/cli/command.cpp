@@ -5,6 +5,7 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+
 #include <csignal>
 
 #include "db/database.hpp"
@@ -13,12 +14,13 @@
 #include "tools/app/output_guard.hpp"
 #include "tools/cli/flags/stock.hpp"
 #include "tools/cli/print/manual.hpp"
+#include "tools/cli/print/progress.hpp"
 #include "tuner/core/error.hpp"
 #include "tuner/core/text.hpp"
 
 namespace tuner::cli {
 
-// Each is defined in the file of its name; the service's are in tools/serve/.
+// Each is defined in the file of its name
 std::unique_ptr<Command> tune_command();
 std::unique_ptr<Command> trace_command();
 std::unique_ptr<Command> run_command();
@@ -120,7 +122,7 @@ class Parser final : public Flags {
       throw InputError(fmt::format("{}; see '{} --help'", error.what(), name_));
     }
     if (const auto extras = app_.remaining(); !extras.empty() && as_clblast) {
-      fmt::print(stderr, "Note: ignoring '{}'.\n", join(extras, " "));
+      log::info("Note: ignoring '{}'.", join(extras, " "));
     } else if (!extras.empty()) {
       throw InputError(fmt::format("'{}' does not take '{}'{}; its flags are {}", name_,
                                    extras.front(), guess(extras.front(), names_), join(names_)));
@@ -179,7 +181,7 @@ class Parser final : public Flags {
   const Text* database_ = nullptr;
 };
 
-void print_overview() {
+void print_commands() {
   fmt::print(
       "Finds the fastest correct parameters of an OpenCL kernel.\n"
       "Usage: tuner COMMAND [OPTIONS]     (without a command: tune)\n\nCommands:\n");
@@ -199,8 +201,9 @@ void print_version() {
 // Removes the command's name from the arguments. The flags that all commands share may precede it.
 std::unique_ptr<Command> take_command(std::vector<std::string>& arguments) {
   auto word = arguments.begin();
-  while (arguments.end() - word > 1 && (*word == "--json" || word->starts_with("--db"))) {
-    word += *word == "--db" ? 2 : 1;
+  while (arguments.end() - word > 1 &&
+         (*word == "--json" || word->starts_with("--db") || word->starts_with("--log-"))) {
+    word += *word != "--json" && word->find('=') == std::string::npos ? 2 : 1;
   }
   if (word == arguments.end() || word->starts_with('-')) return tune_command();
   std::vector<std::string> names;
@@ -215,14 +218,25 @@ std::unique_ptr<Command> take_command(std::vector<std::string>& arguments) {
                                join(names)));
 }
 
+void start_log(const LogFlags& flags, bool with_time) {
+  if (flags.file) app::require_output_file(*flags.file);
+  log::configure(
+      {log::parse_level(flags.level.value_or("info")),
+       [=](log::Level level, const std::string& text) { print_log_line(level, text, with_time); },
+       flags.file});
+}
+
 int run(Command& command, std::vector<std::string> arguments, bool as_clblast) {
   Parser parser(command.help());
   command.declare(parser);
+  LogFlags log_flags;
+  log_flags.declare(parser);
   command.tidy(arguments);
   // These come first, so that the command line overrules them.
   if (command.help().name == "tune" && !parser.parse(stock_arguments(), true)) return 0;
   if (!parser.parse(std::move(arguments), as_clblast)) return 0;
-  guard_outputs(parser.database());
+  const auto guard = app::guard_outputs(parser.database());
+  start_log(log_flags, command.help().logs_time);
   return command.run();
 }
 
@@ -232,7 +246,7 @@ int dispatch(const std::string& program, std::vector<std::string> arguments) {
   if (arguments.size() == 2 && arguments[0] == "help") arguments = {arguments[1], "--help"};
   if (arguments.empty() || arguments[0] == "--help" || arguments[0] == "-h" ||
       arguments[0] == "help") {
-    print_overview();
+    print_commands();
     return arguments.empty() ? bad_usage : 0;
   }
   if (arguments[0] == "--version") {
@@ -250,13 +264,19 @@ int dispatch(const std::string& program, std::vector<std::string> arguments) {
 }
 
 int fail(const std::exception& error, int status) {
-  std::fputs(fmt::format("tuner: {}\n", error.what()).c_str(), stderr);
+  log::error("{}", error.what());
   return status;
 }
 
 }  // namespace
 
+void LogFlags::declare(Flags& flags) {
+  flags.option("--log-level", "LEVEL", level, "debug, info (default), warning, error or off");
+  flags.option("--log-file", "FILE", file, "Also append the log there, with times and levels");
+}
+
 int run_command_line(const std::string& program, std::vector<std::string> arguments) {
+  start_log({}, false);
   std::signal(SIGXFSZ, SIG_IGN);  // a limit on file size is then an ordinary write error
   try {
     const int status = dispatch(program, std::move(arguments));

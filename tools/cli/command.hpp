@@ -7,13 +7,16 @@
 #include <string>
 #include <vector>
 
+#include "tools/app/values.hpp"
+#include "tuner/core/error.hpp"
+
 namespace tuner::cli {
 
 // Exit statuses.
 inline constexpr int job_failed = 1;
-inline constexpr int bad_usage = 2;
+inline constexpr int bad_usage = InputError::exit_status;
 
-using Text = std::optional<std::string>;
+using app::Text;
 
 // A flag without help is left out of --help.
 class Flags {
@@ -38,6 +41,7 @@ struct CommandHelp {
   std::string name;
   std::string summary;
   std::string example;
+  bool logs_time = false;  // on standard error too
 };
 
 class Command {
@@ -49,6 +53,14 @@ class Command {
 
   // Returns the exit status, or throws one of tuner/core/error.hpp.
   virtual int run() = 0;
+};
+
+// Every command has these.
+struct LogFlags {
+  Text level;
+  Text file;
+
+  void declare(Flags& flags);
 };
 
 // Parses the arguments, runs the command and reports its errors.

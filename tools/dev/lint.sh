@@ -15,7 +15,15 @@ forbid_includes() {
 forbid_includes tuner 'db/|kernels/|tools/|configs/|clblast|sqlite3|SQLiteCpp'
 forbid_includes kernels 'db/|tools/|sqlite3|SQLiteCpp'
 forbid_includes db 'kernels/|tools/|configs/|clblast|tuner/(process|backend)'
-forbid_includes tools/cli 'tools/serve/'
+forbid_includes tuner/core 'tuner/(job|process|backend|search)/'
+forbid_includes tools/app 'tools/(cli|serve)/|CLI/'
+forbid_includes tools/serve 'tools/cli/|CLI/'
+forbid_includes tools/preload 'db/|tools/(app|cli|serve)/|tuner/(core/log|process/)'
+if grep -rnE '#include <spdlog' tuner kernels db tools --exclude=log.cpp --exclude=lint.sh ||
+  grep -rnE 'fmt::print|std::f?puts|std::f?printf|std::c(out|err)' tuner kernels db tools/app tools/serve --include='*pp'; then
+  echo "Libraries do not print; use tuner/core/log.hpp" >&2
+  exit 1
+fi
 
 files '*.cpp' '*.hpp' | xargs clang-format-19 --dry-run --Werror
 files '*.sh' .ci/run | xargs shellcheck

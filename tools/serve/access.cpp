@@ -32,7 +32,7 @@ bool is_same_secret(const std::string& one, const std::string& other) {
 
 }  // namespace
 
-cli::Text take_token(const cli::Text& file) {
+app::Text take_token(const app::Text& file) {
   const char* variable = std::getenv("TUNER_TOKEN");
   std::string token = variable != nullptr ? variable : "";
   unsetenv("TUNER_TOKEN");

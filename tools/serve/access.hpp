@@ -3,19 +3,19 @@
 // answers.
 #pragma once
 
-#include "tools/cli/command.hpp"
+#include "tools/app/values.hpp"
 #include "tools/serve/exchange.hpp"
 
 namespace tuner::service {
 
 // From the file, else from TUNER_TOKEN, which no child then inherits. Throws InputError.
-cli::Text take_token(const cli::Text& file);
+app::Text take_token(const app::Text& file);
 
 // By its spelling: localhost, 127.x.y.z or ::1.
 bool is_loopback(const std::string& host);
 
 struct Access {
-  cli::Text token;
+  app::Text token;
   bool is_local = true;                 // it listens on loopback
   std::vector<std::string> host_names;  // by which a proxy reaches it there
 

@@ -11,8 +11,8 @@
 #include "tools/serve/limits.hpp"
 #include "tuner/core/error.hpp"
 #include "tuner/core/json.hpp"
+#include "tuner/core/log.hpp"
 #include "tuner/core/text.hpp"
-#include "tuner/process/interrupt.hpp"
 
 namespace tuner::service {
 namespace {
@@ -39,10 +39,9 @@ std::string explain(httplib::Error error) {
 
 // Returns the body of an answer that succeeded.
 std::string insist(const std::string& url, const std::function<httplib::Result()>& attempt) {
-  stop_catching_interrupts();
   auto result = attempt();
   for (int i = 1; result && result->status == 503 && i < most_attempts; ++i) {
-    if (i == 1) fmt::print(stderr, "Note: {} is busy; trying again for a while.\n", url);
+    if (i == 1) log::info("Note: {} is busy; trying again for a while.", url);
     std::this_thread::sleep_for(std::chrono::seconds(2));
     result = attempt();
   }
@@ -73,7 +72,7 @@ Json parse_answer(const std::string& url, const std::string& body) {
 
 }  // namespace
 
-Client::Client(const std::string& url, const cli::Text& token, const cli::Text& authority) {
+Client::Client(const std::string& url, const app::Text& token, const app::Text& authority) {
   static const std::regex form(
       R"((?:(https?)://)?(\[[\da-f:.]+\]|[\w.-]+)(:\d{1,5})?(/[^?#\s]*?)??(?:/api/v1)?/*)",
       std::regex::icase);
@@ -91,7 +90,7 @@ Client::Client(const std::string& url, const cli::Text& token, const cli::Text& 
   auto host = parts[2].str();
   if (host.starts_with('[')) host = host.substr(1, host.size() - 2);
   if (token && scheme == "http" && !is_loopback(host))
-    fmt::print(stderr, "Warning: without https://, the token crosses the network unencrypted.\n");
+    log::warning("without https://, the token crosses the network unencrypted.");
   const int usual_port = scheme == "http" ? 80 : 443;
   const int port = parts[3].matched ? std::stoi(parts[3].str().substr(1)) : usual_port;
   http_ = scheme == "http" ? std::make_unique<httplib::ClientImpl>(host, port)

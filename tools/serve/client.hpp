@@ -6,7 +6,7 @@
 #include <memory>
 #include <nlohmann/json_fwd.hpp>
 
-#include "tools/cli/command.hpp"
+#include "tools/app/values.hpp"
 
 namespace httplib {
 class ClientImpl;
@@ -21,7 +21,7 @@ using Parameters = std::multimap<std::string, std::string>;
 class Client {
  public:
   // `authority` is a file of certificates to trust in place of the system's.
-  Client(const std::string& url, const cli::Text& token, const cli::Text& authority);
+  Client(const std::string& url, const app::Text& token, const app::Text& authority);
   ~Client();
 
   [[nodiscard]] const std::string& url() const { return url_; }

@@ -45,16 +45,18 @@ class Turn {
   Turn& operator=(const Turn&) = delete;
   ~Turn() { service_.free_commands.release(); }
 
-  [[nodiscard]] cli::ChildResult run(const std::string& command, cli::Words words) const {
-    words.insert(words.begin(), {cli::this_program, command, "--db=" + service_.database.string()});
-    return cli::Child(words, {.gives_way = true, .memory_bytes = limits::command_memory_bytes})
-        .wait(limits::command_s);
+  [[nodiscard]] SubprocessResult run(const std::string& command, Words words) const {
+    words.insert(words.begin(),
+                 {service_.context.program, command, "--db=" + service_.context.database.string()});
+    return Subprocess(words,
+                      {.has_low_priority = true, .memory_bytes = limits::command_memory_bytes})
+        .wait(limits::command_s, service_.context.stop);
   }
 
-  [[nodiscard]] std::string output(const std::string& command, const cli::Words& words) const {
+  [[nodiscard]] std::string output(const std::string& command, const Words& words) const {
     auto result = run(command, words);
     if (result.status != 0)
-      throw Refusal(result.status == cli::bad_usage ? 400 : 422, result.complaint());
+      throw Refusal(result.status == InputError::exit_status ? 400 : 422, result.complaint());
     return std::move(result.out);
   }
 
@@ -64,7 +66,7 @@ class Turn {
 
 Reply compare(Call& call) {
   auto devices = call.query.take_all("device");
-  auto words = Filter(call.query, {}).words();
+  auto words = Filter(call.query, {}).flags;
   const auto format = lower_case(call.query.take("format").value_or("json"));
   if (call.query.take("runs").value_or("false") != "false") words.emplace_back("--runs");
   call.query.finish();
@@ -80,7 +82,7 @@ Reply compare(Call& call) {
 }
 
 Reply export_file(Call& call) {
-  auto words = Filter(call.query, call.service.present).words();
+  auto words = Filter(call.query, call.service.present).flags;
   const auto format = lower_case(call.query.take("format").value_or("json"));
   if (const auto oldest = call.query.take("min_clblast"))
     words.push_back("--min-clblast=" + *oldest);
@@ -118,7 +120,7 @@ Reply download(Call& call) {
 
 Reply upload(Call& call) {
   const auto name = call.query.take("name").value_or("upload");
-  cli::Words words{"--json", fmt::format("--source={}/{}", call.request.client, name)};
+  Words words{"--json", fmt::format("--source={}/{}", call.request.client, name)};
   for (const std::string flag : {"kernel", "device"}) {
     if (const auto value = call.query.take(flag); value && !value->empty())
       words.push_back(fmt::format("--{}={}", flag, *value));
@@ -133,7 +135,7 @@ Reply upload(Call& call) {
     call.request.read_body(limits::upload_bytes, [&](std::string_view piece) { out << piece; });
   });
   words.push_back(file.path());
-  cli::ChildResult result;
+  SubprocessResult result;
   call.service.winners.change([&] {
     const std::scoped_lock lock(call.service.importing);
     result = turn.run("import", words);

@@ -1,24 +1,24 @@
-// The parameters that choose problems and devices, as the commands' flags.
+// The parameters that choose problems and devices.
 #pragma once
 
-#include "tools/app/child.hpp"
-#include "tools/cli/flags/target.hpp"
+#include "tools/app/selection.hpp"
 #include "tools/serve/exchange.hpp"
 
 namespace tuner::service {
 
-// Takes kernel, precision and the sizes. No client can name a file by them.
-void take_problem(Query& query, cli::ProblemFlags& problem);
-
 struct Filter {
-  cli::ProblemFlags problem;
-  cli::DeviceFlags device;
+  app::Selection selection;
+  Words flags;  // that say the same to a command
+
+  // Takes kernel, precision and the sizes. No client can name a file by them.
+  explicit Filter(Query& query);
 
   // Also takes `device`: an id, a part of a name, or the number of one of `present`.
   Filter(Query& query, const std::vector<Device>& present);
-
-  [[nodiscard]] cli::Words words() const;
 };
+
+// In one word, so that no value can pass for a flag. The parser wants an empty one on its own.
+void add_flag(Words& words, const std::string& flag, const app::Text& value);
 
 // One of the server's own devices. Throws InputError.
 Device present_device(const std::string& word, const std::vector<Device>& present);

@@ -9,8 +9,8 @@
 
 #include "tools/serve/limits.hpp"
 #include "tuner/core/error.hpp"
+#include "tuner/core/log.hpp"
 #include "tuner/core/text.hpp"
-#include "tuner/process/interrupt.hpp"
 
 namespace tuner::service {
 namespace {
@@ -160,7 +160,7 @@ class HttpServer::Listener final : public httplib::Server {
     } catch (const Interrupted&) {
       return error_reply(503, "the server is stopping");
     } catch (const std::exception& error) {
-      std::fputs(fmt::format("tuner: {}\n", error.what()).c_str(), stderr);
+      log::error("{}", error.what());
       return error_reply(500, error.what());
     }
   }
@@ -232,13 +232,13 @@ HttpServer::HttpServer(const std::string& address, int port, TlsContext tls)
 
 HttpServer::~HttpServer() = default;
 
-void HttpServer::run(Handler handler) {
+void HttpServer::run(Handler handler, StopToken stop) {
   constexpr std::chrono::milliseconds tick(20);
   listener_->handler = std::move(handler);
   auto listening =
       std::async(std::launch::async, [this] { return listener_->listen_after_bind(); });
   while (listening.wait_for(tick) != std::future_status::ready) {
-    if (is_interrupted() && listener_->is_running() && !listener_->stopping.exchange(true))
+    if (stop.is_requested() && listener_->is_running() && !listener_->stopping.exchange(true))
       listener_->stop();
   }
   if (!listening.get()) throw JobError("cannot accept connections any more");

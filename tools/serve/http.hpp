@@ -4,6 +4,7 @@
 
 #include "tools/serve/connection.hpp"
 #include "tools/serve/exchange.hpp"
+#include "tuner/core/stop_token.hpp"
 
 namespace tuner::service {
 
@@ -18,8 +19,7 @@ class HttpServer {
 
   [[nodiscard]] int port() const { return port_; }
 
-  // Until SIGINT or SIGTERM.
-  void run(Handler handler);
+  void run(Handler handler, StopToken stop);
 
  private:
   class Listener;

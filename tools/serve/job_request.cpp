@@ -6,20 +6,39 @@
 
 #include "kernels/catalogue.hpp"
 #include "kernels/spaces.hpp"
-#include "tools/cli/flags/flag_record.hpp"
-#include "tools/cli/flags/tune_flags.hpp"
 #include "tools/serve/filter.hpp"
 #include "tools/serve/limits.hpp"
 #include "tuner/core/error.hpp"
 #include "tuner/core/json.hpp"
 #include "tuner/core/text.hpp"
+#include "tuner/search/strategy.hpp"
 
 namespace tuner::service {
 namespace {
 
-// None of these can name a file, but for a space.
-constexpr std::array search_fields{"budget", "evaluations", "strategy",      "space",
-                                   "seed",   "cold",        "no_early_stop", "retry_failed"};
+// Refuses here what the job's command would refuse later. None of these can name a file.
+void take_search(Query& query, Words& flags) {
+  const auto take = [&](std::string name) {
+    auto value = query.take(name);
+    std::ranges::replace(name, '_', '-');
+    add_flag(flags, "--" + name, value);
+    return value;
+  };
+  if (const auto text = take("budget")) app::parse_duration("--budget", *text);
+  if (const auto text = take("evaluations")) app::parse_integer("--evaluations", *text, 1);
+  if (const auto text = take("seed")) app::parse_integer("--seed", *text, 0, INT64_MAX);
+  if (const auto text = take("strategy")) find_strategy(*text);
+  if (!kernels::is_built_in_space(take("space").value_or("wide")))
+    throw InputError("space is wide or stock");
+  for (const auto& [name, flag] : {std::pair("cold", "--cold"),
+                                   {"no_early_stop", "--no-early-stop"},
+                                   {"retry_failed", "--retry-failed"}}) {
+    const auto value = query.take(name).value_or("false");
+    if (value != "true" && value != "false")
+      throw InputError(fmt::format("{} is true or false, not '{}'", flag, value));
+    if (value == "true") flags.emplace_back(flag);
+  }
+}
 
 void add_fields(Query& query, const Json& object) {
   for (const auto& [name, value] : object.items()) {
@@ -52,27 +71,18 @@ JobRequest read_job(const Json& request, const std::vector<Device>& present) {
   if (!request.is_object()) throw InputError(R"(a job is an object, such as {"kernel": "xgemm"})");
   Query query;
   add_fields(query, request);
-  cli::TuneFlags flags;
-  cli::FlagRecord record;
-  flags.declare(record);
-  take_problem(query, flags.problem);
+  auto [selection, flags] = Filter(query);
   const auto named = query.take("device");
-  for (const std::string field : search_fields) {
-    auto flag = "--" + field;
-    std::ranges::replace(flag, '_', '-');
-    const auto value = query.take(field);
-    if (value && field == "space" && !kernels::is_built_in_space(*value))
-      throw InputError("space is wide or stock");
-    if (value) record.set(flag, *value);
-  }
+  take_search(query, flags);
   query.finish();
 
   const auto device = present_device(named.value_or("0"), present);
-  const auto problems = flags.read().problems;
+  const auto problems = selection.problem.problems();
   if (problems.size() == 1)
     kernels::require_fit(kernels::kernel_for(problems.front()), problems.front(), device);
-  flags.device.point_at(device);
-  return {device, flags.words()};
+  flags.insert(flags.begin(), {"tune", fmt::format("--platform={}", device.platform_index),
+                               fmt::format("--device={}", device.index_in_platform)});
+  return {device, flags};
 }
 
 }  // namespace tuner::service

@@ -3,14 +3,14 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "tools/app/child.hpp"
 #include "tuner/core/device.hpp"
+#include "tuner/process/subprocess.hpp"
 
 namespace tuner::service {
 
 struct JobRequest {
   Device device;
-  cli::Words arguments;  // of `tuner`
+  Words arguments;  // of `tuner`
 };
 
 // Both throw InputError.

@@ -16,7 +16,7 @@
 #include "tools/serve/limits.hpp"
 #include "tuner/core/error.hpp"
 #include "tuner/core/json.hpp"
-#include "tuner/process/interrupt.hpp"
+#include "tuner/core/log.hpp"
 #include "tuner/process/pool.hpp"
 
 namespace tuner::service {
@@ -34,13 +34,11 @@ std::string now() {
   return fmt::format("{:%FT%T}.{:03}Z", fmt::gmtime(time.tv_sec), time.tv_nsec / 1'000'000);
 }
 
-void log(const std::string& text) { std::fputs((text + "\n").c_str(), stderr); }
-
 }  // namespace
 
 struct Job {
   Json record;  // as it is stored and shown
-  std::unique_ptr<cli::Child> child;
+  std::unique_ptr<Subprocess> child;
   std::optional<double> asked_to_stop_s;
 
   [[nodiscard]] bool is(const char* state) const { return record.at("state") == state; }
@@ -50,7 +48,7 @@ struct Job {
     record["state"] = state;
     if (!is("queued")) record[is("running") ? "started_at" : "ended_at"] = now();
     record["message"] = "";
-    log(fmt::format("Job {} is {}.", record.at("id").get<std::string>(), state));
+    log::info("Job {} is {}.", record.at("id").get<std::string>(), state);
   }
 
   void stop() {
@@ -60,7 +58,7 @@ struct Job {
   }
 
   // Returns whether its command has ended just now.
-  bool follow() {
+  bool follow(StopToken shutdown) {
     if (!child) return false;
     const auto result = child->result();
     if (const auto lines = child->new_lines(); !lines.empty() && is("running"))
@@ -68,7 +66,7 @@ struct Job {
     if (!result && (!asked_to_stop_s || uptime_s() < *asked_to_stop_s + stop_limit_s)) return false;
     child.reset();
     if (!is("running")) return true;
-    if (!result || (result->status != 0 && is_interrupted())) {
+    if (!result || (result->status != 0 && shutdown.is_requested())) {
       turn("queued");
       return true;
     }
@@ -86,14 +84,14 @@ struct Job {
 
 class Jobs::Queue {
  public:
-  Queue(const fs::path& database, std::vector<Device> present)
-      : database_(database),
-        path_(database.string() + "-jobs"),
+  Queue(const app::Context& context, std::vector<Device> present)
+      : context_(context),
+        path_(context.database.string() + "-jobs"),
         present_(std::move(present)),
         lock_(open((path_.string() + ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0644)) {
     if (!lock_ || flock(lock_.get(), LOCK_EX | LOCK_NB) != 0)
       throw JobError(fmt::format("another 'tuner serve' has {}; use that, or another --db",
-                                 database.string()));
+                                 context.database.string()));
     if (fs::exists(path_)) load();
     thread_ = std::jthread([this](const std::stop_token& stop) {
       while (step(stop.stop_requested())) std::this_thread::sleep_for(tick);
@@ -183,7 +181,6 @@ class Jobs::Queue {
     write_file(path_, dump({{"version", file_version}, {"jobs", records}}) + "\n");
   }
 
-  // Commands are started by this one thread, since they die with the thread that started them.
   // Returns whether there is more to do.
   bool step(bool is_stopping) {
     const std::scoped_lock lock(mutex_);
@@ -191,11 +188,11 @@ class Jobs::Queue {
     std::set<std::string> busy;
     for (auto& job : jobs_) {
       if (is_stopping) job.stop();
-      has_changed |= job.follow();
+      has_changed |= job.follow(context_.stop);
       if (job.child) busy.insert(job.record.at("device_id"));
     }
     for (auto& job : jobs_) {
-      if (is_stopping || is_interrupted() || !job.is("queued") ||
+      if (is_stopping || context_.stop.is_requested() || !job.is("queued") ||
           !busy.insert(job.record.at("device_id")).second)
         continue;
       has_changed |= start(job);
@@ -203,7 +200,7 @@ class Jobs::Queue {
     try {
       if (has_changed) save();
     } catch (const JobError& error) {
-      log(fmt::format("tuner: {}", error.what()));  // the next change saves this one too
+      log::error("{}", error.what());  // the next change saves this one too
     }
     return !is_stopping || !busy.empty();
   }
@@ -214,10 +211,10 @@ class Jobs::Queue {
       auto request = job.record.at("request");
       request["device"] = job.record.at("device_id");  // numbers can change over a restart
       auto words = read_job(request, present_).arguments;
-      words.insert(words.begin(), cli::this_program);
-      words.insert(words.end(), {"--json", "--db=" + database_.string(),
+      words.insert(words.begin(), context_.program);
+      words.insert(words.end(), {"--json", "--db=" + context_.database.string(),
                                  "--part-of=" + job.record.at("id").get<std::string>()});
-      job.child = std::make_unique<cli::Child>(words);
+      job.child = std::make_unique<Subprocess>(words);
       job.turn("running");
     } catch (const InputError& error) {
       job.record["message"] = std::string("it cannot start: ") + error.what();
@@ -225,7 +222,7 @@ class Jobs::Queue {
     return job.is("running");
   }
 
-  fs::path database_;
+  app::Context context_;
   fs::path path_;
   std::vector<Device> present_;
   Descriptor lock_;
@@ -234,8 +231,8 @@ class Jobs::Queue {
   std::jthread thread_;
 };
 
-Jobs::Jobs(const fs::path& database, std::vector<Device> present)
-    : queue_(std::make_unique<Queue>(database, std::move(present))) {}
+Jobs::Jobs(const app::Context& context, std::vector<Device> present)
+    : queue_(std::make_unique<Queue>(context, std::move(present))) {}
 Jobs::~Jobs() = default;
 
 Json Jobs::submit(const Json& request) { return queue_->submit(request); }

@@ -5,11 +5,12 @@
 // database's lock for many seconds, and jobs must not be pushed or pulled with the results.
 #pragma once
 
-#include <filesystem>
 #include <memory>
 #include <nlohmann/json_fwd.hpp>
+
 #include <vector>
 
+#include "tools/app/context.hpp"
 #include "tuner/core/device.hpp"
 
 namespace tuner::service {
@@ -18,7 +19,7 @@ namespace tuner::service {
 class Jobs {
  public:
   // Takes up the stored queue. Throws JobError if another server has it.
-  Jobs(const std::filesystem::path& database, std::vector<Device> present);
+  Jobs(const app::Context& context, std::vector<Device> present);
   ~Jobs();  // stops those that run, which stay in the queue
 
   // These throw Refusal and InputError.

@@ -69,7 +69,7 @@ class Failures {
 }  // namespace
 
 WinnerIndex::WinnerIndex(std::vector<db::Winner> winners) : winners_(std::move(winners)) {
-  cli::order_by_merit(winners_);
+  app::order_by_merit(winners_);
   const Failures failures(winners_);
   for (const auto& winner : winners_) {
     if (failures.discredit(winner)) continue;
@@ -80,7 +80,7 @@ WinnerIndex::WinnerIndex(std::vector<db::Winner> winners) : winners_(std::move(w
     model.ids.insert(device.hardware_id());
     model.entries.push_back(
         {&winner, device.hardware_id(),
-         !winner.verified && !cli::warnings(problem, winner.standing.configuration).empty()});
+         !winner.verified && !app::warnings(problem, winner.standing.configuration).empty()});
   }
 }
 
@@ -100,7 +100,7 @@ const WinnerIndex::Model* WinnerIndex::model_named(const Models& models, const s
   if (exact.empty() && partial.empty() && word.ends_with(')')) {
     // A whole model also names the device of a file that states no architecture.
     for (const auto& [name, model] : models) {
-      if (cli::is_named(model.entries.front().winner->subject.device, word))
+      if (app::is_named(model.entries.front().winner->subject.device, word))
         partial.push_back(name);
     }
   }
@@ -112,33 +112,34 @@ const WinnerIndex::Model* WinnerIndex::model_named(const Models& models, const s
 }
 
 // Users' and other tuners' kernels, which state no precision, can have the name of one of our own.
-Problem WinnerIndex::problem_for(const cli::ProblemFlags& flags) const {
-  Problem named{*flags.kernel_name,
-                flags.precision ? flags.precisions().front() : Precision::unstated,
-                flags.given_sizes()};
+Problem WinnerIndex::problem_for(const app::ProblemChoice& choice) const {
+  Problem named{*choice.kernel,
+                choice.precisions.empty() ? Precision::unstated : choice.first_precision(),
+                choice.given_sizes()};
   const auto* known = kernels::known_kernel(named.kernel);
   if (known == nullptr) return named;
-  if (kernels::is_native(*known) && !flags.precision && named.arguments.empty() &&
+  if (kernels::is_native(*known) && choice.precisions.empty() && named.arguments.empty() &&
       by_kernel_.contains(key_of(named)))
     return named;
   const auto stated = known->info().precisions.front();
-  return {known->name(), stated == Precision::unstated ? stated : flags.precisions().front(),
+  return {known->name(), stated == Precision::unstated ? stated : choice.first_precision(),
           known->arguments(named.arguments)};
 }
 
 Reply WinnerIndex::look_up(Query& query, const std::vector<Device>& present) const {
   const Filter filter(query, present);
   query.finish();
-  const auto& flags = filter.problem;
-  if (!flags.kernel_name) throw InputError("kernel is missing");
-  if (flags.is_list()) throw InputError("this takes one kernel in one precision, and no list");
-  const auto wanted = problem_for(flags);
-  const auto device = filter.device.device.value_or("");
+  const auto& choice = filter.selection.problem;
+  if (!choice.kernel) throw InputError("kernel is missing");
+  if (choice.is_list()) throw InputError("this takes one kernel in one precision, and no list");
+  const auto wanted = problem_for(choice);
+  const auto device = filter.selection.device_name.value_or("");
   const auto models = by_kernel_.find(key_of(wanted));
   const auto* model = models == by_kernel_.end() ? nullptr : model_named(models->second, device);
   if (model == nullptr) {
-    throw Refusal(404, fmt::format("no winner is stored for {} in that precision on {}",
-                                   wanted.kernel, filter.device.device.value_or("any device")));
+    throw Refusal(404,
+                  fmt::format("no winner is stored for {} in that precision on {}", wanted.kernel,
+                              filter.selection.device_name.value_or("any device")));
   }
   // Of equally near ones that of the very device comes first, and then merit decides.
   const auto rank = [&](const Entry& entry) {
@@ -149,7 +150,7 @@ Reply WinnerIndex::look_up(Query& query, const std::vector<Device>& present) con
   const auto& best = *std::ranges::min_element(model->entries, {}, rank);
   if (std::isinf(std::get<double>(rank(best))) && std::get<bool>(key_of(wanted)))
     throw Refusal(404, "no winner is stored for any size of " + to_text(wanted));
-  auto answer = cli::winner_json(*best.winner);
+  auto answer = app::winner_json(*best.winner);
   answer["match"] = std::get<double>(rank(best)) == 0 ? "exact" : "nearest";
   answer["wanted"] = wanted.arguments;
   return json_reply(answer);

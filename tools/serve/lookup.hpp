@@ -4,7 +4,7 @@
 #include <set>
 
 #include "db/queries.hpp"
-#include "tools/cli/flags/target.hpp"
+#include "tools/app/problem_choice.hpp"
 #include "tools/serve/exchange.hpp"
 
 namespace tuner::service {
@@ -36,7 +36,7 @@ class WinnerIndex {
 
   using Models = std::map<std::string, Model>;
 
-  [[nodiscard]] Problem problem_for(const cli::ProblemFlags& flags) const;
+  [[nodiscard]] Problem problem_for(const app::ProblemChoice& choice) const;
   static const Model* model_named(const Models& models, const std::string& word);
 
   std::vector<db::Winner> winners_;

@@ -8,7 +8,7 @@
 namespace tuner::service {
 namespace {
 
-namespace bench = cli::bench;
+namespace bench = app::bench;
 
 Json case_json(const std::string& name, const std::string& column, double time_ms) {
   const auto item = bench::Case::named(name);
@@ -16,7 +16,7 @@ Json case_json(const std::string& name, const std::string& column, double time_m
   const auto rate = [&](double amount) {
     return amount > 0 ? Json(amount / time_ms / 1e6) : Json();
   };
-  return {{"function", item.function},   {"precision", cli::precision_json(item.precision)},
+  return {{"function", item.function},   {"precision", app::precision_json(item.precision)},
           {"problem", item.arguments},   {"column", column},
           {"time_ms", time_ms},          {"gflops", rate(work.operations)},
           {"gb_per_s", rate(work.bytes)}};
@@ -26,7 +26,7 @@ Json case_json(const std::string& name, const std::string& column, double time_m
 
 Json winners_json(const std::vector<db::Winner>& winners) {
   auto list = Json::array();
-  for (const auto& winner : winners) list.push_back(cli::winner_json(winner));
+  for (const auto& winner : winners) list.push_back(app::winner_json(winner));
   return list;
 }
 
@@ -41,7 +41,7 @@ Json run_json(const db::Database& database, const db::StoredRun& run) {
           {"architecture", device.architecture()},
           {"device_id", device.hardware_id()},
           {"kernel", problem.kernel},
-          {"precision", cli::precision_json(problem.precision)},
+          {"precision", app::precision_json(problem.precision)},
           {"problem", problem.arguments},
           {"trials", size.trials},
           {"rows", size.rows}};

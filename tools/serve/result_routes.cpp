@@ -16,7 +16,7 @@ namespace tuner::service {
 namespace {
 
 std::int64_t page_size(Query& query) {
-  return cli::parse_integer("limit", query.take("limit").value_or("100"), 1, limits::page);
+  return app::parse_integer("limit", query.take("limit").value_or("100"), 1, limits::page);
 }
 
 // One entry for each piece of hardware, with its latest driver.
@@ -26,7 +26,7 @@ Reply devices(Call& call) {
   std::set<std::string> listed;
   const auto add = [&](const Device& device, bool is_local) {
     if (!listed.insert(device.hardware_id()).second) return;
-    auto& entry = list.emplace_back(cli::device_json(device));
+    auto& entry = list.emplace_back(app::device_json(device));
     entry.update({{"host", device.host}, {"local", is_local}});
     if (!is_local) entry["index"] = nullptr;
   };
@@ -39,7 +39,7 @@ Reply devices(Call& call) {
 
 Reply kernels(Call& call) {
   call.query.finish();
-  return json_reply(cli::kernels_json());
+  return json_reply(app::kernels_json());
 }
 
 Reply best(Call& call) {
@@ -49,9 +49,8 @@ Reply best(Call& call) {
 Reply winners(Call& call) {
   const Filter filter(call.query, call.service.present);
   call.query.finish();
-  auto chosen = call.service.winners.get()->winners();
-  cli::narrow(chosen, filter.problem, filter.device);
-  return json_reply(winners_json(chosen));
+  return json_reply(
+      winners_json(app::select(call.service.winners.get()->winners(), filter.selection)));
 }
 
 Reply runs(Call& call) {
@@ -60,7 +59,7 @@ Reply runs(Call& call) {
   const auto after = call.query.take("after");
   call.query.finish();
   const auto database = call.service.read();
-  const auto all = cli::select_runs(database, filter.problem, filter.device);
+  const auto all = app::select(db::stored_runs(database), filter.selection);
   auto run = after ? std::ranges::find(all, *after, &db::StoredRun::id) : all.begin();
   if (after && run++ == all.end()) throw InputError("after must be the last page's 'next'");
   Json page{{"runs", Json::array()}, {"next", nullptr}, {"total", all.size()}};
@@ -108,7 +107,7 @@ Reply trials(Call& call) {
 
   const auto database = call.service.read();
   std::set<std::string> ids;
-  for (const auto& each : cli::select_runs(database, filter.problem, filter.device)) {
+  for (const auto& each : app::select(db::stored_runs(database), filter.selection)) {
     if (!run || each.id == *run) ids.insert(each.id);
   }
   if (run && ids.empty()) throw Refusal(404, "there is no such run");

@@ -3,7 +3,6 @@
 
 #include <semaphore>
 
-#include "tools/app/child.hpp"
 #include "tools/serve/access.hpp"
 #include "tools/serve/jobs.hpp"
 #include "tools/serve/limits.hpp"
@@ -13,17 +12,17 @@ namespace tuner::service {
 
 // What all requests share.
 struct Service {
-  std::filesystem::path database;
+  app::Context context;
   Access access;
-  cli::Text clblast_source;
+  app::Text clblast_source;
   std::vector<Device> present;
-  WinnerCache winners{database};
-  Jobs jobs{database, present};
+  WinnerCache winners{context.database};
+  Jobs jobs{context, present};
   std::counting_semaphore<> free_commands{limits::commands};
   std::mutex importing;
   std::mutex drawing;  // a run of a million trials takes 200 MB
 
-  [[nodiscard]] db::Database read() const { return {database, db::Access::read}; }
+  [[nodiscard]] db::Database read() const { return {context.database, db::Access::read}; }
 };
 
 struct Call {

@@ -6,9 +6,10 @@
 
 namespace tuner {
 
-// Bad usage or input: exit status 2.
+// Bad usage or input.
 class InputError : public std::runtime_error {
  public:
+  static constexpr int exit_status = 2;
   using std::runtime_error::runtime_error;
 };
 

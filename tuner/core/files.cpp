@@ -12,8 +12,6 @@
 #include <cstdio>
 #include <cstring>
 #include <fstream>
-#include <mutex>
-#include <set>
 
 #include "tuner/core/error.hpp"
 
@@ -24,20 +22,7 @@ Descriptor open_folder(const std::filesystem::path& path) {
   return Descriptor(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
 }
 
-struct NotedInputs {
-  std::mutex mutex;
-  std::set<std::filesystem::path> paths;
-};
-
-NotedInputs& input_notes() {
-  static NotedInputs notes;
-  return notes;
-}
-
-WriteGuard& write_guard() {
-  static WriteGuard guard;
-  return guard;
-}
+thread_local WriteGuard* active_guard = nullptr;
 
 // /dev/stdout and /dev/fd/N lead there.
 bool is_descriptor(const std::filesystem::path& resolved) {
@@ -113,13 +98,7 @@ std::string read_whole_file(const std::filesystem::path& path) {
 }
 
 void note_input(const std::filesystem::path& path) {
-  const std::scoped_lock lock(input_notes().mutex);
-  input_notes().paths.insert(path);
-}
-
-std::vector<std::filesystem::path> noted_inputs() {
-  const std::scoped_lock lock(input_notes().mutex);
-  return {input_notes().paths.begin(), input_notes().paths.end()};
+  if (active_guard != nullptr) active_guard->inputs.insert(path);
 }
 
 std::filesystem::path follow_links(const std::filesystem::path& path) {
@@ -141,10 +120,16 @@ bool is_stream(const std::filesystem::path& path) {
   return std::filesystem::is_other(path, absent) || is_descriptor(follow_links(path));
 }
 
-void set_write_guard(WriteGuard guard) { write_guard() = std::move(guard); }
+WriteGuard::WriteGuard(Check check) : check(std::move(check)) {
+  if (active_guard == nullptr) active_guard = this;
+}
+
+WriteGuard::~WriteGuard() {
+  if (active_guard == this) active_guard = nullptr;
+}
 
 void require_unprotected(const std::filesystem::path& path) {
-  if (write_guard()) write_guard()(path);
+  if (active_guard != nullptr) active_guard->check(path, active_guard->inputs);
 }
 
 void write_file(const std::filesystem::path& path, std::string_view content) {

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 #include <iosfwd>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,9 +22,8 @@ std::string read_file(const std::filesystem::path& path,
 // For data whose size has been checked, or that we have made ourselves.
 std::string read_whole_file(const std::filesystem::path& path);
 
-// The user's files that this process depends on, so that no output replaces one.
+// A file that the work under this thread's WriteGuard depends on, so that no output replaces it.
 void note_input(const std::filesystem::path& path);
-std::vector<std::filesystem::path> noted_inputs();
 
 // The file that a write to `path` reaches, whether it exists or not.
 std::filesystem::path follow_links(const std::filesystem::path& path);
@@ -31,10 +31,22 @@ std::filesystem::path follow_links(const std::filesystem::path& path);
 // A device, a pipe, or an open descriptor such as /dev/stdout.
 bool is_stream(const std::filesystem::path& path);
 
-// write_file shows the guard each path first, and the guard throws to refuse it. Set it before any
-// thread starts.
-using WriteGuard = std::function<void(const std::filesystem::path&)>;
-void set_write_guard(WriteGuard guard);
+// While it exists, write_file shows it each path that this thread writes to, with the inputs that
+// were noted so far. The check throws to refuse the path. Of nested guards, the outermost counts.
+class WriteGuard {
+ public:
+  using Paths = std::set<std::filesystem::path>;
+  using Check = std::function<void(const std::filesystem::path&, const Paths& inputs)>;
+
+  explicit WriteGuard(Check check);
+  WriteGuard(const WriteGuard&) = delete;
+  WriteGuard& operator=(const WriteGuard&) = delete;
+  ~WriteGuard();
+
+  Check check;
+  Paths inputs;
+};
+
 void require_unprotected(const std::filesystem::path& path);
 
 // The file appears whole or not at all, with the permissions of the one that it replaces. Links are

@@ -59,6 +59,17 @@ std::string format_bytes(double bytes) {
   return fmt::format("{:.0f} kB", bytes / 1e3);
 }
 
+std::string format_ms(double milliseconds) {
+  return milliseconds < 1000 ? fmt::format("{:#.4g} ms", milliseconds)
+                             : fmt::format("{:.0f} ms", milliseconds);
+}
+
+std::string printable(std::string text) {
+  std::ranges::replace_if(
+      text, [](unsigned char c) { return (c < ' ' || c == 0x7F) && c != '\n' && c != '\t'; }, '?');
+  return text;
+}
+
 std::uint64_t stable_hash(std::string_view text) {
   std::uint64_t hash = 0xcbf29ce484222325U;  // FNV-1a; std::hash may change between builds
   for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3U;

@@ -44,4 +44,10 @@ std::uint64_t stable_hash(std::string_view text);
 // That hash, as sixteen hexadecimal digits.
 std::string fingerprint(std::string_view text);
 
+// With four significant digits and its unit.
+std::string format_ms(double milliseconds);
+
+// With ? for the control characters, by which an imported name could drive the terminal.
+std::string printable(std::string text);
+
 }  // namespace tuner

@@ -3,6 +3,8 @@
 #include <optional>
 #include <string>
 
+#include "tuner/core/problem.hpp"
+
 namespace tuner {
 
 struct Progress {
@@ -12,13 +14,14 @@ struct Progress {
   std::optional<double> best_ms;
 };
 
-// Hears how a job is going. The engine itself prints nothing.
+// Hears how a job is going.
 class Observer {
  public:
   virtual ~Observer() = default;
+  virtual void turn_to(const Problem& /*problem*/) {}  // that the next calls are about
+  virtual void set_deadline(double /*deadline_s*/) {}
   virtual void stage(const std::string& /*name*/) {}
   virtual void progress(const Progress& /*progress*/) {}  // many times a second
-  virtual void note(const std::string& /*text*/) {}
 };
 
 }  // namespace tuner

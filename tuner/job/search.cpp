@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "tuner/core/log.hpp"
 #include "tuner/measure/statistics.hpp"
 
 namespace tuner {
@@ -233,7 +234,7 @@ void Search::complete(const Completion& completion) {
 bool Search::is_barred(const Configuration& configuration) {
   const auto reason = exclusion_(configuration);
   if (!reason.empty() && noted_exclusions_.insert(reason).second)
-    bench_.observer.note(to_text(configuration) + " and sets like it cannot win: " + reason);
+    log::info("{}", to_text(configuration) + " and sets like it cannot win: " + reason);
   return !reason.empty();
 }
 

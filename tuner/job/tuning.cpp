@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "tuner/core/error.hpp"
+#include "tuner/core/log.hpp"
 #include "tuner/measure/race.hpp"
 
 namespace tuner {
@@ -184,8 +185,7 @@ void Tuning::time_baseline() {
   bench_.record.add_trial(Purpose::baseline, baseline_, bench_.runner.now());
   if (is_failure(baseline_.status)) {
     result_.baseline_failure = baseline_;
-    bench_.observer.note(fmt::format("The current parameters fail ({}): {}",
-                                     to_text(baseline_.status), baseline_.cause));
+    log::info("The current parameters fail ({}): {}", to_text(baseline_.status), baseline_.cause);
   } else {
     baseline_call_ms_ = median_ms(baseline_.measurements.front().samples, Clock::host);
   }

@@ -11,7 +11,7 @@
 
 #include "tuner/core/error.hpp"
 #include "tuner/core/text.hpp"
-#include "tuner/process/worker_process.hpp"
+#include "tuner/process/subprocess.hpp"
 
 namespace tuner {
 namespace {
@@ -20,21 +20,28 @@ namespace {
 // takes the device again the moment it has let go, would starve the others.
 enum class Byte { device = 0, turnstile = 1 };
 
-struct flock range(Byte byte, short type) {
+// A byte is locked by the open file, which keeps out the process's other jobs too. The kernel names
+// no holder of such a lock, so the process also locks a second byte, further on.
+constexpr off_t name_offset = 2;
+
+struct flock range(Byte byte, short type, off_t offset = 0) {
   struct flock lock{};
   lock.l_type = type;
-  lock.l_start = static_cast<off_t>(byte);
+  lock.l_start = static_cast<off_t>(byte) + offset;
   lock.l_len = 1;
   return lock;
 }
 
 bool set(const Descriptor& file, Byte byte, short type) {
   auto lock = range(byte, type);
-  return fcntl(file.get(), F_SETLK, &lock) == 0;
+  if (fcntl(file.get(), F_OFD_SETLK, &lock) != 0) return false;
+  lock = range(byte, type == F_UNLCK ? F_UNLCK : F_RDLCK, name_offset);
+  fcntl(file.get(), F_SETLK, &lock);
+  return true;
 }
 
 std::optional<pid_t> holder(const Descriptor& file, Byte byte) {
-  auto lock = range(byte, F_WRLCK);
+  auto lock = range(byte, F_WRLCK, name_offset);
   if (fcntl(file.get(), F_GETLK, &lock) != 0 || lock.l_type == F_UNLCK) return std::nullopt;
   return lock.l_pid;
 }
@@ -77,12 +84,15 @@ void DeviceLock::release() {
   set(file_, Byte::turnstile, F_UNLCK);
 }
 
-bool DeviceLock::is_used_by_another() const { return holder(file_, Byte::device).has_value(); }
+bool DeviceLock::is_used_by_another() const {
+  auto lock = range(Byte::device, F_WRLCK);
+  return fcntl(file_.get(), F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
 
 std::string DeviceLock::describe_holder() const {
   auto pid = holder(file_, Byte::device);
   if (!pid) pid = holder(file_, Byte::turnstile);
-  if (!pid || *pid <= 0) return "another process";
+  if (!pid || *pid <= 0) return "another job";
 
   const auto folder = fmt::format("/proc/{}", *pid);
   std::string name;

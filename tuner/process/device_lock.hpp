@@ -1,6 +1,5 @@
-// One user of a device at a time, across separate commands and users. It is a POSIX record lock on
-// a file in /tmp (or TUNER_LOCK_DIR): the kernel drops it when its holder dies, and names a holder
-// that lives.
+// One job on a device at a time, across threads, commands and users. It is a record lock on a file
+// in /tmp (or TUNER_LOCK_DIR), which the kernel drops when its holder dies.
 #pragma once
 
 #include <optional>

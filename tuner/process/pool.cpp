@@ -4,10 +4,9 @@
 #include <poll.h>
 
 #include <algorithm>
-#include <ctime>
 
 #include "tuner/core/error.hpp"
-#include "tuner/process/interrupt.hpp"
+#include "tuner/core/log.hpp"
 
 namespace tuner {
 namespace {
@@ -30,21 +29,14 @@ bool is_busy(const Worker& worker) {
 
 }  // namespace
 
-double uptime_s() {
-  timespec time{};
-  clock_gettime(CLOCK_BOOTTIME, &time);
-  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
-}
-
-Inventory list_devices(const WorkerCommand& command) {
-  catch_interrupts();
-  Process process(command);
+Inventory list_devices(const WorkerCommand& command, StopToken stop) {
+  WorkerProcess process(command);
   process.channel().send(Order(order::ListDevices{}));
   std::string cause = "the driver does not answer";
   for (const double began = uptime_s(); uptime_s() - began < listing_limit_s;) {
     pollfd readable{process.fd(), POLLIN, 0};
     poll(&readable, 1, tick_ms);
-    throw_if_interrupted();
+    stop.throw_if_requested();
     if (auto answer = process.channel().next_report()) {
       if (auto* inventory = std::get_if<Inventory>(&*answer)) return std::move(*inventory);
       cause = std::get<report::Fault>(*answer).cause;
@@ -58,12 +50,10 @@ Inventory list_devices(const WorkerCommand& command) {
   throw JobError("cannot list the OpenCL devices: " + cause);
 }
 
-WorkerPool::WorkerPool(PoolOptions options, Problem problem, Observer& observer)
+WorkerPool::WorkerPool(PoolOptions options, Problem problem)
     : options_(std::move(options)),
       open_{options_.device.index, std::move(problem)},
-      observer_(observer),
       lock_(options_.device) {
-  catch_interrupts();
   fill();
 }
 
@@ -148,7 +138,7 @@ double WorkerPool::sleep() {
   for (const auto& slot : slots_) sockets.push_back({slot.worker.process().fd(), POLLIN, 0});
   const double before = uptime_s();
   poll(sockets.data(), sockets.size(), blocked_s_ ? blocked_tick_ms : tick_ms);
-  throw_if_interrupted();
+  options_.stop.throw_if_requested();
   const double after = uptime_s();
   const double elapsed_s = after - std::exchange(last_tick_s_, after);
   if (after - before < standstill_s) return elapsed_s;
@@ -262,7 +252,7 @@ void WorkerPool::arbitrate(double elapsed_s) {
   const double waited_s = blocked_s_.value_or(0);
   blocked_s_ = blocked ? std::optional(waited_s + elapsed_s) : std::nullopt;
   if (blocked && waited_s < wait_worth_telling_s && waited_s + elapsed_s >= wait_worth_telling_s) {
-    observer_.note("Waiting for the device, which is held by " + lock_.describe_holder() + ".");
+    log::info("Waiting for the device, which is held by {}.", lock_.describe_holder());
   }
 
   for (auto& slot : slots_) {

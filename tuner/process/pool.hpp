@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-#include "tuner/job/observer.hpp"
+#include "tuner/core/clock.hpp"
 #include "tuner/job/runner.hpp"
 #include "tuner/process/device_lock.hpp"
 #include "tuner/process/resources.hpp"
@@ -16,23 +16,21 @@
 
 namespace tuner {
 
-// Seconds on a clock that goes on while the machine is suspended.
-double uptime_s();
-
 // Asks a worker, so that no driver is ever loaded into the parent.
-Inventory list_devices(const WorkerCommand& command);
+Inventory list_devices(const WorkerCommand& command, StopToken stop = {});
 
 struct PoolOptions {
   WorkerCommand command;
   Device device;
   PoolSize size;
   double began_s = uptime_s();  // the zero of now()
+  StopToken stop;
 };
 
 class WorkerPool final : public Runner {
  public:
   // Starts all workers at once, each of them ready for `problem`.
-  WorkerPool(PoolOptions options, Problem problem, Observer& observer);
+  WorkerPool(PoolOptions options, Problem problem);
   ~WorkerPool() override;
 
   // Drops all that is unfinished, and makes the workers ready for another problem. If none could
@@ -81,10 +79,9 @@ class WorkerPool final : public Runner {
 
   PoolOptions options_;
   order::Open open_;
-  Observer& observer_;
   DeviceLock lock_;
   std::list<Slot> slots_;
-  std::vector<std::unique_ptr<Process>> dying_;
+  std::vector<std::unique_ptr<WorkerProcess>> dying_;
   std::deque<Task> queue_;
   std::deque<Completion> completions_;
   std::optional<Installation> installation_;

@@ -4,6 +4,7 @@
 
 #include <limits>
 
+#include "tuner/core/log.hpp"
 #include "tuner/core/text.hpp"
 
 namespace tuner {
@@ -46,7 +47,7 @@ PhaseLimit limit_of(Phase phase, const Limits& limits) {
 }  // namespace
 
 Worker::Worker(const WorkerCommand& command, const order::Open& open, std::int64_t memory_limit)
-    : process_(std::make_unique<Process>(command)), memory_limit_(memory_limit) {
+    : process_(std::make_unique<WorkerProcess>(command)), memory_limit_(memory_limit) {
   this->open(open);
 }
 
@@ -157,9 +158,10 @@ WorkerEvent Worker::finish(report::Finished finished) {
   trial.build_s = build_s_;
   trial.device_s = device_s_;
   trial.check_s = check_s_;
-  if (trial.status == Status::build_failed || trial.status == Status::crashed) {
-    if (const auto output = process_->take_output(); !output.empty()) trial.cause += ": " + output;
-  }
+  const auto output = process_->take_output();
+  if ((trial.status == Status::build_failed || trial.status == Status::crashed) && !output.empty())
+    trial.cause += ": " + output;
+  log::debug("{}: {} {}", to_text(trial.configuration), to_text(trial.status), trial.cause);
   if (!is_failure(trial.status)) built_.insert(program_key(request_));
   holds_device_ = false;
   enter(Phase::idle);

@@ -19,8 +19,8 @@ class Worker {
  public:
   Worker(const WorkerCommand& command, const order::Open& open, std::int64_t memory_limit);
 
-  [[nodiscard]] Process& process() const { return *process_; }
-  std::unique_ptr<Process> give_up_process() && { return std::move(process_); }
+  [[nodiscard]] WorkerProcess& process() const { return *process_; }
+  std::unique_ptr<WorkerProcess> give_up_process() && { return std::move(process_); }
 
   [[nodiscard]] Phase phase() const { return phase_; }
   [[nodiscard]] double phase_s() const { return phase_s_; }
@@ -52,7 +52,7 @@ class Worker {
   WorkerEvent lose(Status status, const std::string& cause);
   WorkerEvent finish(report::Finished finished);
 
-  std::unique_ptr<Process> process_;
+  std::unique_ptr<WorkerProcess> process_;
   std::int64_t memory_limit_;
   Problem problem_;
   std::set<std::string> built_;

@@ -2,14 +2,8 @@
 // fork) in a process group of its own, which dies with its parent.
 #pragma once
 
-#include <sys/types.h>
-
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "tuner/process/protocol.hpp"
+#include "tuner/process/subprocess.hpp"
 
 namespace tuner {
 
@@ -23,13 +17,12 @@ struct Ending {
   bool from_outside = false;  // by a signal that no fault in the process raises
 };
 
-class Process {
+class WorkerProcess {
  public:
-  // Call it from the main thread: the child dies when the calling thread ends.
-  explicit Process(const WorkerCommand& command);
-  Process(const Process&) = delete;
-  Process& operator=(const Process&) = delete;
-  ~Process();
+  explicit WorkerProcess(const WorkerCommand& command);  // throws JobError
+  WorkerProcess(const WorkerProcess&) = delete;
+  WorkerProcess& operator=(const WorkerProcess&) = delete;
+  ~WorkerProcess();
 
   Channel& channel() { return *channel_; }
   [[nodiscard]] int fd() const { return channel_->fd(); }
@@ -41,22 +34,18 @@ class Process {
 
   // Returns at once; destruction waits for the end, which a GPU driver can put off for a while.
   void kill() const;
-  [[nodiscard]] bool has_ended() const;
+  [[nodiscard]] bool has_ended() const { return process_->has_ended(); }
 
   // How it ended, once its channel has closed.
-  Ending ending();
+  [[nodiscard]] Ending ending() const;
 
-  // The gist of what it has printed since the last call.
+  // Logs what it has printed since the last call, and returns the most telling line.
   std::string take_output();
 
  private:
-  pid_t pid_ = -1;
   std::optional<Channel> channel_;
-  Descriptor output_;
+  std::optional<Subprocess> process_;
   bool suspended_ = false;
 };
-
-// The state letter of any process: 'R', 'S', 'T' (stopped), or 0 if there is no such process.
-char process_state(pid_t pid);
 
 }  // namespace tuner

@@ -8,6 +8,7 @@
 #include "kernels/clblast/calls/checks.hpp"
 #include "kernels/clblast/calls/final.hpp"
 #include "kernels/clblast/tables.hpp"
+#include "tuner/core/log.hpp"
 
 namespace tuner::kernels::calls {
 namespace {
@@ -119,7 +120,7 @@ class GroupTuning {
     result.dispatch =
         hold_final(bench_, group_, finalists, compile_s(), job_.deadline_s - wind_down_s);
     if (!may_serve_others && !std::exchange(result.dispatch.single_serves, {}).empty())
-      bench_.observer.note(
+      log::info(
           "The budget left no time to check the sets at other shapes, so only these calls get "
           "them.");
     result.tally = explorer_.tally();

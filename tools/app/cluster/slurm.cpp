@@ -3,15 +3,19 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 #include <sstream>
 
+#include "db/queries.hpp"
+#include "tools/app/output_guard.hpp"
 #include "tools/app/values.hpp"
+#include "tuner/core/entry.hpp"
 #include "tuner/core/error.hpp"
 #include "tuner/core/files.hpp"
 #include "tuner/core/json.hpp"
 #include "tuner/core/text.hpp"
 
-namespace tuner::cli::slurm {
+namespace tuner::app::slurm {
 namespace {
 
 namespace fs = std::filesystem;
@@ -75,7 +79,7 @@ std::string shell_line(const Words& words) {
 
 std::string ask(const Words& command) {
   try {
-    const auto result = Child(command).wait(command_limit_s);
+    const auto result = Subprocess(command).wait(command_limit_s);
     if (result.status == 0) return result.out;
     throw JobError(
         fmt::format("{} failed ({}): {}", command[0], result.failure, trimmed(result.err)));
@@ -89,6 +93,17 @@ std::string sbatch(const Submission& submission, Words options) {
   options.push_back(submission.script());
   const auto answer = trimmed(ask(options));
   return answer.substr(0, answer.find(';'));
+}
+
+// Slurm's state of those that are still in its queue, by index. Throws JobError.
+std::map<int, std::string> queued_tasks(const Submission& submission) {
+  std::istringstream lines(
+      ask({"squeue", "--noheader", "--array", "--name=" + submission.name, "--format=%K %T"}));
+  std::map<int, std::string> states;
+  for (std::string index, state; lines >> index >> state;) {
+    if (const auto number = parse_number<int>(index)) states[*number] = lower_case(state);
+  }
+  return states;
 }
 
 }  // namespace
@@ -127,7 +142,8 @@ std::optional<double> limit_s(const std::string& time) {
   return sum_s > 0 ? std::optional(sum_s) : std::nullopt;
 }
 
-std::string script(const Submission& submission, TuneFlags tune, const Words& options) {
+std::string script(const Context& context, const Submission& submission, const Words& search,
+                   const Words& final, const Words& options) {
   Words directives;
   for (const auto& option :
        {"--job-name=" + submission.name, fmt::format("--array=0-{}", submission.tasks - 1),
@@ -136,25 +152,14 @@ std::string script(const Submission& submission, TuneFlags tune, const Words& op
     directives.push_back(directive(option));
   for (const auto& option : options) directives.push_back(directive(option));
 
-  const std::string database = fs::absolute(tune.common.database_path());
-  auto final = tune;
-  final.common = {.db = database, .json = true};
-  final.search = tune.search.for_final_of(submission.name);
-  if (final.device.means_all()) final.device.device = "0";
-  tune.common = {.json = true};
-  tune.output.reset();
-  tune.for_upstream = false;
-  auto search = tune.words();
-  search.push_back("--part-of=" + submission.name);
-
+  const std::string database = fs::absolute(context.database);
   return fmt::format(fmt::runtime(script_form), fmt::arg("directives", join(directives, "\n")),
                      fmt::arg("tasks", submission.tasks),
-                     fmt::arg("program", shell_quoted(fs::read_symlink(this_program))),
+                     fmt::arg("program", shell_quoted(fs::canonical(context.program))),
                      fmt::arg("folder", shell_quoted(submission.folder)),
                      fmt::arg("working_folder", shell_quoted(fs::current_path())),
                      fmt::arg("database", shell_quoted("--db=" + database)),
-                     fmt::arg("search", shell_line(search)),
-                     fmt::arg("final", shell_line(final.words())));
+                     fmt::arg("search", shell_line(search)), fmt::arg("final", shell_line(final)));
 }
 
 // The final runs however the tasks end. "singleton" makes it wait for earlier submissions too.
@@ -178,14 +183,38 @@ Words submit(const Submission& submission, const std::vector<int>& tasks) {
   return ids;
 }
 
-std::map<int, std::string> queued(const Submission& submission) {
-  std::istringstream lines(
-      ask({"squeue", "--noheader", "--array", "--name=" + submission.name, "--format=%K %T"}));
-  std::map<int, std::string> states;
-  for (std::string index, state; lines >> index >> state;) {
-    if (const auto number = parse_number<int>(index)) states[*number] = lower_case(state);
+std::vector<TaskState> task_states(const Submission& submission) {
+  std::vector<TaskState> states;
+  const auto queued = queued_tasks(submission);
+  for (int i = 0; i <= submission.tasks; ++i) {
+    const bool is_done = fs::exists(submission.file(i, ".json"));
+    auto& task = states.emplace_back(is_done ? "done" : "missing");
+    if (queued.contains(i) && (!is_done || queued.at(i) == "pending")) task.state = queued.at(i);
+    const db::Database database(submission.file(i, ".db"), db::Access::read);
+    for (const auto& run : db::runs_of_job(database, submission.name)) task.trials += run.trials;
   }
   return states;
 }
 
-}  // namespace tuner::cli::slurm
+Words start(const Context& context, const Submission& submission, const std::string& script) {
+  require_output_folder(submission.folder);
+  if (fs::exists(submission.script())) {
+    throw InputError(fmt::format("{} holds a submission; give another --dir, or use --resume",
+                                 submission.folder.string()));
+  }
+  db::Database(context.database, db::Access::write);  // NOLINT: fails now, not later
+  static_cast<void>(queued_tasks(submission));        // and so does a Slurm that is out of reach
+  fs::create_directories(submission.folder);
+  write_file(submission.script(), script);
+  submission.save();
+  std::vector<int> tasks(static_cast<std::size_t>(submission.tasks));
+  std::iota(tasks.begin(), tasks.end(), 0);
+  try {
+    return submit(submission, tasks);
+  } catch (const JobError&) {
+    if (queued_tasks(submission).empty()) submission.withdraw();
+    throw;
+  }
+}
+
+}  // namespace tuner::app::slurm

@@ -5,9 +5,9 @@
 #include <filesystem>
 #include <map>
 
-#include "tools/cli/flags/tune_flags.hpp"
+#include "tools/app/context.hpp"
 
-namespace tuner::cli::slurm {
+namespace tuner::app::slurm {
 
 struct Submission {
   std::string name;  // of the Slurm jobs, and the runs' --part-of
@@ -27,14 +27,23 @@ struct Submission {
 // Of a time in Slurm's form; empty for no limit.
 std::optional<double> limit_s(const std::string& time);
 
-// `options` are sbatch's, such as "--partition=gpu". Throws InputError for one that a script cannot
-// hold as it is.
-std::string script(const Submission& submission, TuneFlags tune, const Words& options);
+// `search` and `final` are arguments of the `tuner` program, and `options` are sbatch's, such as
+// "--partition=gpu". Throws InputError for one that a script cannot hold as it is.
+std::string script(const Context& context, const Submission& submission, const Words& search,
+                   const Words& final, const Words& options);
+
+// Writes the folder and submits all tasks; see submit(). Nothing is left if Slurm refuses them.
+Words start(const Context& context, const Submission& submission, const std::string& script);
+
+struct TaskState {
+  std::string state;
+  std::int64_t trials = 0;
+};
+
+// By index, with the final last.
+std::vector<TaskState> task_states(const Submission& submission);
 
 // Submits these tasks, if any, and then the final. Returns the jobs' ids. Throws JobError.
 Words submit(const Submission& submission, const std::vector<int>& tasks);
 
-// Slurm's state of those that are still in its queue, by index. Throws JobError.
-std::map<int, std::string> queued(const Submission& submission);
-
-}  // namespace tuner::cli::slurm
+}  // namespace tuner::app::slurm

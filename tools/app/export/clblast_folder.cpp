@@ -18,9 +18,10 @@
 #include "tools/app/selection.hpp"
 #include "tuner/core/error.hpp"
 #include "tuner/core/files.hpp"
+#include "tuner/core/log.hpp"
 #include "tuner/core/text.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 namespace {
 
 namespace fs = std::filesystem;
@@ -71,12 +72,11 @@ std::vector<db::Winner> one_size_each(const std::vector<db::Winner>& winners) {
     if (withdrawn.contains(to_text(problem))) continue;
     if (const auto reason = exclusion(winner); !reason.empty()) {
       if (!winner.source) withdrawn.insert(to_text(problem));
-      fmt::print(stderr, "Left out, since {}: {}\n", reason, to_text(problem));
+      log::info("Left out, since {}: {}", reason, to_text(problem));
     } else if (rival == chosen.end()) {
       chosen.push_back(winner);
     } else if (rival->subject.problem != problem) {
-      fmt::print(stderr, "Left out for another size (choose it with -m, -n and -k): {}\n",
-                 to_text(problem));
+      log::info("Left out for another size (choose it with -m, -n and -k): {}", to_text(problem));
     }
   }
   return chosen;
@@ -86,7 +86,7 @@ std::vector<db::Winner> one_size_each(const std::vector<db::Winner>& winners) {
 std::vector<Trial> sound_trials(const db::Database& database, const db::Winner& winner) {
   const auto& problem = winner.subject.problem;
   for (const auto& fault : warnings(problem, winner.standing.configuration)) {
-    fmt::print(stderr, "Warning about the winner: {}.\n", fault);
+    log::warning("about the winner: {}.", fault);
   }
   auto trials = db::stored_trials(database, winner.subject,
                                   winner.source ? db::Origin::imported : db::Origin::local);
@@ -99,7 +99,7 @@ std::vector<Trial> sound_trials(const db::Database& database, const db::Winner& 
     return !faults.empty();
   });
   for (const auto& [text, count] : counts)
-    fmt::print(stderr, "Warning: {}; results left out for that: {}.\n", text, count);
+    log::warning("{}; results left out for that: {}.", text, count);
   return trials;
 }
 
@@ -123,8 +123,7 @@ class Folder {
     const auto winner = admitted(stored, restriction);
     if (!winner) return;
     if (!winner->verified)
-      fmt::print(stderr, "Warning: the winner for {} is imported, and not verified here.\n",
-                 to_text(problem));
+      log::warning("the winner for {} is imported, and not verified here.", to_text(problem));
     // CLBlast's script takes the fastest result of a file.
     auto trials = sound_trials(database_, *winner);
     std::erase_if(trials, [&](const Trial& trial) {
@@ -139,8 +138,7 @@ class Folder {
     for (const auto& suffix : db::clblast_family(problem.kernel)->other_suffixes) {
       const auto rival = path_ / db::clblast_file_name(problem.kernel + suffix, problem.precision);
       if (fs::exists(rival))
-        fmt::print(stderr, "Warning: remove {}, or CLBlast's scripts may prefer a result in it.\n",
-                   rival.string());
+        log::warning("remove {}, or CLBlast's scripts may prefer a result in it.", rival.string());
     }
   }
 
@@ -167,8 +165,8 @@ class Folder {
       fault = "it makes some GemmStridedBatched calls wrong (--unrestricted exports it)";
     if (!fault.empty()) {
       const auto best = restriction.best();
-      fmt::print(stderr, "{} the winner for {}, since {}.\n",
-                 best ? "Note: safe parameters take the place of" : "Left out:", problem, fault);
+      log::info("{} the winner for {}, since {}.",
+                best ? "Note: safe parameters take the place of" : "Left out:", problem, fault);
       if (!best) return std::nullopt;
       winner.standing = *best;
       winner.verified =
@@ -177,10 +175,10 @@ class Folder {
     if (auto& threshold = winner.threshold;
         threshold && threshold->after < threshold->before && !may_lower_threshold(winner)) {
       if (fault.empty() || winner.subject.problem.kernel == "xgemm") {
-        fmt::print(stderr,
-                   "Note: the threshold stays at {}, since {} makes some batched calls wrong "
-                   "(--unrestricted exports it).\n",
-                   threshold->before, threshold->after);
+        log::info(
+            "Note: the threshold stays at {}, since {} makes some batched calls wrong "
+            "(--unrestricted exports it).",
+            threshold->before, threshold->after);
       }
       threshold->after = threshold->before;
       threshold->winner_is_used = false;
@@ -206,7 +204,7 @@ class Folder {
     const auto path = path_ / file.name;
     if (std::ranges::find(paths, path.string()) != paths.end()) return;
     if (fs::exists(path) && read_whole_file(path) != file.content)
-      fmt::print(stderr, "Replacing {}\n", path.string());
+      log::info("Replacing {}", path.string());
     write_file(path, file.content);
     paths.push_back(path);
   }
@@ -221,25 +219,23 @@ class Folder {
     });
     if (sweep != sweeps.end()) {
       if (sweep->tuned_at < xgemm.tuned_at)
-        fmt::print(
-            stderr,
-            "Warning: the threshold was swept before {} was tuned; tune gemm_routine again.\n",
-            problem);
+        log::warning("the threshold was swept before {} was tuned; tune gemm_routine again.",
+                     problem);
       if (has_file("gemm_routine", *sweep)) return;
       if (const auto safe = admitted(*sweep, restriction_of(*sweep)))
         write(db::clblast_threshold_file(*safe));
     } else if (!xgemm.threshold) {
-      fmt::print(stderr,
-                 "Warning: no threshold was settled for {}, so the library may bypass the winner; "
-                 "tune gemm_routine.\n",
-                 problem);
+      log::warning(
+          "no threshold was settled for {}, so the library may bypass the winner; "
+          "tune gemm_routine.",
+          problem);
     } else {
       write(db::clblast_threshold_file(xgemm));
       if (xgemm.threshold->winner_is_used) return;
-      fmt::print(stderr,
-                 "Warning: the winner for {} is not used at that size, and was not timed at those "
-                 "that use it.\n",
-                 problem);
+      log::warning(
+          "the winner for {} is not used at that size, and was not timed at those "
+          "that use it.",
+          problem);
     }
   }
 
@@ -268,12 +264,12 @@ std::vector<std::string> export_for_clblast(const db::Database& database,
   for (const auto& winner : chosen) files.add(winner);
   if (files.paths.empty()) throw JobError(nothing);
   if (files.alignment > 0) {
-    fmt::print(stderr,
-               "Note: with these parameters, the memory of a CL_MEM_USE_HOST_PTR buffer must be "
-               "aligned to {} bytes.\n",
-               files.alignment);
+    log::info(
+        "Note: with these parameters, the memory of a CL_MEM_USE_HOST_PTR buffer must be "
+        "aligned to {} bytes.",
+        files.alignment);
   }
   return files.paths;
 }
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

@@ -7,7 +7,7 @@
 
 #include "db/queries.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 
 struct FolderOptions {
   bool as_stock = false;  // just the files that the stock tuners would write
@@ -23,4 +23,4 @@ std::vector<std::string> export_for_clblast(const db::Database& database,
                                             const std::filesystem::path& folder,
                                             const FolderOptions& options);
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

@@ -7,7 +7,7 @@
 #include "tuner/core/error.hpp"
 #include "tuner/core/files.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 namespace {
 
 std::optional<std::size_t> line_with(const EditedText& text, const std::string& part) {
@@ -145,4 +145,4 @@ void ClblastSource::ignore_spaces_after_names() {
     replace(path, "device_name == target_device_cut_off", "device_name == " + stripped);
 }
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

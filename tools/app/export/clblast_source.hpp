@@ -8,7 +8,7 @@
 #include "tools/app/export/edited_text.hpp"
 #include "tools/app/export/export_bundle.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 
 // All throw InputError if the source is not as CLBlast 1.5.3 to 1.7.0 have it.
 class ClblastSource {
@@ -41,4 +41,4 @@ class ClblastSource {
   std::map<std::string, EditedText> files_;
 };
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

@@ -3,8 +3,9 @@
 #include <fmt/core.h>
 
 #include "kernels/spec/kernel.hpp"
+#include "tuner/core/log.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 
 db::DescribedSpace described_space(const db::Subject& subject) {
   using kernels::spec::SourceKernel;
@@ -14,10 +15,10 @@ db::DescribedSpace described_space(const db::Subject& subject) {
   if (!kernels::spec::is_source(subject.problem)) return {};
   const auto* kernel = SourceKernel::reopen(subject.problem, subject.software.path);
   if (kernel == nullptr) {
-    fmt::print(stderr,
-               "Note: Kernel Tuner needs the parameters in the order of {0}'s T1 file, which has "
-               "moved or changed; name it with --kernel.\n",
-               subject.problem.kernel);
+    log::info(
+        "Note: Kernel Tuner needs the parameters in the order of {0}'s T1 file, which has "
+        "moved or changed; name it with --kernel.",
+        subject.problem.kernel);
     return {};
   }
   const auto& file = kernel->specification().file;
@@ -37,4 +38,4 @@ db::DescribedSpace described_space(const db::Subject& subject) {
   return space;
 }
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

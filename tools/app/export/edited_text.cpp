@@ -6,7 +6,7 @@
 #include <span>
 #include <sstream>
 
-namespace tuner::cli {
+namespace tuner::app {
 
 EditedText::EditedText(const std::string& text)
     : line_end_(text.find("\r\n") == std::string::npos ? "" : "\r") {
@@ -59,4 +59,4 @@ std::string EditedText::diff(const std::string& path) const {
   return hunks.empty() ? "" : fmt::format("--- a/{0}\n+++ b/{0}\n{1}", path, hunks);
 }
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace tuner::cli {
+namespace tuner::app {
 
 class EditedText {
  public:
@@ -30,4 +30,4 @@ class EditedText {
   std::string line_end_;  // before the \n
 };
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

@@ -13,9 +13,10 @@
 #include "tools/app/export/safe_sets.hpp"
 #include "tools/app/selection.hpp"
 #include "tuner/core/error.hpp"
+#include "tuner/core/log.hpp"
 #include "tuner/core/text.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 namespace {
 
 // Those of every release are left to the header's rules and the patch, which go by the routine.
@@ -45,8 +46,8 @@ std::string exclusion(const db::StoredTable& stored, const Release& oldest) {
   }
   if (auto fault = known_fault(stored); !fault.empty()) return fault;
   if (stored.is_imported)
-    fmt::print(stderr, "Warning: the sets for {} on {} are imported.\n",
-               to_text(stored.subject.problem), full_name(stored.subject.device));
+    log::warning("the sets for {} on {} are imported.", to_text(stored.subject.problem),
+                 full_name(stored.subject.device));
   return {};
 }
 
@@ -60,8 +61,8 @@ bool is_unverified_rival(const db::Winner& winner, const std::vector<db::Winner>
 
 bool is_left_out(const db::Subject& subject, const std::string& reason) {
   if (!reason.empty())
-    fmt::print(stderr, "Left out, since {}: {} on {}\n", reason, to_text(subject.problem),
-               full_name(subject.device));
+    log::info("Left out, since {}: {} on {}", reason, to_text(subject.problem),
+              full_name(subject.device));
   return !reason.empty();
 }
 
@@ -106,8 +107,8 @@ Release parse_release(const std::string& text) {
   return release;
 }
 
-std::vector<ExportBundle> bundles(const db::Database& database, const ProblemFlags& problem,
-                                  const DeviceFlags& device, const Release& oldest) {
+std::vector<ExportBundle> bundles(const db::Database& database, const Selection& selection,
+                                  const Release& oldest) {
   using Key = std::pair<std::string, Precision>;
   std::map<Key, ExportBundle> all;
   std::map<Key, std::vector<db::Winner>> usable;
@@ -118,8 +119,7 @@ std::vector<ExportBundle> bundles(const db::Database& database, const ProblemFla
         .first->first;
   };
   const db::ResultIndex index(database);
-  auto winners = index.winners();
-  narrow(winners, problem, device);
+  auto winners = select(index.winners(), selection);
   order_by_merit(winners);
   std::set<std::pair<Key, std::string>> settled;  // an older driver's winner is no substitute
   for (const auto& winner : winners) {
@@ -134,11 +134,11 @@ std::vector<ExportBundle> bundles(const db::Database& database, const ProblemFla
       continue;
     }
     if (!winner.verified)
-      fmt::print(stderr, "Warning: the winner for {} on {} is imported, and not verified here.\n",
-                 to_text(subject.problem), full_name(subject.device));
+      log::warning("the winner for {} on {} is imported, and not verified here.",
+                   to_text(subject.problem), full_name(subject.device));
     usable[key_of(subject)].push_back(winner);
   }
-  for (auto& stored : select_tables(database, problem, device)) {
+  for (auto& stored : select(index.dispatch_tables(), selection)) {
     if (!stored.dispatch.sets.empty() && !is_left_out(stored.subject, exclusion(stored, oldest)))
       all[key_of(stored.subject)].dispatch_tables.push_back(std::move(stored));
   }
@@ -149,8 +149,8 @@ std::vector<ExportBundle> bundles(const db::Database& database, const ProblemFla
     bundle.kernels = kernel_sets(index, usable[key]);
     for (const auto& set : bundle.kernels) {
       if (set.breaks_rule)
-        fmt::print(stderr, "Left out, since {}: {} on {}\n", set.why_kept, set.kernel,
-                   full_name(bundle.device));
+        log::info("Left out, since {}: {} on {}", set.why_kept, set.kernel,
+                  full_name(bundle.device));
     }
     std::ranges::copy_if(bundle.kernels, std::back_inserter(bundle.defaults),
                          &KernelSet::is_librarys);
@@ -172,4 +172,4 @@ std::string c_literal(const std::string& text) {
   return literal + '"';
 }
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

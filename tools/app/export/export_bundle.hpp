@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "tools/app/export/kernel_sets.hpp"
-#include "tools/cli/flags/target.hpp"
+#include "tools/app/selection.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 
 // Of CLBlast, such as {1, 6, 3}. Empty comes before all.
 using Release = std::vector<int>;
@@ -26,8 +26,8 @@ struct ExportBundle {
 };
 
 // Leaves out what has failed, or is wrong in a release from `oldest` on, and tells the user so.
-std::vector<ExportBundle> bundles(const db::Database& database, const ProblemFlags& problem,
-                                  const DeviceFlags& device, const Release& oldest);
+std::vector<ExportBundle> bundles(const db::Database& database, const Selection& selection,
+                                  const Release& oldest);
 
 // Drops those that `drivers` lacks. If there are none yet, it takes all.
 void keep_common(std::optional<std::vector<std::string>>& common,
@@ -36,4 +36,4 @@ void keep_common(std::optional<std::vector<std::string>>& common,
 // A string literal of C and C++, whatever bytes the text has.
 std::string c_literal(const std::string& text);
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

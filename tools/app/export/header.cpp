@@ -12,7 +12,7 @@
 #include "tuner/core/error.hpp"
 #include "tuner/core/text.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 namespace {
 
 constexpr std::size_t most_parameters = 16;  // of a table
@@ -154,4 +154,4 @@ HeaderFile header_file(const std::vector<ExportBundle>& bundles) {
   return header.file();
 }
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

@@ -3,7 +3,7 @@
 
 #include "tools/app/export/export_bundle.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 
 struct HeaderFile {
   std::string text;
@@ -12,4 +12,4 @@ struct HeaderFile {
 
 HeaderFile header_file(const std::vector<ExportBundle>& bundles);
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

@@ -10,7 +10,7 @@
 #include "kernels/clblast/tables.hpp"
 #include "tools/app/workload/call_columns.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 namespace {
 
 namespace calls = kernels::calls;
@@ -227,4 +227,4 @@ int set_in_header(const DispatchTable& dispatch, const Assignment& call) {
   return std::ranges::min({usual, call.set, own_path}, {}, cost_ms);
 }
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

@@ -7,9 +7,10 @@
 #include <vector>
 
 #include <set>
+
 #include "tools/app/export/export_bundle.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 
 using TableSets = std::map<std::string, Configuration>;  // by the library's name for each table
 
@@ -39,4 +40,4 @@ std::vector<RuleGroup> header_rules(const ExportBundle& bundle);
 // A change of set costs overrides there, so this can differ from the call's set under `run`.
 int set_in_header(const DispatchTable& dispatch, const Assignment& call);
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

@@ -7,7 +7,7 @@
 #include "kernels/clblast/tables.hpp"
 #include "tools/app/export/safe_sets.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 namespace {
 
 using kernels::clblast::threshold_parameter;
@@ -99,4 +99,4 @@ std::vector<KernelSet> kernel_sets(const db::ResultIndex& index,
   return sets;
 }
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

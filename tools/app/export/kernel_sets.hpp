@@ -7,7 +7,7 @@
 #include "db/result_index.hpp"
 #include "kernels/kernel.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 
 struct KernelSet {
   std::string kernel;
@@ -29,4 +29,4 @@ struct KernelSet {
 std::vector<KernelSet> kernel_sets(const db::ResultIndex& index,
                                    const std::vector<db::Winner>& winners);
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

@@ -11,9 +11,10 @@
 #include "kernels/spaces.hpp"
 #include "tools/app/export/export_bundle.hpp"
 #include "tuner/core/error.hpp"
+#include "tuner/core/log.hpp"
 #include "tuner/core/text.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 namespace {
 
 namespace native = kernels::native;
@@ -174,9 +175,9 @@ std::string native_export(const db::Winner& winner) {
   const auto set = kernels::spell_parameters(problem, winner.standing.configuration);
   const auto variant = native::kernel_of(problem)->variant(problem);
   if (software.id != variant.fingerprint()) {
-    fmt::print(stderr,
-               "Warning: this winner was found with another version of the kernel; 'tuner verify' "
-               "checks it with this one.\n");
+    log::warning(
+        "this winner was found with another version of the kernel; 'tuner verify' "
+        "checks it with this one.");
   }
   const native::Recipe recipe(variant, set, problem.arguments);
   const auto prefix = "tuned_" + problem.kernel;
@@ -204,4 +205,4 @@ std::string native_export(const db::Winner& winner) {
        {"FUNCTIONS", functions}});
 }
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

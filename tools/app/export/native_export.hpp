@@ -3,9 +3,9 @@
 
 #include "db/queries.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 
 // Throws JobError if the winner's parameters are not those of today's kernel.
 std::string native_export(const db::Winner& winner);
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

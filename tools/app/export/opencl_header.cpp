@@ -8,14 +8,15 @@
 #include "kernels/native/catalogue.hpp"
 #include "kernels/spec/kernel.hpp"
 #include "kernels/spec/program_text.hpp"
+#include "tools/app/device_choice.hpp"
 #include "tools/app/export/header.hpp"
 #include "tools/app/export/native_export.hpp"
 #include "tools/app/selection.hpp"
-#include "tools/cli/flags/target.hpp"
 #include "tuner/core/error.hpp"
+#include "tuner/core/log.hpp"
 #include "tuner/core/text.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 namespace {
 
 namespace spec = kernels::spec;
@@ -119,10 +120,9 @@ std::string opencl_header(std::vector<db::Winner> winners) {
   const auto& winner = winners.front();
   if (winner.has_failed)
     throw JobError("nothing to export: the winner failed a later check; tune again");
-  if (!winner.verified)
-    fmt::print(stderr, "Warning: this winner is imported, and not verified here.\n");
+  if (!winner.verified) log::warning("this winner is imported, and not verified here.");
   if (is_ours(winner)) return native_export(winner);
   return header_for(winner, spec::SourceKernel::of(winner.subject.problem)->specification());
 }
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

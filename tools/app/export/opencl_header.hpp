@@ -4,9 +4,9 @@
 
 #include "db/queries.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 
 // They must be of one kernel on one device. Throws InputError and JobError.
 std::string opencl_header(std::vector<db::Winner> winners);
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

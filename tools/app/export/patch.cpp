@@ -8,9 +8,10 @@
 #include "db/formats/clblast_families.hpp"
 #include "kernels/clblast/defaults.hpp"
 #include "tuner/core/error.hpp"
+#include "tuner/core/log.hpp"
 #include "tuner/core/text.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 namespace {
 
 constexpr std::size_t name_length = 50;
@@ -98,8 +99,8 @@ std::map<std::string, Configuration> rows_of(const ExportBundle& bundle) {
   for (const auto& set : bundle.kernels) {
     rows[set.kernel] = set.defects.empty() ? set.parameters : set.restricted;
     if (set.defects.empty()) continue;
-    fmt::print(stderr, "Note: the patch has other parameters than the winner of {}, since {}.\n",
-               set.kernel, set.defects.front().text);
+    log::info("Note: the patch has other parameters than the winner of {}, since {}.", set.kernel,
+              set.defects.front().text);
   }
   // A threshold holds for the set that it was found with, whatever the patched release has.
   if (rows.contains("gemm_routine") && !rows.contains("xgemm"))
@@ -131,4 +132,4 @@ std::string patch_text(ClblastSource& source, const std::vector<ExportBundle>& b
   return source.diff();
 }
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

@@ -4,10 +4,10 @@
 
 #include "tools/app/export/clblast_source.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 
 // For `patch -p1` or `git apply` in the source's folder. Empty if that has all of it already.
 // Throws InputError.
 std::string patch_text(ClblastSource& source, const std::vector<ExportBundle>& bundles);
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

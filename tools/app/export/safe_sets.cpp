@@ -10,7 +10,7 @@
 #include "kernels/clblast/tables.hpp"
 #include "kernels/spaces.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 namespace {
 
 std::string rule_broken_by(const kernels::Kernel& kernel, Precision precision,
@@ -113,4 +113,4 @@ std::string known_fault(const db::StoredTable& stored) {
   return {};
 }
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

@@ -10,7 +10,7 @@
 #include "db/result_index.hpp"
 #include "kernels/kernel.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 
 // For a winner of one of CLBlast's kernels.
 class SafeSets {
@@ -46,4 +46,4 @@ class SafeSets {
 // not.
 std::string known_fault(const db::StoredTable& stored);
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

@@ -8,7 +8,7 @@
 #include "tools/app/workload/call_columns.hpp"
 #include "tuner/measure/statistics.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 namespace {
 
 namespace native = kernels::native;
@@ -104,4 +104,4 @@ std::optional<preload::Substitute> GemmSubstitutes::for_call(const Assignment& c
   return substitute;
 }
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

@@ -4,7 +4,7 @@
 #include "db/queries.hpp"
 #include "tools/preload/plan.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 
 // For a workload's call; none if it is not a plain Gemm in a precision of ours.
 std::optional<Problem> gemm_problem(const Shape& call, Precision precision);
@@ -26,4 +26,4 @@ class GemmSubstitutes {
   std::map<std::pair<Precision, Shape>, const Standing*> verified_;
 };
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

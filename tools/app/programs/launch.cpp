@@ -1,19 +1,15 @@
 #include "tools/app/programs/launch.hpp"
 
-#include <fmt/core.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
-#include <cstring>
-#include <filesystem>
-#include <system_error>
 
-#include "tuner/core/error.hpp"
+#include "tools/app/programs/gemm_substitutes.hpp"
+#include "tools/app/programs/run_plan.hpp"
+#include "tuner/core/log.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 namespace {
 
 namespace fs = std::filesystem;
@@ -21,7 +17,6 @@ namespace fs = std::filesystem;
 constexpr const char* preload_name = "libtuner-preload.so";
 constexpr int not_runnable = 126;
 constexpr int not_found = 127;
-constexpr int by_signal = 128;
 
 // Last, so that a sanitizer's runtime which the user preloads stays first.
 void append(const char* variable, const std::string& item) {
@@ -32,8 +27,8 @@ void append(const char* variable, const std::string& item) {
 
 }  // namespace
 
-void arrange_preload() {
-  const auto bin = fs::read_symlink("/proc/self/exe").parent_path();
+void arrange_preload(const Context& context) {
+  const auto bin = fs::weakly_canonical(context.program).parent_path();
   const auto library = bin.parent_path() / "lib" / preload_name;
   if (!fs::exists(library))
     throw JobError(library.string() + " is missing; it is built with the program");
@@ -46,61 +41,62 @@ void arrange_preload() {
   append("ASAN_OPTIONS", "verify_asan_link_order=0");
 }
 
-void become(std::vector<std::string> program) {
+void arrange_tuned_run(const Context& context, bool uses_our_gemm, bool is_verbose) {
+  const auto& path = context.database;
+  if (!std::filesystem::exists(path)) throw JobError("there is no database at " + path.string());
+  const preload::Plan plan{
+      is_verbose,
+      targets_on_this_machine(context, db::Database(path, db::Access::read),
+                              uses_our_gemm ? GemmBy::ours_where_faster : GemmBy::clblast),
+      uses_our_gemm ? gemm_source() : ""};
+  if (plan.targets.empty())
+    throw JobError(path.string() + " holds no result that is verified on this machine");
+  if (uses_our_gemm && std::ranges::all_of(plan.targets, [](const preload::Target& target) {
+        return target.substitutes.empty();
+      })) {
+    log::error(
+        "gemm has won no shape of a tuned workload; tune that with and without "
+        "--kernel gemm");
+  }
+  preload::put_in_environment(plan);
+  arrange_preload(context);
+}
+
+int status_of(const StartError& error) {
+  log::error("{}", error.what());
+  return error.error_number == ENOENT ? not_found : not_runnable;
+}
+
+int become(Words program) {
   std::vector<char*> words;
   for (auto& word : program) words.push_back(word.data());
   words.push_back(nullptr);
   std::signal(SIGXFSZ, SIG_DFL);  // the one that this program ignores
   execvp(words[0], words.data());
-  const int error = errno;
-  fmt::print(stderr, "tuner: cannot run {}: {}\n", program[0], std::strerror(error));
-  _exit(error == ENOENT ? not_found : not_runnable);
+  return status_of({program[0], errno});
 }
 
-int supervise(const std::vector<std::string>& program) {
+SubprocessResult supervise(const Words& program) {
   sigset_t awaited;
   sigset_t before;
   sigfillset(&awaited);
   for (const int job_control : {SIGTSTP, SIGTTIN, SIGTTOU}) sigdelset(&awaited, job_control);
   sigprocmask(SIG_BLOCK, &awaited, &before);
-  const auto on_child = std::signal(SIGCHLD, SIG_DFL);
-  const pid_t child = fork();
-  if (child < 0) throw std::system_error(errno, std::generic_category(), "cannot start a process");
-  if (child == 0) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+  const auto restore_signals = [&, on_child = std::signal(SIGCHLD, SIG_DFL)] {
     std::signal(SIGCHLD, on_child);
+    std::signal(SIGXFSZ, SIG_DFL);
     sigprocmask(SIG_SETMASK, &before, nullptr);
-    become(program);
-  }
-  int status = 0;
-  while (waitpid(child, &status, WNOHANG) == 0) {
+  };
+  const Subprocess child(
+      program, {.streams = SubprocessOptions::Streams::inherited, .before_exec = restore_signals});
+  while (!child.has_ended()) {
     siginfo_t sent{};
     const int signal = sigwaitinfo(&awaited, &sent);
     // What the terminal sends has reached the program too.
-    if (signal > 0 && signal != SIGCHLD && sent.si_code <= 0 && sent.si_pid != child)
-      kill(child, signal);
+    if (signal > 0 && signal != SIGCHLD && sent.si_code <= 0 && sent.si_pid != child.pid())
+      child.signal_group(signal);
   }
-  return status;  // signals stay blocked, so that a second Ctrl-C cannot cost the results
+  return child.result().value();
 }
 
-bool could_not_start(int wait_status) {
-  return WIFEXITED(wait_status) &&
-         (WEXITSTATUS(wait_status) == not_runnable || WEXITSTATUS(wait_status) == not_found);
-}
-
-int end_like(int wait_status) {
-  if (!WIFSIGNALED(wait_status)) return WEXITSTATUS(wait_status);
-  const int signal = WTERMSIG(wait_status);
-  const rlimit no_core{};
-  setrlimit(RLIMIT_CORE, &no_core);
-  std::fflush(nullptr);
-  std::signal(signal, SIG_DFL);
-  sigset_t only;
-  sigemptyset(&only);
-  sigaddset(&only, signal);
-  sigprocmask(SIG_UNBLOCK, &only, nullptr);
-  raise(signal);
-  return by_signal + signal;
-}
-
-}  // namespace tuner::cli
+}  // namespace tuner::app

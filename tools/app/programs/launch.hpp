@@ -1,24 +1,23 @@
 // Starts a user's program with the preloaded library in it.
 #pragma once
 
-#include <string>
-#include <vector>
+#include "tools/app/context.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 
-// For the programs that this process starts. Throws JobError if the library is missing.
-void arrange_preload();
+// For all programs that this process starts. Throws JobError if the library is missing.
+void arrange_preload(const Context& context);
 
-// Becomes the program. If it cannot be run, exits as a shell would, with 126 or 127.
-[[noreturn]] void become(std::vector<std::string> program);
+// Likewise, and the library will apply the stored results. Throws JobError if there are none.
+void arrange_tuned_run(const Context& context, bool uses_our_gemm, bool is_verbose);
 
-// Runs the program, passes on the signals that are sent to this process, and returns its status as
-// wait() has it.
-int supervise(const std::vector<std::string>& program);
+// Becomes the program. If it cannot be run, it returns a shell's status for that: 126 or 127.
+int become(Words program);
 
-bool could_not_start(int wait_status);
+// Runs the program, and passes on the signals that are sent to this process. They stay blocked
+// afterwards. Throws StartError.
+SubprocessResult supervise(const Words& program);
 
-// Returns the program's exit status, or dies of the signal that it died of.
-int end_like(int wait_status);
+int status_of(const StartError& error);  // logs it, and is 126 or 127
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

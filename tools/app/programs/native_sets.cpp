@@ -6,7 +6,7 @@
 #include "kernels/spaces.hpp"
 #include "tools/app/selection.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 namespace {
 
 // Infinite if they are too far apart. A generator's length does not matter.
@@ -43,4 +43,4 @@ Configuration native_set(const std::vector<db::Winner>& winners, const Problem& 
   return set;
 }
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

@@ -3,7 +3,6 @@
 #include <sys/utsname.h>
 
 #include <algorithm>
-#include <csignal>
 #include <set>
 
 #include "db/result_index.hpp"
@@ -16,10 +15,9 @@
 #include "tools/app/programs/gemm_substitutes.hpp"
 #include "tools/app/selection.hpp"
 #include "tools/app/workload/call_columns.hpp"
-#include "tuner/process/interrupt.hpp"
 #include "tuner/process/pool.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 namespace {
 
 // One target's, by kernel and arguments, and each list with the latest first.
@@ -188,7 +186,7 @@ Configuration spanning(const preload::Tables& tables) {
 // which is that of another machine or of an earlier container.
 class ThisMachine {
  public:
-  ThisMachine() {
+  explicit ThisMachine(const Context& context) : context_(context) {
     utsname machine{};
     uname(&machine);
     host_ = machine.nodename;
@@ -206,27 +204,21 @@ class ThisMachine {
   }
 
  private:
-  // The program inherits which signals are ignored, and listing the devices catches some.
-  static std::vector<Device> present_devices() {
-    std::map<int, struct sigaction> before{{SIGINT, {}}, {SIGTERM, {}}, {SIGHUP, {}}};
-    for (auto& [signal, action] : before) sigaction(signal, nullptr, &action);
-    std::vector<Device> devices;
-    try {
-      devices = list_devices(DeviceFlags().worker_command()).devices;
-    } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): this host's still apply
-    }
-    for (const auto& [signal, action] : before) sigaction(signal, &action, nullptr);
-    if (is_interrupted()) std::raise(SIGINT);
-    return devices;
+  // Without a list, this host's results still apply.
+  [[nodiscard]] std::vector<Device> present_devices() const try {
+    return list_devices(context_.worker_command(), context_.stop).devices;
+  } catch (const JobError&) {
+    return {};
   }
 
+  const Context& context_;
   std::string host_;
   std::optional<std::set<std::string>> hardware_;
 };
 
-auto by_target(const std::vector<db::Verdict>& verdicts,
+auto by_target(const Context& context, const std::vector<db::Verdict>& verdicts,
                const std::vector<db::StoredTable>& dispatch_tables, GemmBy gemm) {
-  ThisMachine machine;
+  ThisMachine machine(context);
   std::map<std::pair<preload::Identity, int>, Verdicts> all;
   const auto target_of = [&](const db::Subject& subject) -> Verdicts& {
     const auto [entry, is_new] =
@@ -288,7 +280,8 @@ Configuration set_under_run(const std::vector<preload::Target>& targets, const d
   return is_unfit ? Configuration() : usual;
 }
 
-std::vector<preload::Target> targets_on_this_machine(const db::Database& database, GemmBy gemm) {
+std::vector<preload::Target> targets_on_this_machine(const Context& context,
+                                                     const db::Database& database, GemmBy gemm) {
   const db::ResultIndex index(database);
   const auto all_verdicts = index.local_verdicts();
   if (all_verdicts.empty() && gemm == GemmBy::clblast) return {};
@@ -296,7 +289,7 @@ std::vector<preload::Target> targets_on_this_machine(const db::Database& databas
   const auto dispatch_tables = index.dispatch_tables();
   order_by_merit(winners);
   std::vector<preload::Target> targets;
-  for (const auto& [key, verdicts] : by_target(all_verdicts, dispatch_tables, gemm)) {
+  for (const auto& [key, verdicts] : by_target(context, all_verdicts, dispatch_tables, gemm)) {
     preload::Target target{key.first, key.second, kernel_plans(index, winners, verdicts)};
     const auto& here = verdicts.here;
     std::optional<GemmSubstitutes> substitutes;
@@ -313,4 +306,4 @@ std::vector<preload::Target> targets_on_this_machine(const db::Database& databas
   return targets;
 }
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

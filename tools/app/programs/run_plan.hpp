@@ -5,13 +5,15 @@
 #include <vector>
 
 #include "db/queries.hpp"
+#include "tools/app/context.hpp"
 #include "tools/preload/plan.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 
 enum class GemmBy { clblast, ours_where_faster };
 
-std::vector<preload::Target> targets_on_this_machine(const db::Database& database,
+std::vector<preload::Target> targets_on_this_machine(const Context& context,
+                                                     const db::Database& database,
                                                      GemmBy gemm = GemmBy::clblast);
 
 // What the preloaded library would set for this call, as a set that spans tables. `own` is the
@@ -19,4 +21,4 @@ std::vector<preload::Target> targets_on_this_machine(const db::Database& databas
 Configuration set_under_run(const std::vector<preload::Target>& targets, const db::Subject& here,
                             const Shape& call, const Configuration& own);
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

@@ -11,7 +11,7 @@
 #include "tuner/core/json.hpp"
 #include "tuner/core/text.hpp"
 
-namespace tuner::cli::bench {
+namespace tuner::app::bench {
 namespace {
 
 // A spread is half an interquartile range. Two of each side is about 1.35 standard deviations of
@@ -188,4 +188,4 @@ bool is_slowdown(const Timing& before, const Timing& now, double threshold, doub
   return now.ms - before.ms > std::max({threshold * before.ms, noise_ms, jitter_ms});
 }
 
-}  // namespace tuner::cli::bench
+}  // namespace tuner::app::bench

@@ -3,7 +3,7 @@
 
 #include "tools/app/suites/bench.hpp"
 
-namespace tuner::cli::bench {
+namespace tuner::app::bench {
 
 // Runs are stored under this command and this kernel's name. A trial's configuration holds its
 // `case` and its `column`.
@@ -37,4 +37,4 @@ struct Change {
 // Beyond both the threshold, a fraction, and the noise of the two.
 bool is_slowdown(const Timing& before, const Timing& now, double threshold, double jitter_ms);
 
-}  // namespace tuner::cli::bench
+}  // namespace tuner::app::bench

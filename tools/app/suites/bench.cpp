@@ -1,6 +1,6 @@
 #include "tools/app/suites/bench.hpp"
 
-namespace tuner::cli::bench {
+namespace tuner::app::bench {
 
 std::optional<Timing> Cell::timing() const {
   if (is_failure(trial.status) || trial.measurements.empty()) return std::nullopt;
@@ -18,4 +18,4 @@ Request BenchOptions::request() const {
   return made;
 }
 
-}  // namespace tuner::cli::bench
+}  // namespace tuner::app::bench

@@ -3,10 +3,12 @@
 
 #include <memory>
 
+#include "db/queries.hpp"
+#include "kernels/kernel.hpp"
+#include "tools/app/device_choice.hpp"
 #include "tools/app/suites/suite.hpp"
-#include "tools/cli/flags/target.hpp"
 
-namespace tuner::cli::bench {
+namespace tuner::app::bench {
 
 // The one column of an outside client.
 inline constexpr const char* client_column = "client";
@@ -66,7 +68,8 @@ class Bench {
 
 struct BenchOptions {
   std::string suite;  // as typed
-  DeviceFlags device;
+  Context context;
+  DeviceChoice device;
   Text client;
   Text cblas;
   Text lapack;
@@ -83,11 +86,10 @@ kernels::Work blas_work(const Case& item);
 
 // These throw InputError.
 std::unique_ptr<Bench> blas_bench(const BenchOptions& options, const std::vector<Case>& cases,
-                                  const db::Database& database, Observer& observer);
+                                  const db::Database& database);
 std::unique_ptr<Bench> native_bench(const BenchOptions& options, const std::vector<Case>& cases,
-                                    const db::Database& database, Observer& observer);
-std::unique_ptr<Bench> kernel_bench(const BenchOptions& options, const db::Database& database,
-                                    Observer& observer);
+                                    const db::Database& database);
+std::unique_ptr<Bench> kernel_bench(const BenchOptions& options, const db::Database& database);
 std::unique_ptr<Bench> client_bench(const BenchOptions& options);
 
-}  // namespace tuner::cli::bench
+}  // namespace tuner::app::bench

@@ -13,9 +13,10 @@
 #include "tools/app/suites/bench.hpp"
 #include "tools/app/workload/workload_groups.hpp"
 #include "tuner/core/error.hpp"
+#include "tuner/core/log.hpp"
 #include "tuner/core/text.hpp"
 
-namespace tuner::cli::bench {
+namespace tuner::app::bench {
 namespace {
 
 namespace calls = kernels::calls;
@@ -48,10 +49,10 @@ Shape call_of(const Case& item) {
 class BlasBench final : public Bench {
  public:
   BlasBench(const BenchOptions& options, const std::vector<Case>& cases,
-            const db::Database& database, Observer& observer)
+            const db::Database& database)
       : options_(options),
-        device_(options.device.resolve()),
-        targets_(targets_on_this_machine(database)),
+        device_(options.device.resolve(options.context)),
+        targets_(targets_on_this_machine(options.context, database)),
         gemm_winners_(db::winners(database, "gemm")) {
     const auto fit =
         std::ranges::find_if(cases, [&](const Case& item) { return obstacle(item).empty(); });
@@ -64,19 +65,18 @@ class BlasBench final : public Bench {
       if (widest == Precision::f16) widest = item.precision;  // which no peer has
     }
     session_.emplace(
+        options.context,
         SessionOptions{
-            device_, problem(widest), options.device.worker_command(), 1, uptime_s(), {}, bytes},
-        observer);
+            .device = device_, .problem = problem(widest), .jobs = 1, .calls_bytes = bytes});
     find_columns(std::ranges::any_of(cases, [](const Case& item) {
       return gemm_problem(call_of(item), item.precision).has_value();
     }));
     if (const auto& facts = session_->installation().facts; facts.contains(peers::cublas_failure))
-      observer.note("Note: cuBLAS does not start: " + to_text(facts.at(peers::cublas_failure)));
+      log::info("{}", "Note: cuBLAS does not start: " + to_text(facts.at(peers::cublas_failure)));
     if (std::ranges::all_of(cases, [&](const Case& item) {
           return !obstacle(item).empty() || tuned_set(item).empty();
         }))
-      observer.note(
-          "Note: nothing that these cases use is tuned here; 'tuner --kernel all' would.");
+      log::info("Note: nothing that these cases use is tuned here; 'tuner --kernel all' would.");
   }
 
   [[nodiscard]] const db::Subject& subject() const override { return session_->subject(); }
@@ -165,8 +165,8 @@ kernels::Work blas_work(const Case& item) {
 }
 
 std::unique_ptr<Bench> blas_bench(const BenchOptions& options, const std::vector<Case>& cases,
-                                  const db::Database& database, Observer& observer) {
-  return std::make_unique<BlasBench>(options, cases, database, observer);
+                                  const db::Database& database) {
+  return std::make_unique<BlasBench>(options, cases, database);
 }
 
-}  // namespace tuner::cli::bench
+}  // namespace tuner::app::bench

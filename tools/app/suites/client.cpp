@@ -4,15 +4,13 @@
 
 #include <algorithm>
 
-#include "tools/app/child.hpp"
 #include "tools/app/suites/client_output.hpp"
 #include "tuner/core/error.hpp"
 #include "tuner/core/text.hpp"
+#include "tuner/process/subprocess.hpp"
 
-namespace tuner::cli::bench {
+namespace tuner::app::bench {
 namespace {
-
-using Words = std::vector<std::string>;
 
 constexpr int usual_iterations = 10;
 constexpr std::size_t longest_complaint = 2000;
@@ -32,7 +30,7 @@ class ClientBench final : public Bench {
   [[nodiscard]] const std::vector<Column>& columns() const override { return columns_; }
 
   std::optional<Cell> measure(const Case& item, const Column& /*column*/) override {
-    const auto child = Child(command(item)).wait(options_.case_limit_s);
+    const auto child = Subprocess(command(item)).wait(options_.case_limit_s, options_.context.stop);
     try {
       if (child.timed_out)
         throw CandidateFailure(Status::timed_out, child.failure + " (--case-limit)");
@@ -73,4 +71,4 @@ std::unique_ptr<Bench> client_bench(const BenchOptions& options) {
   return std::make_unique<ClientBench>(options);
 }
 
-}  // namespace tuner::cli::bench
+}  // namespace tuner::app::bench

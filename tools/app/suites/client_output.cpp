@@ -7,7 +7,7 @@
 
 #include "tuner/core/text.hpp"
 
-namespace tuner::cli::bench {
+namespace tuner::app::bench {
 namespace {
 
 using Words = std::vector<std::string>;
@@ -66,4 +66,4 @@ Cell read_client_output(const std::string& text) {
   return cell;
 }
 
-}  // namespace tuner::cli::bench
+}  // namespace tuner::app::bench

@@ -3,9 +3,9 @@
 
 #include "tools/app/suites/bench.hpp"
 
-namespace tuner::cli::bench {
+namespace tuner::app::bench {
 
 // Throws CandidateFailure if the arguments or the results are missing.
 Cell read_client_output(const std::string& text);
 
-}  // namespace tuner::cli::bench
+}  // namespace tuner::app::bench

@@ -7,16 +7,15 @@
 #include "tools/app/session.hpp"
 #include "tools/app/suites/bench.hpp"
 
-namespace tuner::cli::bench {
+namespace tuner::app::bench {
 namespace {
 
 class KernelBench final : public Bench {
  public:
-  KernelBench(const BenchOptions& options, const db::Database& database, Observer& observer)
+  KernelBench(const BenchOptions& options, const db::Database& database)
       : options_(options),
         kernel_(kernels::spec::SourceKernel::open(options.suite)),
-        session_({options.device.resolve(), kernel_.problem(), options.device.worker_command(), 1},
-                 observer) {
+        session_(options.context, {options.device.resolve(options.context), kernel_.problem(), 1}) {
     add("default", session_.installation().current);
     auto winners = db::winners(database, kernel_.name());
     // After an edit, the last winner is what the user's build still has.
@@ -62,9 +61,8 @@ class KernelBench final : public Bench {
 
 }  // namespace
 
-std::unique_ptr<Bench> kernel_bench(const BenchOptions& options, const db::Database& database,
-                                    Observer& observer) {
-  return std::make_unique<KernelBench>(options, database, observer);
+std::unique_ptr<Bench> kernel_bench(const BenchOptions& options, const db::Database& database) {
+  return std::make_unique<KernelBench>(options, database);
 }
 
-}  // namespace tuner::cli::bench
+}  // namespace tuner::app::bench

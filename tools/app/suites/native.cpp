@@ -12,7 +12,7 @@
 #include "tools/app/suites/bench.hpp"
 #include "tuner/core/error.hpp"
 
-namespace tuner::cli::bench {
+namespace tuner::app::bench {
 namespace {
 
 namespace rivals = kernels::rivals;
@@ -43,15 +43,15 @@ Problem problem_of(const Case& item) {
 class NativeBench final : public Bench {
  public:
   NativeBench(const BenchOptions& options, const std::vector<Case>& cases,
-              const db::Database& database, Observer& observer)
-      : options_(options), device_(options.device.resolve()), winners_(db::winners(database)) {
+              const db::Database& database)
+      : options_(options),
+        device_(options.device.resolve(options.context)),
+        winners_(db::winners(database)) {
     for (const auto& item : cases) problem_of(item);  // which refuses a foreign one
-    session_.emplace(SessionOptions{.device = device_,
-                                    .problem = rivals_in(cases.front().precision),
-                                    .command = options.device.worker_command(),
-                                    .jobs = 1,
-                                    .calls_bytes = 0},
-                     observer);
+    session_.emplace(options.context, SessionOptions{.device = device_,
+                                                     .problem = rivals_in(cases.front().precision),
+                                                     .jobs = 1,
+                                                     .calls_bytes = 0});
     if (options.on_host) {
       columns_ = {{.key = rivals::host, .title = "host", .origin = "our engines, on one core"}};
     } else {
@@ -150,8 +150,8 @@ class NativeBench final : public Bench {
 }  // namespace
 
 std::unique_ptr<Bench> native_bench(const BenchOptions& options, const std::vector<Case>& cases,
-                                    const db::Database& database, Observer& observer) {
-  return std::make_unique<NativeBench>(options, cases, database, observer);
+                                    const db::Database& database) {
+  return std::make_unique<NativeBench>(options, cases, database);
 }
 
-}  // namespace tuner::cli::bench
+}  // namespace tuner::app::bench

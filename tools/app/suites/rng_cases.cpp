@@ -4,12 +4,12 @@
 
 #include "kernels/catalogue.hpp"
 #include "kernels/native/rng/generator.hpp"
+#include "tools/app/problem_choice.hpp"
 #include "tools/app/suites/suite.hpp"
 #include "tools/app/values.hpp"
-#include "tools/cli/flags/target.hpp"
 #include "tuner/core/error.hpp"
 
-namespace tuner::cli::bench {
+namespace tuner::app::bench {
 namespace {
 
 constexpr std::int64_t usual_size = std::int64_t{128} << 20U;
@@ -25,26 +25,18 @@ std::string name_of(const Shape& arguments) {
 
 }  // namespace
 
-void RngFlags::declare(Flags& flags) {
-  flags.option("--byte-size", "N", byte_size, "For rng: the output's bytes, in place of --size");
-  flags.option("--offset", "N", offset, "For rng: begin at this value of the sequence");
-  flags.option("--dimensions", "N", dimensions, "For rng: those of Sobol's points (default: 1)");
-  flags.option("--lambda", "X", lambdas, "For rng: Poisson's mean, or a list (default: 10)");
-}
-
-std::vector<Case> RngFlags::cases(const std::vector<std::int64_t>& sizes) const {
+std::vector<Case> RngChoices::cases(const std::vector<std::int64_t>& sizes) const {
   if (sizes.size() + (byte_size ? 1 : 0) > 1)
     throw InputError("rng takes one --size or one --byte-size");
   const auto values = sizes.empty() ? usual_size : sizes.front();
   const auto bytes = byte_size ? parse_integer("--byte-size", *byte_size, 8, largest_size) : 0;
   const auto first = offset ? parse_integer("--offset", *offset, 0, largest_offset) : 0;
-  const ProblemFlags flags{.sizes = {{"engine", "all"},
-                                     {"ordering", "all"},
-                                     {"distribution", "all"},
-                                     {"dimensions", dimensions},
-                                     {"lambda", lambdas}}};
+  ProblemChoice choice;
+  for (const char* name : {"engine", "ordering", "distribution"}) choice.set_size(name, "all");
+  choice.set_size("dimensions", dimensions);
+  choice.set_size("lambda", lambdas);
   std::vector<Case> all;
-  for (auto shape : flags.given_shapes()) {
+  for (auto shape : choice.given_shapes()) {
     const auto width = static_cast<std::int64_t>(kernels::native::Draw(shape).distribution.bytes);
     shape["n"] = byte_size ? bytes / width : values;
     shape = kernels::find_kernel("rng").arguments(shape);
@@ -56,4 +48,4 @@ std::vector<Case> RngFlags::cases(const std::vector<std::int64_t>& sizes) const 
   return all;
 }
 
-}  // namespace tuner::cli::bench
+}  // namespace tuner::app::bench

@@ -11,7 +11,7 @@
 #include "tuner/core/files.hpp"
 #include "tuner/core/text.hpp"
 
-namespace tuner::cli::bench {
+namespace tuner::app::bench {
 namespace {
 
 const std::string folder = "suites/";
@@ -152,4 +152,4 @@ Suite load_suite(const std::string& name, const SuiteChoices& choices) {
           .cases = runner == "rng" ? choices.rng.cases(choices.sizes) : cases_of(file, choices)};
 }
 
-}  // namespace tuner::cli::bench
+}  // namespace tuner::app::bench

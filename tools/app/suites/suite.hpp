@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "tools/cli/command.hpp"
+#include "tools/app/values.hpp"
 #include "tuner/core/problem.hpp"
 
-namespace tuner::cli::bench {
+namespace tuner::app::bench {
 
 struct Case {
   std::string function;
@@ -20,13 +20,12 @@ struct Case {
 };
 
 // Those of `bench rng`, whose cases are each engine in each ordering and distribution.
-struct RngFlags {
+struct RngChoices {
   Text byte_size;
   Text offset;
   Text dimensions;
   Text lambdas;
 
-  void declare(Flags& flags);
   [[nodiscard]] bool any() const { return byte_size || offset || dimensions || lambdas; }
 
   // A size counts values. Throws InputError.
@@ -37,7 +36,7 @@ struct SuiteChoices {
   std::vector<Precision> precisions;  // empty for the suite's own
   std::vector<std::int64_t> sizes;    // in place of its ranges and shapes
   std::string client;
-  RngFlags rng;
+  RngChoices rng;
 };
 
 struct Suite {
@@ -58,4 +57,4 @@ std::vector<std::string> suite_names();
 // By its name, or from a file. Throws InputError.
 Suite load_suite(const std::string& name, const SuiteChoices& choices);
 
-}  // namespace tuner::cli::bench
+}  // namespace tuner::app::bench

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-#include "tools/cli/print/ci.hpp"
-#include "tools/cli/print/table.hpp"
 #include "tuner/core/error.hpp"
+#include "tuner/core/log.hpp"
+#include "tuner/core/text.hpp"
 #include "tuner/process/pool.hpp"
 
-namespace tuner::cli::bench {
+namespace tuner::app::bench {
 namespace {
 
 constexpr int most_retimings = 3;
@@ -28,22 +28,15 @@ std::string full_name(const Case& item, const Column& column, const std::vector<
 }  // namespace
 
 SuiteRun::SuiteRun(const Suite& suite, Bench& bench, db::Database& database, Observer& observer,
-                   bool ci)
+                   bool only_largest, SuiteListener listener)
     : suite_(suite),
       bench_(bench),
       observer_(observer),
-      ci_(ci),
+      only_largest_(only_largest),
+      listener_(std::move(listener)),
       record_(database, run_info(suite, bench)),
       began_s_(uptime_s()),
       report_{suite.name, record_.id(), bench.subject().device.name, bench.columns()} {}
-
-void SuiteRun::log_csv(const Text& path) {
-  logs_.emplace_back(path, suite_.cases, report_.columns);
-}
-
-void SuiteRun::finish_logs() {
-  for (auto& log : logs_) log.finish();
-}
 
 void SuiteRun::run(Timings earlier) {
   earlier_ = std::move(earlier);
@@ -53,13 +46,13 @@ void SuiteRun::run(Timings earlier) {
     if (obstacle.empty()) {
       cases.push_back(item);
     } else {
-      observer_.note(fmt::format("Skipped {}: {}.", item.name(), obstacle));
+      log::info("Skipped {}: {}.", item.name(), obstacle);
       report_.skipped.emplace_back(item.name(), obstacle);
     }
   }
   for (std::size_t i = 0; i < cases.size(); ++i) {
     const auto& item = cases[i];
-    if (!ci_ || !item.is_in_range) {
+    if (!only_largest_ || !item.is_in_range) {
       observer_.stage(fmt::format("{} of {}: {}", i + 1, cases.size(), item.name()));
       keep(measure(item));
       continue;
@@ -114,21 +107,20 @@ void SuiteRun::keep(const Row& row) {
     const auto& cell = row.cells.at(column.key);
     const auto status = cell.trial.status;
     store(Purpose::search, row.item, column, cell.trial);
-    if (const auto timing = cell.timing(); timing && ci_)
-      ci::report(full_name(row.item, column, report_.columns), timing->ms);
+    if (const auto timing = cell.timing())
+      listener_.on_time(full_name(row.item, column, report_.columns), timing->ms);
     if (!is_failure(status) && !cell.timing())
-      observer_.note(fmt::format("Note: {} gave no finite time.", row.item.name()));
+      log::info("Note: {} gave no finite time.", row.item.name());
     // A size that was in time before has got slower.
     if (cell.is_skipped(column) &&
         (column.is_peer || !earlier_.contains({row.item.name(), column.key}))) {
-      observer_.note(fmt::format("Skipped {}, {}: it does not fit --case-limit.", row.item.name(),
-                                 column.title));
+      log::info("Skipped {}, {}: it does not fit --case-limit.", row.item.name(), column.title);
     } else if (is_failure(status) && (!column.is_peer || status != Status::timed_out)) {
       fail(row.item, column, fmt::format("{}: {}", to_text(status), cell.trial.cause));
     }
   }
   report_.rows.push_back(row);
-  for (auto& log : logs_) log.add(row);
+  listener_.on_row(row);
 }
 
 void SuiteRun::store(Purpose purpose, const Case& item, const Column& column, Trial trial) {
@@ -138,8 +130,8 @@ void SuiteRun::store(Purpose purpose, const Case& item, const Column& column, Tr
 
 void SuiteRun::fail(const Case& item, const Column& column, const std::string& why) {
   has_failed_ = true;
-  observer_.note(fmt::format("FAILED {}, {}: {}", item.name(), column.title, why));
-  if (ci_) ci::fail(full_name(item, column, report_.columns));
+  log::info("FAILED {}, {}: {}", item.name(), column.title, why);
+  listener_.on_failure(full_name(item, column, report_.columns));
 }
 
 std::vector<Change> SuiteRun::pair_with_earlier() const {
@@ -159,9 +151,8 @@ std::vector<Change> SuiteRun::pair_with_earlier() const {
         changes, [&](const Change& change) { return change.item.name() == row.item.name(); });
   });
   if (unmatched > 0)
-    observer_.note(
-        fmt::format("Note: {} of {} cases lack a time in one of the runs, and are not compared.",
-                    unmatched, report_.rows.size()));
+    log::info("Note: {} of {} cases lack a time in one of the runs, and are not compared.",
+              unmatched, report_.rows.size());
   return changes;
 }
 
@@ -190,4 +181,4 @@ void SuiteRun::hold_against_earlier(double threshold) {
   }
 }
 
-}  // namespace tuner::cli::bench
+}  // namespace tuner::app::bench

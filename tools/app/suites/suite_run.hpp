@@ -2,26 +2,40 @@
 #pragma once
 
 #include "db/run_record.hpp"
-#include "tools/app/suites/csv_log.hpp"
-#include "tools/app/suites/report.hpp"
+#include "tools/app/suites/against.hpp"
 
-namespace tuner::cli::bench {
+namespace tuner::app::bench {
+
+struct SuiteReport {
+  std::string suite;
+  std::string run_id;
+  std::string device;
+  std::vector<Column> columns;
+  std::vector<Row> rows;
+  std::optional<std::vector<Change>> changes;                // under --against
+  std::vector<std::pair<std::string, std::string>> skipped;  // whole cases, and why
+};
+
+// Hears of results as they come. A name is a case's, with its column's if there are several.
+struct SuiteListener {
+  std::function<void(const Row&)> on_row = [](const Row&) {};
+  std::function<void(const std::string& name, double ms)> on_time = [](const std::string&, double) {
+  };
+  std::function<void(const std::string& name)> on_failure = [](const std::string&) {};
+};
 
 class SuiteRun {
  public:
-  // In `ci` mode it speaks that protocol on standard output.
-  SuiteRun(const Suite& suite, Bench& bench, db::Database& database, Observer& observer, bool ci);
+  // With `only_largest`, of a range of sizes it runs the largest that fits the time limit.
+  SuiteRun(const Suite& suite, Bench& bench, db::Database& database, Observer& observer,
+           bool only_largest, SuiteListener listener);
 
-  void log_csv(const Text& path);
   void run(Timings earlier);
 
   // A case that seems slower is measured again after all the others, and its best time counts.
   void hold_against_earlier(double threshold);
 
-  // Also after an error or an interrupt.
-  void finish_logs();
-
-  [[nodiscard]] const Report& report() const { return report_; }
+  [[nodiscard]] const SuiteReport& report() const { return report_; }
   [[nodiscard]] bool has_failed() const { return has_failed_; }
 
  private:
@@ -35,13 +49,13 @@ class SuiteRun {
   const Suite& suite_;
   Bench& bench_;
   Observer& observer_;
-  bool ci_;
+  bool only_largest_;
+  SuiteListener listener_;
   db::RunRecord record_;
   double began_s_;
   Timings earlier_;
-  Report report_;
-  std::vector<CsvLog> logs_;
+  SuiteReport report_;
   bool has_failed_ = false;
 };
 
-}  // namespace tuner::cli::bench
+}  // namespace tuner::app::bench

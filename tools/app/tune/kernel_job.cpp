@@ -14,10 +14,11 @@
 #include "kernels/spec/reference.hpp"
 #include "tools/app/selection.hpp"
 #include "tools/app/values.hpp"
+#include "tuner/core/log.hpp"
 #include "tuner/core/text.hpp"
 #include "tuner/measure/sweep.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 namespace {
 
 constexpr std::size_t most_extra_finalists = 32;
@@ -31,17 +32,17 @@ constexpr SamplingPlan survey_plan{.min_runs = 2, .settled_runs = 4, .max_runs =
 
 }  // namespace
 
-db::Database& Shared::database() {
-  if (!opened) opened = std::make_unique<db::Database>(database_path, db::Access::write);
+db::Database& SharedResources::database() {
+  if (!opened) opened = std::make_unique<db::Database>(context.database, db::Access::write);
   return *opened;
 }
 
-// While it exists, the workers and the display are this run's, and the time counts as its own.
+// While it exists, the workers and the observer are this job's, and the time counts as its own.
 class KernelJob::Turn {
  public:
   explicit Turn(KernelJob& run) : run_(run) {
     const auto& problem = run.summary_.subject.problem;
-    run.shared_.display.turn_to(problem);
+    run.shared_.context.observer->turn_to(problem);
     run.shared_.session.turn_to(problem);
     run.installation_ = run.shared_.session.installation();
     run.summary_.subject.software = run.installation_.software;
@@ -56,7 +57,7 @@ class KernelJob::Turn {
   double began_s_ = uptime_s();
 };
 
-KernelJob::KernelJob(Shared& shared, Problem problem, bool settles_threshold)
+KernelJob::KernelJob(SharedResources& shared, Problem problem, bool settles_threshold)
     : shared_(shared),
       settings_(shared.settings),
       kernel_(kernels::kernel_for(problem)),
@@ -80,7 +81,7 @@ void KernelJob::survey_stock_space() {
   }
   if (wanted.empty()) return;
 
-  shared_.display.stage(
+  shared_.context.observer->stage(
       fmt::format("timing {} of the stock tuner", counted(std::ssize(wanted), "set")));
   auto& pool = shared_.session.pool();
   Request request{
@@ -123,9 +124,8 @@ void KernelJob::begin(double share_s, double deadline_s) {
                                                   .settings = stored_settings(),
                                                   .shares_search = settings_.shard.count > 1});
   summary_.run_id = record_->id();
-  shared_.display.note(
-      fmt::format("Tuning {} on {}", to_text(subject.problem), subject.device.name));
-  if (!summary_.remark.empty()) shared_.display.note(summary_.remark);
+  log::info("Tuning {} on {}", to_text(subject.problem), subject.device.name);
+  if (!summary_.remark.empty()) log::info("{}", summary_.remark);
   if (kernel_.info().method == kernels::Method::sweep) {
     if (shared_.session.pool().now() >= deadline_s)
       throw BudgetError("the budget is too short here; give a larger --budget");
@@ -133,8 +133,8 @@ void KernelJob::begin(double share_s, double deadline_s) {
   } else {
     auto plan = job(share_s);
     plan.restriction = restriction(points, share_s);
-    tuning_.emplace(JobContext{shared_.session.pool(), *record_, shared_.display}, std::move(plan),
-                    *space_, std::move(strategy), deadline_s);
+    tuning_.emplace(JobContext{shared_.session.pool(), *record_, *shared_.context.observer},
+                    std::move(plan), *space_, std::move(strategy), deadline_s);
   }
   hold_to_budget(shared_.session.pool(), settings_, shared_.survey_s);
 }
@@ -146,7 +146,7 @@ void KernelJob::probe_for_fault() {
   const auto shapes = kernel_.fault_probe(current);
   if (summary_.restriction.empty()) return;
   if (!shapes.empty()) {
-    shared_.display.stage("probing the library");
+    shared_.context.observer->stage("probing the library");
     const Request request{.problem = summary_.subject.problem,
                           .configuration = current,
                           .shapes = shapes,
@@ -198,7 +198,7 @@ void KernelJob::conclude(double deadline_s) {
   auto& pool = shared_.session.pool();
   const auto workshop = [&](double end_s, double unbudgeted_s) {
     return kernels::KernelContext{
-        {pool, *record_, shared_.display},
+        {pool, *record_, *shared_.context.observer},
         summary_.subject.device,
         summary_.subject.problem,
         installation_,
@@ -336,4 +336,4 @@ NamedValues KernelJob::stored_settings() const {
   return stored;
 }
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

@@ -1,23 +1,21 @@
-// One problem of a `tune` command, from its baseline to its stored winner.
+// One problem of a request, from its baseline to its stored winner.
 #pragma once
 
 #include <filesystem>
 
 #include "tools/app/session.hpp"
-#include "tools/cli/flags/search_flags.hpp"
-#include "tools/cli/print/progress.hpp"
-#include "tools/cli/print/summary.hpp"
+#include "tools/app/tune/search_settings.hpp"
+#include "tools/app/tune/summary.hpp"
 #include "tuner/job/campaign.hpp"
 #include "tuner/space/constrained_space.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 
-// What the runs of one command share.
-struct Shared {
+// What the jobs of one request share.
+struct SharedResources {
   const SearchSettings& settings;
   Session& session;
-  ProgressDisplay& display;
-  std::filesystem::path database_path;
+  const Context& context;
   double survey_s = 0;  // which no budget is charged for
   std::unique_ptr<db::Database> opened;
 
@@ -28,7 +26,7 @@ struct Shared {
 class KernelJob final : public ScheduledJob {
  public:
   // `settles_threshold` is false where a sweep will do that better.
-  KernelJob(Shared& shared, Problem problem, bool settles_threshold);
+  KernelJob(SharedResources& shared, Problem problem, bool settles_threshold);
 
   // Times all that the stock tuner times on every device, and has no right time stored.
   void survey_stock_space();
@@ -59,7 +57,7 @@ class KernelJob final : public ScheduledJob {
   [[nodiscard]] std::vector<Configuration> winners_of_job(const std::string& name) const;
   [[nodiscard]] NamedValues stored_settings() const;
 
-  Shared& shared_;
+  SharedResources& shared_;
   const SearchSettings& settings_;
   const kernels::Kernel& kernel_;
   bool settles_threshold_;
@@ -72,4 +70,4 @@ class KernelJob final : public ScheduledJob {
   std::optional<Tuning> tuning_;
 };
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

@@ -4,7 +4,7 @@
 #include <limits>
 #include <map>
 
-namespace tuner::cli {
+namespace tuner::app {
 
 const std::vector<Spelling>& spellings(std::string_view column) {
   static const std::vector<Spelling> transposes{
@@ -54,4 +54,4 @@ preload::Call call_of(const Shape& shape, int precision) {
   return call;
 }
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

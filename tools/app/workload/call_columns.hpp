@@ -7,7 +7,7 @@
 #include "tools/preload/call.hpp"
 #include "tuner/core/value.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 
 // With its `routine`, and without the fields that it does not have.
 Shape shape_of(const preload::Call& call);
@@ -23,4 +23,4 @@ struct Spelling {
 // Empty for a column of numbers.
 const std::vector<Spelling>& spellings(std::string_view column);
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

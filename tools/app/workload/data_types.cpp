@@ -6,7 +6,7 @@
 
 #include "tools/app/values.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 namespace {
 
 const std::map<std::string, Precision>& type_names() {
@@ -47,4 +47,4 @@ std::optional<Precision> data_type(const std::string& text) {
   return is_lacking_type(name) ? std::optional(Precision::unstated) : std::nullopt;
 }
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

@@ -12,7 +12,7 @@
 #include "tuner/core/error.hpp"
 #include "tuner/core/text.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 namespace {
 
 using Names = std::vector<std::string>;
@@ -235,4 +235,4 @@ RowFacts translate_row(Cells& cells) {
   return facts;
 }
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

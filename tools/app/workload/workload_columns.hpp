@@ -9,7 +9,7 @@
 
 #include "tuner/core/problem.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 
 using Cells = std::map<std::string, std::string>;  // by column
 
@@ -33,4 +33,4 @@ RowFacts translate_row(Cells& cells);
 // text stays, such as "1.000", which may be thousands, and "1.2E+06", which may be rounded.
 std::string whole_number(const std::string& text);
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

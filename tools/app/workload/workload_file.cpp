@@ -12,9 +12,10 @@
 #include "tools/app/workload/call_columns.hpp"
 #include "tools/app/workload/workload_columns.hpp"
 #include "tuner/core/error.hpp"
+#include "tuner/core/log.hpp"
 #include "tuner/core/text.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 namespace {
 
 namespace calls = kernels::calls;
@@ -174,9 +175,9 @@ WorkloadFile read_workload(const std::filesystem::path& path, Precision usual) {
   });
   if (file.calls.empty()) throw InputError(path.string() + " lists no calls");
   if (!table.unknown_columns.empty())
-    fmt::print(stderr, "Note: ignoring these columns of {}: {}.\n", path.string(),
-               join(table.unknown_columns));
+    log::info("Note: ignoring these columns of {}: {}.", path.string(),
+              join(table.unknown_columns));
   return file;
 }
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

@@ -7,7 +7,7 @@
 
 #include "tuner/core/problem.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 
 struct ListedCall {
   Shape shape;  // complete, if its routine is one that can be tuned
@@ -26,4 +26,4 @@ struct WorkloadFile {
 // `usual` is the precision of rows that name none. Notes go to standard error. Throws InputError.
 WorkloadFile read_workload(const std::filesystem::path& path, Precision usual);
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

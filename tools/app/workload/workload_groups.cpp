@@ -4,7 +4,7 @@
 
 #include "tuner/core/text.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 namespace {
 
 namespace calls = kernels::calls;
@@ -94,4 +94,4 @@ GroupedCalls group_calls(const WorkloadFile& file, const Device& device, bool ta
   return grouped;
 }
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

@@ -6,7 +6,7 @@
 #include "kernels/clblast/calls/call_group.hpp"
 #include "tools/app/workload/workload_file.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 
 struct GroupedCalls {
   std::vector<kernels::calls::CallGroup> groups;  // without times; the weightiest calls first
@@ -17,4 +17,4 @@ GroupedCalls group_calls(const WorkloadFile& file, const Device& device, bool ta
 
 double bytes_of(const Shape& shape, Precision precision);
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

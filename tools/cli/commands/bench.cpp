@@ -5,12 +5,15 @@
 #include "tools/app/output_guard.hpp"
 #include "tools/app/suites/suite_run.hpp"
 #include "tools/app/values.hpp"
+#include "tools/cli/flags/common_flags.hpp"
 #include "tools/cli/print/ci.hpp"
+#include "tools/cli/print/csv_log.hpp"
 #include "tools/cli/print/progress.hpp"
 #include "tools/cli/print/table.hpp"
 #include "tuner/core/error.hpp"
 #include "tuner/core/files.hpp"
 #include "tuner/core/json.hpp"
+#include "tuner/core/log.hpp"
 #include "tuner/core/text.hpp"
 
 namespace tuner::cli {
@@ -56,7 +59,7 @@ class BenchCommand final : public Command {
     flags.operands("SUITE", suites_, join(suite_names()) + "; or a suite's or a T1 FILE.json");
     flags.toggle("--list", list_, "List the suite's cases, or the suites");
     flags.option("--filter", "REGEX", filter_, "Only the cases in whose name this is found");
-    flags.option("--precision", "P", precisions_.precision,
+    flags.option("--precision", "P", problem_.precision,
                  "Such as s, or s,d,c,z (default: the suite's)");
     flags.option("--size", "N", sizes_, "This size, or a list of them, instead of the suite's");
     flags.option("--trials", "N", trials_,
@@ -68,7 +71,12 @@ class BenchCommand final : public Command {
                  "The host's LAPACK (default: the best installed)");
     flags.option("--cblas", "PATH", options_.cblas,
                  "The host's BLAS (default: the best installed)");
-    rng_.declare(flags);
+    flags.option("--byte-size", "N", rng_.byte_size,
+                 "For rng: the output's bytes, in place of --size");
+    flags.option("--offset", "N", rng_.offset, "For rng: begin at this value of the sequence");
+    flags.option("--dimensions", "N", rng_.dimensions,
+                 "For rng: those of Sobol's points (default: 1)");
+    flags.option("--lambda", "X", rng_.lambdas, "For rng: Poisson's mean, or a list (default: 10)");
     flags.toggle("--host", options_.on_host, "For rng: generate on the host instead");
     flags.option("--format", "FORMAT", format_, "table, csv or json");
     flags.option("--output", "FILE", output_, "Also write CSV there, or JSON if it is a FILE.json");
@@ -77,8 +85,8 @@ class BenchCommand final : public Command {
                  "Exit 1 on a slowdown since a stored run (its id, or 'last') or a file");
     flags.option("--threshold", "PERCENT", threshold_,
                  "The least slowdown that counts (default: 10)");
-    options_.device.declare(flags);
-    options_.device.declare_library(flags);
+    device_.declare(flags);
+    common_.declare_library(flags);
     common_.declare(flags);
   }
 
@@ -89,24 +97,29 @@ class BenchCommand final : public Command {
     if (list_) return list_cases(suite);
     read_options(suite);
 
-    ProgressDisplay display;
-    db::Database database(common_.database_path(), db::Access::write);
-    const auto bench = open_bench(suite, database, display);
-    if (output_) require_output_file(*output_);  // all inputs are known only now
+    options_.context = common_.job_context();
+    options_.device = device_;
+    db::Database database(common_.context().database, db::Access::write);
+    const auto bench = open_bench(suite, database);
+    if (output_) app::require_output_file(*output_);  // all inputs are known only now
     const auto earlier =
         against_ ? earlier_timings(*against_, suite, bench->subject().device, database) : Timings();
-    SuiteRun suite_run(suite, *bench, database, display, ci_);
-    if (shown_format_ == "csv") suite_run.log_csv(std::nullopt);
-    if (file_format_ == "csv") suite_run.log_csv(output_);
+    if (shown_format_ == "csv") logs_.emplace_back(std::nullopt, suite.cases, bench->columns());
+    if (file_format_ == "csv") logs_.emplace_back(output_, suite.cases, bench->columns());
+    const auto add_row = [&](const Row& row) {
+      for (auto& each : logs_) each.add(row);
+    };
+    SuiteRun suite_run(suite, *bench, database, *options_.context.observer, ci_,
+                       ci_ ? SuiteListener{add_row, ci::report, ci::fail} : SuiteListener{add_row});
     if (ci_) ci::begin();
     try {
       suite_run.run(earlier);
       if (against_) suite_run.hold_against_earlier(least_slowdown_);
     } catch (const std::exception&) {
-      if (!suite_run.report().rows.empty()) conclude(suite_run, display);
+      if (!suite_run.report().rows.empty()) conclude(suite_run.report());
       throw;
     }
-    conclude(suite_run, display);
+    conclude(suite_run.report());
     if (ci_ && !suite_run.has_failed()) ci::pass();
     return suite_run.has_failed() ? job_failed : 0;
   }
@@ -114,9 +127,9 @@ class BenchCommand final : public Command {
  private:
   Suite chosen_suite() {
     SuiteChoices choices{.client = options_.client.value_or(""), .rng = rng_};
-    if (precisions_.precision) choices.precisions = precisions_.precisions();
-    for (const auto& size : sizes_ ? split_list(*sizes_) : std::vector<std::string>())
-      choices.sizes.push_back(parse_integer("--size", size, 1));
+    choices.precisions = problem_.choice().precisions;
+    for (const auto& size : sizes_ ? app::split_list(*sizes_) : std::vector<std::string>())
+      choices.sizes.push_back(app::parse_integer("--size", size, 1));
     options_.suite = suites_.front();
     auto suite = load_suite(options_.suite, choices);
     if (suite.runner == "rng") {
@@ -133,7 +146,7 @@ class BenchCommand final : public Command {
     if (suite.cases.empty()) {
       throw InputError(fmt::format("no case of {} {}matches this --filter; --list shows the names",
                                    suite.name,
-                                   precisions_.precision ? "has this --precision and " : ""));
+                                   problem_.precision ? "has this --precision and " : ""));
     }
     return suite;
   }
@@ -148,15 +161,15 @@ class BenchCommand final : public Command {
     if ((rng_.any() || options_.on_host) && suite.runner != "rng")
       throw InputError(
           "--byte-size, --offset, --dimensions, --lambda and --host go with the suite rng");
-    if (precisions_.precision && suite.runner == "rng")
+    if (problem_.precision && suite.runner == "rng")
       throw InputError("a distribution has its own type; choose with --filter, such as 'double'");
-    if ((sizes_ || precisions_.precision) && suite.runner == "kernel")
+    if ((sizes_ || problem_.precision) && suite.runner == "kernel")
       throw InputError("a T1 file has its own sizes and types; leave out --size and --precision");
     if (threshold_ && !against_) throw InputError("--threshold goes with --against");
     if (threshold_) least_slowdown_ = parse_threshold(*threshold_);
-    if (trials_) options_.trials = parse_integer("--trials", *trials_, 1, most_trials);
+    if (trials_) options_.trials = app::parse_integer("--trials", *trials_, 1, most_trials);
     options_.case_limit_s =
-        case_limit_ ? parse_duration("--case-limit", *case_limit_) : usual_case_limit_s;
+        case_limit_ ? app::parse_duration("--case-limit", *case_limit_) : usual_case_limit_s;
     choose_formats();
   }
 
@@ -164,29 +177,28 @@ class BenchCommand final : public Command {
     const auto asked = common_.json ? "json" : lower_case(format_.value_or(""));
     if (!asked.empty() && asked != "table" && asked != "csv" && asked != "json")
       throw InputError(fmt::format("unknown format '{}'; choose from table, csv, json", asked));
-    if (output_ && is_standard_output(*output_)) output_.reset();
+    if (output_ && app::is_standard_output(*output_)) output_.reset();
     shown_format_ = options_.client && !output_ ? "csv" : "table";
     if (!asked.empty() && (!output_ || common_.json)) shown_format_ = asked;
     if (ci_) shown_format_.clear();
     if (!output_) return;
     for (const auto& input :
-         {against_, options_.client, options_.lapack, options_.cblas, options_.device.library}) {
+         {against_, options_.client, options_.lapack, options_.cblas, common_.library}) {
       if (input) note_input(*input);
     }
-    require_output_file(*output_);
+    app::require_output_file(*output_);
     const auto name = lower_case(*output_);
     const bool is_json = name.ends_with(".json") || (asked == "json" && !name.ends_with(".csv"));
     file_format_ = is_json ? "json" : "csv";
   }
 
-  std::unique_ptr<Bench> open_bench(const Suite& suite, const db::Database& database,
-                                    Observer& observer) const {
+  std::unique_ptr<Bench> open_bench(const Suite& suite, const db::Database& database) const {
     try {
       if (options_.client) return client_bench(options_);
       if (suite.runner == "client" || suite.runner == "rng")
-        return native_bench(options_, suite.cases, database, observer);
-      return suite.runner == "blas" ? blas_bench(options_, suite.cases, database, observer)
-                                    : kernel_bench(options_, database, observer);
+        return native_bench(options_, suite.cases, database);
+      return suite.runner == "blas" ? blas_bench(options_, suite.cases, database)
+                                    : kernel_bench(options_, database);
     } catch (const JobError&) {
       if (ci_) ci::begin();
       if (ci_) ci::fail(suite.name);
@@ -194,14 +206,13 @@ class BenchCommand final : public Command {
     }
   }
 
-  void conclude(SuiteRun& suite_run, ProgressDisplay& display) const {
-    display.clear();
-    suite_run.finish_logs();
-    const auto& report = suite_run.report();
+  void conclude(const SuiteReport& report) {
+    erase_progress_line();
+    for (auto& each : logs_) each.finish();
     if (file_format_ == "json") write_file(*output_, report_json(report));
     if (shown_format_ == "json") fmt::print("{}", report_json(report));
     if (shown_format_ == "table") print_report(report);
-    if (shown_format_ != "table") display.note("Stored as run " + report.run_id);
+    if (shown_format_ != "table") log::info("{}", "Stored as run " + report.run_id);
   }
 
   [[nodiscard]] int list_suites() const {
@@ -226,9 +237,10 @@ class BenchCommand final : public Command {
   bool list_ = false;
   bool ci_ = false;
   Text filter_;
-  ProblemFlags precisions_;
+  ProblemFlags problem_;
   Text sizes_;
-  RngFlags rng_;
+  RngChoices rng_;
+  DeviceFlags device_;
   Text trials_;
   Text case_limit_;
   Text format_;
@@ -238,6 +250,7 @@ class BenchCommand final : public Command {
   CommonFlags common_;
 
   BenchOptions options_;
+  std::vector<CsvLog> logs_;
   double least_slowdown_ = usual_threshold;
   std::string shown_format_;  // either is empty for none
   std::string file_format_;

@@ -5,9 +5,11 @@
 #include "tools/app/findings.hpp"
 #include "tools/app/selection.hpp"
 #include "tools/app/winner_json.hpp"
+#include "tools/cli/flags/common_flags.hpp"
+#include "tools/cli/print/summary.hpp"
 #include "tools/cli/print/table.hpp"
-#include "tools/cli/print/workload_summary.hpp"
 #include "tuner/core/json.hpp"
+#include "tuner/core/log.hpp"
 #include "tuner/core/text.hpp"
 
 namespace tuner::cli {
@@ -16,8 +18,8 @@ namespace {
 void print_text(const db::Winner& winner) {
   const auto& [device, software, problem] = winner.subject;
   const auto& standing = winner.standing;
-  auto speed = format_ms(standing.time_ms) + (is_sweep(problem) ? " on average" : "");
-  if (const auto rate = rates(problem, standing.time_ms).text(); !rate.empty())
+  auto speed = format_ms(standing.time_ms) + (app::is_sweep(problem) ? " on average" : "");
+  if (const auto rate = app::rates(problem, standing.time_ms).text(); !rate.empty())
     speed += ", " + rate;
   const bool is_clblasts =
       problem.precision != Precision::unstated && kernels::native::kernel_of(problem) == nullptr;
@@ -28,14 +30,14 @@ void print_text(const db::Winner& winner) {
                          !is_clblasts ? "the baseline" : "the library's own");
   }
   Table table{{"parameters", to_text(standing.configuration)}};
-  if (!has_score_for_time(winner)) table.push_back({"speed", speed});
-  if (const auto& threshold = winner.threshold; threshold && !is_sweep(problem)) {
+  if (!app::has_score_for_time(winner)) table.push_back({"speed", speed});
+  if (const auto& threshold = winner.threshold; threshold && !app::is_sweep(problem)) {
     table.push_back({"threshold", fmt::format("{}={}{}", threshold->parameter, threshold->after,
                                               threshold->winner_is_used
                                                   ? ""
                                                   : ", under which this size does not use them")});
   }
-  table.push_back({"verified", verification_text(winner)});
+  table.push_back({"verified", app::verification_text(winner)});
   if (!software.id.empty()) {
     table.push_back(
         {"tuned", fmt::format("{} on {}, driver {}{}{} {}", winner.tuned_at.substr(0, 10),
@@ -43,9 +45,9 @@ void print_text(const db::Winner& winner) {
                               software.path, software.build_options)});
   }
   if (winner.source) table.push_back({"imported", "from " + *winner.source});
-  for (const auto& fault : warnings(problem, standing.configuration))
+  for (const auto& fault : app::warnings(problem, standing.configuration))
     table.push_back({"warning", fault});
-  fmt::print("{}\n", printable(to_text(problem) + " on " + full_name(device)));
+  fmt::print("{}\n", printable(to_text(problem) + " on " + app::full_name(device)));
   print_table(table, "  ");
 }
 
@@ -73,29 +75,29 @@ class Best final : public Command {
   }
 
   void declare(Flags& flags) override {
-    problem_.declare_as_filter(flags);
-    device_.declare(flags);
+    filter_.declare(flags);
     common_.declare(flags);
   }
 
   int run() override {
-    const db::Database database(common_.database_path(), db::Access::read);
+    const auto context = common_.context();
+    const auto selection = filter_.selection(context);
+    const db::Database database(context.database, db::Access::read);
     const db::ResultIndex index(database);
-    auto winners = index.winners(db::Samples::skip);
-    narrow(winners, problem_, device_);
+    const auto winners = app::select(index.winners(db::Samples::skip), selection);
     // A script that reads the kernels' winners gets no other entries unless it asks.
-    const bool shows_tables = !common_.json || lower_case(problem_.kernel_name.value_or("")) ==
+    const bool shows_tables = !common_.json || lower_case(selection.problem.kernel.value_or("")) ==
                                                    kernels::calls::problem_name;
-    auto dispatch_tables = shows_tables ? index.dispatch_tables() : std::vector<db::StoredTable>();
-    narrow(dispatch_tables, problem_, device_);
+    const auto dispatch_tables = app::select(
+        shows_tables ? index.dispatch_tables() : std::vector<db::StoredTable>(), selection);
     if (winners.empty() && dispatch_tables.empty()) {
-      fmt::print(
-          stderr, "{} {}; 'tuner tune' stores winners.\n", database.path().string(),
+      log::info(
+          "{} {}; 'tuner tune' stores winners.", database.path().string(),
           std::filesystem::exists(database.path()) ? "holds no such winner" : "does not exist");
     }
     if (common_.json) {
       auto list = Json::array();
-      for (const auto& winner : winners) list.push_back(winner_json(winner));
+      for (const auto& winner : winners) list.push_back(app::winner_json(winner));
       for (const auto& stored : dispatch_tables) list.push_back(table_json(stored));
       fmt::print("{}\n", dump(list, 2));
       return 0;
@@ -106,18 +108,17 @@ class Best final : public Command {
     }
     for (const auto& stored : dispatch_tables) {
       if (!winners.empty() || &stored != &dispatch_tables.front()) fmt::print("\n");
-      fmt::print(
-          "{}{}\n",
-          printable(to_text(stored.subject.problem) + " on " + full_name(stored.subject.device)),
-          stored.verified ? "" : "; NOT verified here");
+      fmt::print("{}{}\n",
+                 printable(to_text(stored.subject.problem) + " on " +
+                           app::full_name(stored.subject.device)),
+                 stored.verified ? "" : "; NOT verified here");
       print_dispatch_table(stored.dispatch);
     }
     return 0;
   }
 
  private:
-  ProblemFlags problem_;
-  DeviceFlags device_;
+  SelectionFlags filter_;
   CommonFlags common_;
 };
 

@@ -1,10 +1,11 @@
 #include <fmt/core.h>
 
 #include "tools/app/listings.hpp"
-#include "tools/cli/flags/target.hpp"
+#include "tools/cli/flags/common_flags.hpp"
 #include "tools/cli/print/table.hpp"
 #include "tuner/core/error.hpp"
 #include "tuner/core/json.hpp"
+#include "tuner/core/log.hpp"
 #include "tuner/core/text.hpp"
 #include "tuner/process/pool.hpp"
 
@@ -13,7 +14,7 @@ namespace {
 
 void print_json(const std::vector<Device>& devices) {
   auto list = Json::array();
-  for (const auto& device : devices) list.push_back(device_json(device));
+  for (const auto& device : devices) list.push_back(app::device_json(device));
   fmt::print("{}\n", dump(list, 2));
 }
 
@@ -21,7 +22,7 @@ void print_text(const std::vector<Device>& devices) {
   Table table{{"device", "name", "type", "units", "memory", "precisions", "platform", "driver"}};
   for (const auto& device : devices) {
     std::vector<std::string> precisions;
-    for (const int precision : precisions_of(device))
+    for (const int precision : app::precisions_of(device))
       precisions.push_back(std::to_string(precision));
     table.push_back({std::to_string(device.index), device.name, device.type,
                      std::to_string(device.compute_units),
@@ -40,9 +41,9 @@ class Devices final : public Command {
   void declare(Flags& flags) override { common_.declare(flags); }
 
   int run() override {
-    const auto inventory = list_devices(DeviceFlags{}.worker_command());
+    const auto inventory = list_devices(common_.context().worker_command());
     common_.json ? print_json(inventory.devices) : print_text(inventory.devices);
-    for (const auto& hint : inventory.hints) fmt::print(stderr, "Note: {}\n", hint);
+    for (const auto& hint : inventory.hints) log::info("Note: {}", hint);
     if (inventory.devices.empty()) throw JobError("there is no OpenCL device");
     return 0;
   }

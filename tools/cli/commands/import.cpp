@@ -5,10 +5,11 @@
 #include <set>
 
 #include "tools/app/findings.hpp"
+#include "tools/cli/flags/common_flags.hpp"
 #include "tools/cli/flags/objective_flags.hpp"
-#include "tools/cli/flags/target.hpp"
 #include "tuner/core/error.hpp"
 #include "tuner/core/json.hpp"
+#include "tuner/core/log.hpp"
 #include "tuner/core/text.hpp"
 
 namespace tuner::cli {
@@ -37,7 +38,7 @@ class Import final : public Command {
   int run() override {
     if (paths_.empty()) throw InputError("name a file, a folder or an archive to import");
     names_.objective = objective_.objective();
-    db::Database database(common_.database_path(), db::Access::write);
+    db::Database database(common_.context().database, db::Access::write);
     bool all_is_well = true;
     for (const auto& path : paths_) {
       const auto first = std::ssize(files_);
@@ -60,9 +61,9 @@ class Import final : public Command {
     files_.push_back(file);
     const auto& [results, new_results, has_news] = file.count;
     if (file.fate != Fate::stored) {
-      fmt::print(stderr, "{} {}: {}\n",
-                 file.fate == Fate::skipped ? "Skipped" : "tuner: nothing was stored of", file.name,
-                 file.detail);
+      file.fate == Fate::skipped
+          ? log::info("Skipped {}: {}", file.name, file.detail)
+          : log::error("nothing was stored of {}: {}", file.name, file.detail);
     } else if (!common_.json) {
       const auto news = new_results == results ? "" : fmt::format(", {} of them new", new_results);
       fmt::print("{}: {} ({}){}\n", file.name, counted(results, "result"), file.detail,
@@ -75,10 +76,10 @@ class Import final : public Command {
     for (const auto& file : files_) sources.insert(std::filesystem::absolute(file.name));
     for (const auto& winner : db::run_winners(database)) {
       if (!winner.source || !sources.contains(*winner.source)) continue;
-      const auto faults = warnings(winner.subject.problem, winner.standing.configuration);
+      const auto faults = app::warnings(winner.subject.problem, winner.standing.configuration);
       if (faults.empty()) continue;
-      fmt::print(stderr, "Warning about the winner on {} in {}: {}.\n", winner.subject.device.name,
-                 *winner.source, faults.front());
+      log::warning("about the winner on {} in {}: {}.", winner.subject.device.name, *winner.source,
+                   faults.front());
     }
   }
 

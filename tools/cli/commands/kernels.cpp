@@ -2,7 +2,7 @@
 
 #include "kernels/catalogue.hpp"
 #include "tools/app/listings.hpp"
-#include "tools/cli/flags/target.hpp"
+#include "tools/cli/flags/common_flags.hpp"
 #include "tools/cli/print/table.hpp"
 #include "tuner/core/json.hpp"
 
@@ -20,11 +20,11 @@ class Kernels final : public Command {
   int run() override {
     Table table{{"kernel", "precisions", "what it is", "default size"}};
     for (const auto* kernel : kernels::built_in_kernels()) {
-      const auto precisions = precisions_of(*kernel);
+      const auto precisions = app::precisions_of(*kernel);
       table.push_back({kernel->name(), fmt::format("{}", fmt::join(precisions, " ")),
                        kernel->info().summary, describe_shape(kernel->info().default_arguments)});
     }
-    common_.json ? fmt::print("{}\n", dump(kernels_json(), 2)) : print_table(table);
+    common_.json ? fmt::print("{}\n", dump(app::kernels_json(), 2)) : print_table(table);
     return 0;
   }
 

@@ -1,20 +1,14 @@
-#include "tuner/search/replay.hpp"
-
 #include <fmt/core.h>
 
-#include <atomic>
-#include <future>
 #include <utility>
 
 #include "db/formats/measured_space.hpp"
-#include "tools/app/values.hpp"
+#include "tools/app/explore.hpp"
+#include "tools/cli/flags/common_flags.hpp"
 #include "tools/cli/flags/objective_flags.hpp"
 #include "tools/cli/flags/search_flags.hpp"
-#include "tools/cli/flags/target.hpp"
 #include "tools/cli/print/table.hpp"
-#include "tuner/core/error.hpp"
 #include "tuner/core/json.hpp"
-#include "tuner/process/resources.hpp"
 
 namespace tuner::cli {
 namespace {
@@ -49,23 +43,13 @@ class ReplayCommand final : public Command {
 
   int run() override {
     const auto& strategy = chosen_strategy(strategy_);
-    const auto evaluations =
-        static_cast<std::size_t>(parse_integer("--evaluations", evaluations_.value_or("100"), 1));
-    std::vector<ReplayRun> runs(
-        static_cast<std::size_t>(parse_integer("--seeds", seeds_.value_or("1"), 1, most_seeds)));
+    const auto evaluations = static_cast<std::size_t>(
+        app::parse_integer("--evaluations", evaluations_.value_or("100"), 1));
+    const auto seeds = static_cast<std::size_t>(
+        app::parse_integer("--seeds", seeds_.value_or("1"), 1, most_seeds));
     const auto first_seed = parse_seed(seed_.value_or("0"));
     const auto replay = load();
-
-    std::atomic<std::size_t> next = 0;
-    const auto work = [&] {
-      for (auto i = next++; i < runs.size(); i = next++) {
-        runs[i] = replay.run(strategy, evaluations, first_seed + i);
-      }
-    };
-    std::vector<std::future<void>> threads(static_cast<std::size_t>(available_resources().cores));
-    for (auto& thread : threads) thread = std::async(std::launch::async, work);
-    for (auto& thread : threads) thread.get();
-
+    const auto runs = app::replay_seeds(replay, strategy, evaluations, first_seed, seeds);
     common_.json ? print_json(replay, strategy, runs) : print_text(replay, strategy, runs);
     return 0;
   }

@@ -1,12 +1,7 @@
-#include <fmt/core.h>
-
-#include <algorithm>
-
-#include "tools/app/programs/gemm_substitutes.hpp"
 #include "tools/app/programs/launch.hpp"
-#include "tools/app/programs/run_plan.hpp"
-#include "tools/cli/flags/target.hpp"
-#include "tuner/core/error.hpp"
+#include "tools/cli/flags/common_flags.hpp"
+#include "tools/preload/plan.hpp"
+#include "tuner/core/log.hpp"
 
 namespace tuner::cli {
 namespace {
@@ -29,38 +24,16 @@ class RunProgram final : public Command {
 
   int run() override {
     try {
-      prepare();
+      app::arrange_tuned_run(common_.context(), gemm_, verbose_);
     } catch (const std::exception& error) {
       const std::string cause = error.what();
-      fmt::print(stderr, "tuner: {}; the program runs untuned\n",
-                 cause.substr(0, cause.find('\n')));
+      log::error("{}; the program runs untuned", cause.substr(0, cause.find('\n')));
       preload::remove_plan_from_environment();
     }
-    become(program_);
+    return app::become(program_);
   }
 
  private:
-  void prepare() const {
-    const auto path = common_.database_path();
-    if (!std::filesystem::exists(path)) throw JobError("there is no database at " + path.string());
-    const preload::Plan plan{
-        verbose_,
-        targets_on_this_machine(db::Database(path, db::Access::read),
-                                gemm_ ? GemmBy::ours_where_faster : GemmBy::clblast),
-        gemm_ ? gemm_source() : ""};
-    if (plan.targets.empty())
-      throw JobError(path.string() + " holds no result that is verified on this machine");
-    if (gemm_ && std::ranges::all_of(plan.targets, [](const preload::Target& target) {
-          return target.substitutes.empty();
-        })) {
-      fmt::print(stderr,
-                 "tuner: gemm has won no shape of a tuned workload; tune that with and without "
-                 "--kernel gemm\n");
-    }
-    preload::put_in_environment(plan);
-    arrange_preload();
-  }
-
   bool verbose_ = false;
   bool gemm_ = false;
   CommonFlags common_;

@@ -1,16 +1,9 @@
 #include <fmt/core.h>
-
 #include <cmath>
-
-#include "kernels/native/catalogue.hpp"
-#include "kernels/spaces.hpp"
-#include "kernels/spec/kernel.hpp"
-#include "tools/app/session.hpp"
+#include "tools/app/explore.hpp"
+#include "tools/cli/flags/common_flags.hpp"
 #include "tools/cli/print/table.hpp"
-#include "tuner/core/error.hpp"
-#include "tuner/core/files.hpp"
 #include "tuner/core/json.hpp"
-#include "tuner/core/text.hpp"
 
 namespace tuner::cli {
 namespace {
@@ -42,45 +35,9 @@ class SpaceCommand final : public Command {
   }
 
   int run() override {
-    std::optional<Device> device;
-    if (device_.device || device_.platform) device = device_.resolve();
-    if (problem_.names_a_file()) return show_file(*problem_.kernel_name, device);
-    const auto problem = problem_.problem();
-    // The spaces of our own kernels differ between processors and GPUs.
-    if (!device && kernels::native::kernel_of(problem) != nullptr) device = device_.resolve();
-    const auto choice = space_.value_or("wide");
-
-    // What a file leaves out is the library's current value, which only a device can tell.
-    Configuration current;
-    if (!kernels::is_built_in_space(choice)) {
-      Observer silent;
-      const SessionOptions options{device ? *device : device_.resolve(), problem,
-                                   device_.worker_command(), 1};
-      current = Session(options, silent).installation().current;
-    }
-    return show(problem, choice, device,
-                *kernels::load_space(problem, choice, device ? &*device : nullptr, current));
-  }
-
- private:
-  // Of any language, and without opening the files that it names.
-  [[nodiscard]] int show_file(const std::string& path, const std::optional<Device>& device) const {
-    if (space_) throw InputError("--space is for CLBlast's kernels; a T1 file holds its own space");
-    const Entry file(read_file(path), path);
-    const kernels::spec::Parameters parameters(file);
-    const auto kernel = file.find("KernelSpecification");
-    const auto name = kernel ? kernel->find("KernelName") : std::nullopt;
-    std::vector<Expression> limits;
-    if (device && kernel) {
-      const kernels::spec::LaunchRule launch(*kernel, parameters.scope());
-      limits.push_back(launch.group_limit(device->max_work_group_size, parameters.scope()));
-    }
-    return show({name ? name->text() : path, Precision::unstated}, path, device,
-                *parameters.space(limits));
-  }
-
-  [[nodiscard]] int show(const Problem& problem, const std::string& choice,
-                         const std::optional<Device>& device, const ConstrainedSpace& space) const {
+    const auto [problem, choice, device, found] =
+        app::describe_space(common_.context(), problem_.choice(), space_, device_);
+    const auto& space = *found;
     const auto sizes = space.sizes();
     if (common_.json) {
       print_json(problem, choice, device, space, sizes);
@@ -92,6 +49,7 @@ class SpaceCommand final : public Command {
     return 0;
   }
 
+ private:
   static void print_json(const Problem& problem, const std::string& choice,
                          const std::optional<Device>& device, const ConstrainedSpace& space,
                          const SpaceSizes& sizes) {

@@ -8,18 +8,20 @@
 #include "db/run_record.hpp"
 #include "kernels/spaces.hpp"
 #include "tools/app/cluster/slurm.hpp"
-#include "tools/app/output_guard.hpp"
 #include "tools/app/values.hpp"
+#include "tools/cli/flags/tune_flags.hpp"
 #include "tools/cli/print/table.hpp"
 #include "tuner/core/error.hpp"
 #include "tuner/core/files.hpp"
 #include "tuner/core/json.hpp"
+#include "tuner/core/log.hpp"
 #include "tuner/core/text.hpp"
 
 namespace tuner::cli {
 namespace {
 
 namespace fs = std::filesystem;
+namespace slurm = app::slurm;
 using slurm::Submission;
 
 constexpr int default_tasks = 4;
@@ -41,25 +43,6 @@ constexpr std::array<SlurmFlag, 9> slurm_flags{
      {"--account", "NAME", "The account to charge"},
      {"--qos", "NAME", "The quality of service"},
      {"--constraint", "LIST", "Features that the nodes must have"}}};
-
-struct TaskState {
-  std::string state;
-  std::int64_t trials = 0;
-};
-
-// By index, with the final last.
-std::vector<TaskState> task_states(const Submission& submission) {
-  std::vector<TaskState> states;
-  const auto queued = slurm::queued(submission);
-  for (int i = 0; i <= submission.tasks; ++i) {
-    const bool is_done = fs::exists(submission.file(i, ".json"));
-    auto& task = states.emplace_back(is_done ? "done" : "missing");
-    if (queued.contains(i) && (!is_done || queued.at(i) == "pending")) task.state = queued.at(i);
-    const db::Database database(submission.file(i, ".db"), db::Access::read);
-    for (const auto& run : db::runs_of_job(database, submission.name)) task.trials += run.trials;
-  }
-  return states;
-}
 
 class Submit final : public Command {
  public:
@@ -96,60 +79,60 @@ class Submit final : public Command {
 
   int run() override {
     if (!status_ && !resume_) return submit_new();
-    if ((status_ && resume_) || dry_run_ || tune_.problem.kernel_name)
+    if ((status_ && resume_) || dry_run_ || tune_.problem.kernel)
       throw InputError("--status and --resume each stand alone");
     return status_ ? report(Submission::load(*status_)) : resume(Submission::load(*resume_));
   }
 
  private:
   int submit_new() {
-    if (tune_.workload.file) throw InputError("a workload's search cannot be divided");
+    if (tune_.workload) throw InputError("a workload's search cannot be divided");
     if (tune_.search.joins_other_searches())
       throw InputError("submit sets --shard, --part-of and --final-of itself; give --shards N");
-    const auto [problems, settings] = tune_.read();
+    const auto [problems, settings] = app::plan_tuning(tune_.request());
     if (!kernels::is_built_in_space(settings.space)) read_file(settings.space);
     if (settings.starts_file) read_file(*settings.starts_file);
     const auto name = "tuner-" + db::new_uuid().substr(0, 8);
     const Submission submission{
         name,
-        shards_ ? static_cast<int>(parse_integer("--shards", *shards_, 1, most_tasks))
+        shards_ ? static_cast<int>(app::parse_integer("--shards", *shards_, 1, most_tasks))
                 : default_tasks,
         fs::absolute(folder_.value_or(name)).lexically_normal()};
-    const auto script = slurm::script(submission, tune_, slurm_options());
+    const auto script = script_for(submission);
     if (const auto limit_s = slurm::limit_s(time_limit().value_or(""));
         limit_s && settings.budget_s >= limit_s)
-      fmt::print(
-          stderr,
-          "Note: Slurm will end the tasks before their --budget does; give a longer --time.\n");
+      log::info("Note: Slurm will end the tasks before their --budget does; give a longer --time.");
     if (dry_run_) {
       fmt::print("{}", tune_.common.json ? dump({{"script", script}}, 2) + "\n" : script);
       return 0;
     }
-    require_output_folder(submission.folder);
-    if (fs::exists(submission.script())) {
-      throw InputError(fmt::format("{} holds a submission; give another --dir, or use --resume",
-                                   submission.folder.string()));
-    }
-    db::Database(tune_.common.database_path(), db::Access::write);  // NOLINT: fails now, not later
-    static_cast<void>(slurm::queued(submission));  // and so does a Slurm that is out of reach
-    fs::create_directories(submission.folder);
-    write_file(submission.script(), script);
-    submission.save();
     std::vector<int> tasks(static_cast<std::size_t>(submission.tasks));
     std::iota(tasks.begin(), tasks.end(), 0);
-    try {
-      return send(submission, tasks);
-    } catch (const JobError&) {
-      if (slurm::queued(submission).empty()) submission.withdraw();
-      throw;
-    }
+    return announce(submission, tasks, slurm::start(tune_.common.context(), submission, script));
+  }
+
+  [[nodiscard]] std::string script_for(const Submission& submission) const {
+    const auto context = tune_.common.context();
+    auto tune = tune_;
+    auto final = tune;
+    final.common.db = fs::absolute(context.database);
+    final.common.json = true;
+    final.search = tune.search.for_final_of(submission.name);
+    if (final.device.means_all()) final.device.device = "0";
+    tune.common = {.library = tune.common.library, .json = true};
+    tune.output.reset();
+    tune.for_upstream = false;
+    auto search = tune.words();
+    search.push_back("--part-of=" + submission.name);
+
+    return slurm::script(context, submission, search, final.words(), slurm_options());
   }
 
   // In Slurm's form.
   [[nodiscard]] Text time_limit() const {
     const auto& time = slurm_.at("--time");
     if (!time || time->find_first_not_of("0123456789:-") == std::string::npos) return time;
-    return fmt::format("{:.0f}", std::ceil(parse_duration("--time", *time) / 60));
+    return fmt::format("{:.0f}", std::ceil(app::parse_duration("--time", *time) / 60));
   }
 
   [[nodiscard]] Words slurm_options() const {
@@ -165,8 +148,8 @@ class Submit final : public Command {
     return options;
   }
 
-  [[nodiscard]] int send(const Submission& submission, const std::vector<int>& tasks) const {
-    const auto ids = slurm::submit(submission, tasks);
+  [[nodiscard]] int announce(const Submission& submission, const std::vector<int>& tasks,
+                             const Words& ids) const {
     if (tune_.common.json) {
       fmt::print("{}\n", dump({{"dir", submission.folder},
                                {"tasks", tasks},
@@ -180,23 +163,23 @@ class Submit final : public Command {
     fmt::print(
         "Job {}: merges their results, and holds the final.\n\nTo follow them:\n  tuner submit "
         "--status {}\n",
-        ids.back(), shell_quoted(submission.folder));
+        ids.back(), app::shell_quoted(submission.folder));
     return 0;
   }
 
   [[nodiscard]] int resume(const Submission& submission) const {
-    const auto states = task_states(submission);
+    const auto states = slurm::task_states(submission);
     std::vector<int> missing;
     for (int i = 0; i < submission.tasks; ++i) {
       if (states[static_cast<std::size_t>(i)].state == "missing") missing.push_back(i);
     }
     if (missing.empty() && states.back().state != "missing") return report(submission);
     fs::remove(submission.file(submission.tasks, ".json"));
-    return send(submission, missing);
+    return announce(submission, missing, slurm::submit(submission, missing));
   }
 
   [[nodiscard]] int report(const Submission& submission) const {
-    const auto states = task_states(submission);
+    const auto states = slurm::task_states(submission);
     Json out{{"missing", Json::array()}, {"final", states.back().state}};
     Table table{{"task", "state", "trials", "log"}};
     for (int i = 0; i <= submission.tasks; ++i) {
@@ -213,13 +196,11 @@ class Submit final : public Command {
       const auto log = submission.file(i, ".log");
       if (states[static_cast<std::size_t>(i)].state != "missing" || !fs::exists(log)) continue;
       const auto text = trimmed(read_whole_file(log));
-      fmt::print(stderr, "{} ends: {}\n", log.filename().string(),
-                 text.substr(text.rfind('\n') + 1));
+      log::info("{} ends: {}", log.filename().string(), text.substr(text.rfind('\n') + 1));
     }
-    if (std::ranges::find(states, "missing", &TaskState::state) == states.end()) return 0;
-    fmt::print(stderr,
-               "What is missing goes on from its trials with:\n  tuner submit --resume {}\n",
-               shell_quoted(submission.folder));
+    if (std::ranges::find(states, "missing", &slurm::TaskState::state) == states.end()) return 0;
+    log::info("What is missing goes on from its trials with:\n  tuner submit --resume {}",
+              app::shell_quoted(submission.folder));
     return job_failed;
   }
 

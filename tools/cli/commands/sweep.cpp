@@ -1,12 +1,8 @@
-#include "tuner/measure/sweep.hpp"
-
 #include <fmt/core.h>
 
-#include "kernels/spaces.hpp"
-#include "tools/app/session.hpp"
-#include "tools/cli/print/progress.hpp"
+#include "tools/app/explore.hpp"
+#include "tools/cli/flags/common_flags.hpp"
 #include "tools/cli/print/table.hpp"
-#include "tuner/core/error.hpp"
 #include "tuner/core/json.hpp"
 
 namespace tuner::cli {
@@ -24,42 +20,22 @@ class Sweep final : public Command {
     flags.option("--range", "NAME=FROM:TO:STEP", range_, "The parameter and its values");
     flags.option("--set", "\"A=1 B=2\"", set_, "The other parameters (default: the current ones)");
     device_.declare(flags);
-    device_.declare_library(flags);
+    common_.declare_library(flags);
     common_.declare(flags);
   }
 
   int run() override {
-    const auto problem = problem_.problem();
+    const auto problem = problem_.choice().problem();
     if (!range_) throw InputError("--range is missing; write it as NAME=FROM:TO:STEP");
-    auto range = parse_sweep_range(*range_);
-    range.parameter =
-        kernels::spell_parameters(problem, {{range.parameter, range.from}}).begin()->first;
-    const auto given = kernels::spell_parameters(problem, parse_assignments(set_.value_or("")));
-
-    const auto trials = measure(problem, given, range);
-    print(trials, range.parameter);
+    const auto [parameter, trials] = app::sweep(
+        common_.job_context(),
+        {problem, device_, parse_sweep_range(*range_), parse_assignments(set_.value_or(""))});
+    print(trials, parameter);
     const auto failed = [](const Trial& trial) { return is_failure(trial.status); };
     return std::ranges::all_of(trials, failed) ? 1 : 0;
   }
 
  private:
-  std::vector<Trial> measure(const Problem& problem, const Configuration& given,
-                             const SweepRange& range) const {
-    const auto device = device_.resolve();
-    ProgressDisplay display;
-    Session session({device, problem, device_.worker_command()}, display);
-    db::Database database(common_.database_path(), db::Access::write);
-    db::RunRecord record(database, {.command = "sweep", .subject = session.subject()});
-
-    display.stage("sweeping " + range.parameter);
-    Request request{.problem = problem, .configuration = session.installation().current};
-    request.limits = limits_after(run_all(session.pool(), {request}).front(), std::nullopt);
-    request.configuration = overlay(request.configuration, given);
-    return sweep(session.pool(), record, request, range, [&](const Configuration& configuration) {
-      return kernels::refusal(problem, device, configuration);
-    });
-  }
-
   void print(const std::vector<Trial>& trials, const std::string& parameter) const {
     auto list = Json::array();
     Table table{{parameter, "time", "spread", "status"}};

@@ -1,29 +1,43 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
-#include <list>
-#include <sstream>
 
 #include "kernels/catalogue.hpp"
-#include "kernels/spec/kernel.hpp"
-#include "tools/app/export/clblast_folder.hpp"
-#include "tools/app/export/opencl_header.hpp"
-#include "tools/app/tune/kernel_job.hpp"
-#include "tools/app/values.hpp"
-#include "tools/cli/commands/all_devices.hpp"
 #include "tools/cli/flags/tune_flags.hpp"
-#include "tuner/core/files.hpp"
-#include "tuner/core/text.hpp"
+#include "tools/cli/print/progress.hpp"
+#include "tools/cli/print/summary.hpp"
+#include "tuner/core/json.hpp"
+#include "tuner/core/log.hpp"
 
 namespace tuner::cli {
 namespace {
 
-bool has_threshold_sweep(const std::vector<Problem>& problems, Precision precision) {
-  return std::ranges::any_of(problems, [&](const Problem& problem) {
-    return problem.precision == precision &&
-           kernels::kernel_for(problem).info().method == kernels::Method::sweep;
-  });
+// It logs what has gone wrong with a workload, after the summary.
+int status_of(const app::TuneResult& result) {
+  if (result.error) return result.is_input_error ? bad_usage : job_failed;
+  if (!result.workload)
+    return std::ranges::any_of(result.summaries, &app::Summary::has_failed) ? job_failed : 0;
+  const auto& groups = result.workload->groups;
+  if (groups.empty()) log::error("none of these calls can be tuned as a workload");
+  bool has_failed = groups.empty();
+  for (const auto& group : groups) {
+    if (group.error)
+      log::error("cannot tune the {} family on {}: {}",
+                 kernels::calls::family_of(group.problem).name, result.device.name, *group.error);
+    has_failed |= group.error || !group.result.shortfall.empty();
+  }
+  return has_failed ? job_failed : 0;
+}
+
+// A list of summaries, even if there is one.
+Json entries_of(const app::TuneResult& result) {
+  auto entries = Json::array();
+  if (result.error)
+    entries.push_back(
+        {{"device", result.device.name}, {"best", nullptr}, {"error", *result.error}});
+  if (result.workload) entries.push_back(workload_json(*result.workload));
+  for (const auto& summary : result.summaries) entries.push_back(summary_json(summary));
+  return entries;
 }
 
 class Tune final : public Command {
@@ -31,7 +45,7 @@ class Tune final : public Command {
   // With kernels, it stands in for the stock program that tunes those.
   explicit Tune(const Text& stock_kernels) : as_stock_(stock_kernels.has_value()) {
     if (!as_stock_) return;
-    flags_.problem.kernel_name = stock_kernels;
+    flags_.problem.kernel = stock_kernels;
     flags_.device.counts_within_platform = true;
     flags_.output = ".";
   }
@@ -48,160 +62,81 @@ class Tune final : public Command {
   void declare(Flags& flags) override { flags_.declare(flags); }
 
   int run() override {
-    const double began_s = uptime_s();
-    auto [problems, settings] = flags_.read(as_stock_);
-    if (flags_.device.means_all()) return tune_all_devices(flags_);
-    if (flags_.tunes_clblast_calls())
-      return tune_workload(flags_.workload, flags_.problem, flags_.device, flags_.search,
-                           flags_.common);
-    own_ = kernels::spec::SourceKernel::of(problems.front());
-    is_list_ = flags_.problem.is_list() || flags_.workload.file;
+    request_ = flags_.request();
+    request_.search.as_stock = as_stock_;
     flags_.idle.report();
-    const auto device = flags_.device.resolve();
-    auto summaries = drop_unfit(problems, device);
-    if (problems.empty()) return 0;
-
-    ProgressDisplay display(is_list_);
-    try {
-      Session session({device,
-                       problems.front(),
-                       flags_.device.worker_command(),
-                       settings.jobs,
-                       began_s,
-                       problems,
-                       {},
-                       settings.budget_s},
-                      display);
-      Shared shared{settings, session, display, flags_.common.database_path()};
-      auto tuned = tune(shared, problems);
-      display.clear();
-      if (!is_list_ && tuned.front().error) throw JobError(*tuned.front().error);
-      if (flags_.output) export_winners(shared, tuned);
-      summaries.insert(summaries.begin(), tuned.begin(), tuned.end());
-    } catch (const JobError& error) {
-      throw JobError(fmt::format("cannot tune {} on {}: {}",
-                                 is_list_ ? *flags_.problem.kernel_name : problems.front().kernel,
-                                 device.name, error.what()));
+    if (request_.device.means_all()) return run_on_all_devices();
+    const auto result = app::tune(flags_.common.job_context(request_.is_list()), request_);
+    if (!flags_.common.json) {
+      print(result);
+    } else if (const auto entries = entries_of(result); !entries.empty()) {
+      fmt::print("{}\n",
+                 dump(request_.is_list() && !result.workload ? entries : entries.front(), 2));
     }
-    print(summaries, uptime_s() - began_s);
-    return std::ranges::any_of(summaries, has_failed) ? 1 : 0;
+    return status_of(result);
   }
 
  private:
-  // A list goes on without what the device cannot take. As a stock program would, and for
-  // '--precision all', a precision that it lacks is skipped; anything else has failed.
-  std::vector<Summary> drop_unfit(std::vector<Problem>& problems, const Device& device) const {
-    std::vector<Summary> failures;
-    std::erase_if(problems, [&](const Problem& problem) {
-      try {
-        kernels::require_fit(kernels::kernel_for(problem), problem, device);
-        return false;
-      } catch (const InputError& error) {
-        const bool may_skip =
-            as_stock_ || lower_case(flags_.problem.precision.value_or("")) == "all";
-        if (may_skip && !device.missing_extension(problem.precision).empty()) {
-          fmt::print(stderr, "Skipped: {}\n", error.what());
-        } else {
-          failures.push_back(
-              {.subject = {.device = device, .problem = problem}, .error = error.what()});
-        }
-        return true;
-      }
+  int run_on_all_devices() const {
+    const auto results = app::tune_all_devices(flags_.common.job_context(), request_, [&] {
+      return std::make_shared<ProgressDisplay>(request_.is_list(), ProgressDisplay::Style::lines);
     });
-    if (problems.empty() && !failures.empty()) throw InputError(*failures.front().error);
-    return failures;
-  }
-
-  std::vector<Summary> tune(Shared& shared, const std::vector<Problem>& problems) const {
-    std::list<KernelJob> runs;
-    for (const auto& problem : problems) {
-      runs.emplace_back(shared, problem,
-                        !as_stock_ && !has_threshold_sweep(problems, problem.precision));
-    }
-    const auto& pool = shared.session.pool();
-    const double before_s = pool.now();
-    std::vector<ScheduledJob*> jobs;
-    for (auto& run : runs) {
-      try {
-        if (flags_.for_upstream) run.survey_stock_space();
-        jobs.push_back(&run);
-      } catch (const JobError& error) {
-        run.give_up(error);
+    auto list = Json::array();
+    for (const auto& result : results) {
+      for (auto& entry : entries_of(result)) {
+        entry.update({{"architecture", result.device.architecture()},
+                      {"device_index", result.device.index}});
+        list.push_back(std::move(entry));
       }
+      if (flags_.common.json) continue;
+      fmt::print("{}== Device {}: {}\n\n", &result == results.data() ? "" : "\n",
+                 result.device.index, app::full_name(result.device));
+      print(result);
     }
-    if (flags_.for_upstream) shared.survey_s = pool.now() - before_s;
-    const double deadline_s = shared.settings.budget_s.value_or(HUGE_VAL) + shared.survey_s;
-    shared.display.set_deadline(deadline_s);
-    run_campaign(pool, jobs, deadline_s);
-
-    std::vector<Summary> summaries;
-    for (const auto& run : runs)
-      summaries.emplace_back(run.summary()).exports_unrestricted = flags_.exports_unrestricted();
-    return summaries;
+    if (flags_.common.json) fmt::print("{}\n", dump(list, 2));
+    std::vector<int> statuses;
+    std::ranges::transform(results, std::back_inserter(statuses), status_of);
+    return std::ranges::min(statuses) == std::ranges::max(statuses) ? statuses.front() : job_failed;
   }
 
-  [[nodiscard]] std::string file_name(const Problem& problem) const {
-    std::vector words{problem.kernel};
-    if (is_list_ && problem.precision != Precision::unstated)
-      words.push_back({letter(problem.precision)});
-    std::istringstream assignments(is_list_ ? describe_shape(problem.arguments) : "");
-    for (std::string each; assignments >> each;) words.push_back(each.substr(each.find('=') + 1));
-    return join(words, "_") + "_tuned.h";
+  void print(const app::TuneResult& result) const {
+    if (result.error) fmt::print("Failed: {}\n", *result.error);
+    if (result.workload)
+      print_workload_summary(*result.workload, "tuner run" + database_flag() + " -- ./my_program");
+    if (result.summaries.empty()) return;
+    const auto command = export_command(result.summaries.front().subject);
+    request_.is_list() ? print_overview(result.summaries, result.wall_s, command)
+                       : print_summary(result.summaries.front(), command);
   }
 
-  void export_winners(Shared& shared, std::vector<Summary>& summaries) const {
-    const auto winners = db::winners(shared.database());
-    for (auto& summary : summaries) {
-      const auto winner = std::ranges::find(winners, summary.run_id, &db::Winner::run_id);
-      if (summary.error || winner == winners.end()) continue;
-      if (kernels::kernel_of(summary.subject.problem) != nullptr) {
-        summary.exported = export_for_clblast(shared.database(), {*winner}, *flags_.output,
-                                              {as_stock_, flags_.exports_unrestricted()});
-      } else {
-        summary.exported = {std::filesystem::path(*flags_.output) /
-                            file_name(summary.subject.problem)};
-        write_file(summary.exported.front(), opencl_header({*winner}));
-      }
-    }
+  [[nodiscard]] std::string database_flag() const {
+    return flags_.common.db ? " --db " + app::shell_quoted(*flags_.common.db) : "";
   }
 
   // Of a list of our own kernels' problems, for the first.
   [[nodiscard]] std::string export_command(const db::Subject& first) const {
     const auto& problem = first.problem;
     const bool is_clblasts = kernels::kernel_of(problem) != nullptr;
-    auto command = is_clblasts
-                       ? "tuner export --format clblast --output results"
-                       : fmt::format("tuner export --format opencl --kernel {} --output {}",
-                                     own_ != nullptr ? shell_quoted(*flags_.problem.kernel_name)
-                                                     : problem.kernel,
-                                     file_name(problem));
-    if (is_clblasts && flags_.exports_unrestricted()) command += " --unrestricted";
+    auto command = is_clblasts ? "tuner export --format clblast --output results"
+                               : fmt::format("tuner export --format opencl --kernel {} --output {}",
+                                             request_.problem.names_a_file()
+                                                 ? app::shell_quoted(*flags_.problem.kernel)
+                                                 : problem.kernel,
+                                             app::header_name(problem, request_.is_list()));
+    if (is_clblasts && request_.exports_unrestricted()) command += " --unrestricted";
     command += fmt::format(" --device {}", first.device.index);
     if (is_clblasts && flags_.problem.precision)
-      command += " --precision " + shell_quoted(*flags_.problem.precision);
+      command += " --precision " + app::shell_quoted(*flags_.problem.precision);
     if (!is_clblasts && problem.precision != Precision::unstated)
       command += fmt::format(" --precision {}", number(problem.precision));
-    const auto sizes = size_flags(is_clblasts ? flags_.problem.given_sizes() : problem.arguments);
+    const auto sizes = size_flags(is_clblasts ? request_.problem.given_sizes() : problem.arguments);
     if (!sizes.empty()) command += " " + sizes;
-    return command + (flags_.common.db ? " --db " + shell_quoted(*flags_.common.db) : "");
-  }
-
-  void print(std::vector<Summary>& summaries, double wall_s) const {
-    const auto command = export_command(summaries.front().subject);
-    if (is_list_) {
-      flags_.common.json ? print_summaries_json(summaries)
-                         : print_overview(summaries, wall_s, command);
-    } else {
-      summaries.front().wall_s = wall_s;
-      flags_.common.json ? print_summary_json(summaries.front())
-                         : print_summary(summaries.front(), command);
-    }
+    return command + database_flag();
   }
 
   bool as_stock_;
-  bool is_list_ = false;
-  const kernels::spec::SourceKernel* own_ = nullptr;
   TuneFlags flags_;
+  app::TuneRequest request_;
 };
 
 }  // namespace

@@ -1,24 +1,8 @@
 #include "tools/cli/flags/flag_record.hpp"
 
-#include <fmt/core.h>
-
 #include <set>
 
-#include "tuner/core/error.hpp"
-
 namespace tuner::cli {
-
-void FlagRecord::set(const std::string& name, const std::string& value) {
-  for (const auto& [known, place] : options_) {
-    if (known == name) *place = value;
-  }
-  for (const auto& [known, place] : toggles_) {
-    if (known != name) continue;
-    if (value != "true" && value != "false")
-      throw InputError(fmt::format("{} is true or false, not '{}'", name, value));
-    *place = value == "true";
-  }
-}
 
 std::vector<std::string> FlagRecord::words() const {
   std::vector<std::string> words;

@@ -22,9 +22,6 @@ class FlagRecord final : public Flags {
                 const std::string& /*help*/) override {}
   void program(std::vector<std::string>& /*words*/) override {}
 
-  // Gives a declared flag its value; a toggle takes true or false. Throws InputError.
-  void set(const std::string& name, const std::string& value);
-
   // With the values that they have now.
   [[nodiscard]] std::vector<std::string> words() const;
 

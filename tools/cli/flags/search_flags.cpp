@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <random>
 
 #include "tools/app/values.hpp"
 #include "tuner/core/error.hpp"
@@ -12,12 +11,9 @@
 namespace tuner::cli {
 namespace {
 
-constexpr double default_budget_s = 60;
-constexpr double default_budget_each_s = 20;  // in a list, if that is more
 constexpr std::int64_t most_runs = 10'000;
 constexpr std::int64_t most_jobs = 1024;
 constexpr int most_shards = 100'000;
-constexpr unsigned random_seeds = 1'000'000;  // short enough to type again
 
 double parse_fraction(const std::string& text) {
   const double fraction = parse_number<double>(text).value_or(0);
@@ -53,19 +49,7 @@ const StrategyEntry& chosen_strategy(const Text& name) {
 
 std::uint64_t parse_seed(const std::string& text) {
   return static_cast<std::uint64_t>(
-      parse_integer("--seed", text, 0, std::numeric_limits<std::int64_t>::max()));
-}
-
-NamedValues SearchSettings::stored() const {
-  NamedValues values{{"space", space},
-                     {"strategy", strategy->name},
-                     {"seed", static_cast<std::int64_t>(seed)},
-                     {"cold", cold}};
-  if (budget_s) values["budget_s"] = *budget_s;
-  if (shard.count > 1) values["shard"] = fmt::format("{}/{}", shard.index, shard.count);
-  if (part_of) values["part_of"] = *part_of;
-  if (final_of) values["final_of"] = *final_of;
-  return values;
+      app::parse_integer("--seed", text, 0, std::numeric_limits<std::int64_t>::max()));
 }
 
 void SearchFlags::declare(Flags& flags) {
@@ -93,19 +77,6 @@ void SearchFlags::declare(Flags& flags) {
   flags.option("--final-of", "JOB", final_of_, "Do not search; hold a final of that job's winners");
 }
 
-SearchFlags SearchFlags::for_part(int part, int parts) const {
-  auto flags = *this;
-  if (parts == 1) return flags;
-  const auto shard = parse_shard(shard_).part(part, parts);
-  flags.shard_ = fmt::format("{}/{}", shard.index, shard.count);
-  if (evaluations_) {
-    const auto all = parse_integer("--evaluations", *evaluations_, 1);
-    flags.evaluations_ =
-        std::to_string(std::max<std::int64_t>(1, (all + parts - 1 - part) / parts));
-  }
-  return flags;
-}
-
 SearchFlags SearchFlags::for_final_of(const std::string& job) const {
   SearchFlags flags;
   flags.space_ = space_;
@@ -114,47 +85,22 @@ SearchFlags SearchFlags::for_final_of(const std::string& job) const {
   return flags;
 }
 
-void SearchFlags::adopt_budget(const Entry& file) {
-  if (budget_ || evaluations_ || fraction_ || final_of_) return;
-  for (const auto& budget : file.items_at("Budget")) {
-    const auto type = budget.at("Type").keyword(
-        {"TuningDuration", "ConfigurationCount", "ConfigurationFraction"});
-    const double value = budget.at("BudgetValue").positive();
-    if (type == "TuningDuration") budget_ = fmt::format("{:f}", value);
-    if (type == "ConfigurationCount")
-      evaluations_ = fmt::format("{:.0f}", std::min<double>(std::ceil(value), largest_count));
-    if (type != "ConfigurationFraction") continue;
-    if (value > 1) budget.at("BudgetValue").fail("a fraction is at most 1");
-    fraction_ = fmt::format("{}", 1 / value);
-  }
-}
-
-SearchSettings SearchFlags::settings(std::size_t problems, bool as_stock) const {
-  if (cold_ && starts_) throw InputError("give either --cold or --starts");
-  const bool is_counted = final_of_ || evaluations_ || (fraction_ && !as_stock);
-  SearchSettings settings{
-      .strategy = &chosen_strategy(strategy_),
-      .space = space_.value_or("wide"),
-      .starts_file = starts_,
-      .seed = seed_ ? parse_seed(*seed_) : std::random_device()() % random_seeds,
-      .cold = cold_,
-      .may_stop_early = !no_early_stop_ && !is_counted,
-      .retry_failed = retry_failed_,
-      .shard = parse_shard(shard_),
-      .part_of = part_of_,
-      .final_of = final_of_,
-      .as_stock = as_stock};
-  if (budget_) {
-    settings.budget_s = parse_duration("--budget", *budget_);
-    settings.is_budget_given = true;
-  } else if (!is_counted) {
-    settings.budget_s =
-        std::max(default_budget_s, default_budget_each_s * static_cast<double>(problems));
-  }
-  if (evaluations_) settings.evaluations = parse_integer("--evaluations", *evaluations_, 1);
+app::SearchSettings SearchFlags::settings() const {
+  app::SearchSettings settings{.strategy = &chosen_strategy(strategy_),
+                               .space = space_.value_or("wide"),
+                               .starts_file = starts_,
+                               .cold = cold_,
+                               .may_stop_early = !no_early_stop_,
+                               .retry_failed = retry_failed_,
+                               .shard = parse_shard(shard_),
+                               .part_of = part_of_,
+                               .final_of = final_of_};
+  if (seed_) settings.seed = parse_seed(*seed_);
+  if (budget_) settings.budget_s = app::parse_duration("--budget", *budget_);
+  if (evaluations_) settings.evaluations = app::parse_integer("--evaluations", *evaluations_, 1);
   if (fraction_) settings.fraction = parse_fraction(*fraction_);
-  if (jobs_) settings.jobs = parse_integer("--jobs", *jobs_, 1, most_jobs);
-  if (runs_) settings.runs = parse_integer("--runs", *runs_, 1, most_runs);
+  if (jobs_) settings.jobs = app::parse_integer("--jobs", *jobs_, 1, most_jobs);
+  if (runs_) settings.runs = app::parse_integer("--runs", *runs_, 1, most_runs);
   return settings;
 }
 

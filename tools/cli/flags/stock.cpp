@@ -9,6 +9,7 @@
 
 #include "kernels/catalogue.hpp"
 #include "tuner/core/error.hpp"
+#include "tuner/core/log.hpp"
 #include "tuner/core/text.hpp"
 
 namespace tuner::cli {
@@ -50,7 +51,7 @@ void IdleFlags::declare(Flags& flags) {
 
 void IdleFlags::report() const {
   for (const auto& [name, reason, value] : flags_) {
-    if (value) fmt::print(stderr, "Note: {} has no effect: {}.\n", name, reason);
+    if (value) log::info("Note: {} has no effect: {}.", name, reason);
   }
 }
 

@@ -23,24 +23,24 @@ Value cell(const std::optional<double>& number) {
   return std::isinf(*number) ? Value("fails") : Value(*number);
 }
 
-Json to_json(const RaceTiming& winner) {
+Json to_json(const app::RaceTiming& winner) {
   return {{"time_ms", or_null(winner.time_ms)},
           {"ratio", or_null(winner.ratio)},
           {"failure", winner.failure}};
 }
 
-Json to_json(const ComparedProblem& compared) {
+Json to_json(const app::ComparedProblem& compared) {
   const auto& [problem, columns, common] = compared.comparison;
   const auto labels = column_labels(compared.comparison);
   const auto ratios = time_ratios(compared.comparison);
-  Json out{{"kernel", problem.kernel},        {"precision", precision_json(problem.precision)},
+  Json out{{"kernel", problem.kernel},        {"precision", app::precision_json(problem.precision)},
            {"problem", problem.arguments},    {"differing", Json::array()},
            {"best_for_all", or_null(common)}, {"measured_on", nullptr}};
   for (const auto& [name, differs] : parameter_differences(compared.comparison)) {
     if (differs) out["differing"].push_back(name);
   }
   for (std::size_t i = 0; i < columns.size(); ++i) {
-    auto entry = winner_json(columns[i].winner);
+    auto entry = app::winner_json(columns[i].winner);
     entry["label"] = labels[i];
     entry["ratio"] = or_null(ratios[i]);
     entry["results"] = columns[i].results;
@@ -58,7 +58,7 @@ Json to_json(const ComparedProblem& compared) {
   return out;
 }
 
-void write_rows(const ComparedProblem& compared) {
+void write_rows(const app::ComparedProblem& compared) {
   const auto& [problem, columns, common] = compared.comparison;
   const auto labels = column_labels(compared.comparison);
   const auto ratios = time_ratios(compared.comparison);
@@ -69,7 +69,7 @@ void write_rows(const ComparedProblem& compared) {
   for (std::size_t i = 0; i < columns.size(); ++i) {
     const auto& winner = columns[i].winner;
     const auto& standing = winner.standing;
-    const auto rate = rates(problem, standing.time_ms);
+    const auto rate = app::rates(problem, standing.time_ms);
     std::vector<std::string> losses;
     for (const auto& slowdown : columns[i].of_winners)
       losses.push_back(slowdown ? to_text(cell(slowdown)) : "?");
@@ -82,26 +82,26 @@ void write_rows(const ComparedProblem& compared) {
          problem.precision == Precision::unstated ? cell({})
                                                   : std::int64_t{number(problem.precision)},
          describe_shape(problem.arguments), winner.subject.device.name, labels[i],
-         has_score_for_time(winner) ? cell({}) : standing.time_ms, cell(rate.gflops),
+         app::has_score_for_time(winner) ? cell({}) : standing.time_ms, cell(rate.gflops),
          cell(rate.gb_per_s), cell(ratios[i]), winner.verified, to_text(standing.configuration),
          join(differing, " "), join(losses, " "), to_text(common.value_or(Configuration{})),
          cell(columns[i].of_common), join(effects, " "),
          compared.measured ? cell(compared.measured->timings[i].time_ms.value_or(HUGE_VAL))
                            : cell({}),
-         join(warnings(problem, standing.configuration), "; ")});
+         join(app::warnings(problem, standing.configuration), "; ")});
   }
 }
 
 }  // namespace
 
-void print_comparisons_csv(const std::vector<ComparedProblem>& problems) {
+void print_comparisons_csv(const std::vector<app::ComparedProblem>& problems) {
   std::cout << "kernel,precision,problem,device,label,time_ms,gflops,gb_per_s,ratio,verified,"
                "parameters,differing,"
                "with_winners,best_for_all,with_best_for_all,effects,measured_ms,warning\n";
   for (const auto& problem : problems) write_rows(problem);
 }
 
-void print_comparisons_json(const std::vector<ComparedProblem>& problems) {
+void print_comparisons_json(const std::vector<app::ComparedProblem>& problems) {
   auto list = Json::array();
   for (const auto& problem : problems) list.push_back(to_json(problem));
   fmt::print("{}\n", dump(list, 2));

@@ -13,8 +13,6 @@
 namespace tuner::cli {
 namespace {
 
-using Column = db::ComparedColumn;
-
 constexpr std::size_t most_effects = 3;
 constexpr double least_effect = 0.02;
 
@@ -29,7 +27,7 @@ std::string slowdown_text(const db::Slowdown& slowdown) {
   return std::isinf(*slowdown) ? "fails" : fmt::format("{:.2f}×", *slowdown);
 }
 
-std::string effects_text(const Column& column) {
+std::string effects_text(const db::ComparedColumn& column) {
   std::vector<std::string> parts;
   for (const auto& [name, share] : column.effects) {
     if (parts.size() < most_effects && share >= least_effect)
@@ -40,14 +38,14 @@ std::string effects_text(const Column& column) {
 
 class Section {
  public:
-  explicit Section(const ComparedProblem& compared)
+  explicit Section(const app::ComparedProblem& compared)
       : comparison_(compared.comparison),
         problem_(comparison_.problem),
         labels_(column_labels(comparison_)) {
     add_headings();
     add_speeds();
     add_parameters();
-    if (!is_sweep(problem_)) add_losses();
+    if (!app::is_sweep(problem_)) add_losses();
     if (compared.measured) add_race(*compared.measured);
     add_warnings();
   }
@@ -80,7 +78,7 @@ class Section {
     const auto is_long = [](const std::string& label) { return label.size() > longest_heading; };
     const bool has_legend = labels_.size() > 1 && labels_.size() <= most_columns &&
                             std::ranges::any_of(labels_, is_long);
-    add("", [&](const Column&, std::size_t i) {
+    add("", [&](const db::ComparedColumn&, std::size_t i) {
       auto heading = fmt::format("{}: {}", i + 1, labels_[i]);
       if (!has_legend) return heading;
       notes_.push_back(heading);
@@ -90,15 +88,17 @@ class Section {
 
   void add_speeds() {
     const auto ratios = time_ratios(comparison_);
-    add("time", [](const Column& c, std::size_t) {
-      return has_score_for_time(c.winner) ? "" : format_ms(c.winner.standing.time_ms);
+    add("time", [](const db::ComparedColumn& c, std::size_t) {
+      return app::has_score_for_time(c.winner) ? "" : format_ms(c.winner.standing.time_ms);
     });
-    add(rates(problem_, 1).unit(), [&](const Column& c, std::size_t) {
-      return rates(problem_, c.winner.standing.time_ms).figure();
+    add(app::rates(problem_, 1).unit(), [&](const db::ComparedColumn& c, std::size_t) {
+      return app::rates(problem_, c.winner.standing.time_ms).figure();
     });
-    add("time ratio",
-        [&](const Column&, std::size_t i) { return ratios[i] ? slowdown_text(ratios[i]) : ""; });
-    add("verified", [](const Column& c, std::size_t) { return verification_text(c.winner); });
+    add("time ratio", [&](const db::ComparedColumn&, std::size_t i) {
+      return ratios[i] ? slowdown_text(ratios[i]) : "";
+    });
+    add("verified",
+        [](const db::ComparedColumn& c, std::size_t) { return app::verification_text(c.winner); });
 
     std::vector<std::string> on_host;
     for (std::size_t i = 0; i < labels_.size(); ++i) {
@@ -116,7 +116,7 @@ class Section {
     bool any_differs = false;
     for (const auto& [name, differs] : parameter_differences(comparison_)) {
       any_differs = any_differs || differs;
-      add(name + (differs ? " *" : ""), [&name = name](const Column& c, std::size_t) {
+      add(name + (differs ? " *" : ""), [&name = name](const db::ComparedColumn& c, std::size_t) {
         const auto& set = c.winner.standing.configuration;
         return set.contains(name) ? to_text(set.at(name)) : "";
       });
@@ -130,7 +130,7 @@ class Section {
     for (std::size_t j = 0; j < comparison_.columns.front().of_winners.size() && labels_.size() > 1;
          ++j) {
       add(fmt::format("with {}'s winner", j + 1),
-          [&](const Column& c, std::size_t) { return slowdown_text(c.of_winners[j]); });
+          [&](const db::ComparedColumn& c, std::size_t) { return slowdown_text(c.of_winners[j]); });
     }
     if (labels_.size() > 1)
       notes_.emplace_back(
@@ -138,14 +138,14 @@ class Section {
           "\"with …\" of the column's own winner.");
     if (comparison_.common) {
       add("with one set for all",
-          [](const Column& c, std::size_t) { return slowdown_text(c.of_common); });
+          [](const db::ComparedColumn& c, std::size_t) { return slowdown_text(c.of_common); });
       notes_.push_back("The best single set for all: " + to_text(*comparison_.common));
     }
-    add("matters most", [](const Column& c, std::size_t) { return effects_text(c); });
+    add("matters most", [](const db::ComparedColumn& c, std::size_t) { return effects_text(c); });
   }
 
-  void add_race(const WinnerRace& race) {
-    add("measured here", [&](const Column&, std::size_t i) {
+  void add_race(const app::WinnerRace& race) {
+    add("measured here", [&](const db::ComparedColumn&, std::size_t i) {
       const auto& winner = race.timings[i];
       return winner.time_ms
                  ? fmt::format("{}, {}", format_ms(*winner.time_ms), slowdown_text(winner.ratio))
@@ -165,7 +165,7 @@ class Section {
   void add_warnings() {
     for (std::size_t i = 0; i < labels_.size(); ++i) {
       for (const auto& fault :
-           warnings(problem_, comparison_.columns[i].winner.standing.configuration)) {
+           app::warnings(problem_, comparison_.columns[i].winner.standing.configuration)) {
         notes_.push_back(fmt::format("Warning about {}'s winner: {}.", i + 1, fault));
       }
     }
@@ -216,11 +216,14 @@ std::vector<std::string> column_labels(const db::Comparison& comparison) {
 std::vector<std::optional<double>> time_ratios(const db::Comparison& comparison) {
   const auto& columns = comparison.columns;
   std::vector<std::optional<double>> ratios(columns.size());
-  if (columns.size() < 2 || is_sweep(comparison.problem)) return ratios;
-  const auto time_ms = [](const Column& column) { return column.winner.standing.time_ms; };
+  if (columns.size() < 2 || app::is_sweep(comparison.problem)) return ratios;
+  const auto time_ms = [](const db::ComparedColumn& column) {
+    return column.winner.standing.time_ms;
+  };
   const double least_ms = time_ms(*std::ranges::min_element(columns, {}, time_ms));
-  std::ranges::transform(columns, ratios.begin(),
-                         [&](const Column& column) { return time_ms(column) / least_ms; });
+  std::ranges::transform(columns, ratios.begin(), [&](const db::ComparedColumn& column) {
+    return time_ms(column) / least_ms;
+  });
   return ratios;
 }
 
@@ -236,7 +239,7 @@ std::map<std::string, bool> parameter_differences(const db::Comparison& comparis
   return differences;
 }
 
-void print_comparisons(const std::vector<ComparedProblem>& problems, bool as_markdown) {
+void print_comparisons(const std::vector<app::ComparedProblem>& problems, bool as_markdown) {
   for (const auto& problem : problems) {
     if (&problem != &problems.front()) fmt::print("\n");
     Section(problem).print(as_markdown);

@@ -1,19 +1,13 @@
 // How `compare` prints.
 #pragma once
 
-#include "db/comparison.hpp"
-#include "tools/app/winner_race.hpp"
+#include "tools/app/compare.hpp"
 
 namespace tuner::cli {
 
-struct ComparedProblem {
-  db::Comparison comparison;
-  std::optional<WinnerRace> measured;
-};
-
-void print_comparisons(const std::vector<ComparedProblem>& problems, bool as_markdown);
-void print_comparisons_csv(const std::vector<ComparedProblem>& problems);
-void print_comparisons_json(const std::vector<ComparedProblem>& problems);
+void print_comparisons(const std::vector<app::ComparedProblem>& problems, bool as_markdown);
+void print_comparisons_csv(const std::vector<app::ComparedProblem>& problems);
+void print_comparisons_json(const std::vector<app::ComparedProblem>& problems);
 
 // What follows is for these three.
 

@@ -13,14 +13,17 @@
 namespace tuner::cli {
 namespace {
 
-struct Registry {
+struct FlagHelp {
   std::string name;  // empty for an operand
   std::string placeholder;
   std::string help;
 };
 
 struct Listing final : Flags {
-  explicit Listing(Command& command) { command.declare(*this); }
+  explicit Listing(Command& command) {
+    command.declare(*this);
+    LogFlags().declare(*this);
+  }
 
   void option(const std::string& name, const std::string& placeholder, Text& /*value*/,
               const std::string& help) override {
@@ -41,7 +44,7 @@ struct Listing final : Flags {
     all.push_back({"", "-- PROGRAM", "The program and its arguments"});
   }
 
-  std::vector<Registry> all;
+  std::vector<FlagHelp> all;
 };
 
 std::string in_roff(const std::string& text) {
@@ -58,7 +61,7 @@ std::string in_roff(const std::string& text) {
 std::string man_page(const Commands& commands) {
   std::string text;
   for (const auto& command : commands) {
-    const auto [name, summary, example] = command->help();
+    const auto [name, summary, example, logs_time] = command->help();
     text += fmt::format(".SS tuner {}\n{}.\n.PP\n.EX\n", name, in_roff(summary));
     std::istringstream lines(example);
     for (std::string line; std::getline(lines, line);) text += in_roff(trimmed(line)) + "\n";
@@ -89,7 +92,7 @@ std::string bash_completion(const Commands& commands) {
                   {"KERNELS", join(kernel_names, " ")},
                   {"ENGINES", join(kernels::native::choices("engine"), " ")},
                   {"DISTRIBUTIONS", join(kernels::native::choices("distribution"), " ")},
-                  {"SUITES", join(bench::suite_names(), " ")}});
+                  {"SUITES", join(app::bench::suite_names(), " ")}});
 }
 
 }  // namespace tuner::cli

@@ -1,15 +1,15 @@
 #include "tools/cli/print/progress.hpp"
 
-#include <fmt/core.h>
+#include <fmt/chrono.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <cstdlib>
 
 #include "tools/app/findings.hpp"
-#include "tools/cli/print/table.hpp"
 #include "tuner/core/text.hpp"
 
 namespace tuner::cli {
@@ -35,35 +35,47 @@ std::string fitted(const std::string& line) {
 // Progress that nobody can read any more is no reason to give up the job.
 void write(const std::string& text) { std::fputs(text.c_str(), stderr); }
 
+std::atomic<bool> line_is_open = false;
+
 }  // namespace
 
-void ProgressDisplay::show(const std::string& news) {
+void erase_progress_line() {
+  if (line_is_open.exchange(false)) write(erase_line);
+}
+
+void print_log_line(log::Level level, const std::string& text, bool with_time) {
+  erase_progress_line();
+  auto line = with_time ? fmt::format("{:%FT%TZ} ", fmt::gmtime(std::time(nullptr))) : "";
+  if (level == log::Level::warning) line += "Warning: ";
+  if (level == log::Level::error) line += "tuner: ";
+  write(line + text + "\n");
+}
+
+ProgressDisplay::ProgressDisplay(bool names_problem, Style style)
+    : rewrites_line_(style == Style::by_terminal && is_terminal() &&
+                     log::is_enabled(log::Level::info)),
+      names_problem_(names_problem) {}
+
+ProgressDisplay::~ProgressDisplay() { erase_progress_line(); }
+
+void ProgressDisplay::show(const std::string& news) const {
   const auto line = names_problem_ ? fmt::format("{} {}: {}", problem_.kernel,
                                                  problem_.precision == Precision::unstated
                                                      ? describe_shape(problem_.arguments)
                                                      : std::to_string(number(problem_.precision)),
                                                  news)
                                    : news;
-  line_is_open_ = is_terminal();
-  write(line_is_open_ ? erase_line + fitted(line) : line + "\n");
-}
-
-void ProgressDisplay::clear() {
-  if (line_is_open_) write(erase_line);
-  line_is_open_ = false;
+  if (!rewrites_line_) return log::write(log::Level::info, line);
+  line_is_open = true;
+  write(erase_line + fitted(printable(line)));
 }
 
 void ProgressDisplay::stage(const std::string& name) { show(name + " ..."); }
 
-void ProgressDisplay::note(const std::string& text) {
-  clear();
-  write(text + "\n");
-}
-
 void ProgressDisplay::progress(const Progress& progress) {
   const double plain_s =
       progress.best_ms != shown_best_ms_ ? plain_news_interval_s : plain_interval_s;
-  if (progress.elapsed_s - shown_at_s_ < (line_is_open_ ? terminal_interval_s : plain_s)) return;
+  if (progress.elapsed_s - shown_at_s_ < (rewrites_line_ ? terminal_interval_s : plain_s)) return;
   shown_at_s_ = progress.elapsed_s;
   shown_best_ms_ = progress.best_ms;
 
@@ -73,7 +85,7 @@ void ProgressDisplay::progress(const Progress& progress) {
               : fmt::format("{:.0f} s left", std::max(0.0, deadline_s_ - progress.elapsed_s));
   if (progress.best_ms) {
     line += ", best " + format_ms(*progress.best_ms);
-    if (const auto rate = rates(problem_, *progress.best_ms).text(); !rate.empty())
+    if (const auto rate = app::rates(problem_, *progress.best_ms).text(); !rate.empty())
       line += " (" + rate + ")";
   }
   show(line);

@@ -8,14 +8,14 @@
 
 namespace tuner::cli {
 
-std::optional<Standing> restricted_standing(const Summary& summary) {
+std::optional<Standing> restricted_standing(const app::Summary& summary) {
   const auto& result = summary.result;
   if (summary.error || kernels::meets(result.best.configuration, summary.restriction))
     return std::nullopt;
   return result.restricted ? result.restricted : result.baseline;
 }
 
-std::vector<std::string> restriction_notes(const Summary& summary) {
+std::vector<std::string> restriction_notes(const app::Summary& summary) {
   if (summary.error || summary.restriction.empty() || summary.exports_unrestricted) return {};
   std::vector<std::string> notes;
   const auto add = [&](const std::string& held, const std::string& gain) {
@@ -34,7 +34,7 @@ std::vector<std::string> restriction_notes(const Summary& summary) {
 
   const auto& result = summary.result;
   const auto restricted = restricted_standing(summary);
-  if (restricted && is_sweep(summary.subject.problem)) {
+  if (restricted && app::is_sweep(summary.subject.problem)) {
     add("the default threshold.",
         gain(restricted->time_ms, result.best.time_ms, " over these sizes"));
     return notes;

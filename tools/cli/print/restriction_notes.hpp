@@ -6,9 +6,9 @@
 namespace tuner::cli {
 
 // What those files hold in the winner's place; absent if they hold the winner, or nothing.
-std::optional<Standing> restricted_standing(const Summary& summary);
+std::optional<Standing> restricted_standing(const app::Summary& summary);
 
 // Mostly none.
-std::vector<std::string> restriction_notes(const Summary& summary);
+std::vector<std::string> restriction_notes(const app::Summary& summary);
 
 }  // namespace tuner::cli

@@ -16,7 +16,7 @@
 namespace tuner::cli {
 namespace {
 
-bool is_clblasts(const Summary& summary) {
+bool is_clblasts(const app::Summary& summary) {
   return kernels::kernel_of(summary.subject.problem) != nullptr;
 }
 
@@ -29,12 +29,12 @@ std::string precision_text(const Problem& problem) {
 }
 
 // A list has one size for each of CLBlast's kernels, and any number for ours.
-std::string label_of(const Summary& summary) {
+std::string label_of(const app::Summary& summary) {
   const auto& problem = summary.subject.problem;
   return problem.kernel + (is_clblasts(summary) ? "" : " " + describe_shape(problem.arguments));
 }
 
-void print_comparison(const Summary& summary) {
+void print_comparison(const app::Summary& summary) {
   const auto& best = summary.result.best;
   const auto& baseline = summary.result.baseline;
   Table table{{"", "current", "best"}};
@@ -43,10 +43,10 @@ void print_comparison(const Summary& summary) {
   };
   add("time", [](const Standing& s) { return format_ms(s.time_ms); });
   const auto& problem = summary.subject.problem;
-  if (const auto unit = rates(problem, 1).unit(); !unit.empty()) {
-    add(unit, [&](const Standing& s) { return rates(problem, s.time_ms).figure(); });
+  if (const auto unit = app::rates(problem, 1).unit(); !unit.empty()) {
+    add(unit, [&](const Standing& s) { return app::rates(problem, s.time_ms).figure(); });
   }
-  if (!is_sweep(problem))
+  if (!app::is_sweep(problem))
     add("spread", [](const Standing& s) { return fmt::format("±{:.1f}%", 100 * s.spread); });
   for (const auto& [name, value] : best.configuration) {
     const auto& current = summary.current.at(name);
@@ -55,7 +55,7 @@ void print_comparison(const Summary& summary) {
   print_table(table, "  ");
 }
 
-void print_checks(const Summary& summary) {
+void print_checks(const app::Summary& summary) {
   fmt::print("{}\nThe winner's largest errors, with {}:\n", summary.reference_account,
              summary.checked_sizes);
   Table table;
@@ -66,7 +66,7 @@ void print_checks(const Summary& summary) {
   for (const auto& warning : summary.check_warnings) fmt::print("Warning: {}\n", warning);
 }
 
-void print_verdict(const Summary& summary) {
+void print_verdict(const app::Summary& summary) {
   const auto& result = summary.result;
   if (const auto& failure = result.baseline_failure) {
     fmt::print("The {}current parameters FAIL ({}): {}\n", is_clblasts(summary) ? "library's " : "",
@@ -84,7 +84,7 @@ void print_verdict(const Summary& summary) {
   if (summary.ranks_whole_calls) {
     fmt::print(
         "These are whole calls, on the host's clock{}.\n",
-        is_sweep(summary.subject.problem) ? ", as a geometric mean over the sizes below" : "");
+        app::is_sweep(summary.subject.problem) ? ", as a geometric mean over the sizes below" : "");
   } else if (result.best.clock == Clock::host) {
     fmt::print("The device's events were implausible, so these times are from the host's clock.\n");
   }
@@ -96,7 +96,7 @@ void print_verdict(const Summary& summary) {
                parameter, join(texts, " or "));
   }
   if (!summary.remark.empty()) fmt::print("{}\n", summary.remark);
-  for (const auto& fault : warnings(summary.subject.problem, result.best.configuration))
+  for (const auto& fault : app::warnings(summary.subject.problem, result.best.configuration))
     fmt::print("Warning: {}.\n", fault);
   for (const auto& trial : result.rejected) {
     fmt::print("Rejected finalist: {}\n  {}: {}\n", to_text(trial.configuration),
@@ -104,7 +104,7 @@ void print_verdict(const Summary& summary) {
   }
 }
 
-void print_tally(const Summary& summary) {
+void print_tally(const app::Summary& summary) {
   const auto& tally = summary.result.tally;
   fmt::print("{} ({} failed) and {}, in {:.1f} s on {}, seed {}.\n",
              counted(tally.evaluated, "new trial"), tally.failed(),
@@ -180,7 +180,7 @@ void print_threshold(const Threshold& threshold) {
     fmt::print("These times include allocating the padding, which 'tuner run' does only once.\n");
 }
 
-std::vector<std::string> overview_row(const Summary& summary) {
+std::vector<std::string> overview_row(const app::Summary& summary) {
   const auto& problem = summary.subject.problem;
   std::vector<std::string> row{label_of(summary), precision_text(problem)};
   if (summary.error) {
@@ -188,16 +188,17 @@ std::vector<std::string> overview_row(const Summary& summary) {
     return row;
   }
   const auto& [best, baseline] = std::tie(summary.result.best, summary.result.baseline);
-  row.insert(row.end(),
-             {baseline ? fmt::format("{:.2f}×", baseline->time_ms / best.time_ms) : "",
-              baseline ? format_ms(baseline->time_ms) : "fails", format_ms(best.time_ms),
-              rates(problem, best.time_ms).text(), std::to_string(summary.result.tally.evaluated),
-              fmt::format("{:.0f} s", summary.wall_s), describe(summary.result.stop_reason).name});
+  row.insert(
+      row.end(),
+      {baseline ? fmt::format("{:.2f}×", baseline->time_ms / best.time_ms) : "",
+       baseline ? format_ms(baseline->time_ms) : "fails", format_ms(best.time_ms),
+       app::rates(problem, best.time_ms).text(), std::to_string(summary.result.tally.evaluated),
+       fmt::format("{:.0f} s", summary.wall_s), describe(summary.result.stop_reason).name});
   return row;
 }
 
 // What a row of the table does not show.
-void print_footnotes(const Summary& summary) {
+void print_footnotes(const app::Summary& summary) {
   const auto& problem = summary.subject.problem;
   const auto note = [&](const std::string& text) {
     fmt::print("{}: {}\n", trimmed(label_of(summary) + " " + precision_text(problem)), text);
@@ -208,18 +209,18 @@ void print_footnotes(const Summary& summary) {
   if (summary.error) return note(*summary.error);
   if (!summary.remark.empty()) note(summary.remark);
   if (const auto& result = summary.result;
-      result.best.is_baseline && (has_failed(summary) || !result.tally.failures().empty()))
+      result.best.is_baseline && (summary.has_failed() || !result.tally.failures().empty()))
     note(why_baseline_stays(result.tally, result.shortfall));
   if (const auto& failure = summary.result.baseline_failure)
     note(fmt::format("the {}current parameters FAIL: {}", is_clblasts(summary) ? "library's " : "",
                      failure->cause));
   if (summary.result.best.clock == Clock::host && !summary.ranks_whole_calls)
     note("the device's events were implausible, so its times are from the host's clock");
-  for (const auto& fault : warnings(problem, summary.result.best.configuration)) note(fault);
+  for (const auto& fault : app::warnings(problem, summary.result.best.configuration)) note(fault);
   for (const auto& trial : summary.result.rejected) note("a finalist was rejected: " + trial.cause);
 }
 
-void print_closing(const Summary& first, const std::vector<std::string>& exported, bool pays,
+void print_closing(const app::Summary& first, const std::vector<std::string>& exported, bool pays,
                    const std::string& export_command) {
   if (!is_clblasts(first) && exported.empty()) {
     fmt::print("\nTo write the {} for your build:\n  {}\n",
@@ -263,7 +264,7 @@ StopText describe(StopReason reason) {
   }
 }
 
-void print_summary(const Summary& summary, const std::string& export_command) {
+void print_summary(const app::Summary& summary, const std::string& export_command) {
   fmt::print("\n{} on {}\n{}\n", to_text(summary.subject.problem), summary.subject.device.name,
              library_line(summary.subject));
   print_comparison(summary);
@@ -271,7 +272,7 @@ void print_summary(const Summary& summary, const std::string& export_command) {
   print_verdict(summary);
   fmt::print("\n");
   const auto& threshold = summary.threshold;
-  if (is_sweep(summary.subject.problem)) {
+  if (app::is_sweep(summary.subject.problem)) {
     print_sweep(threshold.value(), true);
   } else {
     print_tally(summary);
@@ -282,12 +283,12 @@ void print_summary(const Summary& summary, const std::string& export_command) {
   }
   if (const auto notes = restriction_notes(summary); !notes.empty())
     fmt::print("\n{}\n", join(notes, "\n"));
-  if (has_failed(summary)) return;
+  if (summary.has_failed()) return;
   print_closing(summary, summary.exported, is_worth_applying(summary.result.best, threshold),
                 export_command);
 }
 
-void print_overview(const std::vector<Summary>& summaries, double wall_s,
+void print_overview(const std::vector<app::Summary>& summaries, double wall_s,
                     const std::string& export_command) {
   const auto& subject = summaries.front().subject;
   fmt::print("\n{}\n{}\n", subject.device.name, library_line(subject));
@@ -316,7 +317,7 @@ void print_overview(const std::vector<Summary>& summaries, double wall_s,
   for (const auto& summary : summaries) {
     if (!summary.threshold) continue;
     fmt::print("\nIn precision {}: ", number(summary.subject.problem.precision));
-    if (!is_sweep(summary.subject.problem)) {
+    if (!app::is_sweep(summary.subject.problem)) {
       print_threshold(*summary.threshold);
     } else if (summary.threshold->moved_shapes.empty()) {
       fmt::print("{} is {}.\n", summary.threshold->parameter, summary.threshold->after);
@@ -329,7 +330,7 @@ void print_overview(const std::vector<Summary>& summaries, double wall_s,
       fmt::print("\n{} {}: {}\n", label_of(summary), precision_text(summary.subject.problem),
                  join(notes, "\n"));
   }
-  if (std::ranges::any_of(summaries, [](const Summary& summary) { return !summary.error; }))
+  if (std::ranges::any_of(summaries, [](const app::Summary& summary) { return !summary.error; }))
     print_closing(summaries.front(), exported, true, export_command);
 }
 

@@ -10,14 +10,14 @@
 namespace tuner::cli {
 namespace {
 
-Json to_json(const Summary& summary, const Standing& standing) {
+Json to_json(const app::Summary& summary, const Standing& standing) {
   const auto& problem = summary.subject.problem;
-  const auto rate = rates(problem, standing.time_ms);
+  const auto rate = app::rates(problem, standing.time_ms);
   return {{"parameters", standing.configuration},
           {"time_ms", standing.time_ms},
           {"gflops", or_null(rate.gflops)},
           {"gb_per_s", or_null(rate.gb_per_s)},
-          {"warnings", warnings(problem, standing.configuration)},
+          {"warnings", app::warnings(problem, standing.configuration)},
           {"spread", standing.spread}};
 }
 
@@ -28,7 +28,7 @@ Json to_json(const Trial& failure) {
           {"cause", failure.cause}};
 }
 
-Json checks_json(const Summary& summary) {
+Json checks_json(const app::Summary& summary) {
   auto inputs = Json::array();
   double most = 0;
   for (const auto& [shape, largest] : summary.result.errors) {
@@ -42,11 +42,13 @@ Json checks_json(const Summary& summary) {
           {"inputs", inputs}};
 }
 
-Json to_json(const Summary& summary) {
+}  // namespace
+
+Json summary_json(const app::Summary& summary) {
   const auto& result = summary.result;
   const auto& tally = result.tally;
   Json out{{"kernel", summary.subject.problem.kernel},
-           {"precision", precision_json(summary.subject.problem.precision)},
+           {"precision", app::precision_json(summary.subject.problem.precision)},
            {"problem", summary.subject.problem.arguments},
            {"device", summary.subject.device.name},
            {"library", summary.subject.software.path},
@@ -102,16 +104,6 @@ Json to_json(const Summary& summary) {
   for (const auto& tie : result.ties) out["ties"].push_back(to_json(summary, tie));
   for (const auto& trial : result.rejected) out["rejected"].push_back(to_json(trial));
   return out;
-}
-
-}  // namespace
-
-void print_summary_json(const Summary& summary) { fmt::print("{}\n", dump(to_json(summary), 2)); }
-
-void print_summaries_json(const std::vector<Summary>& summaries) {
-  auto list = Json::array();
-  for (const auto& summary : summaries) list.push_back(to_json(summary));
-  fmt::print("{}\n", dump(list, 2));
 }
 
 }  // namespace tuner::cli

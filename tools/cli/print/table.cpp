@@ -6,12 +6,6 @@
 
 namespace tuner::cli {
 
-std::string printable(std::string text) {
-  std::ranges::replace_if(
-      text, [](unsigned char c) { return (c < ' ' || c == 0x7F) && c != '\n' && c != '\t'; }, '?');
-  return text;
-}
-
 void print_table(const Table& rows, const std::string& indent) {
   // Counts characters, not the continuation bytes of UTF-8.
   const auto width = [](const std::string& cell) {
@@ -60,11 +54,6 @@ Table transposed(const Table& rows) {
     for (std::size_t i = 0; i < row.size(); ++i) turned[i].push_back(row[i]);
   }
   return turned;
-}
-
-std::string format_ms(double milliseconds) {
-  return milliseconds < 1000 ? fmt::format("{:#.4g} ms", milliseconds)
-                             : fmt::format("{:.0f} ms", milliseconds);
 }
 
 }  // namespace tuner::cli

@@ -2,13 +2,11 @@
 
 #include <string>
 #include <vector>
+#include "tuner/core/text.hpp"
 
 namespace tuner::cli {
 
 using Table = std::vector<std::vector<std::string>>;
-
-// With ? for the control characters, by which an imported name could drive the terminal.
-std::string printable(std::string text);
 
 // In aligned columns, to standard output.
 void print_table(const Table& rows, const std::string& indent = "");
@@ -21,8 +19,5 @@ std::string markdown_text(const std::string& text);
 
 // Its rows must be of one length.
 Table transposed(const Table& rows);
-
-// With four significant digits and its unit.
-std::string format_ms(double milliseconds);
 
 }  // namespace tuner::cli

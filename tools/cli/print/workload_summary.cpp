@@ -1,5 +1,3 @@
-#include "tools/cli/print/workload_summary.hpp"
-
 #include <fmt/core.h>
 
 #include <cmath>
@@ -48,7 +46,7 @@ std::string path_of(const DispatchTable& dispatch, const Assignment& call) {
   return is_direct ? "direct" : "indirect";
 }
 
-std::string call_text(const ListedCall& call) {
+std::string call_text(const app::ListedCall& call) {
   auto sizes = call.shape;
   const auto routine = to_text(sizes.extract("routine").mapped());
   std::erase_if(sizes, [](const auto& item) { return item.first.size() > 1; });
@@ -56,7 +54,7 @@ std::string call_text(const ListedCall& call) {
                                               : routine + " " + describe_shape(sizes);
 }
 
-void print_group(const GroupSummary& group) {
+void print_group(const app::GroupSummary& group) {
   const auto& [dispatch, tally, rejected, shortfall] = group.result;
   fmt::print("\nThe {} family, precision {}: ", calls::family_of(group.problem).name,
              number(group.problem.precision));
@@ -76,9 +74,9 @@ void print_group(const GroupSummary& group) {
   }
 }
 
-void print_left_alone(const std::vector<ListedCall>& left) {
+void print_left_alone(const std::vector<app::ListedCall>& left) {
   constexpr std::size_t most_shown = 12;  // for each reason
-  std::map<std::string, std::vector<const ListedCall*>> by_reason;
+  std::map<std::string, std::vector<const app::ListedCall*>> by_reason;
   for (const auto& call : left) by_reason[call.obstacle].push_back(&call);
   for (const auto& [reason, group] : by_reason) {
     fmt::print("\nLeft alone, since {}:\n", reason);
@@ -91,7 +89,7 @@ void print_left_alone(const std::vector<ListedCall>& left) {
   }
 }
 
-void add_json(const GroupSummary& group, Json& out) {
+void add_json(const app::GroupSummary& group, Json& out) {
   const auto& [dispatch, tally, rejected, shortfall] = group.result;
   const auto precision = number(group.problem.precision);
   const auto& family = calls::family_of(group.problem).name;
@@ -156,7 +154,7 @@ void print_dispatch_table(const DispatchTable& dispatch) {
       dispatch.compile_s);
 }
 
-void print_workload_summary(const WorkloadSummary& summary, const std::string& run_command) {
+void print_workload_summary(const app::WorkloadSummary& summary, const std::string& run_command) {
   fmt::print("{} on {}, in {:.0f} s\n", summary.file, summary.device.name, summary.wall_s);
   Totals totals;
   for (const auto& group : summary.groups) {
@@ -170,13 +168,13 @@ void print_workload_summary(const WorkloadSummary& summary, const std::string& r
       "{:.2f}×.\n",
       format_ms(totals.tuned_ms), format_ms(totals.own_ms), totals.speedup(),
       totals.mean_speedup());
-  const auto has_sets = [](const GroupSummary& group) {
+  const auto has_sets = [](const app::GroupSummary& group) {
     return !group.result.dispatch.sets.empty();
   };
   if (std::ranges::any_of(summary.groups, has_sets)) fmt::print("To use it: {}\n", run_command);
 }
 
-void print_workload_json(const WorkloadSummary& summary) {
+Json workload_json(const app::WorkloadSummary& summary) {
   Json out{{"workload", summary.file}, {"device", summary.device.name}, {"wall_s", summary.wall_s}};
   for (const char* list : {"families", "sets", "shapes", "left_alone"}) out[list] = Json::array();
   Totals totals;
@@ -200,7 +198,7 @@ void print_workload_json(const WorkloadSummary& summary) {
               {"failed", failed},
               {"speedup", totals.speedup()},
               {"geometric_mean_speedup", totals.mean_speedup()}});
-  fmt::print("{}\n", dump(out, 2));
+  return out;
 }
 
 }  // namespace tuner::cli

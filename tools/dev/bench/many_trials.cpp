@@ -65,12 +65,12 @@ class InstantRunner final : public Runner {
 
 int main(int count, char** words) try {
   if (count != 4) throw std::runtime_error("usage: many-trials TUNER DATABASE TRIALS");
-  const WorkerCommand command{{words[1], cli::worker_flag}};
-  const auto device = list_devices(command).devices.at(0);
+  const app::Context context{words[1]};
+  const auto device = list_devices(context.worker_command()).devices.at(0);
   const Problem problem{"xgemm", Precision::f32,
                         kernels::find_kernel("xgemm").info().default_arguments};
   Observer silent;
-  const cli::Session session({device, problem, command, 1}, silent);
+  const app::Session session(context, {device, problem, 1});
 
   const auto space = kernels::load_space(problem, "wide", &device, {});
   db::Database database(words[2], db::Access::write);

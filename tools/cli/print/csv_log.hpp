@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "tools/app/suites/bench.hpp"
+#include "tools/cli/print/suite_report.hpp"
 
 namespace tuner::cli::bench {
 

@@ -1,4 +1,4 @@
-#include "tools/cli/commands/tune_workload.hpp"
+#include "tools/app/tune/workload_job.hpp"
 
 #include <fmt/core.h>
 
@@ -14,18 +14,16 @@
 #include "tools/app/session.hpp"
 #include "tools/app/values.hpp"
 #include "tools/app/workload/workload_groups.hpp"
-#include "tools/cli/print/progress.hpp"
-#include "tools/cli/print/workload_summary.hpp"
 #include "tuner/core/error.hpp"
+#include "tuner/core/log.hpp"
 #include "tuner/core/text.hpp"
 
-namespace tuner::cli {
+namespace tuner::app {
 namespace {
 
 namespace calls = kernels::calls;
 
 constexpr int default_most_sets = 4;
-constexpr int most_sets_allowed = 64;
 
 // Of the budget, this much is shared by the size of the families' spaces, and the rest by the time
 // that their calls take.
@@ -33,25 +31,24 @@ constexpr double even_share = 0.4;
 constexpr double gemm_spaces = 5;  // as those of any other family
 
 // Unless the user names a device, it is the one on which the trace has most work.
-Device choose_device(const DeviceFlags& flags, const WorkloadFile& file) {
-  const auto inventory = list_devices(flags.worker_command());
-  for (const auto& hint : inventory.hints) fmt::print(stderr, "Note: {}\n", hint);
-  auto usual = flags.choose(inventory);
-  if (flags.device || flags.platform) return usual;
+Device choose_device(const Context& context, const DeviceChoice& choice, const WorkloadFile& file) {
+  const auto devices = present_devices(context);
+  auto usual = choice.choose(devices);
+  if (choice.is_given()) return usual;
   std::map<std::string, double> counts;
   for (const auto& call : file.calls) counts[call.device] += call.count;
-  const auto busiest = std::ranges::max(inventory.devices, {},
-                                        [&](const Device& device) { return counts[device.name]; });
+  const auto busiest =
+      std::ranges::max(devices, {}, [&](const Device& device) { return counts[device.name]; });
   return counts[busiest.name] > counts[usual.name] ? busiest : usual;
 }
 
 class WorkloadRun {
  public:
-  WorkloadRun(Session& session, db::Database& database, ProgressDisplay& display,
+  WorkloadRun(Session& session, db::Database& database, Observer& observer,
               const SearchSettings& settings, int most_sets)
       : session_(session),
         database_(database),
-        display_(display),
+        observer_(observer),
         settings_(settings),
         most_sets_(most_sets),
         deadline_s_(settings.budget_s.value_or(HUGE_VAL)) {}
@@ -112,8 +109,8 @@ class WorkloadRun {
           "take about {:.0f} s; give --budget {:.0f}s or more",
           deadline_s_, std::ceil(needed_s), enough_s));
     }
-    display_.note(fmt::format("These calls need a budget of {:.0f} s.", enough_s));
-    display_.set_deadline(deadline_s_ = enough_s);
+    log::info("These calls need a budget of {:.0f} s.", enough_s);
+    observer_.set_deadline(deadline_s_ = enough_s);
   }
 
   // Among the open jobs.
@@ -129,7 +126,7 @@ class WorkloadRun {
     job.switch_ms = value_or(session_.installation().facts, kernels::clblast::switch_fact, 0.0);
     job.record = std::make_unique<db::RunRecord>(
         database_, db::RunInfo{"tune", session_.subject(), settings_.stored()});
-    for (auto& call : time_own_path({session_.pool(), *job.record, display_}, group,
+    for (auto& call : time_own_path({session_.pool(), *job.record, observer_}, group,
                                     deadline_s_ * share(job, spaces))) {
       left_alone.push_back({.shape = call.shape,
                             .precision = group.problem.precision,
@@ -160,10 +157,10 @@ class WorkloadRun {
                          .deadline_s = pool.now() + time_s,
                          .evaluations = settings_.evaluations};
     if (!settings_.cold) add_starts(group, plan);
-    display_.note(fmt::format("Tuning {} of the {} family, precision {}, on {}",
-                              counted(std::ssize(group.calls), "shape"), group.family().name,
-                              number(group.problem.precision), group.device.name));
-    job.summary.result = tune_group({pool, *job.record, display_}, group, plan);
+    log::info("Tuning {} of the {} family, precision {}, on {}",
+              counted(std::ssize(group.calls), "shape"), group.family().name,
+              number(group.problem.precision), group.device.name);
+    job.summary.result = tune_group({pool, *job.record, observer_}, group, plan);
     job.summary.result.dispatch.switch_ms = job.switch_ms;
     job.record->add_table(job.summary.result.dispatch);
     job.summary.run_id = job.record->id();
@@ -205,7 +202,7 @@ class WorkloadRun {
 
   Session& session_;
   db::Database& database_;
-  ProgressDisplay& display_;
+  Observer& observer_;
   const SearchSettings& settings_;
   int most_sets_;
   double deadline_s_;
@@ -219,83 +216,45 @@ void warn_of_other_library(const WorkloadFile& file, const Software& software) {
            !std::filesystem::equivalent(call.library, software.path, absent);
   });
   if (other == file.calls.end()) return;
-  fmt::print(stderr,
-             "Warning: the program used {}, but this tunes {}. 'run' applies results only to the "
-             "library that they are from; name it with --clblast.\n",
-             other->library, software.path);
+  log::warning(
+      "the program used {}, but this tunes {}. 'run' applies results only to the "
+      "library that they are from; name it with --clblast.",
+      other->library, software.path);
 }
 
 }  // namespace
 
-void WorkloadFlags::declare(Flags& flags) {
-  flags.option("--workload", "FILE", file,
-               "Instead of a kernel: the whole calls that a CSV file lists");
-  flags.option("--max-sets", "N", most_sets,
-               "Of a workload, for each family of routines and precision (default: 4)");
-}
-
-int tune_workload(const WorkloadFlags& workload, const ProblemFlags& problem,
-                  const DeviceFlags& device_flags, const SearchFlags& search,
-                  const CommonFlags& common) {
+WorkloadSummary tune_workload(const Context& context, const TuneRequest& request) {
   const double began_s = uptime_s();
-  if (problem.kernel_name || !problem.given_sizes().empty() || problem.is_list())
-    throw InputError(
-        "a workload names its own routines and sizes; with it, --precision is for the rows that "
-        "name none");
-  const auto most_sets = static_cast<int>(
-      workload.most_sets ? parse_integer("--max-sets", *workload.most_sets, 1, most_sets_allowed)
-                         : default_most_sets);
-  const auto file = read_workload(*workload.file, problem.precisions().front());
-  auto settings = search.settings(1, false);
-  if (settings.starts_file || settings.fraction || settings.runs ||
-      !kernels::is_built_in_space(settings.space))
-    throw InputError(
-        "--starts, --fraction, --runs and a file for --space are for one kernel, not for a "
-        "workload");
-
-  WorkloadSummary summary{*workload.file, choose_device(device_flags, file)};
+  const auto file = read_workload(*request.workload, request.problem.first_precision());
+  WorkloadSummary summary{*request.workload, choose_device(context, request.device, file)};
   const bool is_of_device =
       std::ranges::count(file.calls, summary.device.name, &ListedCall::device) > 0;
   auto [groups, left_alone] = group_calls(file, summary.device, !is_of_device);
   summary.left_alone = std::move(left_alone);
   if (!groups.empty()) {
-    settings =
-        search.settings(groups.size() + 2, false);  // a minute, and 20 s for each further family
+    // A minute, and 20 s for each further family.
+    const auto settings = request.search.with_defaults(groups.size() + 2);
     double bytes = 0;
     for (const auto& group : groups) {
       double sum = 0;
       for (const auto& call : group.calls) sum += bytes_of(call.shape, group.problem.precision);
       bytes = std::max(bytes, sum);
     }
-    ProgressDisplay display;
-    display.set_deadline(settings.budget_s.value_or(HUGE_VAL));
-    Session session({summary.device,
-                     groups.front().problem,
-                     device_flags.worker_command(),
-                     settings.jobs,
-                     began_s,
-                     {},
-                     bytes},
-                    display);
+    context.observer->set_deadline(settings.budget_s.value_or(HUGE_VAL));
+    Session session(context, {.device = summary.device,
+                              .problem = groups.front().problem,
+                              .jobs = settings.jobs,
+                              .began_s = began_s,
+                              .calls_bytes = bytes});
     warn_of_other_library(file, session.subject().software);
-    db::Database database(common.database_path(), db::Access::write);
-    WorkloadRun(session, database, display, settings, most_sets).tune(std::move(groups), summary);
+    db::Database database(context.database, db::Access::write);
+    WorkloadRun(session, database, *context.observer, settings,
+                request.most_sets.value_or(default_most_sets))
+        .tune(std::move(groups), summary);
   }
   summary.wall_s = uptime_s() - began_s;
-  const auto command =
-      "tuner run" + (common.db ? " --db " + shell_quoted(*common.db) : "") + " -- ./my_program";
-  common.json ? print_workload_json(summary) : print_workload_summary(summary, command);
-  if (summary.groups.empty()) throw JobError("none of these calls can be tuned as a workload");
-  for (const auto& group : summary.groups) {
-    if (group.error)
-      throw JobError(fmt::format("cannot tune the {} family on {}: {}",
-                                 calls::family_of(group.problem).name, summary.device.name,
-                                 *group.error));
-  }
-  const auto falls_short = [](const GroupSummary& group) {
-    return !group.result.shortfall.empty();
-  };
-  return std::ranges::any_of(summary.groups, falls_short) ? 1 : 0;
+  return summary;
 }
 
-}  // namespace tuner::cli
+}  // namespace tuner::app

@@ -1,4 +1,4 @@
-#include "tools/app/suites/report.hpp"
+#include "tools/cli/print/suite_report.hpp"
 
 #include <fmt/core.h>
 
@@ -49,7 +49,7 @@ Line line_of(const Row& row, const std::vector<Column>& columns) {
 }
 
 // For each function and precision. Only its cases with the most columns count, to be comparable.
-std::vector<Line> geometric_means(const Report& report) {
+std::vector<Line> geometric_means(const SuiteReport& report) {
   std::vector<std::pair<std::string, std::vector<Line>>> groups;
   for (const auto& row : report.rows) {
     const auto name = trimmed(Case{family_of(row), row.item.precision}.name());
@@ -145,7 +145,7 @@ Fields rates_of(const Row& row, const std::optional<Timing>& timing) {
   return {{"bytes_per_second", rate(row.work.bytes)}, {"items_per_second", rate(row.work.items)}};
 }
 
-void print_report(const Report& report) {
+void print_report(const SuiteReport& report) {
   fmt::print("\nSuite {} on {}, run {}\n", report.suite, report.device, report.run_id);
   Table table{{"case", "unit"}};
   for (const auto& column : report.columns) {
@@ -177,7 +177,7 @@ void print_report(const Report& report) {
   if (report.changes) print_changes(*report.changes);
 }
 
-std::string report_json(const Report& report) {
+std::string report_json(const SuiteReport& report) {
   Json out{{"suite", report.suite},
            {"run", report.run_id},
            {"device", report.device},
@@ -196,7 +196,7 @@ std::string report_json(const Report& report) {
     }
     out["cases"].push_back({{"name", row.item.name()},
                             {"function", row.item.function},
-                            {"precision", precision_json(row.item.precision)},
+                            {"precision", app::precision_json(row.item.precision)},
                             {"arguments", row.item.arguments},
                             {"unit", unit_of(row)},
                             {"fastest", line_of(row, report.columns).fastest()},

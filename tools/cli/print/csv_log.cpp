@@ -1,4 +1,4 @@
-#include "tools/app/suites/csv_log.hpp"
+#include "tools/cli/print/csv_log.hpp"
 
 #include <algorithm>
 #include <fstream>
@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "db/formats/csv.hpp"
-#include "tools/app/suites/report.hpp"
+#include "tools/cli/print/suite_report.hpp"
 #include "tuner/core/error.hpp"
 #include "tuner/core/files.hpp"
 

@@ -1,0 +1,38 @@
+// Which device a request means.
+#pragma once
+
+#include "tools/app/context.hpp"
+#include "tools/app/values.hpp"
+#include "tuner/core/device.hpp"
+
+namespace tuner::app {
+
+struct DeviceChoice {
+  Text device;  // a number, a part of a name, or "all"
+  Text platform;
+  bool counts_within_platform = false;  // the first, if none is named, as CLBlast does
+
+  [[nodiscard]] bool is_given() const { return device || platform; }
+  [[nodiscard]] bool means_all() const;
+
+  // Those of the platform, or else all.
+  [[nodiscard]] std::vector<Device> all(const Context& context) const;
+
+  // CLBLAST_PLATFORM and CLBLAST_DEVICE stand in for what is not given. Both throw InputError.
+  [[nodiscard]] Device resolve(const Context& context) const;
+  [[nodiscard]] Device choose(const std::vector<Device>& devices) const;
+};
+
+// Logs why a device is missing, and throws JobError if there is none.
+std::vector<Device> present_devices(const Context& context);
+
+// By a part of its name or its architecture.
+bool is_named(const Device& device, const std::string& part);
+
+// With the architecture, if it has one.
+std::string full_name(const Device& device);
+
+// True for a small number; "4090" is a part of a name.
+bool names_a_present_device(const std::string& word);
+
+}  // namespace tuner::app

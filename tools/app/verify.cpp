@@ -1,0 +1,206 @@
+#include "tools/app/verify.hpp"
+
+#include <fmt/core.h>
+#include <algorithm>
+#include <sstream>
+#include "db/formats/clblast.hpp"
+#include "kernels/catalogue.hpp"
+#include "kernels/clblast/calls/checks.hpp"
+#include "kernels/clblast/calls/forms.hpp"
+#include "kernels/spaces.hpp"
+#include "kernels/spec/reference.hpp"
+#include "tools/app/export/safe_sets.hpp"
+#include "tools/app/findings.hpp"
+#include "tools/app/selection.hpp"
+#include "tools/app/session.hpp"
+#include "tools/app/workload/workload_groups.hpp"
+#include "tuner/core/log.hpp"
+
+namespace tuner::app {
+namespace {
+
+struct Claim {
+  Device device;
+  Problem problem;
+  Configuration parameters;  // the library's current ones complete them
+  std::optional<kernels::calls::Claim> of_workload;
+  std::string imported_run;  // empty for a local result, and for --set
+
+  bool operator==(const Claim& other) const {
+    const auto has_same_calls = [&] {
+      return of_workload->shapes == other.of_workload->shapes &&
+             of_workload->serves == other.of_workload->serves;
+    };
+    return device.index == other.device.index && problem == other.problem &&
+           parameters == other.parameters &&
+           (!of_workload || !other.of_workload || has_same_calls());
+  }
+};
+
+// An imported run that cannot be checked here must not keep the others from their checks.
+void unless_foreign_fault(const std::string& imported_run, const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const InputError& error) {
+    if (imported_run.empty()) throw;
+    log::info("Note: the imported run {} is passed over: {}.", imported_run, error.what());
+  }
+}
+
+// Otherwise its check would fail a set that a local workload may have too.
+void require_room(const db::StoredTable& stored, const Device& device) {
+  const auto precision = stored.subject.problem.precision;
+  if (const auto missing = device.missing_extension(precision); !missing.empty())
+    throw InputError(fmt::format("{} lacks {}", device.name, missing));
+  for (const auto& call : stored.dispatch.calls) {
+    if (bytes_of(call.shape, precision) > static_cast<double>(device.global_memory))
+      throw InputError(kernels::calls::describe_call(call.shape) + " is too large for " +
+                       device.name);
+  }
+}
+
+// The winner's, and that which the default exports hold in its place.
+std::vector<Configuration> shipped_sets(const db::ResultIndex& index, const db::Winner& winner) {
+  std::vector sets{winner.standing.configuration};
+  if (!db::has_clblast_files(winner) || kernels::kernel_of(winner.subject.problem) == nullptr)
+    return sets;
+  if (const auto safe = SafeSets(index, winner).best(); safe && !safe->is_baseline)
+    sets.push_back(safe->configuration);
+  return sets;
+}
+
+void add_once(std::vector<Claim>& claims, Claim claim) {
+  const auto same = std::ranges::find(claims, claim);
+  if (same == claims.end()) return claims.push_back(std::move(claim));
+  if (claim.imported_run.empty()) same->imported_run.clear();
+}
+
+void add_claims(std::vector<Claim>& claims, const db::ResultIndex& index, const Device& device,
+                const std::vector<db::Winner>& winners,
+                const std::vector<db::StoredTable>& dispatch_tables) {
+  for (const auto& winner : winners) {
+    if (!is_meant_for(winner, device)) continue;
+    const auto run = winner.source ? winner.run_id : "";
+    unless_foreign_fault(run, [&] {
+      const auto problem = runnable_problem(winner.subject);
+      if (!problem) return;
+      if (winner.source) kernels::require_fit(kernels::kernel_for(*problem), *problem, device);
+      for (const auto& set : shipped_sets(index, winner))
+        add_once(claims,
+                 {device, *problem, kernels::spell_parameters(*problem, set), std::nullopt, run});
+    });
+  }
+  for (const auto& stored : dispatch_tables) {
+    if (!is_meant_for(stored, device)) continue;
+    const auto run = stored.is_imported ? stored.id : "";
+    unless_foreign_fault(run, [&] {
+      if (stored.is_imported) require_room(stored, device);
+      for (const auto& each : kernels::calls::claims_of(stored.dispatch))
+        add_once(claims, {device, stored.subject.problem, each.set, each, run});
+    });
+  }
+}
+
+// The text may be a result file's `best_parameters`, which names the precision.
+Claim given_claim(const Context& context, const VerifyRequest& request) {
+  auto problem = request.problem.problem();
+  auto given = *request.set;
+  if (const auto named = given.extract(request.problem.names_a_file() ? "" : "PRECISION")) {
+    const auto precision = parse_precision(to_text(named.mapped()));
+    if (!request.problem.precisions.empty() && precision != problem.precision) {
+      throw InputError("PRECISION in --set contradicts --precision");
+    }
+    problem.precision = precision;
+  }
+  if (given.empty()) throw InputError(R"(--set is empty; write it as "A=1 B=2")");
+  auto parameters = kernels::spell_parameters(problem, given);
+  return {request.device.resolve(context), problem, std::move(parameters)};
+}
+
+std::vector<Claim> stored_claims(const Context& context, const VerifyRequest& request) {
+  if (!request.all && !request.problem.kernel)
+    throw InputError("--kernel is missing; give --all, or choose from " + kernels::kernel_names());
+  const db::Database database(context.database, db::Access::read);
+  const db::ResultIndex index(database);
+  const auto winners = select(index.winners(), {request.problem});
+  const bool everywhere = request.all && !request.device.is_given();
+  const auto present = everywhere ? list_devices(context.worker_command(), context.stop).devices
+                                  : std::vector{request.device.resolve(context)};
+  std::vector<Claim> claims;
+  const auto dispatch_tables = select(index.dispatch_tables(), {request.problem});
+  for (const auto& device : present) add_claims(claims, index, device, winners, dispatch_tables);
+  if (claims.empty()) {
+    throw JobError(fmt::format("{} holds no such winner for {}; tune first, or give --set",
+                               database.path().string(),
+                               everywhere ? "this machine's devices" : present.front().name));
+  }
+  return claims;
+}
+
+Verification check_calls(const Context& context, const Claim& claim, db::Database& database) {
+  double bytes = 0;
+  for (const auto& shape : claim.of_workload->shapes)
+    bytes += bytes_of(shape, claim.problem.precision);
+  const int jobs = std::min(static_cast<int>(1 + 2 * claim.of_workload->serves.size()),
+                            available_resources().cores);
+  Session session(
+      context,
+      {.device = claim.device, .problem = claim.problem, .jobs = jobs, .calls_bytes = bytes});
+  db::RunRecord record(database, {.command = "verify", .subject = session.subject()});
+  context.observer->stage("compiling whole programs to verify " + to_text(claim.problem));
+  auto verdict = kernels::calls::check_claims(session.pool(), claim.problem, {*claim.of_workload},
+                                              Fidelity::untouched)
+                     .front();
+  record.add_trial(Purpose::verification, verdict, session.pool().now());
+  return {claim.device, claim.problem, verdict};
+}
+
+Verification check(const Context& context, const Claim& claim, db::Database& database) {
+  const auto problem = with_companions(claim.problem, claim.device, database);
+  const auto planned = [&] {
+    auto checks = kernels::kernel_for(problem).plan(problem, claim.device, {}).checks;
+    for (auto& item : checks) item.fidelity = Fidelity::untouched;
+    return checks;
+  };
+
+  // Those of a user's kernel are known only once its reference has run.
+  const int jobs = std::clamp(static_cast<int>(planned().size()), 1, available_resources().cores);
+  Session session(context, {claim.device, problem, jobs});
+  const auto& current = session.installation().current;
+  const auto parameters = overlay(current, claim.parameters);
+  db::RunRecord record(database, {.command = "verify", .subject = session.subject()});
+
+  context.observer->stage("compiling whole programs to verify " + to_text(claim.problem));
+  auto verdict = kernels::refusal(claim.problem, claim.device, parameters);
+  if (!verdict) {
+    verdict = tuner::verify(session.pool(), {problem, planned(), current}, {parameters}).front();
+  }
+  record.add_trial(Purpose::verification, *verdict, session.pool().now());
+  auto all = warnings(problem, parameters);
+  std::istringstream lines(
+      value_or<std::string>(session.installation().facts, kernels::spec::warnings_fact, ""));
+  for (std::string line; std::getline(lines, line);) all.push_back(line);
+  for (const auto& text : all) log::warning("{}{}", text, text.ends_with('.') ? "" : ".");
+  return {claim.device, claim.problem, *verdict, all};
+}
+
+}  // namespace
+
+std::vector<Verification> verify(const Context& context, const VerifyRequest& request,
+                                 const std::function<void(const Verification&)>& on_each) {
+  if (request.set && request.all) throw InputError("give either --set or --all");
+  const auto claims =
+      request.set ? std::vector{given_claim(context, request)} : stored_claims(context, request);
+  db::Database database(context.database, db::Access::write);
+  std::vector<Verification> all;
+  for (const auto& claim : claims) {
+    unless_foreign_fault(claim.imported_run, [&] {
+      on_each(
+          all.emplace_back((claim.of_workload ? check_calls : check)(context, claim, database)));
+    });
+  }
+  if (all.empty()) throw JobError("none of the imported winners can be checked here");
+  return all;
+}
+
+}  // namespace tuner::app
