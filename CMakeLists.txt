@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(tuner VERSION 1.0.0 LANGUAGES CXX)
 
 option(TUNER_TESTS "Build the tests" ON)
-option(TUNER_SERVICE "Build serve, push, pull and report, which need cpp-httplib, OpenSSL and Chart.js" ON)
+option(TUNER_SERVICE "Build serve, push, pull and report, which need Boost, OpenSSL and Chart.js" ON)
 option(TUNER_GENERATORS "Build the random-number generators, which need Random123 and Boost" ON)
 option(TUNER_WERROR "Treat warnings as errors" OFF)
 option(TUNER_UNITY "Compile each library as one file: quicker from scratch, slower after an edit" ON)

@@ -9,7 +9,7 @@ target_link_libraries(tuner_cli PUBLIC tuner_kernels tuner_db PRIVATE tuner_plan
 target_compile_definitions(tuner_cli PRIVATE TUNER_VERSION="${PROJECT_VERSION}")
 
 if(TUNER_SERVICE)
-  pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+  find_path(BEAST_FOLDER boost/beast.hpp REQUIRED)
   pkg_check_modules(OpenSSL REQUIRED IMPORTED_TARGET openssl)
   find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
   file(GLOB page_files CONFIGURE_DEPENDS serve/page/*.html serve/page/*.css serve/page/*.js)
@@ -17,7 +17,10 @@ if(TUNER_SERVICE)
     ${page_files} ${CHART_JS} ${PROJECT_SOURCE_DIR}/docs/openapi.json)
   file(GLOB service_sources CONFIGURE_DEPENDS serve/*.cpp)
   target_sources(tuner_cli PRIVATE ${service_sources} ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp)
-  target_link_libraries(tuner_cli PRIVATE PkgConfig::httplib PkgConfig::OpenSSL)
+  target_include_directories(tuner_cli SYSTEM PRIVATE ${BEAST_FOLDER})
+  target_link_libraries(tuner_cli PRIVATE PkgConfig::OpenSSL)
+  # Boost.Beast and Boost.Asio are slow to compile.
+  set_source_files_properties(serve/connection.cpp serve/http.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   set_source_files_properties(cli/command.cpp PROPERTIES COMPILE_DEFINITIONS TUNER_SERVICE)
 endif()
 

@@ -10,7 +10,7 @@ root=$(dirname "$(dirname "$(realpath "$0")")")
 program_packages=(g++ cmake ninja-build pkg-config ccache ocl-icd-opencl-dev opencl-clhpp-headers
   pocl-opencl-icd libclblast-dev libsqlitecpp-dev libsqlite3-dev uuid-dev nlohmann-json3-dev
   libfmt-dev libcli11-dev libeigen3-dev libimath-dev libarchive-dev libcsv-dev rapidjson-dev
-  libcpp-httplib-dev libssl-dev libjs-chart.js librandom123-dev libboost-dev)
+  libssl-dev libjs-chart.js librandom123-dev libboost-dev)
 test_packages=(libblas3 liblapack3 catch2 zlib1g-dev python3-jsonschema zip patch openssl chromium-driver
   python3-selenium slurmctld slurmd slurm-client munge groff-base dpkg-dev file oclgrind)
 lint_packages=(git clang-format-19 clang-tidy-19 clang-19 libclang-19-dev llvm-19-dev shellcheck mypy flake8

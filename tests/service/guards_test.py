@@ -1,3 +1,5 @@
+import json
+import select
 import signal
 import socket
 import time
@@ -67,6 +69,7 @@ class Guards(Case):
             (HEAD % b"jobs" + b"Content-Length: 20000\r\n\r\n", 413),
             (HEAD % b"upload" + b"Transfer-Encoding: chunked\r\n\r\n", 411),
             (HEAD % b"upload" + b"Content-Length: -1\r\n\r\n", 400),
+            (HEAD % b"upload" + b"Content-Length: 1\r\nContent-Length: 2\r\n\r\n", 400),
             (HEAD % b"jobs" + b"A: b\r\n" * 5000, 431),
             (HEAD % (b"x" * 9000) + b"\r\n", 414),
             (b"hello\r\n\r\n", 400),
@@ -77,6 +80,33 @@ class Guards(Case):
         status, answer = server.ask("POST", "/jobs", b"[" * 10_000)
         self.assertEqual(status, 400)
         self.assertIn("nested", answer["error"])
+
+    def test_a_body_is_asked_for_only_if_it_is_wanted(self):
+        server = self.serve()
+        file = axpy_file("Card", [1])
+        head = HEAD % b"upload" + b"Expect: 100-continue\r\nConnection: close\r\n"
+        with server.connect() as link:
+            link.sendall(head + b"Content-Length: %d\r\n\r\n" % len(file))
+            self.assertEqual(link.recv(65536), b"HTTP/1.1 100 Continue\r\n\r\n")
+            link.sendall(file)
+            self.assertRegex(all_of(link), rb"^HTTP/1.1 200 ")
+        with server.connect() as link:
+            link.sendall(head + b"Content-Length: 1000000001\r\n\r\n")
+            self.assertRegex(all_of(link), rb"^HTTP/1.1 413 ")
+        self.assertEqual(server.get("/runs")["total"], 1)
+
+    def test_one_connection_takes_several_requests_and_head_gets_no_body(self):
+        server = self.serve()
+        file = axpy_file("Card 5%+", [1])
+        runs = b" /api/v1/%72uns?device=Card+5%25%2b HTTP/1.1\r\nHost: localhost\r\n"
+        with server.connect() as link:
+            link.sendall(HEAD % b"upload" + b"Content-Length: %d\r\n\r\n" % len(file) + file)
+            link.sendall(b"HEAD" + runs + b"\r\nGET" + runs + b"Connection: close\r\n\r\n")
+            _, _, to_head, to_get = all_of(link).split(b"HTTP/1.1 200 OK\r\n")
+        body = to_get.split(b"\r\n\r\n")[1]
+        self.assertEqual(json.loads(body)["total"], 1)
+        self.assertIn(b"Content-Length: %d\r\n" % len(body), to_head)
+        self.assertTrue(to_head.endswith(b"\r\n\r\n"))
 
     def test_slow_clients_are_dropped_and_hold_nobody_up(self):
         server = self.serve()
@@ -92,6 +122,15 @@ class Guards(Case):
             self.assertIn(b" 408 ", all_of(head))
             self.assertIn(b" 408 ", all_of(body))
         self.assertEqual(server.get("/runs")["total"], 0)
+
+    def test_a_steady_trickle_and_an_idle_connection_are_dropped_too(self):
+        server = self.serve()
+        with server.connect() as idle, server.connect() as link:
+            link.sendall(HEAD % b"jobs" + b"A: ")
+            while not select.select([link], [], [], 0.02)[0]:
+                link.sendall(b"b")
+            self.assertRegex(all_of(link), rb"^HTTP/1.1 408 ")
+            self.assertEqual(all_of(idle), b"")
 
     def test_too_many_connections_get_a_refusal(self):
         server = self.serve()

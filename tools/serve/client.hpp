@@ -3,14 +3,10 @@
 
 #include <filesystem>
 #include <map>
-#include <memory>
 #include <nlohmann/json_fwd.hpp>
 
 #include "tools/cli/command.hpp"
-
-namespace httplib {
-class ClientImpl;
-}
+#include "tools/serve/connection.hpp"
 
 namespace tuner::service {
 
@@ -22,7 +18,6 @@ class Client {
  public:
   // `authority` is a file of certificates to trust in place of the system's.
   Client(const std::string& url, const cli::Text& token, const cli::Text& authority);
-  ~Client();
 
   [[nodiscard]] const std::string& url() const { return url_; }
 
@@ -32,9 +27,18 @@ class Client {
   nlohmann::json upload(const std::string& route, const std::filesystem::path& file);
 
  private:
+  using Path = std::filesystem::path;
+
+  // A POST of `upload`, or a GET if that is empty. Only a successful answer's body goes to `out`.
+  void request(const std::string& target, const Path& upload, std::ostream& out);
+  nlohmann::json request_json(const std::string& target, const Path& upload);
+
   std::string url_;
+  std::string host_;
+  std::string port_;
   std::string root_;  // of the API, below a proxy's own path
-  std::unique_ptr<httplib::ClientImpl> http_;
+  std::map<std::string, std::string> headers_;
+  TlsContext tls_;
 };
 
 }  // namespace tuner::service

@@ -1,56 +1,67 @@
-// One client's socket, with or without TLS. cpp-httplib limits neither the size of a request's head
-// nor how slowly a client may send, so it reads through this.
+// HTTP/1.1 messages over one socket, with or without TLS, for both the server and the client.
+// Every wait has a time limit, and ends on SIGINT or SIGTERM.
 #pragma once
 
-#include <atomic>
-#include <memory>
-#include <string>
-#include <string_view>
+#include <filesystem>
 
+#include "tools/serve/exchange.hpp"
 #include "tuner/core/descriptor.hpp"
-
-struct ssl_st;
-struct ssl_ctx_st;
 
 namespace tuner::service {
 
-using TlsContext = std::shared_ptr<ssl_ctx_st>;
+struct TlsSettings;
+using TlsContext = std::shared_ptr<TlsSettings>;
 
-// Both files are PEM. Throws InputError.
+// For a server. Both files are PEM. Throws InputError.
 TlsContext load_certificate(const std::string& chain, const std::string& key);
 
+// For a client: the certificates to trust, from a PEM file or else the system's.
+TlsContext load_authorities(const std::optional<std::string>& file);
+
+// The start line and the headers of a request or a response.
+struct Head {
+  std::string method;  // empty in a response
+  std::string target;
+  int status = 0;
+  std::map<std::string, std::string> headers;
+
+  // These are for a head that was read, whose headers have their names in lower case.
+  std::uint64_t content_length = 0;
+  bool keep_alive = false;
+  [[nodiscard]] std::optional<std::string> header(std::string_view name) const;
+};
+
+// The other end has gone or is too slow, or this process is stopping.
+struct ConnectionLost : std::exception {};
+
+// Reading and sending throw ConnectionLost.
 class Connection {
  public:
-  // Every wait ends once `stopping` is set.
-  Connection(int socket, const TlsContext& tls, const std::atomic<bool>& stopping);
-  Connection(const Connection&) = delete;
-  Connection& operator=(const Connection&) = delete;
+  using BodyReader = std::function<void(std::string_view piece)>;
+
+  // Duplicates a socket that a server has accepted. `limit_s` is for sending before any request.
+  Connection(const Descriptor& socket, const TlsContext& tls, double limit_s);
+  // Connects to a server, and checks its certificate. Throws JobError.
+  Connection(const std::string& host, const std::string& port, const TlsContext& tls);
   ~Connection();
 
-  enum class Head { whole, none, too_slow, too_large };
-  Head await_head(double limit_s);
+  // These throw Refusal if the head is malformed, too large, or begun but not whole in time.
+  Head read_request(double limit_s);
+  Head read_response(double limit_s);
 
-  // Up to `most` bytes, valid until the next call; none if the client has gone or is too slow.
-  std::string_view read(std::size_t most);
-  bool write(std::string_view bytes);
+  // The body that belongs to the last head.
+  void read_body(const BodyReader& take);
 
-  // Closing on unread data would reset the connection, and the client might lose the answer.
+  void send(const Head& head, std::string_view body = {});
+  void send_file(const std::filesystem::path& body);
+
+  // Stops sending, and discards what still arrives. Closing on unread data would reset the
+  // connection, and the client might lose the answer.
   void linger(double limit_s);
 
-  [[nodiscard]] int socket() const { return socket_.get(); }
-
  private:
-  bool fill();
-  template <typename Attempt>
-  std::size_t transfer(short direction, const Attempt& attempt);
-  bool wait(short direction);
-
-  Descriptor socket_;
-  std::unique_ptr<ssl_st, void (*)(ssl_st*)> tls_;
-  const std::atomic<bool>& stopping_;
-  std::string buffer_;
-  std::size_t taken_ = 0;
-  double patience_s_ = 0;  // waiting uses it up, and a body's bytes earn it back
+  struct Stream;
+  std::unique_ptr<Stream> stream_;
 };
 
 }  // namespace tuner::service

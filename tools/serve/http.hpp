@@ -1,5 +1,5 @@
-// The listening side. cpp-httplib accepts, parses a head and writes an answer; bodies are read
-// here, and a connection whose body went unread is closed, so that no body can pass for a request.
+// The listening side, with a thread for each connection. A route reads the body if it wants it. A
+// connection whose body went unread is closed, so that no body can pass for a request.
 #pragma once
 
 #include "tools/serve/connection.hpp"
@@ -19,10 +19,10 @@ class HttpServer {
   [[nodiscard]] int port() const { return port_; }
 
   // Until SIGINT or SIGTERM.
-  void run(Handler handler);
+  void run(const Handler& handler);
 
  private:
-  class Listener;
+  struct Listener;
   std::unique_ptr<Listener> listener_;
   int port_ = 0;
 };

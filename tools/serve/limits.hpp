@@ -7,6 +7,7 @@
 namespace tuner::service::limits {
 
 inline constexpr std::size_t head_bytes = 16'384;
+inline constexpr std::size_t target_bytes = 8192;
 inline constexpr std::uint64_t job_bytes = 16'384;
 inline constexpr std::uint64_t upload_bytes = 1'000'000'000;
 inline constexpr int job_nesting = 4;
