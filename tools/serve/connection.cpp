@@ -101,8 +101,7 @@ struct Connection::Stream {
     parser.body_limit(std::numeric_limits<std::uint64_t>::max());  // each route has its own
     buffer.consume(parser.put(buffer.data(), error));
     if (error) throw Refusal(400, "this is no valid HTTP request: " + error.message());
-    Head head{.content_length = parser.content_length().value_or(0),
-              .keep_alive = parser.keep_alive()};
+    Head head{.body_bytes = parser.content_length().value_or(0), .keep_alive = parser.keep_alive()};
     for (const auto& field : parser.get())
       head.headers.emplace(lower_case(std::string(field.name_string())), field.value());
     return head;
@@ -226,8 +225,9 @@ void Connection::linger(double limit_s) {
   if (stream_->tls)
     stream_->complete(error, [&](auto done) { stream_->tls->async_shutdown(done); });
   stream_->tls.reset();
-  stream_->socket.shutdown(tcp::socket::shutdown_send, error);
-  for (stream_->time_left_s = limit_s; !error && stream_->time_left_s > 0;) {
+  shutdown(stream_->socket.native_handle(), SHUT_WR);
+  stream_->time_left_s = limit_s;
+  for (error.clear(); !error && stream_->time_left_s > 0;) {
     stream_->buffer.clear();
     stream_->read_some(stream_->buffer.prepare(block_bytes), error);
   }

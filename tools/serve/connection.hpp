@@ -26,7 +26,7 @@ struct Head {
   std::map<std::string, std::string> headers;
 
   // These are for a head that was read, whose headers have their names in lower case.
-  std::uint64_t content_length = 0;
+  std::uint64_t body_bytes = 0;  // by its Content-Length
   bool keep_alive = false;
   [[nodiscard]] std::optional<std::string> header(std::string_view name) const;
 };

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <boost/asio/ip/tcp.hpp>
 #include <sstream>
 #include <thread>
@@ -85,9 +86,9 @@ bool serve_request(Connection& connection, const std::string& client,
   if (head.header("Transfer-Encoding"))
     throw Refusal(411, "a body needs a Content-Length, and cannot come in chunks");
 
-  bool is_read = head.content_length == 0;
+  bool is_read = head.body_bytes == 0;
   const auto read_body = [&](std::uint64_t limit, const Connection::BodyReader& take) {
-    if (const auto size = head.content_length; size > limit)
+    if (const auto size = head.body_bytes; size > limit)
       throw Refusal(413, fmt::format("the body has {} bytes, and the limit is {}", size, limit));
     if (lower_case(head.header("Expect").value_or("")) == "100-continue")
       connection.send({.status = 100});
