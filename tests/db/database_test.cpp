@@ -38,6 +38,12 @@ struct Stored {
     return stored_trials(Database(path, Access::read), of);
   }
 
+  void let_a_minute_pass() const {
+    Database(path, Access::write)
+        .execute(
+            "UPDATE runs SET started_at = strftime('%Y-%m-%dT%H:%M:%fZ', started_at, '-1 minute')");
+  }
+
   // The process ends without closing anything.
   void die_during_trial(const std::string& boot_id) const {
     in_child([&]() -> int {
@@ -88,7 +94,7 @@ TEST_CASE_METHOD(Stored,
   CHECK(winners(database)[0].verified);
   CHECK(record.earlier_winner() == set(2));
 
-  usleep(2000);
+  let_a_minute_pass();
   auto updated = subject();
   updated.device.driver = "2.0";
   RunRecord(database, {"verify", updated}).add_trial(Purpose::verification, failed(2), 0);
@@ -96,7 +102,7 @@ TEST_CASE_METHOD(Stored,
   CHECK_FALSE(record.earlier_winner());
 
   for (const char* library : {"another", "abc"}) {
-    usleep(2000);
+    let_a_minute_pass();
     updated.software.id = library;
     RunRecord(database, {"verify", updated}).add_trial(Purpose::verification, {set(2)}, 0);
     CHECK(winners(database).at(0).verified == (updated.software.id == subject().software.id));
@@ -131,10 +137,10 @@ TEST_CASE_METHOD(Stored,
 
 TEST_CASE_METHOD(Stored, "A wrong result stands until it is retried") {
   add({failed(1)});
-  usleep(2000);
+  let_a_minute_pass();
   add({timed(1, 1)}, {"sweep", subject()});
   CHECK(trials().at(0).status == Status::wrong_result);
-  usleep(2000);
+  let_a_minute_pass();
   add({timed(1, 1)});
   CHECK(trials().at(0).status == Status::ok);
 }

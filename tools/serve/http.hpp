@@ -1,10 +1,9 @@
-// The listening side. cpp-httplib accepts, parses a head and writes an answer; bodies are read
-// here, and a connection whose body went unread is closed, so that no body can pass for a request.
+// The listening side, with a thread for each connection. A route reads the body if it wants it. A
+// connection whose body went unread is closed, so that no body can pass for a request.
 #pragma once
 
 #include "tools/serve/connection.hpp"
 #include "tools/serve/exchange.hpp"
-#include "tuner/core/stop_token.hpp"
 
 namespace tuner::service {
 
@@ -19,10 +18,10 @@ class HttpServer {
 
   [[nodiscard]] int port() const { return port_; }
 
-  void run(Handler handler, StopToken stop);
+  void run(const Handler& handler, StopToken stop);
 
  private:
-  class Listener;
+  struct Listener;
   std::unique_ptr<Listener> listener_;
   int port_ = 0;
 };
