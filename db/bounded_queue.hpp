@@ -8,41 +8,41 @@
 
 namespace tuner::db {
 
-// Until drain() returns, what `store` uses belongs to that thread. Its errors come out of a later
-// call.
-template <typename Load>
+// Until drain() returns, the caller must not touch what `store` uses. An exception of `store` is
+// thrown by a later add() or drain().
+template <typename Item>
 class BoundedQueue {
  public:
-  explicit BoundedQueue(std::function<void(const Load&)> store) : store_(std::move(store)) {}
+  explicit BoundedQueue(std::function<void(const Item&)> store) : store_(std::move(store)) {}
 
-  void add(Load load) {
+  void add(Item item) {
     constexpr std::size_t batch = 4096;
-    loading_.push_back(std::move(load));
-    if (loading_.size() < batch) return;
-    take_turns();
-    under_way_ = std::async(std::launch::async, [this] { unload(); });
+    filling_.push_back(std::move(item));
+    if (filling_.size() < batch) return;
+    swap_batches();
+    worker_ = std::async(std::launch::async, [this] { store_batch(); });
   }
 
   void drain() {
-    take_turns();
-    unload();
+    swap_batches();
+    store_batch();
   }
 
  private:
-  void take_turns() {
-    if (under_way_.valid()) under_way_.get();
-    unloading_.clear();
-    unloading_.swap(loading_);
+  void swap_batches() {
+    if (worker_.valid()) worker_.get();
+    storing_.clear();
+    storing_.swap(filling_);
   }
 
-  void unload() {
-    for (const auto& load : unloading_) store_(load);
+  void store_batch() {
+    for (const auto& item : storing_) store_(item);
   }
 
-  std::function<void(const Load&)> store_;
-  std::vector<Load> loading_;
-  std::vector<Load> unloading_;
-  std::future<void> under_way_;  // waits when it is destroyed, so it stands last
+  std::function<void(const Item&)> store_;
+  std::vector<Item> filling_;
+  std::vector<Item> storing_;
+  std::future<void> worker_;  // waits when it is destroyed, so it must be the last member
 };
 
 }  // namespace tuner::db

@@ -1,7 +1,8 @@
 // The verifications and wrong results that a database holds, and what follows from them for a set.
 //
-// A check made with this database is local. It is ordered by its place in the table, which no clock
-// can upset. An imported check says nothing about a local run, and yields to any local check.
+// A check made with this database is local. It is ordered by its place in the table, so a wrong
+// clock does not matter. An imported check never affects a local run, and any local check overrides
+// it.
 #pragma once
 
 #include <deque>
@@ -76,7 +77,7 @@ struct StoredCheck {
   int configuration = 0;
   bool passed = false;
 
-  // For two local or two imported checks. Within a run a failure is the last word.
+  // For two local or two imported checks. Within one run, a failure counts as the later.
   [[nodiscard]] bool is_after(const StoredCheck& other) const;
 };
 

@@ -10,13 +10,14 @@
 namespace tuner::db {
 namespace {
 
-// The latest of a subject, so that a comparison does not get slower as a database ages.
+// Only the latest runs of a subject are read, so that a comparison does not get slower as a
+// database ages.
 constexpr int most_runs = 256;
 
 // All that is known of one column's configurations.
-class Evidence {
+class ColumnResults {
  public:
-  Evidence(const Database& database, const Winner& winner, bool by_run)
+  ColumnResults(const Database& database, const Winner& winner, bool by_run)
       : winner_key_(configuration_key(winner.standing.configuration)),
         winner_ms_(winner.standing.time_ms) {
     std::vector<std::string> runs;
@@ -50,7 +51,7 @@ class Evidence {
   [[nodiscard]] Slowdown slowdown(std::uint64_t key) const {
     if (key == winner_key_) return 1;
     for (const auto& digest : digests_) {
-      if (const auto time_ms = digest.time_ms(key)) return *time_ms / yardstick_ms(digest);
+      if (const auto time_ms = digest.time_ms(key)) return *time_ms / reference_ms(digest);
     }
     return std::nullopt;
   }
@@ -59,9 +60,9 @@ class Evidence {
   [[nodiscard]] std::vector<DigestEntry> slowdowns() const {
     std::vector<DigestEntry> all;
     for (const auto& digest : digests_) {
-      const auto yardstick = static_cast<float>(yardstick_ms(digest));
+      const auto reference = static_cast<float>(reference_ms(digest));
       all.insert(all.end(), digest.entries.begin(), digest.entries.end());
-      for (auto& entry : std::span(all).last(digest.entries.size())) entry.time_ms /= yardstick;
+      for (auto& entry : std::span(all).last(digest.entries.size())) entry.time_ms /= reference;
     }
     if (digests_.size() < 2) return all;
     std::ranges::stable_sort(all, {}, &DigestEntry::key);
@@ -83,7 +84,7 @@ class Evidence {
   }
 
  private:
-  [[nodiscard]] double yardstick_ms(const Digest& digest) const {
+  [[nodiscard]] double reference_ms(const Digest& digest) const {
     const auto time_ms = digest.time_ms(winner_key_);
     return time_ms && std::isfinite(*time_ms) ? *time_ms : winner_ms_;
   }
@@ -94,8 +95,9 @@ class Evidence {
 };
 
 // The keys of the sets that were right everywhere, each with the product of its slowdowns.
-std::vector<std::pair<double, std::uint64_t>> shared_sets(const std::vector<Evidence>& columns) {
-  constexpr double hopeless = 1e250;  // so that only a failure is infinite
+std::vector<std::pair<double, std::uint64_t>> shared_sets(
+    const std::vector<ColumnResults>& columns) {
+  constexpr double largest_score = 1e250;  // so that only a failure is infinite
   std::vector<std::pair<double, std::uint64_t>> shared;
   for (const auto& entry : columns.front().slowdowns())
     shared.emplace_back(entry.time_ms, entry.key);
@@ -106,7 +108,7 @@ std::vector<std::pair<double, std::uint64_t>> shared_sets(const std::vector<Evid
     for (auto& [score, key] : shared) {
       while (other != others.end() && other->key < key) ++other;
       const bool is_there = other != others.end() && other->key == key && std::isfinite(score);
-      score = is_there ? std::min(score, hopeless) * other->time_ms : HUGE_VAL;
+      score = is_there ? std::min(score, largest_score) * other->time_ms : HUGE_VAL;
     }
     std::erase_if(shared, [](const auto& set) { return !std::isfinite(set.first); });
   }
@@ -114,9 +116,9 @@ std::vector<std::pair<double, std::uint64_t>> shared_sets(const std::vector<Evid
 }
 
 std::optional<Configuration> best_common_set(const Database& database,
-                                             const std::vector<Evidence>& columns,
+                                             const std::vector<ColumnResults>& columns,
                                              const ComparisonRules& rules) {
-  // Each takes a query. This is more than a default run of the stock tuner tries.
+  // Each refused set costs a query. A default run of the stock tuner tries fewer sets than this.
   constexpr int most_refused = 2000;
   auto shared = shared_sets(columns);
   std::ranges::make_heap(shared, std::greater{});
@@ -133,8 +135,8 @@ std::optional<Configuration> best_common_set(const Database& database,
 Comparison compare(const Database& database, std::vector<Winner> winners,
                    const ComparisonRules& rules) {
   Comparison comparison{.problem = winners.at(0).subject.problem};
-  std::vector<Evidence> evidence;
-  for (const auto& winner : winners) evidence.emplace_back(database, winner, rules.by_run);
+  std::vector<ColumnResults> results;
+  for (const auto& winner : winners) results.emplace_back(database, winner, rules.by_run);
   const auto& first = winners.front().standing.configuration;
   const bool all_agree = std::ranges::all_of(winners, [&](const Winner& winner) {
     return winner.standing.configuration == first && !winner.has_failed;
@@ -142,18 +144,18 @@ Comparison compare(const Database& database, std::vector<Winner> winners,
   if (winners.size() > 1) {
     comparison.common = all_agree && (!rules.may_be_common || rules.may_be_common(first))
                             ? first
-                            : best_common_set(database, evidence, rules);
+                            : best_common_set(database, results, rules);
   }
   const auto common_key = configuration_key(comparison.common.value_or(Configuration{}));
 
   for (std::size_t i = 0; i < winners.size(); ++i) {
-    const auto& own = evidence[i];
+    const auto& own = results[i];
     ComparedColumn column{.winner = std::move(winners[i]), .results = own.results()};
     if (!own.digests().empty())
       column.effects = std::ranges::max_element(own.digests(), {}, &Digest::results)->effects;
     if (comparison.common) column.of_common = own.slowdown(common_key);
-    if (evidence.size() <= most_crossed_columns) {
-      for (const auto& other : evidence)
+    if (results.size() <= most_crossed_columns) {
+      for (const auto& other : results)
         column.of_winners.push_back(own.slowdown(other.winner_key()));
     }
     comparison.columns.push_back(std::move(column));

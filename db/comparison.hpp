@@ -8,7 +8,7 @@
 
 namespace tuner::db {
 
-// The time of a set on a column's device, in times of that column's own winner. It is infinite if
+// The time of a set on a column's device, divided by that of the column's winner. It is infinite if
 // the set failed there, and absent if it was not tried.
 using Slowdown = std::optional<double>;
 
@@ -28,7 +28,7 @@ struct Comparison {
   std::optional<Configuration> common;
 };
 
-// Beyond this, nobody reads a table of each winner on each device.
+// With more columns than this, the table of each winner on each device is left out.
 inline constexpr std::size_t most_crossed_columns = 12;
 
 struct ComparisonRules {

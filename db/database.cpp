@@ -40,8 +40,8 @@ std::string uri(const fs::path& path, const std::string& options) {
   return text + "?" + options;
 }
 
-// A connection serves one thread at a time, and SQLite's statistics take a lock for each
-// allocation.
+// Turns off two kinds of locks: a connection's mutex, since it serves one thread at a time, and
+// SQLite's memory statistics, which lock for each allocation.
 std::unique_ptr<SQLite::Database> connect(const std::string& name, int flags) {
   [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   return std::make_unique<SQLite::Database>(name, flags | SQLite::OPEN_URI | SQLite::OPEN_NOMUTEX,
@@ -168,7 +168,7 @@ void Database::open_for_reading() {
     connection_ = connect_to_memory();
   } else if (may_write || has_beside(path_, "-shm") || has_beside(path_, "-journal")) {
     try {
-      // One that may write tidies up the log.
+      // A connection that may write also cleans up the WAL file.
       connection_ =
           connect(uri(path_, ""), may_write ? SQLite::OPEN_READWRITE : SQLite::OPEN_READONLY);
       connection_->exec("SELECT count(*) FROM sqlite_master");
@@ -185,8 +185,8 @@ void Database::open_for_reading() {
   connection_->exec(sort_in_memory);
 }
 
-// Even a reader makes the log's index on disk, which a full disk or a read-only folder refuses.
-// That there is none shows that no command is writing.
+// Even a reader creates the WAL index on disk, which fails on a full disk or in a read-only folder.
+// No command can be writing then, since a writer would have created the index.
 void Database::open_without_writing() {
   connection_.reset();
   if (!has_beside(path_, "-wal")) {
@@ -289,7 +289,8 @@ void Database::query(const std::string& sql, const Bindings& bindings,
       while (statement.executeStep()) visit(row);
     }
     statement.reset();
-    if (!sql.starts_with("PRAGMA")) idle_statements_.insert(std::move(idle));  // act when compiled
+    if (!sql.starts_with("PRAGMA"))
+      idle_statements_.insert(std::move(idle));  // those act when prepared
   });
 }
 

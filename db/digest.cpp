@@ -4,7 +4,8 @@
 #include <cmath>
 #include <cstring>
 
-#include "tuner/core/json.hpp"
+#include "db/formats/json_reader.hpp"
+#include "db/formats/json_view.hpp"
 #include "tuner/core/text.hpp"
 
 namespace tuner::db {
@@ -16,7 +17,7 @@ DigestEntry entry(std::int64_t sequence, const std::string& configuration, Statu
           static_cast<std::uint32_t>(sequence)};
 }
 
-// Of a configuration's trials a failure stands, or else the last.
+// Keeps one trial of each configuration: a failure if it has one, or else the last.
 Digest digest_of(const std::string& run_id, const ResultTable& table,
                  std::vector<DigestEntry> entries) {
   std::ranges::sort(entries, {}, [](const DigestEntry& entry) {
@@ -50,10 +51,9 @@ void DigestBuilder::add(std::int64_t sequence, const std::string& configuration,
                         double time_ms) {
   ++trials_;
   if (time_ms <= 0 && !is_failure(status)) return;  // a verification
-  tape_.clear();
-  tape_.parse(configuration);
-  for (const auto parameter : tape_.root().members())
-    table_.set(parameter.key(), parameter.value());
+  read_members(configuration, [&](const std::string& name, const Json& value) {
+    table_.set(name, value.get<Value>());
+  });
   table_.add(status, time_ms);
   entries_.push_back(entry(sequence, configuration, status, time_ms));
 }
@@ -81,9 +81,8 @@ Digest load_digest(const Database& database, const std::string& run_id) {
   std::optional<Digest> digest;
   database.query("SELECT * FROM digests WHERE run_id = ?", {run_id}, [&](const Row& row) {
     digest = {run_id, row.integer("results")};
-    Tape tape;
-    tape.parse(row.text("effects"));
-    for (const auto effect : tape.root())
+    const auto effects = read_json(row.text("effects"));
+    for (const auto effect : JsonView(effects).elements())
       digest->effects.emplace_back(effect.at(0).text(), effect.at(1).real());
     const auto bytes = row.blob("times");
     digest->entries.resize(bytes.size() / sizeof(DigestEntry));

@@ -5,7 +5,6 @@
 #include <optional>
 
 #include "db/database.hpp"
-#include "db/formats/tape.hpp"
 #include "db/result_table.hpp"
 
 namespace tuner::db {
@@ -42,7 +41,6 @@ class DigestBuilder {
  private:
   std::string run_id_;
   std::int64_t trials_ = 0;
-  Tape tape_;
   ResultTable table_;
   std::vector<DigestEntry> entries_;
 };

@@ -18,7 +18,7 @@ Configuration stored_baseline(const Database& database, const std::string& run_i
 // A run's setting: whether its probe found GemmStridedBatched's fault in the library.
 inline constexpr const char* strided_fault_setting = "strided_fault";
 
-// Whether a run with this database has found this build of the library to be without it.
+// Whether a local run has found that this build of the library does not have that fault.
 bool is_known_to_lack_strided_fault(const Database& database, const Software& library);
 
 }  // namespace tuner::db

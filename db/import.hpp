@@ -7,20 +7,21 @@
 namespace tuner::db {
 
 struct ImportedFile {
-  enum class Fate {
+  enum class Outcome {
     stored,
     skipped,  // it holds no results
     refused,  // it is damaged
   };
 
   std::string name;  // within an archive: "ARCHIVE/MEMBER"
-  Fate fate = Fate::stored;
+  Outcome outcome = Outcome::stored;
   std::string detail;  // the format, or else the cause
-  IntakeCount count;
+  ImportCount count;
 };
 
 // A file, an archive, or a folder with all below it.
-void import_path(Database& database, const std::filesystem::path& path, const SheetNames& names,
+void import_path(Database& database, const std::filesystem::path& path,
+                 const ImportOptions& options,
                  const std::function<void(const ImportedFile&)>& report);
 
 }  // namespace tuner::db

@@ -12,19 +12,19 @@
 namespace tuner::db {
 namespace {
 
-// The same however the file is spaced or ordered.
-std::string content_id(const Sheet& sheet) {
-  const auto& table = sheet.results;
+// A run's id is a hash of its content, which the file's spacing and order do not change.
+std::string content_id(const ForeignRun& run) {
+  const auto& table = run.results;
   std::uint64_t sum = 0;
   for (std::size_t row = 0; row < table.size(); ++row) {
     const auto outcome = is_failure(table.status(row)) ? std::string(to_text(table.status(row)))
                                                        : fmt::format("{}", table.time_ms(row));
     sum += stable_hash(outcome + table.configuration_json(row));
   }
-  return fingerprint(fmt::format("{} {}", sheet.identity, sum));
+  return fingerprint(fmt::format("{} {}", run.identity, sum));
 }
 
-// A list in braces would copy them.
+// An initializer list would copy the values.
 template <typename... Values>
 Bindings moved_into_bindings(Values&&... values) {
   Bindings bindings;
@@ -33,29 +33,28 @@ Bindings moved_into_bindings(Values&&... values) {
   return bindings;
 }
 
-Sample sample(const Sheet& sheet, double time_ms) {
-  return {sheet.clock == Clock::device ? time_ms : 0, time_ms};
+Sample sample(const ForeignRun& run, double time_ms) {
+  return {run.clock == Clock::device ? time_ms : 0, time_ms};
 }
 
-std::optional<Standing> winner_of(const Sheet& sheet) {
-  const auto& table = sheet.results;
-  const auto best = sheet.best_row();
+std::optional<Standing> winner_of(const ForeignRun& run) {
+  const auto& table = run.results;
+  const auto best = run.best_row();
   if (!best) return std::nullopt;
   auto set = table.configuration(*best);
-  if (overlay(sheet.named_winner, set) == sheet.named_winner)
-    set = sheet.named_winner;  // both stages
+  if (overlay(run.named_winner, set) == run.named_winner) set = run.named_winner;  // both stages
   return Standing{.configuration = set,
-                  .clock = sheet.clock,
+                  .clock = run.clock,
                   .time_ms = table.time_ms(*best),
-                  .samples = {sample(sheet, table.time_ms(*best))}};
+                  .samples = {sample(run, table.time_ms(*best))}};
 }
 
-RunInfo run_info(const Sheet& sheet) {
-  auto settings = overlay(sheet.settings, {{"format", sheet.format}});
-  if (const auto architecture = sheet.device.architecture(); !architecture.empty())
+RunInfo run_info(const ForeignRun& run) {
+  auto settings = overlay(run.settings, {{"format", run.format}});
+  if (const auto architecture = run.device.architecture(); !architecture.empty())
     settings["architecture"] = architecture;
   return {.command = "import",
-          .subject = {sheet.device, {}, sheet.problem},
+          .subject = {run.device, {}, run.problem},
           .settings = settings,
           .boot_id = ""};
 }
@@ -77,35 +76,35 @@ std::string placeholders(std::size_t count) { return join(std::vector<std::strin
 
 }  // namespace
 
-void ImportWriter::mark(const std::string& run_id) {
-  count_.has_news = true;
+void ImportWriter::mark_imported(const std::string& run_id) {
+  count_.has_changes = true;
   database_.execute("INSERT OR IGNORE INTO imports VALUES (?, ?, " + now_sql + ")",
                     {run_id, source_});
 }
 
-void ImportWriter::add_sheet(const Sheet& sheet) {
+void ImportWriter::add_foreign_run(const ForeignRun& run) {
   rows_.drain();
-  count_.results += std::ssize(sheet.results);
-  auto digesting = std::async(std::launch::async, [&] { return make_digest(sheet.results); });
-  const auto id = add_run(content_id(sheet), sheet);
+  count_.results += std::ssize(run.results);
+  auto digesting = std::async(std::launch::async, [&] { return make_digest(run.results); });
+  const auto id = add_run(content_id(run), run);
   if (!id) return;
-  count_.new_results += std::ssize(sheet.results);
-  add_trials(*id, sheet);
+  count_.new_results += std::ssize(run.results);
+  add_trials(*id, run);
   auto digest = digesting.get();
   digest.run_id = *id;
   store_digest(database_, digest);
-  if (const auto winner = winner_of(sheet)) {
+  if (const auto winner = winner_of(run)) {
     insert_final(database_, *id, 0, {*winner});
-    if (sheet.is_one_stage && winner->configuration.size() == 1) join_stages(sheet);
+    if (run.is_one_stage && winner->configuration.size() == 1) join_stages(run);
   }
 }
 
-// Returns the new run's id, or nothing if the run is stored. A content's id leaves out the
-// architecture, so it can be taken by another model's run.
-std::optional<std::string> ImportWriter::add_run(const std::string& id, const Sheet& sheet) {
-  const auto info = run_info(sheet);
+// Returns the new run's id, or nothing if the run is stored. The content's id leaves out the
+// architecture, so a run on another model may already have it.
+std::optional<std::string> ImportWriter::add_run(const std::string& id, const ForeignRun& run) {
+  const auto info = run_info(run);
   if (insert_run(database_, id, info)) {
-    mark(id);
+    mark_imported(id);
     return id;
   }
   const auto stored = stored_runs(database_, id);
@@ -116,19 +115,18 @@ std::optional<std::string> ImportWriter::add_run(const std::string& id, const Sh
           "UPDATE runs SET settings = ? WHERE id = ? AND command = 'import' AND "
           "NOT instr(settings, '\"architecture\"')",
           {dump(info.settings), id}) > 0;
-  if (!stored.empty() && stored.front().subject.device.id() == sheet.device.id())
-    return std::nullopt;
-  if (!was_stored_by_name) return add_run(fingerprint(id + sheet.device.id()), sheet);
-  move_run(id, stored.front().subject, sheet);
+  if (!stored.empty() && stored.front().subject.device.id() == run.device.id()) return std::nullopt;
+  if (!was_stored_by_name) return add_run(fingerprint(id + run.device.id()), run);
+  move_run(id, stored.front().subject, run);
   return std::nullopt;
 }
 
-void ImportWriter::move_run(const std::string& id, const Subject& from, const Sheet& sheet) {
+void ImportWriter::move_run(const std::string& id, const Subject& from, const ForeignRun& run) {
   database_.execute("UPDATE runs SET device_id = ? WHERE id = ?",
-                    {store_device(database_, sheet.device), id});
+                    {store_device(database_, run.device), id});
   database_.execute("UPDATE imports SET imported_at = " + now_sql + " WHERE run_id = ?", {id});
-  count_.has_news = true;
-  if (!sheet.is_one_stage) return;
+  count_.has_changes = true;
+  if (!run.is_one_stage) return;
   // The joined runs, which have no trials, may pair the stages of two models.
   std::vector<std::string> joined;
   database_.query("SELECT id FROM (" + runs_of_subject(Origin::imported) +
@@ -137,23 +135,22 @@ void ImportWriter::move_run(const std::string& id, const Subject& from, const Sh
                   subject_bindings(from),
                   [&](const Row& row) { joined.push_back(row.text("id")); });
   database_.execute("PRAGMA defer_foreign_keys = ON");
-  for (const auto& run : joined) {
+  for (const auto& joined_id : joined) {
     for (const auto& [table, key] : run_tables())
-      database_.execute(fmt::format("DELETE FROM {} WHERE {} = ?", table, key.front()), {run});
-    database_.execute("DELETE FROM imports WHERE run_id = ?", {run});
-    database_.execute("DELETE FROM digests WHERE run_id = ?", {run});
+      database_.execute(fmt::format("DELETE FROM {} WHERE {} = ?", table, key.front()),
+                        {joined_id});
+    database_.execute("DELETE FROM imports WHERE run_id = ?", {joined_id});
+    database_.execute("DELETE FROM digests WHERE run_id = ?", {joined_id});
   }
-  join_stages({.format = sheet.format,
-               .device = from.device,
-               .problem = sheet.problem,
-               .clock = sheet.clock});
-  join_stages(sheet);
+  join_stages(
+      {.format = run.format, .device = from.device, .problem = run.problem, .clock = run.clock});
+  join_stages(run);
 }
 
-void ImportWriter::add_trials(const std::string& run_id, const Sheet& sheet) {
+void ImportWriter::add_trials(const std::string& run_id, const ForeignRun& run) {
   static const std::string insert =
       "INSERT INTO trials VALUES (?, ?, 'search', ?, ?, ?, 0, 0, 0, ?, ?)";
-  const auto& table = sheet.results;
+  const auto& table = run.results;
   const auto trial = [&](std::size_t row, const char* cause, Binding time_ms,
                          std::string measurements) {
     return moved_into_bindings(run_id, static_cast<std::int64_t>(row),
@@ -167,7 +164,7 @@ void ImportWriter::add_trials(const std::string& run_id, const Sheet& sheet) {
       trials.add(trial(row, "as its tuner reported", nullptr, "[]"));
       continue;
     }
-    const auto [device_ms, host_ms] = sample(sheet, table.time_ms(row));
+    const auto [device_ms, host_ms] = sample(run, table.time_ms(row));
     trials.add(trial(row, "", host_ms,
                      fmt::format(R"([{{"samples":[[{},{}]],"scratch_bytes":0,"shape":{{}}}}])",
                                  device_ms, host_ms)));
@@ -176,11 +173,11 @@ void ImportWriter::add_trials(const std::string& run_id, const Sheet& sheet) {
 }
 
 // The two stages' winners make one set, which gets a run of its own.
-void ImportWriter::join_stages(const Sheet& sheet) {
+void ImportWriter::join_stages(const ForeignRun& run) {
   std::vector<std::pair<Configuration, double>> stages;
   database_.query("SELECT configuration, time_ms FROM finals WHERE run_id IN (SELECT id FROM (" +
                       runs_of_subject(Origin::imported) + "))",
-                  subject_bindings(run_info(sheet).subject), [&](const Row& row) {
+                  subject_bindings(run_info(run).subject), [&](const Row& row) {
                     Configuration set = Json::parse(row.text("configuration"));
                     if (set.size() == 1) stages.emplace_back(std::move(set), row.real("time_ms"));
                   });
@@ -189,16 +186,15 @@ void ImportWriter::join_stages(const Sheet& sheet) {
       if (first.begin()->first >= second.begin()->first) continue;
       const auto set = overlay(first, second);
       const double time_ms = first_ms + second_ms;
-      const auto id =
-          add_run(fingerprint(fmt::format("{} {} {} {}", id_by_name(sheet.device),
-                                          to_text(sheet.problem), to_text(set), time_ms)),
-                  {.format = sheet.format, .device = sheet.device, .problem = sheet.problem});
+      const auto id = add_run(fingerprint(fmt::format("{} {} {} {}", id_by_name(run.device),
+                                                      to_text(run.problem), to_text(set), time_ms)),
+                              {.format = run.format, .device = run.device, .problem = run.problem});
       if (!id) continue;
       insert_final(database_, *id, 0,
                    {{.configuration = set,
-                     .clock = sheet.clock,
+                     .clock = run.clock,
                      .time_ms = time_ms,
-                     .samples = {sample(sheet, time_ms)}}});
+                     .samples = {sample(run, time_ms)}}});
     }
   }
 }
@@ -215,7 +211,8 @@ void ImportWriter::store(const TableRow& table_row) {
   store_run_row(table, row);
 }
 
-// Its keys are formed anew from the description, since another release may have written them.
+// The device's keys are computed again from the description, since another release may have written
+// them.
 void ImportWriter::store_device_row(const Bindings& row) {
   const auto& id = std::get<std::string>(row.front());
   const auto& description = std::get<std::string>(row.back());
@@ -265,22 +262,23 @@ void ImportWriter::store_run_row(const std::string& table, const Bindings& row) 
     insert = fmt::format("INSERT OR IGNORE INTO {} VALUES ({})", table, placeholders(row.size()));
   }
   if (database_.execute(insert, row) == 0) return;
-  count_.has_news = true;
+  count_.has_changes = true;
   const auto& run_id = std::get<std::string>(row.front());
-  if (touched_runs_.emplace(run_id, -1).second) mark(run_id);
+  if (touched_runs_.emplace(run_id, -1).second) mark_imported(run_id);
   if (table == "trials") {
     ++count_.new_results;
     digest(row);
   } else if (table == "runs") {
     constexpr std::size_t device_column = 5;
     new_runs_.emplace_back(run_id, std::get<std::string>(row[device_column]));
-  } else if (table == "thresholds" || table == "lineups") {  // which no earlier check has seen
+  } else if (table == "thresholds" || table == "lineups") {  // these need a new verification
     database_.execute("UPDATE imports SET imported_at = " + now_sql + " WHERE run_id = ?",
                       {run_id});
   }
 }
 
-// A run's trials mostly come all at once, which saves reading them back.
+// Builds the digest while a run's trials arrive. If they do not come together, finish() reads them
+// back from the database.
 void ImportWriter::digest(const Bindings& trial) {
   enum Column : std::uint8_t {
     run_id = 0,

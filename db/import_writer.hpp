@@ -4,15 +4,15 @@
 
 #include "db/bounded_queue.hpp"
 #include "db/digest.hpp"
-#include "db/formats/sheet.hpp"
+#include "db/formats/foreign_run.hpp"
 #include "db/queries.hpp"
 
 namespace tuner::db {
 
-struct IntakeCount {
+struct ImportCount {
   std::int64_t results = 0;
   std::int64_t new_results = 0;
-  bool has_news = false;  // of any kind
+  bool has_changes = false;  // any row was added or changed
 };
 
 class ImportWriter {
@@ -21,7 +21,7 @@ class ImportWriter {
       : database_(database), source_(std::move(source)) {}
 
   // Another tuner's results.
-  void add_sheet(const Sheet& sheet);
+  void add_foreign_run(const ForeignRun& run);
 
   // A row of one of our own tables, whose first column is its run or its id. They may come in any
   // order, and finish() must follow them; until then the database is not the caller's to use.
@@ -30,7 +30,7 @@ class ImportWriter {
   // Throws InputError if a row's run or device is missing.
   void finish();
 
-  [[nodiscard]] const IntakeCount& count() const { return count_; }
+  [[nodiscard]] const ImportCount& count() const { return count_; }
 
  private:
   struct TableRow {
@@ -45,15 +45,15 @@ class ImportWriter {
   bool is_local(const std::string& run_id);
   void digest(const Bindings& trial);
   void close_digest();
-  void mark(const std::string& run_id);
-  void add_trials(const std::string& run_id, const Sheet& sheet);
-  std::optional<std::string> add_run(const std::string& id, const Sheet& sheet);
-  void move_run(const std::string& id, const Subject& from, const Sheet& sheet);
-  void join_stages(const Sheet& sheet);
+  void mark_imported(const std::string& run_id);
+  void add_trials(const std::string& run_id, const ForeignRun& run);
+  std::optional<std::string> add_run(const std::string& id, const ForeignRun& run);
+  void move_run(const std::string& id, const Subject& from, const ForeignRun& run);
+  void join_stages(const ForeignRun& run);
 
   Database& database_;
   std::string source_;
-  IntakeCount count_;
+  ImportCount count_;
   std::map<std::string, std::int64_t> touched_runs_;    // with the trials in their stored digest
   std::map<std::string, bool> are_local_;               // by run
   std::map<std::string, std::string> renamed_devices_;  // by the file's id

@@ -69,7 +69,7 @@ std::vector<Verdict> local_verdicts(const Database& database) {
 }
 
 std::vector<Trial> stored_trials(const Database& database, const Subject& subject, Origin origin) {
-  // Only the last word is read in full.
+  // Only the latest trial of each configuration is read in full.
   std::vector<std::pair<std::int64_t, bool>> last;  // its row, and whether it is a wrong result
   std::unordered_map<std::string, std::size_t> places;
   database.query(

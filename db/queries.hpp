@@ -13,7 +13,7 @@
 
 namespace tuner::db {
 
-// What a timing is a timing of. Only within one subject can timings stand in for each other.
+// What was timed. A timing can be reused only for the same subject.
 struct Subject {
   Device device;
   Software software;
@@ -42,7 +42,7 @@ struct Winner {
 };
 
 // One for each subject, and beside it the latest imported one and the latest imported one that was
-// verified here. The latest come first. The kernel's name is that of all kernels if it is empty.
+// verified here. The latest come first. An empty `kernel` means all kernels.
 std::vector<Winner> winners(const Database& database, const std::string& kernel = "");
 
 // One for each run that named a winner.
@@ -74,12 +74,11 @@ struct Verdict {
   bool passed = false;
 };
 
-// The last word on each set that was verified with this database, for each subject; the latest
-// first.
+// The latest local check of each set, for each subject; the latest first.
 std::vector<Verdict> local_verdicts(const Database& database);
 
-// The last word on each configuration, in the order in which they were first tried. A wrong
-// result stands until the user has it retried.
+// The latest trial of each configuration, in the order in which they were first tried. A wrong
+// result is replaced only when the user has it retried.
 std::vector<Trial> stored_trials(const Database& database, const Subject& subject, Origin origin);
 
 // The local ones, if the subject was ever timed with this database.

@@ -255,7 +255,8 @@ std::vector<Result> ResultIndex::current(Runs runs, const Read& read) const {
   return latest_first(std::move(found));
 }
 
-// An import alone displaces nothing: one whose set happens to have passed here before comes last.
+// An imported result whose set passed here only before the import comes last, so that importing
+// alone does not change which result is used.
 template <typename Result>
 std::vector<Result> ResultIndex::latest_first(std::deque<Found<Result>> found) {
   const auto key = [](const Found<Result>* each) {

@@ -13,7 +13,7 @@ namespace {
 constexpr std::size_t most_columns = 500;
 constexpr std::size_t most_rows = 10'000'000;
 constexpr std::size_t most_cells = 250'000'000;
-constexpr std::size_t most_value_bytes = 200'000'000;  // as memory holds the different ones
+constexpr std::size_t most_value_bytes = 200'000'000;  // of the distinct values, in memory
 
 void require_room(std::size_t rows, std::size_t columns) {
   if (rows > most_rows || rows * columns > most_cells)
@@ -77,7 +77,7 @@ void ResultTable::scale_times(double factor) {
 
 std::vector<std::string> ResultTable::names() const {
   std::vector<std::string> all;
-  for (const auto& column : columns_) all.push_back(column.name);
+  for (const auto place : by_name_) all.push_back(columns_[place].name);
   return all;
 }
 
@@ -104,7 +104,7 @@ std::string ResultTable::configuration_json(std::size_t row) const {
   return text;
 }
 
-// Less what so many groups would explain by chance: Kelley's epsilon squared.
+// Kelley's epsilon squared: the explained share, less what that many groups explain by chance.
 Effects ResultTable::effects() const {
   constexpr std::size_t fewest_results = 8;
   std::vector<std::pair<std::size_t, double>> logs;

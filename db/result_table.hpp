@@ -15,7 +15,8 @@ using Effects = std::vector<std::pair<std::string, double>>;
 
 class ResultTable {
  public:
-  // A result is its parameters, in any order, and then its outcome. A failure's time is ignored.
+  // To add a result, set() each parameter, in any order, and then call add(). A failure's time is
+  // ignored.
   void set(std::string_view name, const Value& value);
   void add(Status status, double time_ms);
 
@@ -24,7 +25,7 @@ class ResultTable {
   void scale_times(double factor);
 
   [[nodiscard]] std::size_t size() const { return statuses_.size(); }
-  [[nodiscard]] std::vector<std::string> names() const;  // in the order of the file
+  [[nodiscard]] std::vector<std::string> names() const;  // sorted
   [[nodiscard]] Status status(std::size_t row) const { return statuses_[row]; }
   [[nodiscard]] double time_ms(std::size_t row) const { return times_ms_[row]; }
   [[nodiscard]] Configuration configuration(std::size_t row) const;
@@ -46,7 +47,7 @@ class ResultTable {
 
   std::size_t column_of(std::string_view name);
 
-  std::vector<Column> columns_;  // as first met, which is how most results have them
+  std::vector<Column> columns_;  // in order of first use, which most results repeat
   std::vector<std::size_t> by_name_;
   std::size_t next_column_ = 0;
   std::size_t value_bytes_ = 0;

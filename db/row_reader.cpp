@@ -1,32 +1,23 @@
 #include "db/row_reader.hpp"
 
-#include "db/formats/tape.hpp"
-#include "tuner/core/json.hpp"
+#include "db/formats/json_reader.hpp"
+#include "db/formats/json_view.hpp"
 
 namespace tuner::db {
-namespace {
-
-// Several times as fast as Json::parse, which tells with a thousand winners.
-Item parsed_cell(const std::string& json) {
-  thread_local Tape tape;
-  tape.clear();
-  tape.parse(json);
-  return tape.root();
-}
-
-}  // namespace
 
 NamedValues read_values(const std::string& json) {
   NamedValues values;
-  for (const auto member : parsed_cell(json).members())
-    values.emplace_hint(values.end(), member.key(), member.value());
+  read_members(json, [&](const std::string& name, const Json& value) {
+    values.emplace_hint(values.end(), name, value.get<Value>());
+  });
   return values;
 }
 
 std::vector<Sample> read_samples(const std::string& json) {
+  const auto pairs = read_json(json);
   std::vector<Sample> samples;
-  for (const auto sample : parsed_cell(json).elements())
-    samples.push_back({sample.at(0).real(), sample.at(1).real()});
+  for (const auto pair : JsonView(pairs).elements())
+    samples.push_back({pair.at(0).real(), pair.at(1).real()});
   return samples;
 }
 

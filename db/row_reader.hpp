@@ -16,7 +16,7 @@ std::vector<Sample> read_samples(const std::string& json);
 // it must not keep the others from being read.
 void read_or_pass_over(bool is_imported, const std::function<void()>& read);
 
-// Reads rows that have a run's columns. Many share a device.
+// Reads rows that have a run's columns. It caches the devices, since many runs share one.
 class SubjectReader {
  public:
   explicit SubjectReader(const Database& database) : database_(database) {}

@@ -70,10 +70,10 @@ RunRecord::~RunRecord() {
   }
 }
 
-// A run of an earlier boot that never ended may have been frozen by what it had on the device.
-// Under another host name it may also be going on, on a machine of the same kind; then it has
-// stored something since this one started.
-void RunRecord::blame_what_was_in_flight() {
+// If a run from an earlier boot never ended, the candidate that it had launched may have frozen the
+// machine, so that is stored as crashed. A run under another host name may still be going on
+// elsewhere; it is left alone if it has stored anything since this machine started.
+void RunRecord::record_interrupted_launches() {
   double uptime_s = 0;
   std::ifstream("/proc/uptime") >> uptime_s;
   auto bindings = subject_bindings(info_.subject);
@@ -103,7 +103,7 @@ void RunRecord::blame_what_was_in_flight() {
 }
 
 std::vector<Trial> RunRecord::earlier_trials() {
-  blame_what_was_in_flight();
+  record_interrupted_launches();
   return stored_trials(database_, info_.subject, Origin::local);
 }
 

@@ -46,7 +46,7 @@ class RunRecord final : public TrialStore {
   void add_table(const DispatchTable& dispatch);
 
  private:
-  void blame_what_was_in_flight();
+  void record_interrupted_launches();
 
   Database& database_;
   RunInfo info_;

@@ -5,7 +5,7 @@
 namespace tuner::db {
 namespace {
 
-// In the unit of a size that differs by a factor of two.
+// Distances between problems. A size that differs by a factor of two counts 1.
 constexpr double other_precision = 4;
 constexpr double other_option = 2;  // such as a transpose
 constexpr double other_model = 2;

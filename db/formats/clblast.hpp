@@ -18,7 +18,7 @@ struct ExportedFile {
   std::string content;
 };
 
-// `family` has its suffix.
+// `family` includes its suffix, as in "xgemm_1".
 std::string clblast_file_name(const std::string& family, Precision precision);
 
 // Whether it is a complete set for one of CLBlast's kernels.

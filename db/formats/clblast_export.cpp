@@ -51,7 +51,7 @@ Fields best_fields(const std::string& kernel, const Configuration& parameters, d
           {"best_parameters", to_text(parameters)}};
 }
 
-// CLBlast's statistic, as it will be printed.
+// CLBlast's tuners report the fastest call. It is rounded as the file prints it.
 double fastest_call(const std::vector<Sample>& samples) {
   const double time = std::ranges::min(samples, {}, &Sample::host_ms).host_ms;
   return std::max(std::round(time / least_time) * least_time, least_time);
@@ -106,7 +106,8 @@ std::string file_text(const Subject& subject, const ClblastFamily& family, const
   return text + "  \"results\": [\n" + join(entries, ",\n") + "\n  ]\n}\n";
 }
 
-// Each set once, at its best time but behind the winner, which is the first.
+// Lists each configuration once, with its best time. The winner comes first, and all others are
+// made slower than it.
 std::vector<Result> listed(const ClblastPart& part, const std::vector<Result>& all) {
   std::vector<Result> results;
   std::map<Configuration, std::size_t> places;
@@ -131,8 +132,8 @@ std::vector<Result> threshold_scores(const Threshold& threshold) {
     constexpr std::int64_t sizes = ladder_end / ladder_step - 1;
     double misses = 0;
     for (std::int64_t i = 0; i < sizes; ++i) {
-      const auto& rung = ladder[std::min(static_cast<std::size_t>(i), ladder.size() - 1)];
-      misses += (rung.indirect_ms <= rung.direct_ms) == ((i + 1) * ladder_step < size) ? 1 : 0;
+      const auto& timing = ladder[std::min(static_cast<std::size_t>(i), ladder.size() - 1)];
+      misses += (timing.indirect_ms <= timing.direct_ms) == ((i + 1) * ladder_step < size) ? 1 : 0;
     }
     const auto later_is_better = std::max<std::int64_t>(sizes + 1 - size / ladder_step, 1);
     return std::round(1e5 * std::pow(misses / (sizes - 1), 2) +

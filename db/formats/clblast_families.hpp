@@ -12,10 +12,10 @@ namespace tuner::db {
 struct ClblastPart {
   std::string suffix;  // of `kernel_family`
   std::string kernel;
-  std::string parameter;  // the only one that its results have; empty for all
+  std::string parameter;  // if its results have only one parameter; else empty
 };
 
-// A family has the name of our kernel.
+// The files of one kernel. `name` is also our name for that kernel.
 struct ClblastFamily {
   std::string name;
   std::vector<ClblastPart> parts;

@@ -3,13 +3,13 @@
 #include "db/devices.hpp"
 #include "db/formats/clblast.hpp"
 #include "db/formats/format.hpp"
-#include "tuner/core/json.hpp"
+#include "db/formats/json_view.hpp"
 #include "tuner/core/text.hpp"
 
 namespace tuner::db {
 namespace {
 
-// All but the results are strings, unless another program has saved the file.
+// CLBlast writes every field but the results as a string. Other programs may write numbers.
 std::string field(const Json& head, const std::string& key) {
   const auto found = head.find(key);
   if (found == head.end()) return {};
@@ -20,7 +20,7 @@ std::string either(const Json& head, const std::string& key, const std::string& 
   return head.contains(key) ? field(head, key) : field(head, other);
 }
 
-Device read_device(const Json& head, const SheetNames& given) {
+Device read_device(const Json& head, const ImportOptions& given) {
   const auto count = [&](const char* key) {
     return parse_number<std::int64_t>(field(head, key)).value_or(0);
   };
@@ -40,7 +40,7 @@ Device read_device(const Json& head, const SheetNames& given) {
                             names);
 }
 
-// The scalars never select a kernel, so they are no part of a problem.
+// Alpha and beta never select a kernel, so they are no part of a problem.
 Problem read_problem(const Json& head) {
   auto family = field(head, "kernel_family");
   const auto last = family.find_last_not_of("0123456789");
@@ -56,13 +56,14 @@ Problem read_problem(const Json& head) {
   return problem;
 }
 
-void add_time(ResultTable& results, int parameters, Item time) {
-  if (!time.is_number()) throw InputError("the time must be a number, not " + time.dump());
+void add_time(ResultTable& results, int parameters, JsonView time) {
+  if (!time.json().is_number())
+    throw InputError("the time must be a number, not " + dump(time.json()));
   if (parameters == 0) throw InputError("it has no parameters");
   results.add(time.real() > 0 ? Status::ok : Status::launch_failed, time.real());  // -1 is an error
 }
 
-void add_result(ResultTable& results, Item result) {
+void add_result(ResultTable& results, JsonView result) {
   int count = 0;
   for (const auto parameter : result.at("parameters").members()) {
     if (parameter.key() == "PRECISION") continue;
@@ -73,7 +74,7 @@ void add_result(ResultTable& results, Item result) {
 }
 
 // As ["1,64,2", TIME].
-void add_packed_result(ResultTable& results, Item names, Item result) {
+void add_packed_result(ResultTable& results, JsonView names, JsonView result) {
   const auto values = result.at(0).text();
   auto rest = values;
   int count = 0;
@@ -81,7 +82,7 @@ void add_packed_result(ResultTable& results, Item names, Item result) {
     const auto text = rest.substr(0, rest.find(','));
     const auto value = parse_number<std::int64_t>(text);
     if (!value)
-      throw InputError(fmt::format("'{}' has no whole number for {}", values, name.dump()));
+      throw InputError(fmt::format("'{}' has no whole number for {}", values, dump(name.json())));
     rest.remove_prefix(std::min(text.size() + 1, rest.size()));
     if (name.text() == "PRECISION") continue;
     results.set(name.text(), *value);
@@ -90,24 +91,24 @@ void add_packed_result(ResultTable& results, Item names, Item result) {
   add_time(results, count, result.at(1));
 }
 
-void deliver(const Json& head, ResultTable results, const InputFile& file) {
-  Sheet sheet{.format = "clblast",
-              .device = read_device(head, file.names),
-              .problem = read_problem(head),
-              .clock = Clock::host,
-              .results = std::move(results)};
-  sheet.identity = id_by_name(sheet.device) + to_text(sheet.problem);
-  sheet.named_winner = parse_assignments(field(head, "best_parameters"));
-  sheet.named_winner.erase("PRECISION");
-  if (const auto* family = clblast_family(sheet.problem.kernel))
-    sheet.is_one_stage = family->parts.size() > 1;
-  if (sheet.problem.kernel == "xgemm") {  // from before the kernel had variants
+void emit_run(const Json& head, ResultTable results, const InputFile& file) {
+  ForeignRun run{.format = "clblast",
+                 .device = read_device(head, file.options),
+                 .problem = read_problem(head),
+                 .clock = Clock::host,
+                 .results = std::move(results)};
+  run.identity = id_by_name(run.device) + to_text(run.problem);
+  run.named_winner = parse_assignments(field(head, "best_parameters"));
+  run.named_winner.erase("PRECISION");
+  if (const auto* family = clblast_family(run.problem.kernel))
+    run.is_one_stage = family->parts.size() > 1;
+  if (run.problem.kernel == "xgemm") {  // from before the kernel had variants
     for (const auto& [name, value] : parse_assignments("GEMMK=0 KREG=1")) {
-      sheet.results.fill(name, value);
-      if (!sheet.named_winner.empty()) sheet.named_winner.emplace(name, value);
+      run.results.fill(name, value);
+      if (!run.named_winner.empty()) run.named_winner.emplace(name, value);
     }
   }
-  file.sink(sheet);
+  file.sink(run);
 }
 
 class ResultFile final : public Reader {
@@ -120,11 +121,11 @@ class ResultFile final : public Reader {
     return head.contains("kernel_family");
   }
 
-  void take(const std::string& /*list*/, Item item) override { add_result(results_, item); }
+  void take(const std::string& /*list*/, JsonView item) override { add_result(results_, item); }
 
   void finish(const Json& head) override {
     if (results_.size() == 0) throw NoResults("it holds no results");
-    deliver(head, std::move(results_), file_);
+    emit_run(head, std::move(results_), file_);
   }
 
  private:
@@ -142,12 +143,12 @@ class DatabaseFile final : public Reader {
     return head.contains("sections") && (is_ours_ || is_empty_);
   }
 
-  void take(const std::string& /*list*/, Item section) override {
+  void take(const std::string& /*list*/, JsonView section) override {
     is_empty_ = false;
     is_ours_ = is_ours_ || section.find("kernel_family");
     ResultTable results;
     for (const auto result : section.at("results").elements()) {
-      if (result.kind() == Item::Kind::object) {  // as the script holds it, and once saved it
+      if (result.json().is_object()) {  // older versions of CLBlast's script wrote these
         add_result(results, result);
       } else {
         add_packed_result(results, section.at("parameter_names"), result);
@@ -156,10 +157,10 @@ class DatabaseFile final : public Reader {
     if (results.size() == 0) return;
     has_results_ = true;
     Json head;
-    for (const auto member : section) {
+    for (const auto member : section.members()) {
       if (member.key() != "results") head[std::string(member.key())] = member.json();
     }
-    deliver(head, std::move(results), file_);
+    emit_run(head, std::move(results), file_);
   }
 
   void finish(const Json& /*head*/) override {
@@ -173,16 +174,11 @@ class DatabaseFile final : public Reader {
   bool has_results_ = false;
 };
 
-template <typename File>
-std::shared_ptr<Reader> clblast_reader(const InputFile& file) {
-  return std::make_shared<File>(file);
-}
-
 // A tuner's file, of today or of 2017; and database.json, in which the script collects them.
-const RegisteredFormat registered_clblast(20, {.name = "clblast",
-                                               .reader = clblast_reader<ResultFile>});
+const RegisteredFormat registered_clblast(20,
+                                          {.name = "clblast", .reader = make_reader<ResultFile>});
 const RegisteredFormat registered_clblast_database(30, {.name = "clblast-database",
-                                                        .reader = clblast_reader<DatabaseFile>});
+                                                        .reader = make_reader<DatabaseFile>});
 
 }  // namespace
 }  // namespace tuner::db

@@ -3,7 +3,7 @@
 
 #include "db/formats/foreign.hpp"
 #include "db/formats/format.hpp"
-#include "tuner/core/json.hpp"
+#include "db/formats/json_view.hpp"
 #include "tuner/core/text.hpp"
 
 namespace tuner::db {
@@ -35,50 +35,36 @@ Shape described_problem(const Json& head, const std::string& kernel) {
   return arguments;
 }
 
-class CltuneFile final : public Reader {
+class CltuneFile final : public MultiKernelReader {
  public:
-  explicit CltuneFile(InputFile file) : file_(std::move(file)) {}
+  using MultiKernelReader::MultiKernelReader;
 
   [[nodiscard]] std::string format() const override { return "CLTune"; }
   [[nodiscard]] bool has_list(const std::string& key) const override { return key == "results"; }
   [[nodiscard]] bool recognises(const Json& head) const override {
     return head.contains("results") && !head.contains("kernel_family") &&
-           (head.contains("device_compute_units") || !kernels_.empty());
+           (head.contains("device_compute_units") || has_results());
   }
 
-  void take(const std::string& /*list*/, Item result) override {
+  void take(const std::string& /*list*/, JsonView result) override {
     const auto parameters = result.at("parameters").members();
-    auto& results = table_of(kernels_, result.at("kernel").text());
+    auto& results = table_of(result.at("kernel").text());
     for (const auto parameter : parameters) results.set(parameter.key(), parameter.integer());
     const double time_ms = measured(result.at("time")).value_or(0);
     const bool has_run = time_ms > 0 && time_ms < std::numeric_limits<float>::max();
     results.add(has_run ? Status::ok : Status::launch_failed, time_ms);
   }
 
-  void finish(const Json& head) override {
-    if (kernels_.empty()) throw NoResults("it holds no results");
-    for (auto& [kernel, results] : kernels_) {
-      Sheet sheet{.format = "cltune",
-                  .device = cltune_device(head),
-                  .problem = {kernel, Precision::unstated, described_problem(head, kernel)},
-                  .results = std::move(results)};
-      complete_names(sheet, file_.names, stem_of(file_.file_name));
-      apply_objective(sheet, Metrics(file_.names.objective), "");
-      file_.sink(sheet);
-    }
-  }
-
  private:
-  InputFile file_;
-  KernelTables kernels_;
+  void describe(const Json& head, ForeignRun& run) const override {
+    run.format = "cltune";
+    run.device = cltune_device(head);
+    run.problem.arguments = described_problem(head, run.problem.kernel);
+  }
 };
 
-std::shared_ptr<Reader> cltune_reader(const InputFile& file) {
-  return std::make_shared<CltuneFile>(file);
-}
-
 const RegisteredFormat registered_cltune(80, {.name = "cltune",
-                                              .reader = cltune_reader,
+                                              .reader = make_reader<CltuneFile>,
                                               .holds_a_space = true});
 
 }  // namespace

@@ -25,7 +25,7 @@ std::set<std::string> parameter_names(const Database& database,
 }
 
 // A row for each trial, with a column for each parameter that any of them has.
-void write_csv(std::ostream& out, const Departure& chosen) {
+void write_csv(std::ostream& out, const ExportedRuns& chosen) {
   const auto& database = chosen.database;
   const auto names = parameter_names(database, chosen.runs);
   std::vector<Value> header(fixed_columns.begin(), fixed_columns.end());

@@ -7,76 +7,62 @@
 #include <map>
 #include <utility>
 
-#include "tuner/core/json.hpp"
+#include "db/formats/json_reader.hpp"
+#include "db/formats/json_view.hpp"
 
 namespace tuner::db {
 namespace {
 
 // Hands each item of a list to the readers as soon as it is whole.
-class Dealer {
+class ItemDispatcher {
  public:
-  Dealer(const Readers& readers, const Tape& tape) : readers_(readers), tape_(tape) {}
+  explicit ItemDispatcher(const Readers& readers) : readers_(readers) {}
 
-  // Whether the list is one of theirs.
-  bool offer(Item list, Item item) {
-    if (list != list_) turn_to(list);
+  // Returns whether any reader takes this list.
+  bool dispatch(const ListItem& item) {
+    if (item.list != list_) begin_list(item);
     for (auto* reader : takers_) {
-      if (complaints.contains(reader)) continue;
+      if (errors.contains(reader)) continue;
       try {
-        reader->take(name_, item);
+        reader->take(item.list, JsonView(item.value, item.key));
       } catch (const InputError& error) {
-        complain(*reader, item, error.what());
+        note_error(*reader, item, error.what());
       } catch (const Json::exception& error) {
-        complain(*reader, item, plain_reason(error));
+        note_error(*reader, item, plain_reason(error));
       }
     }
-    ++items_;
+    ++index_;
     return !takers_.empty();
   }
 
-  std::map<const Reader*, std::string> complaints;
+  std::map<const Reader*, std::string> errors;  // the first of each
 
  private:
-  void turn_to(Item list) {
-    list_ = list;
-    name_ = list.key();
-    items_ = 0;
+  void begin_list(const ListItem& item) {
+    list_ = item.list;
+    index_ = 0;
     takers_.clear();
     for (const auto& reader : readers_) {
-      if (reader->has_list(name_)) takers_.push_back(reader.get());
+      if (reader->has_list(list_)) takers_.push_back(reader.get());
     }
-    if (takers_.size() > 1 && !std::exchange(has_looked_ahead_, true)) drop_later_takers(list);
-  }
-
-  // The keys before the list often settle the format, which saves reading the list twice over.
-  void drop_later_takers(Item list) {
-    auto head = Json::object();
-    for (auto member = tape_.root().begin(); member != list; ++member)
-      head[std::string(member.key())] = member.json();
-    const auto first =
-        std::ranges::find_if(takers_, [&](const Reader* taker) { return taker->recognises(head); });
+    if (takers_.size() < 2 || std::exchange(has_looked_ahead_, true)) return;
+    // The keys before the list often settle the format, so that later readers need not read it.
+    const auto first = std::ranges::find_if(
+        takers_, [&](const Reader* taker) { return taker->recognises(item.head); });
     if (first != takers_.end()) takers_.erase(first + 1, takers_.end());
   }
 
-  void complain(const Reader& reader, Item item, const std::string& cause) {
-    const auto place = item.key().empty() ? std::to_string(items_) : dump(item.key());
-    complaints[&reader] = fmt::format("{}[{}]: {}", name_, place, cause);
+  void note_error(const Reader& reader, const ListItem& item, const std::string& cause) {
+    const auto place = item.key.empty() ? std::to_string(index_) : dump(item.key);
+    errors[&reader] = fmt::format("{}[{}]: {}", list_, place, cause);
   }
 
   const Readers& readers_;
-  const Tape& tape_;
   bool has_looked_ahead_ = false;
-  std::optional<Item> list_;
-  std::string name_;
+  std::string list_;
   std::vector<Reader*> takers_;
-  std::size_t items_ = 0;
+  std::size_t index_ = 0;
 };
-
-bool ends_within_a_list(Item head, const Reader& reader) {
-  std::string last;
-  for (const auto member : head) last = member.key();
-  return reader.has_list(last);
-}
 
 }  // namespace
 
@@ -90,19 +76,18 @@ std::string read_document(const Member& file, const Readers& readers) {
         "it is not a JSON object in UTF-8, an archive or a tuner database; CSV and code are not "
         "imported");
   }
-  Tape tape;
-  Dealer dealer(readers, tape);
+  Json head;
+  ItemDispatcher dispatcher(readers);
   std::optional<SyntaxError> fault;
   try {
-    tape.parse(file.content, [&](Item list, Item item) { return dealer.offer(list, item); });
+    read_json(file.content, head, [&](const ListItem& item) { return dispatcher.dispatch(item); });
   } catch (const SyntaxError& error) {
     fault = error;
   }
-  const auto head = tape.root().json();
   const auto found =
       std::ranges::find_if(readers, [&](const auto& reader) { return reader->recognises(head); });
   if (fault && !(fault->is_at_end && found != readers.end() && (*found)->may_be_cut_off() &&
-                 ends_within_a_list(tape.root(), **found))) {
+                 (*found)->has_list(fault->last_key))) {
     throw InputError(fault->what());
   }
   if (found == readers.end()) {
@@ -113,7 +98,7 @@ std::string read_document(const Member& file, const Readers& readers) {
   auto& reader = **found;
   try {
     reader.check_version(head);
-    if (dealer.complaints.contains(&reader)) throw InputError(dealer.complaints.at(&reader));
+    if (dispatcher.errors.contains(&reader)) throw InputError(dispatcher.errors.at(&reader));
     reader.finish(head);
   } catch (const Json::exception& error) {
     throw InputError(plain_reason(error));

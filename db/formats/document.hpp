@@ -1,18 +1,19 @@
 // Reads a JSON file of any of the formats in one pass, without holding its long lists in memory.
 //
 // Keys may come in any order, so the format is known only at the end. Until then every reader that
-// has a use for a list gets its items, and a reader's first complaint is kept for later.
+// has a use for a list gets its items, and a reader's first error is kept for later.
 #pragma once
 
 #include <memory>
 #include <nlohmann/json_fwd.hpp>
 #include <vector>
 
-#include "db/formats/tape.hpp"
 #include "db/formats/unpack.hpp"
 #include "tuner/core/error.hpp"
 
 namespace tuner::db {
+
+class JsonView;
 
 // A file that is not damaged, but is of no use here.
 class NoResults : public InputError {
@@ -29,11 +30,12 @@ class Reader {
 
   // Whether the top-level array or object of this name is one of its lists.
   [[nodiscard]] virtual bool has_list(const std::string& key) const = 0;
-  virtual void take(const std::string& list, Item item) = 0;
+  virtual void take(const std::string& list, JsonView item) = 0;
 
   // `head` is the file with its lists left empty.
   [[nodiscard]] virtual bool recognises(const nlohmann::json& head) const = 0;
-  virtual void check_version(const nlohmann::json& /*head*/) const {}  // ahead of other complaints
+  virtual void check_version(const nlohmann::json& /*head*/) const {
+  }  // reported before other errors
   [[nodiscard]] virtual bool may_be_cut_off() const { return false; }  // within a list
   virtual void finish(const nlohmann::json& head) = 0;
 };

@@ -1,11 +1,11 @@
-// A format of results. Its source file lists it, and `import` and `export` then have it.
+// A file format for results. Its source file registers it, and `import` and `export` then offer it.
 #pragma once
 
 #include <functional>
 #include <iosfwd>
 
 #include "db/formats/document.hpp"
-#include "db/formats/sheet.hpp"
+#include "db/formats/foreign_run.hpp"
 #include "db/queries.hpp"
 #include "tuner/core/registry.hpp"
 
@@ -15,15 +15,15 @@ class ImportWriter;
 
 struct InputFile {
   std::string file_name;
-  SheetNames names;
-  SheetSink sink;
-  ImportWriter* intake = nullptr;  // for whole runs, which no sheet holds
+  ImportOptions options;
+  ForeignRunSink sink;
+  ImportWriter* writer = nullptr;  // for the rows of tuner's own export
 };
 
-struct Departure {
+struct ExportedRuns {
   const Database& database;
   const std::vector<StoredRun>& runs;
-  // What is known against a set; empty if nothing is.
+  // The known faults of a configuration, as text; empty if it has none.
   std::function<std::string(const Problem&, const Configuration&)> warn;
 };
 
@@ -46,10 +46,15 @@ struct ProblemTrials {
 struct Format {
   std::string name;  // for --format
   std::shared_ptr<Reader> (*reader)(const InputFile&) = nullptr;
-  bool holds_a_space = false;  // that `replay` can search
-  void (*write_runs)(std::ostream&, const Departure&) = nullptr;
+  bool holds_a_space = false;  // its files can be searched by `replay`
+  void (*write_runs)(std::ostream&, const ExportedRuns&) = nullptr;
   void (*write_problem)(std::ostream&, const ProblemTrials&) = nullptr;
 };
+
+template <typename FormatReader>
+std::shared_ptr<Reader> make_reader(const InputFile& file) {
+  return std::make_shared<FormatReader>(file);
+}
 
 // A file is of the first format that recognises it.
 using RegisteredFormat = Registry<Format>;

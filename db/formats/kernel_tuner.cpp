@@ -6,7 +6,8 @@
 
 #include "db/formats/foreign.hpp"
 #include "db/formats/format.hpp"
-#include "tuner/core/json.hpp"
+#include "db/formats/json_reader.hpp"
+#include "db/formats/json_view.hpp"
 #include "tuner/core/text.hpp"
 
 namespace tuner::db {
@@ -15,9 +16,9 @@ namespace {
 constexpr const char* names_key = "tune_params_keys";
 
 // A failure's name stands under the objective's key up to release 1.3, and then under __error__.
-Status read_status(Item entry) {
+Status read_status(JsonView entry) {
   for (const auto member : entry.members()) {
-    if (member.kind() != Item::Kind::string) continue;
+    if (!member.json().is_string()) continue;
     const auto text = member.text();
     if (text == "CompilationFailedConfig" || text == "InvalidConfig") return Status::build_failed;
     if (text == "RuntimeFailedConfig" || text == "ErrorConfig") return Status::launch_failed;
@@ -28,7 +29,7 @@ Status read_status(Item entry) {
   return measured(*time) > 0 ? Status::ok : Status::launch_failed;
 }
 
-// Newer releases list them. The first counts.
+// Newer releases write a list of objectives, of which the first counts.
 std::string objective_of(const Json& head) {
   const auto named = head.value("objective", Json());
   return named.empty() ? "" : (named.is_array() ? named.front() : named).get<std::string>();
@@ -38,7 +39,7 @@ std::string objective_of(const Json& head) {
 // writer puts that first; if another program has sorted the keys, the entries wait for it.
 class CacheFile final : public Reader {
  public:
-  explicit CacheFile(InputFile file) : file_(std::move(file)), metrics_(file_.names.objective) {}
+  explicit CacheFile(InputFile file) : file_(std::move(file)), metrics_(file_.options.objective) {}
 
   [[nodiscard]] std::string format() const override { return "Kernel Tuner"; }
   [[nodiscard]] bool has_list(const std::string& key) const override {
@@ -49,9 +50,9 @@ class CacheFile final : public Reader {
   }
   [[nodiscard]] bool may_be_cut_off() const override { return true; }
 
-  void take(const std::string& list, Item item) override {
+  void take(const std::string& list, JsonView item) override {
     if (list == names_key) {
-      names_.emplace_back(item.text());
+      parameters_.insert(names_.emplace_back(item.text()));
     } else if (!names_.empty()) {
       add(item);
     } else {
@@ -64,50 +65,39 @@ class CacheFile final : public Reader {
 
   void finish(const Json& head) override {
     if (names_.empty()) throw InputError(std::string(names_key) + " is empty");
-    Tape tape;
-    for (const auto& entry : waiting_) {
-      tape.clear();
-      tape.parse(entry);
-      add(tape.root());
-    }
-    if (sheet_.results.size() == 0) throw NoResults("it holds no results");
-    sheet_.device.name = text_at(head, "device_name");
-    sheet_.problem = {text_at(head, "kernel_name"), Precision::unstated};
-    if (head.contains("problem_size")) {
-      tape.clear();
-      tape.parse(dump(head["problem_size"]));
-      sheet_.problem.arguments["problem_size"] = foreign_value(tape.root());
-    }
-    sheet_.settings["parameters"] = dump(names_);
-    complete_names(sheet_, file_.names, stem_of(file_.file_name));
-    apply_subject_note(head, sheet_);
-    apply_objective(sheet_, std::move(metrics_), objective_of(head));
-    file_.sink(sheet_);
+    for (const auto& entry : waiting_) add(JsonView(read_json(entry)));
+    if (run_.results.size() == 0) throw NoResults("it holds no results");
+    run_.device.name = text_at(head, "device_name");
+    run_.problem = {text_at(head, "kernel_name"), Precision::unstated};
+    if (const auto size = JsonView(head).find("problem_size"))
+      run_.problem.arguments["problem_size"] = foreign_value(*size);
+    run_.settings["parameters"] = dump(names_);
+    complete_names(run_, file_.options, stem_of(file_.file_name));
+    apply_subject_note(head, run_);
+    apply_objective(run_, std::move(metrics_), objective_of(head));
+    file_.sink(run_);
   }
 
  private:
-  void add(Item entry) {
+  void add(JsonView entry) {
     const auto status = read_status(entry);
-    auto next = entry.begin();  // where the writer puts the next parameter
-    bool is_in_order = true;
     for (const auto& name : names_) {
-      const auto member = next != entry.end() && next.key() == name ? next : entry.find(name);
+      const auto member = entry.find(name);
       if (!member) throw InputError("an entry lacks " + name);
-      sheet_.results.set(name, foreign_value(*member));
-      is_in_order = is_in_order && member == next;
-      next = member->end();
+      run_.results.set(name, foreign_value(*member));
     }
-    for (auto member = is_in_order ? next : entry.begin(); member != entry.end(); ++member) {
-      if (status == Status::ok && member.is_number() && !is_time(member.key()))
-        metrics_.set(sheet_.results.size(), member.key(), member.real());
+    for (const auto& [key, value] : entry.json().items()) {
+      if (status == Status::ok && value.is_number() && !is_time(key) && !parameters_.contains(key))
+        metrics_.set(run_.results.size(), key, value.get<double>());
     }
-    sheet_.results.add(status, status == Status::ok ? entry.at("time").real() : 0);
+    run_.results.add(status, status == Status::ok ? entry.at("time").real() : 0);
   }
 
   InputFile file_;
   Metrics metrics_;
-  Sheet sheet_{.format = "kernel-tuner"};
-  std::vector<std::string> names_;
+  ForeignRun run_{.format = "kernel-tuner"};
+  std::vector<std::string> names_;  // of the parameters, in the file's order
+  std::set<std::string> parameters_;
   std::vector<std::string> waiting_;
 };
 
@@ -148,7 +138,8 @@ Json problem_size(const Problem& problem, const DescribedSpace& space) {
   return sizes;
 }
 
-// Kernel Tuner refuses any order but that of its own problem. An import has kept its file's.
+// Kernel Tuner refuses any order but that of its own problem. An imported run has its
+// file's order in its settings.
 std::vector<std::string> ordered_names(const ProblemTrials& problem, const DescribedSpace& space,
                                        const std::map<std::string, std::set<Value>>& values) {
   std::vector<std::string> wanted;
@@ -174,10 +165,6 @@ Value as_listed(const DescribedSpace& space, const std::string& name, const Valu
     if (same != listed.end()) return *same;
   }
   return value;
-}
-
-std::shared_ptr<Reader> kernel_tuner_reader(const InputFile& file) {
-  return std::make_shared<CacheFile>(file);
 }
 
 void write_kernel_tuner(std::ostream& out, const ProblemTrials& problem) {
@@ -224,7 +211,7 @@ void write_kernel_tuner(std::ostream& out, const ProblemTrials& problem) {
 }
 
 const RegisteredFormat registered_kernel_tuner(50, {.name = "kernel-tuner",
-                                                    .reader = kernel_tuner_reader,
+                                                    .reader = make_reader<CacheFile>,
                                                     .holds_a_space = true,
                                                     .write_problem = write_kernel_tuner});
 

@@ -1,7 +1,7 @@
 // The results that KTT, the Kernel Tuning Toolkit, saves as JSON.
 #include "db/formats/foreign.hpp"
 #include "db/formats/format.hpp"
-#include "tuner/core/json.hpp"
+#include "db/formats/json_view.hpp"
 
 namespace tuner::db {
 namespace {
@@ -14,19 +14,19 @@ Status ktt_status(std::string_view word) {
   throw InputError("'" + std::string(word) + "' is no Status of KTT's");
 }
 
-class KttFile final : public Reader {
+class KttFile final : public MultiKernelReader {
  public:
-  explicit KttFile(InputFile file) : file_(std::move(file)) {}
+  using MultiKernelReader::MultiKernelReader;
 
   [[nodiscard]] std::string format() const override { return "KTT"; }
   [[nodiscard]] bool has_list(const std::string& key) const override { return key == "Results"; }
   [[nodiscard]] bool recognises(const Json& head) const override {
     return head.contains("Results") && head.contains("Metadata") &&
-           (head["Metadata"].contains("KttVersion") || !kernels_.empty());
+           (head["Metadata"].contains("KttVersion") || has_results());
   }
 
-  void take(const std::string& /*list*/, Item result) override {
-    auto& results = table_of(kernels_, result.at("KernelName").text());
+  void take(const std::string& /*list*/, JsonView result) override {
+    auto& results = table_of(result.at("KernelName").text());
     for (const auto pair : result.at("Configuration").elements())
       results.set(pair.at("Name").text(), pair.at("Value").value());
     const auto status = ktt_status(result.at("Status").text());
@@ -34,35 +34,20 @@ class KttFile final : public Reader {
     results.add(status == Status::ok && time <= 0 ? Status::launch_failed : status, time);
   }
 
-  void finish(const Json& head) override {
-    if (kernels_.empty()) throw NoResults("it holds no results");
+ private:
+  void describe(const Json& head, ForeignRun& run) const override {
     const auto& metadata = head.at("Metadata");
     const auto unit = text_at(metadata, "TimeUnit");
     if (unit.empty()) throw InputError("its Metadata has no TimeUnit");
-    for (auto& [kernel, results] : kernels_) {
-      Sheet sheet{.format = "ktt",
-                  .device = {.name = text_at(metadata, "Device"),
-                             .platform = text_at(metadata, "Platform")},
-                  .problem = {kernel, Precision::unstated},
-                  .results = std::move(results)};
-      sheet.results.scale_times(milliseconds_in(unit));
-      complete_names(sheet, file_.names, stem_of(file_.file_name));
-      apply_objective(sheet, Metrics(file_.names.objective), "");
-      file_.sink(sheet);
-    }
+    run.format = "ktt";
+    run.device = {.name = text_at(metadata, "Device"), .platform = text_at(metadata, "Platform")};
+    run.results.scale_times(milliseconds_in(unit));
   }
-
- private:
-  InputFile file_;
-  KernelTables kernels_;
 };
 
-std::shared_ptr<Reader> ktt_reader(const InputFile& file) {
-  return std::make_shared<KttFile>(file);
-}
-
-const RegisteredFormat registered_ktt(70,
-                                      {.name = "ktt", .reader = ktt_reader, .holds_a_space = true});
+const RegisteredFormat registered_ktt(70, {.name = "ktt",
+                                           .reader = make_reader<KttFile>,
+                                           .holds_a_space = true});
 
 }  // namespace
 }  // namespace tuner::db

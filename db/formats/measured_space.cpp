@@ -6,20 +6,20 @@ namespace tuner::db {
 
 namespace {
 
-MeasuredSpaceFile recording_of(const Sheet& sheet) {
+MeasuredSpaceFile measured_space_of(const ForeignRun& run) {
   MeasuredSpaceFile file;
-  const auto& results = sheet.results;
-  const bool is_maximized = sheet.scores && sheet.scores->objective.is_maximized;
+  const auto& results = run.results;
+  const bool is_maximized = run.scores && run.scores->objective.is_maximized;
   for (std::size_t row = 0; row < results.size(); ++row) {
-    auto cost = sheet.cost(row);
+    auto cost = run.cost(row);
     if (cost && is_maximized) cost = *cost < 0 ? std::optional(-1 / *cost) : std::nullopt;
-    file.recording.configurations.push_back(results.configuration(row));
-    file.recording.costs.push_back(cost);
+    file.space.configurations.push_back(results.configuration(row));
+    file.space.costs.push_back(cost);
   }
-  if (const auto best = sheet.best_row()) {
+  if (const auto best = run.best_row()) {
     file.optimum_ms = results.time_ms(*best);
-    file.optimum = sheet.scores ? sheet.scores->values[*best] : file.optimum_ms;
-    if (sheet.scores) file.objective = sheet.scores->objective.name;
+    file.optimum = run.scores ? run.scores->values[*best] : file.optimum_ms;
+    if (run.scores) file.objective = run.scores->objective.name;
     if (file.optimum <= 0)
       throw InputError("its best " + file.objective + " is not above 0, so it has no fractions");
   }
@@ -31,17 +31,17 @@ MeasuredSpaceFile recording_of(const Sheet& sheet) {
 MeasuredSpaceFile read_measured_space(const std::filesystem::path& path,
                                       const std::optional<Objective>& chosen) {
   std::optional<MeasuredSpaceFile> found;
-  const SheetSink sink = [&](const Sheet& sheet) {
+  const ForeignRunSink sink = [&](const ForeignRun& run) {
     if (found) throw InputError("it holds more than one space");
-    found = recording_of(sheet);
+    found = measured_space_of(run);
   };
   try {
     unpack(path, [&](const Member& file) {
-      InputFile arrival{.file_name = file.name, .sink = sink};
-      arrival.names.objective = chosen;
+      InputFile input{.file_name = file.name, .sink = sink};
+      input.options.objective = chosen;
       Readers readers;
       for (const auto& format : RegisteredFormat::all()) {
-        if (format.holds_a_space) readers.push_back(format.reader(arrival));
+        if (format.holds_a_space) readers.push_back(format.reader(input));
       }
       read_document(file, readers);
     });

@@ -19,7 +19,8 @@ struct Scores {
   std::vector<double> values;  // by result; NaN for one that has none
 };
 
-// The values of all that may turn out to be the objective: a file can name it after its results.
+// Collects every measurement that may be the objective, since a file can name that after its
+// results.
 class Metrics {
  public:
   // The user's choice overrules the file's.

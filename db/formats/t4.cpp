@@ -6,7 +6,7 @@
 
 #include "db/formats/foreign.hpp"
 #include "db/formats/format.hpp"
-#include "tuner/core/json.hpp"
+#include "db/formats/json_view.hpp"
 #include "tuner/core/text.hpp"
 
 namespace tuner::db {
@@ -23,7 +23,8 @@ const std::vector<std::pair<std::string, Status>> invalidities{
     {"runtime", Status::crashed},
     {"correctness", Status::wrong_result}};
 
-// Tuners have words of their own for failures. One that is nearly "correct" may not pass for such.
+// An unknown word counts as a failure, since tuners have their own words for those. Case, blanks
+// and punctuation are ignored, so that "Correct." is not taken for one.
 Status status_of(std::string_view invalidity) {
   auto word = lower_case(invalidity);
   std::erase_if(word, [](unsigned char c) { return std::isspace(c) != 0 || std::ispunct(c) != 0; });
@@ -34,8 +35,8 @@ Status status_of(std::string_view invalidity) {
 // KTT refuses a file with the invalidity "timeout", so ours is "runtime", with this key beside it.
 constexpr const char* timeout_key = "timed_out";
 
-std::vector<Item> listed(Item holder, std::string_view key) {
-  std::vector<Item> items;
+std::vector<JsonView> listed(JsonView holder, std::string_view key) {
+  std::vector<JsonView> items;
   if (const auto list = holder.find(key)) {
     for (const auto item : list->elements()) items.push_back(item);
   }
@@ -44,7 +45,7 @@ std::vector<Item> listed(Item holder, std::string_view key) {
 
 class T4File final : public Reader {
  public:
-  explicit T4File(InputFile file) : file_(std::move(file)), metrics_(file_.names.objective) {}
+  explicit T4File(InputFile file) : file_(std::move(file)), metrics_(file_.options.objective) {}
 
   [[nodiscard]] std::string format() const override { return "T4"; }
   [[nodiscard]] bool has_list(const std::string& key) const override { return key == "results"; }
@@ -52,57 +53,58 @@ class T4File final : public Reader {
     return head.contains("results") && (head.contains("schema_version") || has_configurations_);
   }
 
-  void take(const std::string& /*list*/, Item result) override {
+  void take(const std::string& /*list*/, JsonView result) override {
     for (const auto parameter : result.at("configuration").members())
-      sheet_.results.set(parameter.key(), foreign_value(parameter));
+      run_.results.set(parameter.key(), foreign_value(parameter));
     has_configurations_ = true;
     auto status = status_of(result.at("invalidity").text());
     if (status == Status::launch_failed && result.find(timeout_key)) status = Status::timed_out;
     const double time = status == Status::ok && read_objective(result) ? read_time(result) : 0;
     if (status == Status::ok && !(time > 0)) status = Status::launch_failed;
-    sheet_.results.add(status, time);
+    run_.results.add(status, time);
   }
 
-  // Only KTT names the device, and no writer the kernel.
+  // Only KTT writes the name of the device, and no tuner writes that of the kernel.
   void finish(const Json& head) override {
-    if (sheet_.results.size() == 0) throw NoResults("it holds no results");
+    if (run_.results.size() == 0) throw NoResults("it holds no results");
     const auto metadata = head.value("metadata", Json::object());
-    sheet_.results.scale_times(
+    run_.results.scale_times(
         milliseconds_in(unit_.empty() ? metadata.value("timeunit", "") : unit_));
-    const auto& names = file_.names;
-    const auto device = names.device.value_or(text_at(metadata, "device"));
-    sheet_.device.name = device;
-    complete_names(sheet_, names, stem_of(file_.file_name));
-    sheet_.identity = device + "\n" + names.kernel.value_or("");
-    apply_subject_note(metadata, sheet_);
-    apply_objective(sheet_, std::move(metrics_), objective_);
-    file_.sink(sheet_);
+    const auto& options = file_.options;
+    const auto device = options.device.value_or(text_at(metadata, "device"));
+    run_.device.name = device;
+    complete_names(run_, options, stem_of(file_.file_name));
+    run_.identity = device + "\n" + options.kernel.value_or("");
+    apply_subject_note(metadata, run_);
+    apply_objective(run_, std::move(metrics_), objective_);
+    file_.sink(run_);
   }
 
  private:
   // Of several objectives the first counts. False if a failure's name stands in place of its value.
-  bool read_objective(Item result) {
-    if (const auto named = result.find("objectives"); named && named->begin() != named->end()) {
-      const auto first = named->elements().begin().text();
-      if (!objective_.empty() && objective_ != first && !file_.names.objective) {
+  bool read_objective(JsonView result) {
+    if (const auto named = result.find("objectives");
+        named && named->json().is_structured() && !named->json().empty()) {
+      const auto first = named->at(0).text();
+      if (!objective_.empty() && objective_ != first && !file_.options.objective) {
         throw InputError("its objective differs from the earlier results', '" + objective_ +
                          "'; choose one with --minimize or --maximize");
       }
       objective_ = first;
     }
-    const auto& wanted = file_.names.objective ? file_.names.objective->name : objective_;
+    const auto& wanted = file_.options.objective ? file_.options.objective->name : objective_;
     if (wanted.empty() || is_time(wanted)) return true;
     for (const auto measurement : listed(result, "measurements")) {
       if (measurement.at("name").text() != wanted) continue;
       const auto value = measurement.at("value");
-      if (measured(value)) metrics_.set(sheet_.results.size(), wanted, value.real());
-      return value.kind() != Item::Kind::string;
+      if (measured(value)) metrics_.set(run_.results.size(), wanted, value.real());
+      return !value.json().is_string();
     }
     return true;
   }
 
   // From its measurement, or else from the single runs.
-  double read_time(Item result) {
+  double read_time(JsonView result) {
     for (const auto measurement : listed(result, "measurements")) {
       if (!is_time(measurement.at("name").text())) continue;
       unit_ = measurement.find("unit") ? measurement.at("unit").text() : "";
@@ -117,7 +119,7 @@ class T4File final : public Reader {
 
   InputFile file_;
   Metrics metrics_;
-  Sheet sheet_{.format = "t4", .problem = {.precision = Precision::unstated}};
+  ForeignRun run_{.format = "t4", .problem = {.precision = Precision::unstated}};
   std::string objective_;
   std::string unit_;
   bool has_configurations_ = false;
@@ -156,8 +158,6 @@ Json result_of(const Trial& trial, const std::string& timestamp) {
   return result;
 }
 
-std::shared_ptr<Reader> t4_reader(const InputFile& file) { return std::make_shared<T4File>(file); }
-
 void write_t4(std::ostream& out, const ProblemTrials& problem) {
   const auto& run = problem.run;
   const Json metadata{{"timeunit", "milliseconds"},
@@ -174,8 +174,10 @@ void write_t4(std::ostream& out, const ProblemTrials& problem) {
   out << "\n]\n}\n";
 }
 
-const RegisteredFormat registered_t4(
-    60, {.name = "t4", .reader = t4_reader, .holds_a_space = true, .write_problem = write_t4});
+const RegisteredFormat registered_t4(60, {.name = "t4",
+                                          .reader = make_reader<T4File>,
+                                          .holds_a_space = true,
+                                          .write_problem = write_t4});
 
 }  // namespace
 }  // namespace tuner::db

@@ -17,7 +17,7 @@ namespace {
 constexpr std::string_view separators = ",;\t| ";
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
-// The longest trace fits several times.
+// Several times the size of the longest trace.
 constexpr std::size_t largest_table = 128'000'000;
 constexpr std::size_t header_within_bytes = 100'000;
 constexpr std::size_t most_cells_read = 10'000;  // of a line
@@ -43,7 +43,7 @@ void for_each_line(std::string_view text, char separator, const Visit& visit) {
   const auto end_row = [](int /*terminator*/, void* data) {
     static_cast<State*>(data)->is_whole = true;
   };
-  const auto hand_over = [&] {  // from here, since no exception may cross the parser
+  const auto visit_line = [&] {  // not in a callback: no exception may cross libcsv
     if (!std::exchange(state.is_whole, false)) return;
     visit(state.open);
     state.open.cells.clear();
@@ -55,12 +55,12 @@ void for_each_line(std::string_view text, char separator, const Visit& visit) {
   csv_set_blk_size(&parser, header_within_bytes);  // by which a cell's buffer grows
   for (std::size_t i = 0; i < text.size(); ++i) {
     csv_parse(&parser, &text[i], 1, end_cell, end_row, &state);
-    hand_over();
+    visit_line();
     if (text[i] == '\n' || (text[i] == '\r' && !text.substr(i).starts_with("\r\n")))
       ++state.open.number;
   }
   csv_fini(&parser, end_cell, end_row, &state);
-  hand_over();
+  visit_line();
 }
 
 // A row of data, or a line such as "-m 32 -n 16", in which words may happen to be headings.
@@ -74,14 +74,14 @@ bool holds_values(const std::vector<std::string>& cells, const ColumnFinder& fin
   return named_values > 1 || (cells.size() > 1 && is_value(cells[0]) && is_value(cells[1]));
 }
 
-// Not a spreadsheet's error, such as #DIV/0! or #N/A, which spoils a row of data.
+// A spreadsheet's error, such as #DIV/0! or #N/A, is bad data and not a comment.
 bool is_comment(const std::string& cell) {
   const bool is_error = cell == "#N/A" || (cell.find(' ') == std::string::npos &&
                                            (cell.ends_with('!') || cell.ends_with('?')));
   return cell.starts_with('#') && !is_error;
 }
 
-// Its first heading may carry a running number.
+// Whether a row repeats the header. Its first cell may differ, as it can be a running number.
 bool is_repeat(const std::vector<std::string>& cells, const std::vector<std::string>& header) {
   return cells == header || (header.size() > 2 && cells.size() == header.size() &&
                              std::equal(cells.begin() + 1, cells.end(), header.begin() + 1));

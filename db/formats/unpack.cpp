@@ -18,7 +18,7 @@ constexpr int deepest_archive = 4;
 
 using Archive = std::unique_ptr<archive, int (*)(archive*)>;
 
-// What is no archive reads as one with a single, raw entry.
+// A file that is not an archive is read as an archive with one raw entry.
 Archive new_reader() {
   Archive reader(archive_read_new(), archive_read_free);
   for (const auto support : {archive_read_support_filter_gzip, archive_read_support_filter_bzip2,
@@ -36,7 +36,7 @@ Archive new_reader() {
                    (cause != nullptr ? cause : "it is damaged"));
 }
 
-// The data of the entry at which a reader stands.
+// Streams the data of a reader's current entry.
 class EntryBuffer final : public std::streambuf {
  public:
   explicit EntryBuffer(archive* reader) : reader_(reader) {}

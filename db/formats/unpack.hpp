@@ -13,7 +13,7 @@ struct Member {
   std::string name;            // the file's path, and its place in any archives
   std::string_view beginning;  // the first few thousand bytes; valid until `content` is read
   std::istream& content;       // its buffer throws InputError where the packing is damaged
-  bool is_the_file = false;    // as it lies on the disk
+  bool is_the_file = false;    // it is neither compressed nor in an archive
 };
 
 // Throws InputError, with a text that does not name the file.

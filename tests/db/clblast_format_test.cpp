@@ -3,7 +3,6 @@
 #include "db/formats/clblast.hpp"
 #include "tests/db/fixture.hpp"
 #include "tests/support/catch.hpp"
-#include "tuner/core/files.hpp"
 #include "tuner/core/json.hpp"
 
 using namespace tuner;
@@ -13,11 +12,10 @@ using namespace tests;
 namespace {
 
 // Each line up to its colon.
-std::vector<std::string> skeleton(const std::string& text, std::size_t lines) {
+std::vector<std::string> skeleton(const std::string& text) {
   std::istringstream in(text);
   std::vector<std::string> heads;
-  for (std::string line; heads.size() < lines && std::getline(in, line);)
-    heads.push_back(line.substr(0, line.find(':')));
+  for (std::string line; std::getline(in, line);) heads.push_back(line.substr(0, line.find(':')));
   return heads;
 }
 
@@ -84,14 +82,17 @@ TEST_CASE("Devices are named as CLBlast names them, in valid JSON") {
   CHECK(Json::accept(clblast_files(winner, {}).at(0).content));
 }
 
+// As clblast_tuner_xgemm of CLBlast 1.5.3 writes it.
 TEST_CASE("The layout is that of the stock tuner's files") {
-  const char* data = std::getenv("TUNER_TEST_DATA");
-  if (data == nullptr) {
-    WARN("skipped: TUNER_TEST_DATA is not set");
-    return;
-  }
-  const auto stock = read_file(data + std::string("/stock/h200/clblast_xgemm_1_32.json"));
-  const auto ours =
-      clblast_files({.subject = subject(), .standing = standing(1, 2)}, {}).at(0).content;
-  CHECK(skeleton(ours, 28) == skeleton(stock, 28));
+  std::vector<std::string> stock{"{"};
+  std::istringstream keys(
+      "kernel_family precision best_kernel best_time best_parameters arg_m arg_n arg_k arg_alpha "
+      "arg_beta clblast_device_type clblast_device_vendor clblast_device_architecture "
+      "clblast_device_name device platform_vendor platform_version device_vendor device_type "
+      "device_core_clock device_compute_units device_extra_info results");
+  for (std::string key; keys >> key;) stock.push_back("  \"" + key + "\"");
+  stock.insert(stock.end(), {"    {", "      \"kernel\"", "      \"time\"", "      \"parameters\"",
+                             "    }", "  ]", "}"});
+  const auto files = clblast_files({.subject = subject(), .standing = standing(1, 2)}, {});
+  CHECK(skeleton(files.at(0).content) == stock);
 }

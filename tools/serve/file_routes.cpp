@@ -4,7 +4,7 @@
 
 #include <ostream>
 
-#include "db/formats/own.hpp"
+#include "db/formats/tuner_json.hpp"
 #include "db/formats/zip.hpp"
 #include "tools/serve/filter.hpp"
 #include "tools/serve/routes.hpp"
@@ -111,7 +111,7 @@ Reply download(Call& call) {
   const Turn turn(call.service);
   const auto file = std::make_shared<TemporaryFile>();
   write_file(file->path(), [&](std::ostream& out) {
-    db::write_own(out, call.service.read(), {runs.begin(), runs.end()});
+    db::write_tuner_json(out, call.service.read(), {runs.begin(), runs.end()});
   });
   return {.file = file};
 }

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "db/formats/tape.hpp"
 #include "db/result_table.hpp"
+#include "db/row_reader.hpp"
 #include "tools/serve/pictures.hpp"
 #include "tuner/core/json.hpp"
 
@@ -72,12 +72,9 @@ class Picture {
     if (row.text("purpose") == "baseline") baseline_ms_ = time_ms;
     points_.push_back({trials_, row.real("at_s"), time_ms});
     if (records_.empty() || time_ms < records_.back().time_ms) records_.push_back(points_.back());
-    tape_.clear();
-    tape_.parse(row.text("configuration"));
-    for (const auto parameter : tape_.root().members()) {
-      table_.set(parameter.key(), parameter.value());
-      times_[std::string(parameter.key())][parameter.value()].push_back(
-          static_cast<float>(time_ms));
+    for (const auto& [name, value] : db::read_values(row.text("configuration"))) {
+      table_.set(name, value);
+      times_[name][value].push_back(static_cast<float>(time_ms));
     }
     table_.add(status, time_ms);
   }
@@ -146,7 +143,6 @@ class Picture {
   std::optional<double> baseline_ms_;
   std::vector<Point> points_;
   std::vector<Point> records_;
-  db::Tape tape_;
   db::ResultTable table_;
   std::map<std::string, std::map<Value, std::vector<float>>> times_;
   std::map<std::pair<std::string, std::string>, std::pair<std::string, int>> failures_;

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <set>
 
-#include "db/formats/own.hpp"
+#include "db/formats/tuner_json.hpp"
 #include "db/import.hpp"
 #include "tools/app/child.hpp"
 #include "tools/app/selection.hpp"
@@ -126,7 +126,8 @@ class Push final : public Transfer {
     }
     const TemporaryFile file;
     move_all(news, "Pushed", [&](const Batch& batch) {
-      write_file(file.path(), [&](std::ostream& out) { db::write_own(out, database, batch); });
+      write_file(file.path(),
+                 [&](std::ostream& out) { db::write_tuner_json(out, database, batch); });
       return server.upload("/upload?name=push", file.path()).value("new_results", std::int64_t{0});
     });
     return 0;
@@ -187,7 +188,7 @@ class Pull final : public Transfer {
                             const std::string& url) {
     std::int64_t results = 0;
     db::import_path(database, file, {.source = url}, [&](const db::ImportedFile& imported) {
-      if (imported.fate != db::ImportedFile::Fate::stored)
+      if (imported.outcome != db::ImportedFile::Outcome::stored)
         throw JobError(fmt::format("{} sent what cannot be stored: {}", url, imported.detail));
       results += imported.count.new_results;
     });

@@ -59,7 +59,7 @@ Timings from_export(const std::string& path, const Suite& suite) {
   const TemporaryFile place;
   db::Database database(place.path(), db::Access::write);
   db::import_path(database, path, {}, [](const db::ImportedFile& file) {
-    if (file.fate == db::ImportedFile::Fate::refused)
+    if (file.outcome == db::ImportedFile::Outcome::refused)
       throw InputError(file.name + ": " + file.detail);
   });
   const auto runs = runs_of(suite, database);

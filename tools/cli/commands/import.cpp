@@ -14,7 +14,7 @@
 namespace tuner::cli {
 namespace {
 
-using Fate = db::ImportedFile::Fate;
+using Outcome = db::ImportedFile::Outcome;
 
 class Import final : public Command {
  public:
@@ -44,11 +44,11 @@ class Import final : public Command {
       db::import_path(database, path, names_,
                       [&](const db::ImportedFile& file) { take_note(file); });
       // A stray file among results is no error, but a path that gives no results at all is.
-      const auto has = [&](Fate fate) {
+      const auto has = [&](Outcome fate) {
         return std::any_of(files_.begin() + first, files_.end(),
-                           [&](const auto& file) { return file.fate == fate; });
+                           [&](const auto& file) { return file.outcome == fate; });
       };
-      all_is_well = all_is_well && has(Fate::stored) && !has(Fate::refused);
+      all_is_well = all_is_well && has(Outcome::stored) && !has(Outcome::refused);
     }
     warn_of_winners(database);
     print_totals();
@@ -59,10 +59,10 @@ class Import final : public Command {
   void take_note(const db::ImportedFile& file) {
     files_.push_back(file);
     const auto& [results, new_results, has_news] = file.count;
-    if (file.fate != Fate::stored) {
+    if (file.outcome != Outcome::stored) {
       fmt::print(stderr, "{} {}: {}\n",
-                 file.fate == Fate::skipped ? "Skipped" : "tuner: nothing was stored of", file.name,
-                 file.detail);
+                 file.outcome == Outcome::skipped ? "Skipped" : "tuner: nothing was stored of",
+                 file.name, file.detail);
     } else if (!common_.json) {
       const auto news = new_results == results ? "" : fmt::format(", {} of them new", new_results);
       fmt::print("{}: {} ({}){}\n", file.name, counted(results, "result"), file.detail,
@@ -89,13 +89,13 @@ class Import final : public Command {
     for (const auto& [name, fate, detail, count] : files_) {
       results += count.results;
       new_results += count.new_results;
-      if (fate == Fate::stored) {
+      if (fate == Outcome::stored) {
         lists["imported"].push_back({{"file", name},
                                      {"format", detail},
                                      {"results", count.results},
                                      {"new_results", count.new_results}});
       } else {
-        lists[fate == Fate::skipped ? "skipped" : "refused"].push_back(
+        lists[fate == Outcome::skipped ? "skipped" : "refused"].push_back(
             {{"file", name}, {"cause", detail}});
       }
     }
@@ -111,7 +111,7 @@ class Import final : public Command {
   }
 
   std::vector<std::string> paths_;
-  db::SheetNames names_;
+  db::ImportOptions names_;
   ObjectiveFlags objective_;
   CommonFlags common_;
   std::vector<db::ImportedFile> files_;

@@ -74,7 +74,7 @@ class ReplayCommand final : public Command {
   [[nodiscard]] Replay load() {
     read_ = db::read_measured_space(file_, objective_.objective());
     try {
-      return Replay(std::exchange(read_.recording, {}));
+      return Replay(std::exchange(read_.space, {}));
     } catch (const InputError& error) {
       throw InputError(file_ + ": " + error.what());
     }

@@ -1,10 +1,10 @@
-#include "db/formats/sheet.hpp"
+#include "db/formats/foreign_run.hpp"
 
 #include <cmath>
 
 namespace tuner::db {
 
-std::optional<double> Sheet::cost(std::size_t row) const {
+std::optional<double> ForeignRun::cost(std::size_t row) const {
   if (is_failure(results.status(row))) return std::nullopt;
   if (!scores) return results.time_ms(row);
   const double value = scores->values[row];
@@ -12,8 +12,9 @@ std::optional<double> Sheet::cost(std::size_t row) const {
   return scores->objective.is_maximized ? -value : value;
 }
 
-std::optional<std::size_t> Sheet::best_row() const {
-  // A file's times are rounded, so the set that it names settles a tie; its order does not.
+std::optional<std::size_t> ForeignRun::best_row() const {
+  // A file's times are rounded, so ties are common. The winner that the file names comes first, and
+  // the order of the results does not matter.
   const auto precedence = [&](std::size_t row) {
     const bool is_named = overlay(named_winner, results.configuration(row)) == named_winner;
     return std::pair(!is_named, results.configuration(row));

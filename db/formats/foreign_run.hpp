@@ -11,15 +11,15 @@
 
 namespace tuner::db {
 
-struct Sheet {
+struct ForeignRun {
   std::string format;
-  std::string identity;  // all but the results that tells this content from another
+  std::string identity;  // hashed with the results to give the run's id
   Device device;
   Problem problem;
   Clock clock = Clock::device;
   ResultTable results;
   Configuration named_winner;    // empty if the file names none
-  bool is_one_stage = false;     // of a kernel's two, each with one parameter and a file of its own
+  bool is_one_stage = false;     // the kernel is tuned in two stages, each with a file of its own
   NamedValues settings;          // stored with its run
   std::optional<Scores> scores;  // if the objective is not the time
 
@@ -28,10 +28,10 @@ struct Sheet {
   [[nodiscard]] std::optional<std::size_t> best_row() const;
 };
 
-using SheetSink = std::function<void(const Sheet&)>;
+using ForeignRunSink = std::function<void(const ForeignRun&)>;
 
-// From the user, for a file that has none.
-struct SheetNames {
+// What the user says about a file. The names apply where the file has none.
+struct ImportOptions {
   std::optional<std::string> kernel;
   std::optional<std::string> device;
   std::optional<std::string> source;   // in place of the path, for a file that came over a network

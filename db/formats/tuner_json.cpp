@@ -1,4 +1,4 @@
-#include "db/formats/own.hpp"
+#include "db/formats/tuner_json.hpp"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,8 @@
 #include <ostream>
 
 #include "db/formats/format.hpp"
-#include "tuner/core/json.hpp"
+#include "db/formats/json_reader.hpp"
+#include "db/formats/json_view.hpp"
 
 namespace tuner::db {
 namespace {
@@ -20,31 +21,31 @@ enum class Type { text, integer, real, json };
 struct Column {
   const char* name;
   Type type = Type::text;
-  void (*check)(Item) = nullptr;
+  void (*check)(JsonView) = nullptr;
 };
 
 struct Table {
   std::string name;
   std::string order;
   std::vector<Column> columns;  // in the schema's order
-  void (*check)(Item row) = nullptr;
+  void (*check)(JsonView row) = nullptr;
 };
 
 template <typename Held>
-void is(Item value) {
+void is(JsonView value) {
   static_cast<void>(value.json().get<Held>());
 }
 
-void require(bool holds, const char* complaint) {
-  if (!holds) throw InputError(complaint);
+void require(bool holds, const char* message) {
+  if (!holds) throw InputError(message);
 }
 
-// A trial's columns are checked without building their values, as there can be a million.
-void check_values(Item values) {
+// A trial's columns are checked without converting them, as there can be a million trials.
+void check_values(JsonView values) {
   for (const auto member : values.members()) static_cast<void>(member.value());
 }
 
-double least_host_ms(Item samples) {
+double least_host_ms(JsonView samples) {
   std::optional<double> least;
   for (const auto sample : samples.elements()) {
     static_cast<void>(sample.at(0).real());
@@ -53,11 +54,11 @@ double least_host_ms(Item samples) {
   return least.value_or(0);
 }
 
-void check_samples(Item samples) {
+void check_samples(JsonView samples) {
   require(least_host_ms(samples) > 0, "it needs samples, each with a time on the host's clock");
 }
 
-void check_measurements(Item measurements) {
+void check_measurements(JsonView measurements) {
   for (const auto measurement : measurements.elements()) {
     for (const auto member : measurement.members()) {
       if (member.key() == "shape") check_values(member);
@@ -68,13 +69,13 @@ void check_measurements(Item measurements) {
 }
 
 // A benchmark stores a slowdown, and a client's answer without a time, as trials.
-bool is_of_benchmark(Item row) {
+bool is_of_benchmark(JsonView row) {
   std::string names;
   for (const auto member : row.at("configuration").members()) names += member.key();
-  return names == "casecolumn" || names == "columncase";
+  return names == "casecolumn";
 }
 
-void check_trial(Item row) {
+void check_trial(JsonView row) {
   const bool is_timed = !is_failure(parse_status(row.at("status").text())) &&
                         row.at("purpose").text() != "verification" && !is_of_benchmark(row);
   if (is_timed) check_samples(row.at("measurements").at(0).at("samples"));
@@ -84,10 +85,10 @@ const std::vector<Table>& tables() {
   using enum Type;
   const Column run{"run_id"};
   const Column configuration{"configuration", json, check_values};
-  const auto precision = [](Item value) {
-    if (value.integer() != 0) parse_precision(value.dump());
+  const auto precision = [](JsonView value) {
+    if (value.integer() != 0) parse_precision(dump(value.json()));
   };
-  const auto positive = [](Item value) { require(value.real() > 0, "it must be above 0"); };
+  const auto positive = [](JsonView value) { require(value.real() > 0, "it must be above 0"); };
   static const std::vector<Table> all{
       {"devices",
        "id",
@@ -145,32 +146,29 @@ const std::vector<Table>& tables() {
   return all;
 }
 
-Item read_row(const std::vector<Column>& columns, const Row& row, Tape& tape) {
-  using enum Tape::Kind;
-  tape.clear();
-  tape.put(object);
-  for (const auto& [name, type, check] : columns) {
-    tape.key(name);
-    if (row.is_null(name)) {
-      tape.put(null);
-    } else if (type == Type::text) {
-      tape.put(string, 0, 0, row.text(name));
-    } else if (type == Type::integer) {
-      tape.put(integer, row.integer(name));
-    } else if (type == Type::real) {
-      tape.put(real, 0, row.real(name));
-    } else {
-      tape.parse(row.text(name));
-    }
+Json cell_json(const Column& column, const Row& row) {
+  if (row.is_null(column.name)) return nullptr;
+  switch (column.type) {
+    case Type::text:
+      return row.text(column.name);
+    case Type::integer:
+      return row.integer(column.name);
+    case Type::real:
+      return row.real(column.name);
+    default:
+      return read_json(row.text(column.name));
   }
-  tape.close();
-  return tape.root();
 }
 
-Binding read_cell(const Table& table, const Column& column, Item value) {
+Json row_json(const Table& table, const Row& row) {
+  Json::object_t cells;
+  for (const auto& column : table.columns) cells.emplace(column.name, cell_json(column, row));
+  return cells;
+}
+
+Binding read_cell(const Table& table, const Column& column, JsonView value) {
   if (column.check != nullptr) column.check(value);
-  if (value.kind() == Item::Kind::null && table.name == "trials" && value.key() == "time_ms")
-    return nullptr;
+  if (value.json().is_null() && table.name == "trials" && value.key() == "time_ms") return nullptr;
   switch (column.type) {
     case Type::text:
       return std::string(value.text());
@@ -179,11 +177,11 @@ Binding read_cell(const Table& table, const Column& column, Item value) {
     case Type::real:
       return value.real();
     default:
-      return value.dump();
+      return dump(value.json());
   }
 }
 
-void store_row(const Table& table, Item row, ImportWriter& intake) {
+void store_row(const Table& table, JsonView row, ImportWriter& writer) {
   Bindings cells;
   cells.reserve(table.columns.size());
   for (const auto& column : table.columns) {
@@ -196,12 +194,12 @@ void store_row(const Table& table, Item row, ImportWriter& intake) {
     }
   }
   if (table.check != nullptr) table.check(row);
-  intake.add_row(table.name, std::move(cells));
+  writer.add_row(table.name, std::move(cells));
 }
 
-class OwnFile final : public Reader {
+class TunerJsonFile final : public Reader {
  public:
-  explicit OwnFile(ImportWriter& intake) : intake_(intake) {}
+  explicit TunerJsonFile(const InputFile& file) : writer_(*file.writer) {}
 
   [[nodiscard]] std::string format() const override { return "tuner's JSON"; }
   [[nodiscard]] bool has_list(const std::string& key) const override {
@@ -210,7 +208,9 @@ class OwnFile final : public Reader {
   [[nodiscard]] bool recognises(const Json& head) const override {
     return head.contains("format") && head["format"] == format_name;
   }
-  void take(const std::string& list, Item row) override { store_row(*find(list), row, intake_); }
+  void take(const std::string& list, JsonView row) override {
+    store_row(*find(list), row, writer_);
+  }
   void finish(const Json& /*head*/) override {}
 
   void check_version(const Json& head) const override {
@@ -225,29 +225,25 @@ class OwnFile final : public Reader {
     return std::ranges::find(tables(), name, &Table::name);
   }
 
-  ImportWriter& intake_;
+  ImportWriter& writer_;
 };
 
-std::shared_ptr<Reader> own_reader(const InputFile& file) {
-  return std::make_shared<OwnFile>(*file.intake);
-}
-
-void write_own_runs(std::ostream& out, const Departure& chosen) {
+void write_exported_runs(std::ostream& out, const ExportedRuns& chosen) {
   std::set<std::string> ids;
   for (const auto& run : chosen.runs) ids.insert(run.id);
-  write_own(out, chosen.database, ids);
+  write_tuner_json(out, chosen.database, ids);
 }
 
-const RegisteredFormat registered_own(10, {.name = "json",
-                                           .reader = own_reader,
-                                           .write_runs = write_own_runs});
+const RegisteredFormat registered_tuner_json(10, {.name = "json",
+                                                  .reader = make_reader<TunerJsonFile>,
+                                                  .write_runs = write_exported_runs});
 
 }  // namespace
 
-void write_own(std::ostream& out, const Database& database, const std::set<std::string>& runs) {
+void write_tuner_json(std::ostream& out, const Database& database,
+                      const std::set<std::string>& runs) {
   const std::string chosen = "(SELECT * FROM runs WHERE id IN (SELECT value FROM json_each(?)))";
   out << fmt::format("{{\n\"format\": \"{}\",\n\"version\": {}", format_name, format_version);
-  Tape tape;
   database.snapshot([&] {
     std::vector<std::string> in_order;
     database.query("SELECT id FROM " + chosen + " ORDER BY started_at, id", {dump(runs)},
@@ -255,11 +251,8 @@ void write_own(std::ostream& out, const Database& database, const std::set<std::
     for (const auto& table : tables()) {
       out << ",\n\"" << table.name << "\": [";
       const char* separator = "\n";
-      auto by_name = table.columns;
-      std::ranges::sort(by_name, {},
-                        [](const Column& each) { return std::string_view(each.name); });
       const auto write = [&](const Row& row) {
-        out << std::exchange(separator, ",\n") << read_row(by_name, row, tape).dump();
+        out << std::exchange(separator, ",\n") << dump(row_json(table, row));
       };
       if (table.name == "devices") {
         database.query(
@@ -276,16 +269,15 @@ void write_own(std::ostream& out, const Database& database, const std::set<std::
   out << "\n}\n";
 }
 
-std::string copy_database(const std::filesystem::path& path, ImportWriter& intake) {
+std::string copy_database(const std::filesystem::path& path, ImportWriter& writer) {
   const Database other(path, Access::read);
-  Tape tape;
   other.snapshot([&] {
     for (const auto& table : tables()) {
       std::int64_t rows = 0;
       other.query("SELECT * FROM " + table.name, {}, [&](const Row& row) {
         try {
           ++rows;
-          store_row(table, read_row(table.columns, row, tape), intake);
+          store_row(table, JsonView(row_json(table, row)), writer);
         } catch (const JobError&) {
           throw;  // our own database's
         } catch (const std::exception& error) {

@@ -1,4 +1,4 @@
-#include "db/formats/tape.hpp"
+#include "db/formats/json_reader.hpp"
 
 #include <fmt/core.h>
 #include <rapidjson/error/en.h>
@@ -8,8 +8,9 @@
 #include <algorithm>
 #include <cmath>
 #include <istream>
-
 #include <utility>
+
+#include "db/formats/json_view.hpp"
 #include "tuner/core/text.hpp"
 
 namespace tuner::db {
@@ -17,8 +18,7 @@ namespace {
 
 constexpr std::size_t deepest_nesting = 64;
 
-// Of one item of a list, together with all that is outside the lists. The lists may have any
-// length.
+// These limit what is in memory at once: one item of a list, and all that is outside the lists.
 constexpr std::size_t most_held_values = 4'000'000;
 constexpr std::size_t most_held_bytes = 64'000'000;
 
@@ -31,7 +31,7 @@ constexpr std::size_t most_held_bytes = 64'000'000;
 constexpr unsigned parse_flags = rapidjson::kParseCommentsFlag | rapidjson::kParseNanAndInfFlag |
                                  rapidjson::kParseNumbersAsStringsFlag;
 
-// The parser's own check of the encoding slows all text down, and nearly all is ASCII.
+// Faster than the parser's own check of the encoding, since nearly all text is ASCII.
 bool is_utf8(std::string_view text) {
   if (std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; })) return true;
   rapidjson::MemoryStream in(text.data(), text.size());
@@ -43,12 +43,13 @@ bool is_utf8(std::string_view text) {
 
 // NOLINTBEGIN(readability-identifier-naming): RapidJSON's concepts
 
-// A stream that knows its line.
+// A buffered stream that counts lines and columns.
 class Input {
  public:
   using Ch = char;
 
-  // `values` counts what the parser has found; it holds a long text, or passes over blanks, unseen.
+  // `values` is the number of values parsed so far. If it stands still for too many bytes, the
+  // parser is collecting an endless string or skipping endless blanks, and the file is refused.
   Input(std::streambuf& source, const std::size_t& values) : source_(source), values_(values) {
     refill();
     if (block_.starts_with("\xEF\xBB\xBF")) at_ += 3;
@@ -71,12 +72,12 @@ class Input {
   [[nodiscard]] bool is_at_end() const { return at_ == end_; }
 
   std::string place() {
-    pass_over(static_cast<std::size_t>(at_ - block_.data()));
+    count_lines(static_cast<std::size_t>(at_ - block_.data()));
     return fmt::format("line {}, column {}", line_, column_);
   }
 
  private:
-  void pass_over(std::size_t count) {
+  void count_lines(std::size_t count) {
     const std::string_view passed(block_.data(), count);
     const auto last = passed.rfind('\n');
     line_ += std::ranges::count(passed, '\n');
@@ -88,7 +89,7 @@ class Input {
     bytes_without_value_ =
         std::exchange(values_seen_, values_) == values_ ? bytes_without_value_ + block_.size() : 0;
     if (bytes_without_value_ > most_held_bytes) refuse_size();
-    pass_over(block_.size());
+    count_lines(block_.size());
     block_.resize(block_bytes);
     block_.resize(static_cast<std::size_t>(source_.sgetn(block_.data(), block_bytes)));
     at_ = block_.data();
@@ -106,128 +107,142 @@ class Input {
   std::size_t column_ = 1;
 };
 
-}  // namespace
-
-class Tape::Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> {
+// Builds the values. Each one at `item_depth` goes to `take` first, which may keep it out of the
+// tree.
+template <typename Take>
+class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeBuilder<Take>> {
  public:
-  Builder(Tape& tape, const Offer* offer) : tape_(tape), offer_(offer) {}
+  TreeBuilder(std::size_t item_depth, Take take) : item_depth_(item_depth), take_(take) {}
 
-  bool Null() { return put(Kind::null); }
-  bool Bool(bool value) { return put(Kind::boolean, value ? 1 : 0); }
+  bool Null() { return add(nullptr); }
+  bool Bool(bool value) { return add(value); }
   bool String(const char* text, unsigned size, bool /*copy*/) {
-    return is_utf8({text, size}) && put(Kind::string, 0, 0, {text, size});
+    held_.bytes += size;
+    return is_utf8({text, size}) && add(std::string(text, size));
   }
   bool RawNumber(const char* text, unsigned size, bool /*copy*/) {
-    if (const auto whole = parse_number<std::int64_t>({text, size}))
-      return put(Kind::integer, *whole);
+    if (const auto whole = parse_number<std::int64_t>({text, size})) return add(*whole);
     const auto real = parse_number<double>({text, size});
-    if (!real) exclusion = "The number is out of range.";
-    return real && (std::isfinite(*real) ? put(Kind::real, 0, *real) : put(Kind::null));
+    if (!real) stop_reason = "The number is out of range.";
+    return real && add(std::isfinite(*real) ? Json(*real) : Json());
   }
   bool Key(const char* text, unsigned size, bool /*copy*/) {
-    tape_.key({text, size});
+    held_.bytes += size;
+    open_.back().key.assign(text, size);
     return is_utf8({text, size});
   }
-  bool StartObject() { return open(Kind::object); }
-  bool StartArray() { return open(Kind::array); }
+  bool StartObject() { return open(Json::value_t::object); }
+  bool StartArray() { return open(Json::value_t::array); }
   bool EndObject(unsigned /*members*/) { return close(); }
   bool EndArray(unsigned /*elements*/) { return close(); }
 
-  const char* exclusion = "The text is not in UTF-8.";  // why it has stopped the parser
-  std::size_t values = 0;
-
- private:
-  bool put(Kind kind, std::int64_t integer = 0, double real = 0, std::string_view text = {}) {
-    tape_.put(kind, integer, real, text);
-    return hand_over(tape_.nodes_.size() - 1);
+  // After an error: drops the unfinished item, and closes what holds it.
+  void close_all() {
+    while (open_.size() > item_depth_) open_.pop_back();
+    while (!open_.empty()) close();
   }
 
-  bool open(Kind kind) {
-    if (tape_.open_.size() == deepest_nesting) throw InputError("it is nested too deeply");
-    tape_.put(kind);
+  Json root;
+  std::string last_key;  // at the top level
+  std::size_t values = 0;
+  const char* stop_reason = "The text is not in UTF-8.";
+
+ private:
+  struct Container {
+    Json json;
+    std::string key;  // of the member that is being read
+  };
+  struct Size {
+    std::size_t values = 0;
+    std::size_t bytes = 0;
+  };
+
+  bool open(Json::value_t type) {
+    if (open_.size() == deepest_nesting) throw InputError("it is nested too deeply");
+    open_.push_back({Json(type)});
+    if (open_.size() == item_depth_) held_before_item_ = held_;
     return true;
   }
 
   bool close() {
-    const auto node = tape_.open_.back();
-    tape_.close();
-    return hand_over(node);
+    auto whole = std::move(open_.back().json);
+    open_.pop_back();
+    return add(std::move(whole));
   }
 
-  bool hand_over(std::size_t node) {
+  bool add(Json&& value) {
     ++values;
-    if (tape_.nodes_.size() > most_held_values || tape_.texts_.size() > most_held_bytes)
-      refuse_size();
-    if (offer_ != nullptr && tape_.open_.size() == 2 &&
-        (*offer_)({tape_, tape_.open_.back()}, {tape_, node}))
-      tape_.drop_from(node);
+    if (++held_.values > most_held_values || held_.bytes > most_held_bytes) refuse_size();
+    if (open_.empty()) {
+      root = std::move(value);
+      return true;
+    }
+    auto& [parent, key] = open_.back();
+    if (open_.size() == item_depth_) {
+      if (take_(ListItem{open_.front().json, open_.front().key, key, value})) {
+        held_ = held_before_item_;
+        return true;
+      }
+      held_before_item_ = held_;
+    }
+    if (open_.size() == 1) last_key = key;
+    if (auto* members = parent.template get_ptr<Json::object_t*>()) {
+      members->insert_or_assign(members->end(), key, std::move(value));
+    } else {
+      parent.push_back(std::move(value));
+    }
     return true;
   }
 
-  Tape& tape_;
-  const Offer* offer_;
+  std::size_t item_depth_;
+  Take take_;
+  std::vector<Container> open_;
+  Size held_;
+  Size held_before_item_;
 };
 
 // NOLINTEND(readability-identifier-naming)
 
-void Tape::key(std::string_view name) {
-  texts_ += name;
-  key_size_ = name.size();
-}
-
-void Tape::put(Kind kind, std::int64_t integer, double real, std::string_view text) {
-  if (kind == Kind::array || kind == Kind::object) open_.push_back(nodes_.size());
-  nodes_.push_back(
-      {kind, texts_.size() - key_size_, key_size_, text.size(), nodes_.size() + 1, integer, real});
-  if (!text.empty()) texts_ += text;
-  key_size_ = 0;
-}
-
-void Tape::close() {
-  nodes_[open_.back()].next = nodes_.size();
-  open_.pop_back();
-}
-
-void Tape::drop_from(std::size_t node) {
-  texts_.resize(nodes_[node].key_at);
-  nodes_.resize(node);
-}
-
-void Tape::clear() {
-  nodes_.clear();
-  texts_.clear();
-  open_.clear();
-  key_size_ = 0;
-}
-
-Item Tape::root() const { return {*this, 0}; }
-
-void Tape::parse(const std::string& text) {
-  Builder builder(*this, nullptr);
+template <typename Take>
+Json parse_text(const std::string& text, Take take) {
+  TreeBuilder builder(1, take);
   rapidjson::StringStream stream(text.c_str());
   if (const auto result = rapidjson::Reader().Parse<parse_flags>(stream, builder); !result)
     throw InputError(std::string("not valid JSON: ") + rapidjson::GetParseError_En(result.Code()));
+  return std::move(builder.root);
 }
 
-void Tape::parse(std::istream& in, const Offer& offer) {
-  Builder builder(*this, &offer);
+}  // namespace
+
+void read_json(std::istream& in, Json& root, const std::function<bool(const ListItem&)>& take) {
+  TreeBuilder builder(2, std::cref(take));
   Input input(*in.rdbuf(), builder.values);
   const auto result = rapidjson::Reader().Parse<parse_flags>(input, builder);
   const auto place = input.place();
   const bool is_at_nul = input.Peek() == 0;
   while (input.Peek() == 0 && !input.is_at_end()) input.Take();  // a crash can leave a tail of them
+  builder.close_all();
+  root = std::move(builder.root);
   if (result && input.is_at_end()) return;
 
-  if (open_.size() > 2) {
-    drop_from(open_[2]);
-    open_.resize(2);
-  }
-  while (!open_.empty()) close();
-  if (nodes_.empty()) put(Kind::null);
   std::string cause = rapidjson::GetParseError_En(result.Code());
-  if (result.Code() == rapidjson::kParseErrorTermination) cause = builder.exclusion;
+  if (result.Code() == rapidjson::kParseErrorTermination) cause = builder.stop_reason;
   if (is_at_nul) cause = input.is_at_end() ? "It ends too early." : "It has a NUL byte.";
-  throw SyntaxError(fmt::format("not valid JSON at {}. {}", place, cause), input.is_at_end());
+  throw SyntaxError(fmt::format("not valid JSON at {}. {}", place, cause), input.is_at_end(),
+                    builder.last_key);
+}
+
+Json read_json(const std::string& text) {
+  return parse_text(text, [](const ListItem&) { return false; });
+}
+
+void read_members(const std::string& text,
+                  const std::function<void(const std::string&, const Json&)>& visit) {
+  const auto root = parse_text(text, [&](const ListItem& member) {
+    visit(member.key, member.value);
+    return true;
+  });
+  static_cast<void>(JsonView(root).members());  // throws unless it is an object
 }
 
 }  // namespace tuner::db

@@ -11,9 +11,10 @@
 
 namespace tuner::db {
 
-void write_own(std::ostream& out, const Database& database, const std::set<std::string>& runs);
+void write_tuner_json(std::ostream& out, const Database& database,
+                      const std::set<std::string>& runs);
 
 // Takes another database's rows as if they came from its JSON. Returns the format's name.
-std::string copy_database(const std::filesystem::path& path, ImportWriter& intake);
+std::string copy_database(const std::filesystem::path& path, ImportWriter& writer);
 
 }  // namespace tuner::db
