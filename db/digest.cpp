@@ -51,9 +51,7 @@ void DigestBuilder::add(std::int64_t sequence, const std::string& configuration,
                         double time_ms) {
   ++trials_;
   if (time_ms <= 0 && !is_failure(status)) return;  // a verification
-  read_members(configuration, [&](const std::string& name, const Json& value) {
-    table_.set(name, value.get<Value>());
-  });
+  for (const auto& [name, value] : read_values(configuration)) table_.set(name, value);
   table_.add(status, time_ms);
   entries_.push_back(entry(sequence, configuration, status, time_ms));
 }

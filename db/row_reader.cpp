@@ -1,25 +1,8 @@
 #include "db/row_reader.hpp"
 
-#include "db/formats/json_reader.hpp"
-#include "db/formats/json_view.hpp"
+#include "tuner/core/json.hpp"
 
 namespace tuner::db {
-
-NamedValues read_values(const std::string& json) {
-  NamedValues values;
-  read_members(json, [&](const std::string& name, const Json& value) {
-    values.emplace_hint(values.end(), name, value.get<Value>());
-  });
-  return values;
-}
-
-std::vector<Sample> read_samples(const std::string& json) {
-  const auto pairs = read_json(json);
-  std::vector<Sample> samples;
-  for (const auto pair : JsonView(pairs).elements())
-    samples.push_back({pair.at(0).real(), pair.at(1).real()});
-  return samples;
-}
 
 void read_or_pass_over(bool is_imported, const std::function<void()>& read) {
   try {

@@ -4,13 +4,10 @@
 #include <functional>
 #include <unordered_map>
 
+#include "db/formats/json_reader.hpp"
 #include "db/queries.hpp"
 
 namespace tuner::db {
-
-// These throw if the text is damaged.
-NamedValues read_values(const std::string& json);
-std::vector<Sample> read_samples(const std::string& json);
 
 // Calls `read`, which interprets one run's rows. If it fails, an imported run is passed over, since
 // it must not keep the others from being read.

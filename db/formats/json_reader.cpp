@@ -10,13 +10,14 @@
 #include <istream>
 #include <utility>
 
-#include "db/formats/json_view.hpp"
+#include "tuner/core/json.hpp"
 #include "tuner/core/text.hpp"
 
 namespace tuner::db {
 namespace {
 
 constexpr std::size_t deepest_nesting = 64;
+constexpr std::size_t item_depth = 2;  // within the root and a list
 
 // These limit what is in memory at once: one item of a list, and all that is outside the lists.
 constexpr std::size_t most_held_values = 4'000'000;
@@ -107,25 +108,36 @@ class Input {
   std::size_t column_ = 1;
 };
 
-// Builds the values. Each one at `item_depth` goes to `take` first, which may keep it out of the
-// tree.
-template <typename Take>
-class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeBuilder<Take>> {
+// Passes each value that is not an array or an object to Derived::add().
+template <typename Derived>
+class ScalarHandler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Derived> {
  public:
-  TreeBuilder(std::size_t item_depth, Take take) : item_depth_(item_depth), take_(take) {}
-
-  bool Null() { return add(nullptr); }
-  bool Bool(bool value) { return add(value); }
+  bool Null() { return emit(nullptr); }
+  bool Bool(bool value) { return emit(value); }
   bool String(const char* text, unsigned size, bool /*copy*/) {
-    held_.bytes += size;
-    return is_utf8({text, size}) && add(std::string(text, size));
+    return is_utf8({text, size}) && emit(std::string(text, size));
   }
   bool RawNumber(const char* text, unsigned size, bool /*copy*/) {
-    if (const auto whole = parse_number<std::int64_t>({text, size})) return add(*whole);
+    if (const auto whole = parse_number<std::int64_t>({text, size})) return emit(*whole);
     const auto real = parse_number<double>({text, size});
     if (!real) stop_reason = "The number is out of range.";
-    return real && add(std::isfinite(*real) ? Json(*real) : Json());
+    return real && (std::isfinite(*real) ? emit(*real) : emit(nullptr));
   }
+
+  const char* stop_reason = "The text is not in UTF-8.";
+
+ private:
+  friend Derived;
+  ScalarHandler() = default;
+
+  bool emit(auto value) { return static_cast<Derived*>(this)->add(std::move(value)); }
+};
+
+// Builds a tree. Each item of a list goes to `take` first, which may keep it out of the tree.
+class TreeBuilder : public ScalarHandler<TreeBuilder> {
+ public:
+  explicit TreeBuilder(ItemTaker take) : take_(std::move(take)) {}
+
   bool Key(const char* text, unsigned size, bool /*copy*/) {
     held_.bytes += size;
     open_.back().key.assign(text, size);
@@ -138,16 +150,17 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
 
   // After an error: drops the unfinished item, and closes what holds it.
   void close_all() {
-    while (open_.size() > item_depth_) open_.pop_back();
+    while (open_.size() > item_depth) open_.pop_back();
     while (!open_.empty()) close();
   }
 
   Json root;
   std::string last_key;  // at the top level
   std::size_t values = 0;
-  const char* stop_reason = "The text is not in UTF-8.";
 
  private:
+  friend ScalarHandler;
+
   struct Container {
     Json json;
     std::string key;  // of the member that is being read
@@ -160,7 +173,7 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
   bool open(Json::value_t type) {
     if (open_.size() == deepest_nesting) throw InputError("it is nested too deeply");
     open_.push_back({Json(type)});
-    if (open_.size() == item_depth_) held_before_item_ = held_;
+    if (open_.size() == item_depth) held_before_item_ = held_;
     return true;
   }
 
@@ -172,13 +185,14 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
 
   bool add(Json&& value) {
     ++values;
+    if (value.is_string()) held_.bytes += value.get_ref<const std::string&>().size();
     if (++held_.values > most_held_values || held_.bytes > most_held_bytes) refuse_size();
     if (open_.empty()) {
       root = std::move(value);
       return true;
     }
     auto& [parent, key] = open_.back();
-    if (open_.size() == item_depth_) {
+    if (open_.size() == item_depth) {
       if (take_(ListItem{open_.front().json, open_.front().key, key, value})) {
         held_ = held_before_item_;
         return true;
@@ -186,7 +200,7 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
       held_before_item_ = held_;
     }
     if (open_.size() == 1) last_key = key;
-    if (auto* members = parent.template get_ptr<Json::object_t*>()) {
+    if (auto* members = parent.get_ptr<Json::object_t*>()) {
       members->insert_or_assign(members->end(), key, std::move(value));
     } else {
       parent.push_back(std::move(value));
@@ -194,28 +208,68 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
     return true;
   }
 
-  std::size_t item_depth_;
-  Take take_;
+  ItemTaker take_;
   std::vector<Container> open_;
   Size held_;
   Size held_before_item_;
 };
 
+// This and the next build no tree, since they run for every winner of a database. Default() gets
+// the events that a handler has no function for.
+struct ValuesBuilder : ScalarHandler<ValuesBuilder> {
+  static bool Default() { throw InputError("it is no object of numbers, booleans and strings"); }
+  bool StartObject() { return !std::exchange(is_open, true) || Default(); }
+  static bool EndObject(unsigned /*members*/) { return true; }
+  bool Key(const char* text, unsigned size, bool /*copy*/) {
+    key.assign(text, size);
+    return is_utf8(key);
+  }
+  static bool add(std::nullptr_t) { return Default(); }
+  bool add(Value value) {
+    values.emplace_hint(values.end(), std::move(key), std::move(value));
+    return is_open || Default();
+  }
+
+  NamedValues values;
+  std::string key;
+  bool is_open = false;
+};
+
+struct SamplesBuilder : ScalarHandler<SamplesBuilder> {
+  static bool Default() { throw InputError("it is no list of pairs of times"); }
+  bool StartArray() {
+    pair.clear();
+    return ++depth <= 2 || Default();
+  }
+  bool EndArray(unsigned /*elements*/) {
+    if (--depth == 0) return true;
+    if (pair.size() < 2) return Default();
+    samples.push_back({pair[0], pair[1]});
+    return true;
+  }
+  bool add(const Json& time) {
+    if (depth != 2 || !time.is_number()) return Default();
+    pair.push_back(time.get<double>());
+    return true;
+  }
+
+  std::vector<Sample> samples;
+  std::vector<double> pair;
+  int depth = 0;
+};
+
 // NOLINTEND(readability-identifier-naming)
 
-template <typename Take>
-Json parse_text(const std::string& text, Take take) {
-  TreeBuilder builder(1, take);
+void parse_text(const std::string& text, auto& builder) {
   rapidjson::StringStream stream(text.c_str());
   if (const auto result = rapidjson::Reader().Parse<parse_flags>(stream, builder); !result)
     throw InputError(std::string("not valid JSON: ") + rapidjson::GetParseError_En(result.Code()));
-  return std::move(builder.root);
 }
 
 }  // namespace
 
-void read_json(std::istream& in, Json& root, const std::function<bool(const ListItem&)>& take) {
-  TreeBuilder builder(2, std::cref(take));
+void read_json(std::istream& in, Json& root, const ItemTaker& take) {
+  TreeBuilder builder(take);
   Input input(*in.rdbuf(), builder.values);
   const auto result = rapidjson::Reader().Parse<parse_flags>(input, builder);
   const auto place = input.place();
@@ -233,16 +287,21 @@ void read_json(std::istream& in, Json& root, const std::function<bool(const List
 }
 
 Json read_json(const std::string& text) {
-  return parse_text(text, [](const ListItem&) { return false; });
+  TreeBuilder builder([](const ListItem&) { return false; });
+  parse_text(text, builder);
+  return std::move(builder.root);
 }
 
-void read_members(const std::string& text,
-                  const std::function<void(const std::string&, const Json&)>& visit) {
-  const auto root = parse_text(text, [&](const ListItem& member) {
-    visit(member.key, member.value);
-    return true;
-  });
-  static_cast<void>(JsonView(root).members());  // throws unless it is an object
+NamedValues read_values(const std::string& text) {
+  ValuesBuilder builder;
+  parse_text(text, builder);
+  return std::move(builder.values);
+}
+
+std::vector<Sample> read_samples(const std::string& text) {
+  SamplesBuilder builder;
+  parse_text(text, builder);
+  return std::move(builder.samples);
 }
 
 }  // namespace tuner::db

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "tuner/core/error.hpp"
+#include "tuner/core/trial.hpp"
 
 namespace tuner::db {
 
@@ -29,15 +30,14 @@ struct ListItem {
   const nlohmann::json& value;
 };
 
+using ItemTaker = std::function<bool(const ListItem&)>;
+
 // Calls `take` with each item as soon as it is parsed. Those for which it returns true are left out
 // of `root`, so a list may have any length. After a SyntaxError `root` has what was read before it.
-void read_json(std::istream& in, nlohmann::json& root,
-               const std::function<bool(const ListItem&)>& take);
+void read_json(std::istream& in, nlohmann::json& root, const ItemTaker& take);
 
 nlohmann::json read_json(const std::string& text);
-
-// Calls `visit` with each member of an object, which saves building the object.
-void read_members(const std::string& text,
-                  const std::function<void(const std::string&, const nlohmann::json&)>& visit);
+NamedValues read_values(const std::string& text);
+std::vector<Sample> read_samples(const std::string& text);
 
 }  // namespace tuner::db

@@ -3,7 +3,6 @@
 #include <sstream>
 
 #include "db/formats/json_view.hpp"
-#include "db/row_reader.hpp"
 #include "tests/support/catch.hpp"
 
 using namespace tuner;
@@ -81,7 +80,16 @@ TEST_CASE("A value of the wrong type is named by its key") {
   CHECK_THROWS_WITH(view.at("list").text(), "list must be a string, not an array");
   CHECK_THROWS_WITH(view.at("list").at(0), "list is too short");
   CHECK_THROWS_WITH(view.at("other"), "it lacks other");
-  CHECK_THROWS_WITH(db::read_values("[1]"), "it must be an object, not an array");
+}
+
+TEST_CASE("Stored values and samples are read exactly, and damaged ones are refused") {
+  const std::string values = R"({"a":1,"b":1.0,"c":true,"d":"x"})";
+  CHECK(dump(db::read_values(values)) == values);
+  CHECK(dump(db::read_samples("[[0,0.1],[2.5,3]]")) == "[[0.0,0.1],[2.5,3.0]]");
+  for (const char* text : {"", "1", "[1]", R"({"a":null})", R"({"a":{}})", R"({"a":1)"})
+    CHECK_THROWS_AS(db::read_values(text), InputError);
+  for (const char* text : {"", "1", "{}", "[1,2]", "[[1]]", R"([[1,"2"]])", "[[[1,2]]]"})
+    CHECK_THROWS_AS(db::read_samples(text), InputError);
 }
 
 TEST_CASE("Deep nesting is refused") {

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "db/formats/json_reader.hpp"
 #include "db/result_table.hpp"
-#include "db/row_reader.hpp"
 #include "tools/serve/pictures.hpp"
 #include "tuner/core/json.hpp"
 
