@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "db/formats/own.hpp"
+#include "db/formats/tuner_json.hpp"
 #include "db/import.hpp"
 #include "tools/serve/limits.hpp"
 #include "tuner/core/json.hpp"
@@ -86,7 +86,7 @@ std::int64_t store(db::Database& database, const std::filesystem::path& file,
                    const std::string& url) {
   std::int64_t results = 0;
   db::import_path(database, file, {.source = url}, [&](const db::ImportedFile& imported) {
-    if (imported.fate != db::ImportedFile::Fate::stored)
+    if (imported.outcome != db::ImportedFile::Outcome::stored)
       throw JobError(fmt::format("{} sent what cannot be stored: {}", url, imported.detail));
     results += imported.count.new_results;
   });
@@ -107,7 +107,7 @@ Transferred push(const app::Context& context, Client& server, const app::Selecti
   }
   const TemporaryFile file;
   return move_all(news, [&](const Batch& batch) {
-    write_file(file.path(), [&](std::ostream& out) { db::write_own(out, database, batch); });
+    write_file(file.path(), [&](std::ostream& out) { db::write_tuner_json(out, database, batch); });
     return server.upload("/upload?name=push", file.path()).value("new_results", std::int64_t{0});
   });
 }

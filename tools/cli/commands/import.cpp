@@ -15,7 +15,7 @@
 namespace tuner::cli {
 namespace {
 
-using Fate = db::ImportedFile::Fate;
+using Outcome = db::ImportedFile::Outcome;
 
 class Import final : public Command {
  public:
@@ -45,11 +45,11 @@ class Import final : public Command {
       db::import_path(database, path, names_,
                       [&](const db::ImportedFile& file) { take_note(file); });
       // A stray file among results is no error, but a path that gives no results at all is.
-      const auto has = [&](Fate fate) {
+      const auto has = [&](Outcome fate) {
         return std::any_of(files_.begin() + first, files_.end(),
-                           [&](const auto& file) { return file.fate == fate; });
+                           [&](const auto& file) { return file.outcome == fate; });
       };
-      all_is_well = all_is_well && has(Fate::stored) && !has(Fate::refused);
+      all_is_well = all_is_well && has(Outcome::stored) && !has(Outcome::refused);
     }
     warn_of_winners(database);
     print_totals();
@@ -59,15 +59,15 @@ class Import final : public Command {
  private:
   void take_note(const db::ImportedFile& file) {
     files_.push_back(file);
-    const auto& [results, new_results, has_news] = file.count;
-    if (file.fate != Fate::stored) {
-      file.fate == Fate::skipped
+    const auto& [results, new_results, has_changes] = file.count;
+    if (file.outcome != Outcome::stored) {
+      file.outcome == Outcome::skipped
           ? log::info("Skipped {}: {}", file.name, file.detail)
           : log::error("nothing was stored of {}: {}", file.name, file.detail);
     } else if (!common_.json) {
       const auto news = new_results == results ? "" : fmt::format(", {} of them new", new_results);
       fmt::print("{}: {} ({}){}\n", file.name, counted(results, "result"), file.detail,
-                 has_news ? news : ", already stored");
+                 has_changes ? news : ", already stored");
     }
   }
 
@@ -90,13 +90,13 @@ class Import final : public Command {
     for (const auto& [name, fate, detail, count] : files_) {
       results += count.results;
       new_results += count.new_results;
-      if (fate == Fate::stored) {
+      if (fate == Outcome::stored) {
         lists["imported"].push_back({{"file", name},
                                      {"format", detail},
                                      {"results", count.results},
                                      {"new_results", count.new_results}});
       } else {
-        lists[fate == Fate::skipped ? "skipped" : "refused"].push_back(
+        lists[fate == Outcome::skipped ? "skipped" : "refused"].push_back(
             {{"file", name}, {"cause", detail}});
       }
     }
@@ -112,7 +112,7 @@ class Import final : public Command {
   }
 
   std::vector<std::string> paths_;
-  db::SheetNames names_;
+  db::ImportOptions names_;
   ObjectiveFlags objective_;
   CommonFlags common_;
   std::vector<db::ImportedFile> files_;
