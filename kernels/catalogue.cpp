@@ -9,11 +9,9 @@
 #include "kernels/native/catalogue.hpp"
 #include "kernels/native/native_kernel.hpp"
 #include "kernels/peers/executor.hpp"
-#include "kernels/peers/rivals.hpp"
 #include "kernels/spec/executor.hpp"
-#include "kernels/spec/kernel.hpp"
-#include "tuner/backend/opencl/devices.hpp"
-#include "tuner/backend/opencl/queue.hpp"
+#include "kernels/spec/user_kernel.hpp"
+#include "tuner/backend/opencl/backend.hpp"
 #include "tuner/core/error.hpp"
 #include "tuner/core/text.hpp"
 
@@ -59,8 +57,7 @@ const Kernel& find_kernel(const std::string& name) {
 }
 
 const Kernel& kernel_for(const Problem& problem) {
-  const Kernel* own = spec::SourceKernel::of(problem);
-  return own != nullptr ? *own : find_kernel(problem.kernel);
+  return problem.user_kernel ? *problem.user_kernel : find_kernel(problem.kernel);
 }
 
 const Kernel* kernel_of(const Problem& problem) {
@@ -125,16 +122,15 @@ WorkerServices worker_services() {
   return {.list_devices = opencl::take_inventory,
           .make_executor = [](int device, const Problem& problem) {
             // A second context would load the stand-in binaries that the library has cached.
-            static const opencl::Queue queue(device);
-            if (spec::is_source(problem)) return spec::make_executor(problem, queue);
-            if (problem.kernel == peers::problem_name) return peers::make_executor(problem, queue);
-            if (problem.kernel == rivals::problem_name)
-              return rivals::make_executor(problem, queue);
+            static const opencl::Backend backend(device);
+            if (spec::is_source(problem)) return spec::make_executor(problem, backend);
+            if (problem.kernel == peers::problem_name)
+              return peers::make_executor(problem, backend);
             if (problem.kernel == calls::problem_name) {
               return clblast::make_calls_workload(problem.precision,
-                                                  calls::family_of(problem).tables(), queue);
+                                                  calls::family_of(problem).tables(), backend);
             }
-            return find_kernel(problem.kernel).make_executor(problem, queue);
+            return find_kernel(problem.kernel).make_executor(problem, backend);
           }};
 }
 

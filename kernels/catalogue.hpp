@@ -20,7 +20,7 @@ std::string kernel_names();
 const Kernel* known_kernel(const std::string& name);
 const Kernel& find_kernel(const std::string& name);  // throws InputError
 
-// Of a problem that this command has made, built in or from a user's file.
+// A built-in kernel, or the user's kernel that the problem holds and keeps alive.
 const Kernel& kernel_for(const Problem& problem);
 
 // Null unless it is one of CLBlast's, and we could run this problem, which may come from a file.

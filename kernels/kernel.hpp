@@ -8,13 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "tuner/core/device.hpp"
+#include "tuner/backend/backend.hpp"
 #include "tuner/core/registry.hpp"
 #include "tuner/job/tuning.hpp"
-
-namespace tuner::opencl {
-class Queue;
-}
 
 namespace tuner::kernels {
 
@@ -50,7 +46,7 @@ struct Footprint {
 
 Footprint footprint_of(const std::vector<double>& buffers, Precision precision);  // of elements
 
-// What one call does, for rates. A kernel that memory holds back has `bytes`.
+// What one call does, for rates. Only memory-bound kernels state `bytes`.
 struct Work {
   double operations = 0;
   double bytes = 0;
@@ -123,15 +119,15 @@ class Kernel {
     return defects(set);
   }
 
-  // The conditions, in the form of a space's, under which a set sends no GemmStridedBatched call
-  // into the library's fault that does not meet it under the defaults. Whatever applies a set
-  // without knowing the call is bound by them.
+  // CLBlast's GemmStridedBatched is wrong for some calls, and the parameters decide for which. A
+  // set that meets these conditions, written as a space's, breaks no call that the defaults get
+  // right. Code that applies a set without knowing the calls must keep to them.
   [[nodiscard]] virtual std::vector<std::string> restriction(
       const Configuration& /*defaults*/) const {
     return {};
   }
 
-  // Shapes at which the defaults are right only if the library lacks that fault.
+  // Shapes that test for that fault: the defaults give wrong results there if the library has it.
   [[nodiscard]] virtual std::vector<Shape> fault_probe(const Configuration& /*defaults*/) const {
     return {};
   }
@@ -149,11 +145,11 @@ class Kernel {
   }
 
   // Called in a worker.
-  [[nodiscard]] virtual std::unique_ptr<Executor> make_executor(
-      const Problem& problem, const opencl::Queue& queue) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Executor> make_executor(const Problem& problem,
+                                                                const Backend& backend) const = 0;
 };
 
-// One of CLBlast's. Its place follows those of its prerequisites, and of kernels that matter more.
+// Lists one of CLBlast's kernels. Place it after its prerequisites and after more important ones.
 using RegisteredKernel = Registry<const Kernel& (*)()>;
 
 // All listed kernels of a kind.

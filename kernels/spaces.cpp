@@ -7,7 +7,7 @@
 
 #include "configs/configs.hpp"
 #include "kernels/catalogue.hpp"
-#include "kernels/spec/kernel.hpp"
+#include "kernels/spec/user_kernel.hpp"
 #include "tuner/core/entry.hpp"
 #include "tuner/core/error.hpp"
 #include "tuner/core/files.hpp"
@@ -18,7 +18,6 @@
 namespace tuner::kernels {
 namespace {
 
-using spec::SourceKernel;
 using Texts = std::vector<std::string>;
 
 std::string path_of(const std::string& kernel, const std::string& name) {
@@ -131,7 +130,7 @@ bool is_built_in_space(const std::string& choice) {
 std::unique_ptr<ConstrainedSpace> load_space(const Problem& problem, const std::string& choice,
                                              const Device* device, const Configuration& fixed,
                                              const Texts& more_constraints) {
-  if (const auto* own = SourceKernel::of(problem)) return own->space(device);
+  if (problem.user_kernel) return problem.user_kernel->space(device);
   auto space = is_built_in_space(choice) ? built_in_space(problem.kernel, lower_case(choice))
                                          : users_space(problem.kernel, choice, fixed);
   for (auto& variant : space.variants)
@@ -166,8 +165,7 @@ std::vector<Configuration> upstream_configurations(const Problem& problem, const
 }
 
 Configuration spell_parameters(const Problem& problem, const Configuration& given) {
-  if (const auto* own = SourceKernel::of(problem))
-    return own->specification().parameters.spell(given);
+  if (problem.user_kernel) return problem.user_kernel->spec().parameters.spell(given);
   const auto names = parameter_names(problem.kernel);
   Configuration spelt;
   for (const auto& [name, value] : given) {
@@ -187,8 +185,8 @@ std::optional<Trial> refusal(const Problem& problem, const Device& device,
 
 std::string broken_rule(const Problem& problem, const Device* device,
                         const Configuration& configuration) {
-  if (const auto* own = SourceKernel::of(problem)) {
-    const auto& parameters = own->specification().parameters;
+  if (problem.user_kernel) {
+    const auto& parameters = problem.user_kernel->spec().parameters;
     const auto* broken = parameters.broken_condition(configuration);
     if (broken == nullptr) return {};
     return with_its_values(*broken, parameters.scope().variables, configuration);
@@ -205,7 +203,7 @@ std::string broken_rule(const Problem& problem, const Device* device,
 
 std::vector<Configuration> starting_points(const Problem& problem, const Device& device,
                                            const std::optional<std::string>& file) {
-  if (!file && SourceKernel::of(problem) != nullptr) return {};
+  if (!file && problem.user_kernel) return {};
   const auto source = file ? *file : path_of(problem.kernel, "starts");
   const Entry groups(file ? read_file(*file) : std::string(embedded_config(source)), source);
   const auto known = constants(problem, &device);

@@ -23,6 +23,7 @@ add_executable(fuzz-parsers EXCLUDE_FROM_ALL programs/fuzz_parsers.cpp
 target_link_libraries(fuzz-parsers PRIVATE tuner_kernels tuner_db)
 target_link_options(fuzz-parsers PRIVATE -fsanitize=fuzzer)
 
+set(skipped_status 77)
 add_executable(tuner-tests ${sources})
 target_link_libraries(tuner-tests PRIVATE tuner_cli Catch2::Catch2 ZLIB::ZLIB)
 target_compile_options(tuner-tests PRIVATE -O0)  # halves the time to compile
@@ -33,6 +34,7 @@ target_compile_definitions(tuner-tests PRIVATE
   BLAS_PLUGIN="$<TARGET_FILE:blas-plugin>"
   SOLVER_CLIENT="$<TARGET_FILE:solver-client>"
   SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
+  SKIPPED_STATUS=${skipped_status}
   CATCH_MAJOR=${Catch2_VERSION_MAJOR})
 add_dependencies(tuner-tests tuner side-by-side blas-user blas-plugin solver-client)
 target_precompile_headers(tuner-tests PRIVATE support/catch.hpp <fmt/format.h> <filesystem> <nlohmann/json.hpp>)
@@ -42,9 +44,20 @@ set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS 
 list(FILTER sources INCLUDE REGEX "_test.cpp$")
 foreach(source IN LISTS sources)
   get_filename_component(name ${source} NAME_WE)
-  add_test(NAME ${name} COMMAND tuner-tests --filenames-as-tags "[#${name}]")
+  add_test(NAME ${name} COMMAND tuner-tests --filenames-as-tags "[#${name}]~[optional]")
   set_tests_properties(${name} PROPERTIES TIMEOUT 1200)
 endforeach()
+
+# A test that needs a part which a machine may lack; see support/skip.hpp.
+function(add_optional_test name part)
+  if(TEST ${name})
+    add_test(NAME ${name}_${part} COMMAND tuner-tests --filenames-as-tags "[#${name}][${part}]")
+    set_tests_properties(${name}_${part} PROPERTIES TIMEOUT 1200 SKIP_RETURN_CODE ${skipped_status})
+  endif()
+endfunction()
+add_optional_test(gemm_workload_test half)
+add_optional_test(gemm_workload_test double)
+add_optional_test(rng_test curand)
 
 # The service is tested from outside, with the distribution's Python, which has its packages.
 find_program(SYSTEM_PYTHON python3 PATHS /usr/bin NO_DEFAULT_PATH REQUIRED)

@@ -28,16 +28,16 @@ Path take_path(Shape& shape) {
   return path.mapped() == Value("direct") ? Path::direct : Path::indirect;
 }
 
-class RoutineWorkload final : public Executor {
+class RoutineExecutor final : public Executor {
  public:
-  RoutineWorkload(const Problem& problem, std::string table, TimedCall timed,
-                  const opencl::Queue& queue)
+  RoutineExecutor(const Problem& problem, std::string table, TimedCall timed,
+                  const opencl::Backend& backend)
       : precision_(problem.precision),
         table_(std::move(table)),
         timed_(std::move(timed)),
-        queue_(queue),
-        driver_(queue),
-        tables_(queue.device(), precision_),
+        backend_(backend),
+        driver_(backend),
+        tables_(backend.device_id(), precision_),
         installation_{.software = identify_library(), .facts = tables_.original(threshold_table)} {
     if (!table_.empty()) {
       installation_.current = tables_.original(table_);
@@ -47,7 +47,7 @@ class RoutineWorkload final : public Executor {
   }
 
   [[nodiscard]] Installation describe() const override { return installation_; }
-  void probe() override { queue_.probe(); }
+  void probe() override { backend_.probe(); }
 
   void prepare(const Configuration& configuration, const std::vector<Shape>& shapes) override {
     configuration_ = configuration;
@@ -90,9 +90,7 @@ class RoutineWorkload final : public Executor {
   void reset(std::size_t shape) override {
     auto& item = cases_[shape];
     select(item.path);
-    for (const auto& operand : item.call->operands) {
-      if (operand.is_output) operand.buffer.restore();
-    }
+    item.call->restore_outputs();
     item.runs = 0;
   }
 
@@ -110,8 +108,8 @@ class RoutineWorkload final : public Executor {
         reset(shape);
         run(shape);
       }
-      for (auto& operand : call.operands) operand.buffer.collect();
-    } catch (const opencl::Error& error) {
+      call.collect();
+    } catch (const DeviceError& error) {
       throw CandidateFailure(Status::launch_failed, error.what());  // reported late
     }
   }
@@ -143,7 +141,7 @@ class RoutineWorkload final : public Executor {
     Case item{
         .shape = shape, .path = take_path(whole), .keeps_scratch = whole.erase("scratch") > 0};
     item.call = calls_[whole].lock();
-    if (!item.call) item.call = make_call(whole, precision_, queue_);
+    if (!item.call) item.call = make_call(whole, precision_, backend_);
     calls_[whole] = item.call;
     return item;
   }
@@ -159,7 +157,7 @@ class RoutineWorkload final : public Executor {
 
   [[nodiscard]] RoutineCall routine_for(const Case& item) const {
     auto [routines, kernels, meant] = item.call->launches(item.path);
-    const auto enqueue = [call = item.call.get(), queue = queue_.handle(),
+    const auto enqueue = [call = item.call.get(), queue = backend_.queue(),
                           lends = item.keeps_scratch] {
       std::optional<ScratchLease> lease;
       if (lends) lease.emplace(memory_api(), queue);
@@ -188,7 +186,7 @@ class RoutineWorkload final : public Executor {
   Precision precision_;
   std::string table_;  // empty where a set names its tables itself
   TimedCall timed_;
-  const opencl::Queue& queue_;
+  const opencl::Backend& backend_;
   RoutineDriver driver_;
   ParameterTables tables_;
   Installation installation_;
@@ -203,17 +201,17 @@ class RoutineWorkload final : public Executor {
 }  // namespace
 
 std::unique_ptr<Executor> make_routine_workload(const Problem& problem, const std::string& table,
-                                                TimedCall timed, const opencl::Queue& queue) {
-  return std::make_unique<RoutineWorkload>(problem, table, std::move(timed), queue);
+                                                TimedCall timed, const opencl::Backend& backend) {
+  return std::make_unique<RoutineExecutor>(problem, table, std::move(timed), backend);
 }
 
 std::unique_ptr<Executor> make_calls_workload(Precision precision,
                                               const std::vector<std::string>& tables,
-                                              const opencl::Queue& queue) {
-  auto workload =
-      std::make_unique<RoutineWorkload>(Problem{.precision = precision}, "", TimedCall{}, queue);
-  workload->widen(tables);
-  return workload;
+                                              const opencl::Backend& backend) {
+  auto executor =
+      std::make_unique<RoutineExecutor>(Problem{.precision = precision}, "", TimedCall{}, backend);
+  executor->widen(tables);
+  return executor;
 }
 
 }  // namespace tuner::kernels::clblast

@@ -21,13 +21,13 @@ struct TimedCall {
 
 // The installation's facts are Gemm's threshold.
 std::unique_ptr<Executor> make_routine_workload(const Problem& problem, const std::string& table,
-                                                TimedCall timed, const opencl::Queue& queue);
+                                                TimedCall timed, const opencl::Backend& backend);
 
 // Times whole calls, each named by its shape, under sets that span these tables. The installation's
 // one fact is `switch_fact`.
 std::unique_ptr<Executor> make_calls_workload(Precision precision,
                                               const std::vector<std::string>& tables,
-                                              const opencl::Queue& queue);
+                                              const opencl::Backend& backend);
 
 // The milliseconds that one call of OverrideParameters takes.
 inline constexpr const char* switch_fact = "switch_ms";

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "kernels/clblast/scratch.hpp"
-#include "tuner/backend/opencl/queue.hpp"
+#include "tuner/backend/opencl/backend.hpp"
 
 namespace tuner::kernels::clblast {
 

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "kernels/clblast/loaded_file.hpp"
-#include "tuner/backend/opencl/queue.hpp"
+#include "tuner/backend/opencl/backend.hpp"
 
 namespace tuner::kernels::clblast {
 namespace {

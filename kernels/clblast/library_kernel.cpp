@@ -58,12 +58,13 @@ Job LibraryKernel::plan(const Problem& problem, const Device& device,
 }
 
 std::unique_ptr<Executor> LibraryKernel::make_executor(const Problem& problem,
-                                                       const opencl::Queue& queue) const {
+                                                       const Backend& backend) const {
   auto accompanied = problem;
   accompanied.companions.insert(description_.companions.begin(), description_.companions.end());
   const auto shape = overlay(timed_size(problem), parse_assignments(description_.call));
   return make_routine_workload(accompanied, info().table,
-                               {shape, description_.kernel, description_.timing}, queue);
+                               {shape, description_.kernel, description_.timing},
+                               opencl::Backend::from(backend));
 }
 
 }  // namespace tuner::kernels::clblast

@@ -61,7 +61,7 @@ class LibraryKernel : public Kernel {
   [[nodiscard]] Job plan(const Problem& problem, const Device& device,
                          const Configuration& current) const override;
   [[nodiscard]] std::unique_ptr<Executor> make_executor(const Problem& problem,
-                                                        const opencl::Queue& queue) const override;
+                                                        const Backend& backend) const override;
 
  private:
   Description description_;

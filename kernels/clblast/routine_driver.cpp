@@ -18,18 +18,10 @@ void require_success(int status) {
                          status_text(status));
 }
 
-int call_and_finish(const RoutineCall& call, const opencl::Queue& queue) {
+int call_and_finish(const RoutineCall& call, const opencl::Backend& backend) {
   const int status = call.enqueue();
-  const int finished = clFinish(queue.handle());
+  const int finished = clFinish(backend.queue());
   return status != CL_SUCCESS ? status : finished;
-}
-
-// A command that went wrong may show only in its event.
-int execution_status(const Launch& launch) {
-  cl_int status = CL_COMPLETE;
-  clGetEventInfo(launch.event.get(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
-                 nullptr);
-  return std::min(status, CL_COMPLETE);
 }
 
 }  // namespace
@@ -40,8 +32,9 @@ void RoutineDriver::forget_programs() {
 }
 
 int RoutineDriver::rehearse(const RoutineCall& call, const Kernels& keep) {
-  const Hooks hooks({keep, queue_.is_cpu() ? Launching::first_group : Launching::not_at_all});
-  const int status = call_and_finish(call, queue_);
+  const Hooks hooks(
+      {keep, backend_.device().is_cpu() ? Launching::first_group : Launching::not_at_all});
+  const int status = call_and_finish(call, backend_);
   if (status == CL_BUILD_PROGRAM_FAILURE && call.programs.size() == 1) return status;
   for (const auto& program : call.programs) compiled_.emplace(program, keep);
   return status;
@@ -51,7 +44,7 @@ void RoutineDriver::build(const RoutineCall& call, Fidelity fidelity) {
   if (fidelity == Fidelity::untouched) {
     forget_programs();
     // A GPU must be held for a launch, so there the first run compiles.
-    if (queue_.is_cpu()) require_success(call_and_finish(call, queue_));
+    if (backend_.device().is_cpu()) require_success(call_and_finish(call, backend_));
     return;
   }
   // The library caches a reduced program under the whole one's key.
@@ -76,7 +69,7 @@ Sample RoutineDriver::run(const RoutineCall& call, Fidelity fidelity) {
 
   using Steady = std::chrono::steady_clock;
   const auto began = Steady::now();
-  const int status = call_and_finish(call, queue_);
+  const int status = call_and_finish(call, backend_);
   Sample sample{.host_ms =
                     std::chrono::duration<double, std::milli>(Steady::now() - began).count()};
   require_success(status);
@@ -86,10 +79,10 @@ Sample RoutineDriver::run(const RoutineCall& call, Fidelity fidelity) {
   bool all_timed = true;
   double others_ms = 0;
   for (const auto& launch : hooks->launches) {
-    require_success(execution_status(launch));
+    require_success(opencl::execution_status(launch.event));
     const bool is_meant = call.meant.contains(launch.kernel);
     ran_as_meant = ran_as_meant || is_meant;
-    const double duration_ms = opencl::duration_ms(launch.event);
+    const double duration_ms = opencl::duration_ms(launch.event, launch.event);
     all_timed = all_timed && duration_ms >= 0;
     (is_meant || call.timing != Timing::one_of_its_kernels ? sample.device_ms : others_ms) +=
         duration_ms;

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "tuner/backend/opencl/queue.hpp"
+#include "tuner/backend/opencl/backend.hpp"
 #include "tuner/job/executor.hpp"
 
 namespace tuner::kernels::clblast {
@@ -32,7 +32,7 @@ struct RoutineCall {
 
 class RoutineDriver {
  public:
-  explicit RoutineDriver(const opencl::Queue& queue) : queue_(queue) {}
+  explicit RoutineDriver(const opencl::Backend& backend) : backend_(backend) {}
 
   // The parameters must be set. Both throw CandidateFailure.
   void build(const RoutineCall& call, Fidelity fidelity);
@@ -45,7 +45,7 @@ class RoutineDriver {
 
   int rehearse(const RoutineCall& call, const Kernels& keep);
 
-  const opencl::Queue& queue_;
+  const opencl::Backend& backend_;
   std::map<std::string, Kernels> compiled_;  // what the library's cache holds
 };
 

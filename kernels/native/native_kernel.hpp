@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/kernel.hpp"
-#include "kernels/native/launcher.hpp"
+#include "kernels/native/recipe_runner.hpp"
 
 namespace tuner::kernels::native {
 
@@ -32,7 +32,7 @@ class NativeKernel : public Kernel {
   [[nodiscard]] virtual std::vector<std::string> awkward_shapes(const Problem& problem) const = 0;
 
   [[nodiscard]] virtual std::unique_ptr<Task> make_task(const Shape& shape, Precision precision,
-                                                        const opencl::Queue& queue) const = 0;
+                                                        const Backend& backend) const = 0;
 
   [[nodiscard]] const KernelInfo& info() const override { return info_; }
   [[nodiscard]] Job plan(const Problem& problem, const Device& device,
@@ -40,7 +40,7 @@ class NativeKernel : public Kernel {
 
   // A shape with `host_clock` is timed without events, as a peer's call is.
   [[nodiscard]] std::unique_ptr<Executor> make_executor(const Problem& problem,
-                                                        const opencl::Queue& queue) const override;
+                                                        const Backend& backend) const override;
 
  private:
   KernelInfo info_;

@@ -4,6 +4,7 @@
 
 #include "configs/configs.hpp"
 #include "kernels/spec/program_text.hpp"
+#include "kernels/spec/t1/reader.hpp"
 #include "tuner/core/json.hpp"
 #include "tuner/core/text.hpp"
 
@@ -68,8 +69,8 @@ Recipe::Recipe(const Variant& variant, const Configuration& set, const Shape& si
 
   std::vector<std::string> names;
   for (const auto& slot : slots) names.push_back(slot.name);
-  setup.emplace(file.items_at("Setup"), file, scope, names);
-  launches.emplace(file.items_at("Launches"), file, scope, names);
+  setup = spec::read_sequence(file.items_at("Setup"), file, scope, names);
+  launches = spec::read_sequence(file.items_at("Launches"), file, scope, names);
 }
 
 std::vector<Operand> Recipe::variables(std::vector<Operand> integers) const {

@@ -7,28 +7,32 @@ namespace {
 constexpr int scalars_on_host = 0;
 constexpr int scalars_on_device = 1;
 
-class Cublas final : public Peer {
+class Cublas final : public BlasPeer {
  public:
-  explicit Cublas(const CublasHandle& blas)
-      : driver_(blas.driver),
+  Cublas(const BlasCall& with, const CublasHandle& blas)
+      : BlasPeer(with),
+        driver_(blas.driver),
         blas_(blas.library),
         handle_(blas.handle),
         ballast_(driver_, gpu_flush_bytes) {}
 
-  [[nodiscard]] std::string path() const override { return blas_.path(); }
-
-  void load(const std::vector<std::span<const std::byte>>& operands) override {
+  void reset() override {
+    BlasPeer::reset();
     operands_.clear();
-    for (const auto& operand : operands) operands_.emplace_back(driver_, operand);
+    for (const auto& operand : blas_call().data->operands)
+      operands_.emplace_back(driver_, operand.original);
   }
 
-  void flush_cache() override {
+  Sample run() override {
+    const auto bound = bind(blas_call());
     call(driver_, "cuMemsetD8_v2", ballast_.address(), static_cast<unsigned char>(1),
          gpu_flush_bytes);
     call(driver_, "cuCtxSynchronize");
+    return on_host_clock(bound);
   }
 
-  std::function<void()> bind(const BlasCall& with) override {
+ private:
+  std::function<void()> bind(const BlasCall& with) {
     const auto name = CublasHandle::name(with.precision, with.routine + "_v2");
     const bool is_dot = with.routine.starts_with("dot");  // whose result stays there, as CLBlast's
     call(blas_, "cublasSetPointerMode_v2", handle_, is_dot ? scalars_on_device : scalars_on_host);
@@ -55,13 +59,12 @@ class Cublas final : public Peer {
     };
   }
 
-  std::vector<std::byte> output() override {
+  void return_output(const GuardedBuffer& to) override {
     std::vector<std::byte> bytes(operands_.back().size());
     operands_.back().read(bytes);
-    return bytes;
+    to.write(0, bytes);
   }
 
- private:
   const SharedLibrary& driver_;
   const SharedLibrary& blas_;
   void* handle_;
@@ -71,9 +74,8 @@ class Cublas final : public Peer {
 
 }  // namespace
 
-std::unique_ptr<Peer> open_cublas(cl_device_id device) {
-  const auto* blas = cublas_handle(device);
-  return blas != nullptr ? std::make_unique<Cublas>(*blas) : nullptr;
+std::unique_ptr<Peer> cublas_peer(const BlasCall& call, const Device& device) {
+  return std::make_unique<Cublas>(call, *cublas_handle(device));
 }
 
 }  // namespace tuner::kernels::peers

@@ -1,17 +1,15 @@
 // cuBLAS's batched solvers, which take a list of the matrices' addresses.
 #include "kernels/native/solvers/batch.hpp"
 #include "kernels/peers/cuda.hpp"
-#include "kernels/peers/rivals.hpp"
 
-namespace tuner::kernels::rivals {
+namespace tuner::kernels::peers {
 namespace {
 
 using native::Solver;
-using peers::CudaBuffer;
 
-class CublasSolver final : public Rival {
+class CublasSolver final : public Peer {
  public:
-  CublasSolver(const Problem& problem, const peers::CublasHandle& blas)
+  CublasSolver(const Problem& problem, const CublasHandle& blas)
       : blas_(blas),
         call_(problem.kernel, problem.arguments, problem.precision),
         inputs_(native::make_inputs(call_)),
@@ -26,11 +24,10 @@ class CublasSolver final : public Rival {
 
   Sample run() override {
     const auto launch = bind();
-    const auto finish = peers::checked(blas_.driver, "cuCtxSynchronize");
-    peers::call(blas_.driver, "cuMemcpyDtoD_v2", matrices_.address(), given_.address(),
-                given_.size());
+    const auto finish = checked(blas_.driver, "cuCtxSynchronize");
+    call(blas_.driver, "cuMemcpyDtoD_v2", matrices_.address(), given_.address(), given_.size());
     finish();
-    return peers::on_host_clock([&] {
+    return on_host_clock([&] {
       launch();
       finish();
     });
@@ -54,8 +51,8 @@ class CublasSolver final : public Rival {
   // Its getri does not work in place.
   std::function<void()> bind() {
     const auto routine = [&](const char* name, auto... arguments) {
-      return peers::checked(blas_.library, peers::CublasHandle::name(call_.precision, name),
-                            blas_.handle, arguments..., static_cast<int>(call_.batch));
+      return checked(blas_.library, CublasHandle::name(call_.precision, name), blas_.handle,
+                     arguments..., static_cast<int>(call_.batch));
     };
     const auto m = static_cast<int>(call_.m);
     const auto n = static_cast<int>(call_.n);
@@ -69,7 +66,7 @@ class CublasSolver final : public Rival {
     return routine("geqrfBatched", m, n, listed_.address(), m, also_listed_.address(), &complaint_);
   }
 
-  const peers::CublasHandle& blas_;
+  const CublasHandle& blas_;
   native::SolverCall call_;
   native::Batch inputs_;
   native::Batch whole_;
@@ -79,8 +76,8 @@ class CublasSolver final : public Rival {
 
 }  // namespace
 
-std::unique_ptr<Rival> cublas_rival(const Problem& problem, cl_device_id device) {
-  return std::make_unique<CublasSolver>(problem, *peers::cublas_handle(device));
+std::unique_ptr<Peer> cublas_solver_peer(const Problem& problem, const Device& device) {
+  return std::make_unique<CublasSolver>(problem, *cublas_handle(device));
 }
 
-}  // namespace tuner::kernels::rivals
+}  // namespace tuner::kernels::peers

@@ -1,5 +1,7 @@
 #include "kernels/peers/cuda.hpp"
 
+#include <fmt/format.h>
+
 #include <array>
 #include <cctype>
 #include <optional>
@@ -7,28 +9,19 @@
 namespace tuner::kernels::peers {
 namespace {
 
-using Uuid = std::array<char, 16>;
-
-constexpr cl_device_info uuid_query = 0x106A;  // of cl_khr_device_uuid
-constexpr cl_uint nvidia = 0x10DE;
-
-std::optional<SharedLibrary> open_driver(cl_device_id device) {
-  cl_uint vendor = 0;
-  clGetDeviceInfo(device, CL_DEVICE_VENDOR_ID, sizeof vendor, &vendor, nullptr);
-  if (vendor != nvidia) return std::nullopt;
+std::optional<SharedLibrary> open_driver(const Device& device) {
+  if (device.nvidia_sm.empty()) return std::nullopt;
   SharedLibrary driver({"libcuda.so.1"}, "cuInit");
   if (!driver) return std::nullopt;
-  Uuid wanted{};
-  clGetDeviceInfo(device, uuid_query, wanted.size(), wanted.data(), nullptr);
   int count = 0;
   call(driver, "cuInit", 0U);
   call(driver, "cuDeviceGetCount", &count);
   for (int ordinal = 0; ordinal < count; ++ordinal) {
     int found = 0;
-    Uuid uuid{};
+    std::array<unsigned char, 16> uuid{};
     call(driver, "cuDeviceGet", &found, ordinal);
     call(driver, "cuDeviceGetUuid", uuid.data(), found);
-    if (uuid != wanted && count > 1) continue;
+    if (fmt::format("{:02x}", fmt::join(uuid, "")) != device.uuid && count > 1) continue;
     void* context = nullptr;
     call(driver, "cuDevicePrimaryCtxRetain", &context, found);
     call(driver, "cuCtxSetCurrent", context);
@@ -37,7 +30,7 @@ std::optional<SharedLibrary> open_driver(cl_device_id device) {
   return std::nullopt;
 }
 
-std::optional<CublasHandle> create_handle(cl_device_id device) {
+std::optional<CublasHandle> create_handle(const Device& device) {
   const auto* driver = cuda_driver(device);
   if (driver == nullptr) return std::nullopt;
   CublasHandle blas{*driver,
@@ -50,12 +43,12 @@ std::optional<CublasHandle> create_handle(cl_device_id device) {
 
 }  // namespace
 
-const SharedLibrary* cuda_driver(cl_device_id device) {
+const SharedLibrary* cuda_driver(const Device& device) {
   static const auto driver = open_driver(device);
   return driver ? &*driver : nullptr;
 }
 
-const CublasHandle* cublas_handle(cl_device_id device) {
+const CublasHandle* cublas_handle(const Device& device) {
   static const auto blas = create_handle(device);
   return blas ? &*blas : nullptr;
 }

@@ -24,7 +24,7 @@ void call(const SharedLibrary& library, const std::string& name, Arguments... ar
 
 // The driver, with this device's context current; null for another vendor's. A worker has one
 // device, so these are opened once.
-const SharedLibrary* cuda_driver(cl_device_id device);
+const SharedLibrary* cuda_driver(const Device& device);
 
 struct CublasHandle {
   const SharedLibrary& driver;
@@ -35,7 +35,7 @@ struct CublasHandle {
   [[nodiscard]] static std::string name(Precision precision, const std::string& routine);
 };
 
-const CublasHandle* cublas_handle(cl_device_id device);  // null if there is none
+const CublasHandle* cublas_handle(const Device& device);  // null if there is none
 
 class CudaBuffer {
  public:

@@ -2,13 +2,11 @@
 // so its numbers are not checked.
 #include "kernels/native/rng/generator.hpp"
 #include "kernels/peers/cuda.hpp"
-#include "kernels/peers/rivals.hpp"
 
-namespace tuner::kernels::rivals {
+namespace tuner::kernels::peers {
 namespace {
 
 using native::Kind;
-using peers::call;
 
 const std::map<std::string, int> generator_types{
     {"xorwow", 101},  {"mrg32k3a", 121},          {"mtgp32", 141},
@@ -16,13 +14,13 @@ const std::map<std::string, int> generator_types{
     {"sobol64", 203}, {"scrambled_sobol32", 202}, {"scrambled_sobol64", 204}};
 constexpr int dynamic_ordering = 104;
 
-peers::SharedLibrary open_curand() {
+SharedLibrary open_curand() {
   return {{"libcurand.so", "libcurand.so.10"}, "curandCreateGenerator"};
 }
 
-class Curand final : public Rival {
+class Curand final : public Peer {
  public:
-  Curand(const Problem& problem, const peers::SharedLibrary& driver)
+  Curand(const Problem& problem, const SharedLibrary& driver)
       : driver_(driver),
         draw_(problem.arguments),
         out_(driver, draw_.count * draw_.distribution.bytes) {
@@ -49,7 +47,7 @@ class Curand final : public Rival {
   // The device is busy with a call before, so that the launch's delay is not between the events.
   Sample run() override {
     const auto generate = bind();
-    auto sample = peers::on_host_clock([&] {
+    auto sample = on_host_clock([&] {
       generate();
       call(driver_, "cuEventRecord", start_, nullptr);
       generate();
@@ -65,9 +63,8 @@ class Curand final : public Rival {
   [[nodiscard]] std::function<void()> bind() const {
     const auto& of = draw_.distribution;
     const auto routine = [&](const std::string& name, auto... more) {
-      return peers::checked(library_, "curandGenerate" + name + (of.bytes == 8 ? "Double" : ""),
-                            generator_, out_.address(), static_cast<std::size_t>(draw_.count),
-                            more...);
+      return checked(library_, "curandGenerate" + name + (of.bytes == 8 ? "Double" : ""),
+                     generator_, out_.address(), static_cast<std::size_t>(draw_.count), more...);
     };
     if (of.kind == Kind::poisson) return routine("Poisson", draw_.lambda);
     if (of.kind == Kind::bits) return routine("");
@@ -76,10 +73,10 @@ class Curand final : public Rival {
     return of.bytes == 8 ? routine(name, 0.0, 1.0) : routine(name, 0.0F, 1.0F);
   }
 
-  const peers::SharedLibrary& driver_;
-  peers::SharedLibrary library_ = open_curand();
+  const SharedLibrary& driver_;
+  SharedLibrary library_ = open_curand();
   native::Draw draw_;
-  peers::CudaBuffer out_;
+  CudaBuffer out_;
   void* generator_ = nullptr;
   void* start_ = nullptr;
   void* end_ = nullptr;
@@ -87,8 +84,8 @@ class Curand final : public Rival {
 
 }  // namespace
 
-std::string curand_path(cl_device_id device) {
-  return peers::cuda_driver(device) == nullptr ? "" : open_curand().path();
+std::string curand_path(const Device& device) {
+  return cuda_driver(device) == nullptr ? "" : open_curand().path();
 }
 
 bool curand_has(const Problem& problem) {
@@ -102,8 +99,8 @@ bool curand_has(const Problem& problem) {
   return generator_types.contains(engine.name) && of.bytes >= 4 && !is_refused;
 }
 
-std::unique_ptr<Rival> curand_rival(const Problem& problem, cl_device_id device) {
-  return std::make_unique<Curand>(problem, *peers::cuda_driver(device));
+std::unique_ptr<Peer> curand_peer(const Problem& problem, const Device& device) {
+  return std::make_unique<Curand>(problem, *cuda_driver(device));
 }
 
-}  // namespace tuner::kernels::rivals
+}  // namespace tuner::kernels::peers

@@ -1,137 +1,216 @@
 #include "kernels/peers/executor.hpp"
 
+#include <algorithm>
+
 #include "kernels/clblast/calls/forms.hpp"
 #include "kernels/clblast/hooks.hpp"
 #include "kernels/clblast/library.hpp"
 #include "kernels/clblast/routine_driver.hpp"
-#include "kernels/clblast/routines/call.hpp"
 #include "kernels/clblast/tables.hpp"
 #include "kernels/native/gemm/gemm.hpp"
-#include "kernels/peers/cache_flusher.hpp"
-#include "kernels/peers/peer.hpp"
+#include "kernels/native/rng/reference.hpp"
+#include "kernels/peers/cuda.hpp"
 
 namespace tuner::kernels::peers {
 namespace {
 
-class PeerWorkload final : public Executor {
+// What the BLAS calls on the OpenCL device share.
+struct BlasDevice {
+  BlasDevice(const opencl::Backend& on, Precision precision)
+      : backend(on),
+        driver(on),
+        tables(on.device_id(), precision),
+        touch(on.compile(
+            "__kernel void touch(__global uint16* all) { all[get_global_id(0)] += 1u; }", {})) {
+    constexpr std::size_t item_bytes = 64;
+    constexpr std::size_t step = 1024;
+    const auto bytes = std::min(on.device().is_cpu() ? cpu_flush_bytes() : gpu_flush_bytes,
+                                static_cast<std::size_t>(on.device().max_allocation / 2));
+    const auto items = bytes / item_bytes / step * step;
+    flush = {"touch", {1, {items}}, {{"all", on.allocate(items * item_bytes)}}};
+  }
+
+  void flush_cache() const { backend.launch(touch, {&flush, 1}, Events::timed); }
+
+  const opencl::Backend& backend;
+  clblast::RoutineDriver driver;
+  clblast::ParameterTables tables;
+  CompiledProgram touch;
+  KernelLaunch flush;
+};
+
+class Clblast final : public BlasPeer {
  public:
-  PeerWorkload(const Problem& problem, const opencl::Queue& queue)
-      : precision_(problem.precision),
-        queue_(queue),
-        flusher_(queue),
-        driver_(queue),
-        tables_(queue.device(), precision_),
-        installation_{.software = clblast::identify_library()} {
-    for (const auto& family : calls::families()) {
-      for (const auto& table : family.tables())
-        installation_.current =
-            clblast::with_table(installation_.current, table, tables_.original(table));
-    }
-    if (precision_ == Precision::f16) return;
-    peers_[cblas] = open_cblas(value_or<std::string>(problem.arguments, cblas, ""));
-    try {
-      peers_[cublas] = open_cublas(queue.device());
-    } catch (const CandidateFailure& failure) {
-      installation_.facts[cublas_failure] = failure.what();
-    }
-    for (const auto& [name, peer] : peers_) {
-      if (peer) installation_.facts[name] = peer->path();
+  Clblast(const BlasCall& call, BlasDevice& device, Configuration set, bool keeps_scratch)
+      : BlasPeer(call), device_(device), set_(std::move(set)) {
+    routine_.programs = {call.routine + to_text(set_)};
+    routine_.enqueue = [&call, keeps_scratch, queue = device.backend.queue()] {
+      std::optional<clblast::ScratchLease> lease;
+      if (keeps_scratch) lease.emplace(clblast::memory_api(), queue);
+      return call.data->enqueue();
+    };
+  }
+
+  void build(Fidelity fidelity) override {
+    for (const auto& [table, values] : clblast::by_table(set_)) device_.tables.apply(table, values);
+    device_.driver.build(routine_, fidelity);
+  }
+
+  Sample run() override {
+    device_.flush_cache();
+    return device_.driver.run(routine_, Fidelity::untouched);
+  }
+
+ private:
+  BlasDevice& device_;
+  Configuration set_;
+  clblast::RoutineCall routine_;
+};
+
+class OurGemm final : public BlasPeer {
+ public:
+  OurGemm(const BlasCall& call, const BlasDevice& device, Configuration set)
+      : BlasPeer(call), device_(device), set_(std::move(set)) {}
+
+  void build(Fidelity /*fidelity*/) override {
+    const auto& call = blas_call();
+    const auto variant =
+        native::gemm().variant({.precision = call.precision, .arguments = call.shape});
+    runner_.emplace(device_.backend, variant, native::Recipe(variant, set_, call.shape),
+                    std::vector{native::gemm_arguments(*call.data, call.shape)});
+    if (device_.backend.device().is_cpu()) runner_->launch_each_kernel_once();
+  }
+
+  void reset() override {
+    BlasPeer::reset();
+    runner_->reset();
+  }
+
+  Sample run() override {
+    device_.flush_cache();
+    return runner_->run(Events::none);
+  }
+
+ private:
+  const BlasDevice& device_;
+  Configuration set_;
+  std::optional<native::RecipeRunner> runner_;
+};
+
+class HostGenerator final : public Peer {
+ public:
+  explicit HostGenerator(const Problem& problem) : draw_(problem.arguments) {}
+
+  Sample run() override {
+    return on_host_clock([&] { native::reference_values(draw_, 0, draw_.count); });
+  }
+
+ private:
+  native::Draw draw_;
+};
+
+class PeerExecutor final : public Executor {
+ public:
+  PeerExecutor(Problem problem, const opencl::Backend& backend)
+      : problem_(std::move(problem)), backend_(backend) {
+    if (problem_.arguments.contains(cblas)) {
+      open_blas();
+    } else {
+      add_library(lapack, lapack_path(file_of(lapack)));
+      add_library(curand, curand_path(backend.device()));
+      add_cublas();
     }
   }
 
   [[nodiscard]] Installation describe() const override { return installation_; }
-  void probe() override { queue_.probe(); }
+  void probe() override { backend_.probe(); }
 
   void prepare(const Configuration& configuration, const std::vector<Shape>& shapes) override {
+    peer_.reset();
     auto shape = shapes.front();
-    library_ = to_text(shape.extract("library").mapped());
-    peer_ = peers_.contains(library_) ? peers_.at(library_).get() : nullptr;
-    launcher_.reset();
-    set_ = library_ == ours ? configuration : overlay(installation_.current, configuration);
-    if (shape == shape_) return;
-    call_.reset();
-    shape_.clear();
-    call_ = clblast::make_call(shape, precision_, queue_);
-    call_->adapt({});
-    shape_ = shape;
+    const auto library = to_text(shape.extract("library").mapped());
+    const auto kernel = shape.extract("kernel");
+    peer_ = kernel ? peer_for(library, {to_text(kernel.mapped()), problem_.precision, shape})
+                   : blas_peer_for(library, shape, configuration);
   }
 
-  void build(Fidelity fidelity) override {
-    if (peer_ != nullptr) return;
-    if (library_ == ours) {
-      const auto variant = native::gemm().variant({.precision = precision_, .arguments = shape_});
-      launcher_.emplace(queue_, variant, native::Recipe(variant, set_, shape_),
-                        std::vector{native::gemm_arguments(*call_, shape_)});
-      if (queue_.is_cpu()) launcher_->launch_each_kernel_once();
-      return;
-    }
-    for (const auto& [table, values] : clblast::by_table(set_)) tables_.apply(table, values);
-    const auto enqueue = [this] {
-      std::optional<clblast::ScratchLease> lease;
-      if (library_ == tuned) lease.emplace(clblast::memory_api(), queue_.handle());
-      return call_->enqueue();
-    };
-    routine_ = {.enqueue = enqueue, .programs = {to_text(shape_.at("routine")) + to_text(set_)}};
-    driver_.build(routine_, fidelity);
-  }
-
-  void reset(std::size_t /*shape*/) override {
-    std::vector<std::span<const std::byte>> originals;
-    for (const auto& operand : call_->operands) {
-      if (operand.is_output) operand.buffer.restore();
-      originals.push_back(operand.buffer.original());
-    }
-    if (peer_ != nullptr) peer_->load(originals);
-    if (launcher_) launcher_->reset();
-  }
-
-  Sample run(std::size_t /*shape*/) override {
-    if (peer_ == nullptr) {
-      flusher_.flush();
-      if (launcher_) return launcher_->run(opencl::Events::none);
-      return driver_.run(routine_, Fidelity::untouched);
-    }
-    const BlasCall call(shape_, precision_);
-    const auto bound = peer_->bind(call);
-    peer_->flush_cache();
-    return on_host_clock(bound);
-  }
-
-  void collect(std::size_t shape) override {
-    if (!call_->is_repeatable()) {
-      reset(shape);
-      run(shape);
-    }
-    if (peer_ != nullptr) call_->operands.back().buffer.overwrite(peer_->output());
-    for (auto& operand : call_->operands) operand.buffer.collect();
-  }
-
-  void check(std::size_t /*shape*/) override {
-    if (const auto fault = call_->fault()) throw CandidateFailure(Status::wrong_result, *fault);
-  }
+  void build(Fidelity fidelity) override { peer_->build(fidelity); }
+  void reset(std::size_t /*shape*/) override { peer_->reset(); }
+  Sample run(std::size_t /*shape*/) override { return peer_->run(); }
+  void collect(std::size_t /*shape*/) override { peer_->collect(); }
+  void check(std::size_t /*shape*/) override { peer_->check(); }
 
  private:
-  Precision precision_;
-  const opencl::Queue& queue_;
-  CacheFlusher flusher_;
-  clblast::RoutineDriver driver_;
-  clblast::ParameterTables tables_;
-  Installation installation_;
-  std::map<std::string, std::unique_ptr<Peer>> peers_;
+  [[nodiscard]] std::string file_of(const char* library) const {
+    return value_or<std::string>(problem_.arguments, library, "");
+  }
 
-  Shape shape_;
-  std::unique_ptr<clblast::Call> call_;
-  std::string library_;
-  Peer* peer_ = nullptr;
-  Configuration set_;
-  clblast::RoutineCall routine_;
-  std::optional<native::Launcher> launcher_;
+  void add_library(const char* library, const std::string& path) {
+    if (!path.empty()) installation_.facts[library] = path;
+  }
+
+  void add_cublas() {
+    if (const auto* blas = cublas_handle(backend_.device()))
+      add_library(cublas, blas->library.path());
+  }
+
+  void open_blas() {
+    auto& tables = blas_device_.emplace(backend_, problem_.precision).tables;
+    installation_.software = clblast::identify_library();
+    for (const auto& family : calls::families()) {
+      for (const auto& table : family.tables())
+        installation_.current =
+            clblast::with_table(installation_.current, table, tables.original(table));
+    }
+    if (problem_.precision == Precision::f16) return;  // which no other library has
+    add_library(cblas, cblas_path(file_of(cblas)));
+    try {
+      add_cublas();
+    } catch (const CandidateFailure& failure) {
+      installation_.facts[cublas_failure] = failure.what();
+    }
+  }
+
+  [[nodiscard]] std::unique_ptr<Peer> peer_for(const std::string& library,
+                                               const Problem& problem) const {
+    if (library == cublas) return cublas_solver_peer(problem, backend_.device());
+    if (library == curand) return curand_peer(problem, backend_.device());
+#if TUNER_GENERATORS
+    if (library == host) return std::make_unique<HostGenerator>(problem);
+#endif
+    return lapack_peer(problem, file_of(lapack));
+  }
+
+  std::unique_ptr<Peer> blas_peer_for(const std::string& library, const Shape& shape,
+                                      const Configuration& set) {
+    if (!call_ || call_->shape != shape) call_.emplace(shape, problem_.precision, backend_);
+    if (library == cblas) return cblas_peer(*call_, file_of(cblas));
+    if (library == cublas) return cublas_peer(*call_, backend_.device());
+    if (library == ours) return std::make_unique<OurGemm>(*call_, *blas_device_, set);
+    return std::make_unique<Clblast>(*call_, *blas_device_, overlay(installation_.current, set),
+                                     library == tuned);
+  }
+
+  Problem problem_;
+  const opencl::Backend& backend_;
+  Installation installation_;
+  std::optional<BlasDevice> blas_device_;
+  std::optional<BlasCall> call_;  // kept for the next library
+  std::unique_ptr<Peer> peer_;
 };
 
 }  // namespace
 
-std::unique_ptr<Executor> make_executor(const Problem& problem, const opencl::Queue& queue) {
-  return std::make_unique<PeerWorkload>(problem, queue);
+bool has(const std::string& library, const Problem& problem) {
+  if (library == lapack) return problem.kernel != "getrf_npvt";
+  if (library == curand) return curand_has(problem);
+  if (library == cublas && problem.kernel.starts_with("getrf"))
+    return problem.arguments.at("m") == problem.arguments.at("n");
+  return true;
+}
+
+std::unique_ptr<Executor> make_executor(const Problem& problem, const opencl::Backend& backend) {
+  return std::make_unique<PeerExecutor>(problem, backend);
 }
 
 }  // namespace tuner::kernels::peers

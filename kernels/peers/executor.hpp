@@ -1,34 +1,35 @@
-// One BLAS call in CLBlast or in a peer, on the same data and with the same check. It is timed
-// whole, on the host's clock, from a flushed cache.
+// Times one call in another library, to measure CLBlast's kernels and our own against.
 //
-// A request has one shape: a workload's call (kernels/calls), with `library` set to one of the
-// names below. For CLBlast, the configuration holds the tables that differ from the library's.
+// A request has one shape, with `library` set to one of the names below, and either
+// - a BLAS call, spelt as in kernels/clblast/calls. For CLBlast, the configuration holds the tables
+//   that differ from its defaults.
+// - the `kernel` and the arguments of a problem of our own solvers or generators.
 #pragma once
 
-#include <memory>
-
-#include "tuner/core/problem.hpp"
+#include "tuner/backend/opencl/backend.hpp"
 #include "tuner/job/executor.hpp"
-
-namespace tuner::opencl {
-class Queue;
-}
 
 namespace tuner::kernels::peers {
 
-// The problem's argument `cblas` may name that library's file.
+// A problem for BLAS calls has the argument `cblas`, and any other has `lapack`. It names that
+// library's file, or is empty for the usual ones.
 inline constexpr const char* problem_name = "peers";
 
 inline constexpr const char* installed = "clblast";
 inline constexpr const char* tuned = "tuned";  // and with scratch memory kept, as under `run`
 inline constexpr const char* ours = "gemm";    // with that kernel's parameters
+inline constexpr const char* host = "host";    // our own generators, on the host
 
 // The installation has a fact for each that is present: its path.
 inline constexpr const char* cblas = "cblas";
+inline constexpr const char* lapack = "lapack";
 inline constexpr const char* cublas = "cublas";
-inline constexpr const char* cublas_failure =
-    "cublas_failure";  // why it is there and does not start
+inline constexpr const char* curand = "curand";
+inline constexpr const char* cublas_failure = "cublas_failure";  // why it does not start
 
-std::unique_ptr<Executor> make_executor(const Problem& problem, const opencl::Queue& queue);
+// Whether the library can solve this problem of ours.
+bool has(const std::string& library, const Problem& problem);
+
+std::unique_ptr<Executor> make_executor(const Problem& problem, const opencl::Backend& backend);
 
 }  // namespace tuner::kernels::peers

@@ -3,21 +3,20 @@
 
 #include "kernels/native/solvers/batch.hpp"
 #include "kernels/peers/peer.hpp"
-#include "kernels/peers/rivals.hpp"
 
-namespace tuner::kernels::rivals {
+namespace tuner::kernels::peers {
 namespace {
 
 using native::Solver;
 
 constexpr int work_columns = 64;  // the widest block that LAPACK's routines take
 
-peers::SharedLibrary open_lapack(const std::string& path) {
+SharedLibrary open_lapack(const std::string& path) {
   const std::vector<std::string> usual{"libopenblas.so.0", "libmkl_rt.so", "liblapack.so.3"};
   return {path.empty() ? usual : std::vector{path}, "sgetrf_"};
 }
 
-class Lapack final : public Rival {
+class Lapack final : public Peer {
  public:
   Lapack(const Problem& problem, const std::string& path)
       : call_(problem.kernel, problem.arguments, problem.precision),
@@ -34,7 +33,7 @@ class Lapack final : public Rival {
     outputs_ = native::repeated(call_, inputs_);
     std::vector<std::function<void()>> calls;
     for (std::size_t i = 0; i < call_.batch; ++i) calls.push_back(bind(i));
-    return peers::on_host_clock([&] {
+    return on_host_clock([&] {
       for (const auto& call : calls) call();
     });
   }
@@ -61,7 +60,7 @@ class Lapack final : public Rival {
   native::Batch outputs_;
   int m_, n_, work_size_;
   std::vector<std::byte> work_;
-  peers::SharedLibrary library_;
+  SharedLibrary library_;
   std::string name_;
 };
 
@@ -69,8 +68,8 @@ class Lapack final : public Rival {
 
 std::string lapack_path(const std::string& wanted) { return open_lapack(wanted).path(); }
 
-std::unique_ptr<Rival> lapack_rival(const Problem& problem, const std::string& path) {
+std::unique_ptr<Peer> lapack_peer(const Problem& problem, const std::string& path) {
   return std::make_unique<Lapack>(problem, path);
 }
 
-}  // namespace tuner::kernels::rivals
+}  // namespace tuner::kernels::peers

@@ -19,8 +19,9 @@ int size_in(const Shape& shape, const char* name) {
 
 }  // namespace
 
-BlasCall::BlasCall(const Shape& shape, Precision of)
-    : routine(to_text(shape.at("routine"))),
+BlasCall::BlasCall(const Shape& call_shape, Precision of, const Backend& backend)
+    : shape(call_shape),
+      routine(to_text(shape.at("routine"))),
       precision(of),
       m(size_in(shape, "m")),
       n(size_in(shape, "n")),
@@ -30,8 +31,24 @@ BlasCall::BlasCall(const Shape& shape, Precision of)
       lda(size_in(shape, "lda")),
       ldb(size_in(shape, "ldb")),
       alpha(2 * scalar_bytes(of)),
-      beta(alpha.size()) {
+      beta(alpha.size()),
+      data(clblast::make_call(shape, of, backend)) {
+  data->adapt({});
   encode(of, std::array{clblast::gemm_alpha.real(), clblast::gemm_alpha.imag()}, alpha.data());
+}
+
+// An output that every run changes is judged after a run of its own.
+void BlasPeer::collect() {
+  if (!call_.data->is_repeatable()) {
+    reset();
+    run();
+  }
+  return_output(call_.data->operands.back().buffer);
+  call_.data->collect();
+}
+
+void BlasPeer::check() {
+  if (const auto fault = call_.data->fault()) throw CandidateFailure(Status::wrong_result, *fault);
 }
 
 Sample on_host_clock(const std::function<void()>& call) {

@@ -20,7 +20,7 @@ namespace {
 
 using Values = InputSet::Values;
 
-// So few integers are sizes or settings, not data.
+// A buffer of at most this many integers is taken to hold sizes or settings, and is not varied.
 constexpr std::size_t most_settings = 16;
 
 constexpr int most_hangs_on_other_inputs = 2;
@@ -28,7 +28,7 @@ constexpr int most_hangs_on_other_inputs = 2;
 // What a pass over one set of inputs costs besides the kernel: restoring, reading back, comparing.
 constexpr double checked_bytes_per_s = 1.5e9;
 constexpr double share_of_a_trial = 0.06;
-constexpr double least_build_s = 0.3;  // what a quicker one has come from a cache
+constexpr double least_build_s = 0.3;  // a quicker build has come from a cache
 
 // For the repeats that look for a race.
 constexpr double repeating_s = 0.15;
@@ -45,7 +45,7 @@ class CheckPlanner {
  public:
   CheckPlanner(const ReferenceSearch& search, const Trial& on_file)
       : search_(search),
-        arguments_(search.specification.arguments),
+        arguments_(search.spec.arguments),
         layouts_(layouts_of(arguments_, read(attachment::types))),
         reference_(on_file.configuration),
         run_s_(median_ms(on_file.measurements.front().samples, Clock::host) / 1000),
@@ -105,7 +105,8 @@ class CheckPlanner {
     return set;
   }
 
-  // No guard shows a wrong index into local memory. A far one crashes, though.
+  // Values of a new sign may become indices into local memory, which has no guard zones. So the
+  // reference must also survive huge values, with which such an index crashes.
   bool accepts(const InputSet& set, bool has_new_signs) {
     auto extreme = set;
     extreme.values = Values::extreme;
@@ -128,7 +129,7 @@ class CheckPlanner {
         warn(argument.name + " is not compared, though it is not ReadOnly.");
       if (!argument.is_compared) continue;
       writes = writes || expected.findings(i).written > 0;
-      if (argument.is_opaque() && !is_retyped)
+      if (argument.is_opaque && !is_retyped)
         warn(argument.name + R"( is compared as bytes. To allow for rounding, name its numbers' )"
                              R"(types, as in "Fields": ["float", "int32"].)");
     }
@@ -138,21 +139,21 @@ class CheckPlanner {
           "candidate that does nothing passes.");
   }
 
-  // The best first. Empty if it must stay as it is.
+  // The ways to fill an argument, the best first. None if it must keep the file's values.
   std::vector<Fill> fills_for(std::size_t i) {
     const auto& argument = arguments_[i];
     const auto& layout = layouts_[i];
-    if (argument.memory != Argument::Memory::vector || !argument.may_vary || argument.is_opaque())
+    if (argument.memory != Argument::Memory::vector || !argument.may_vary || argument.is_opaque)
       return {};
     std::vector<Fill> fills;
-    if (argument.is_output_only()) fills.push_back(Fill::poison);
-    if (argument.is_output_only() && argument.entry.find("AccessType")) return fills;
+    if (argument.is_output_only) fills.push_back(Fill::poison);
+    if (argument.is_output_only && argument.states_access) return fills;
     if (!layout.has_reals() &&
-        (argument.is_structured() || layout.scalars_in(size_of(i)) <= most_settings))
+        (argument.is_structured || layout.scalars_in(size_of(i)) <= most_settings))
       return fills;
 
-    // Candidates may rely on its constant, as for adding up their parts.
-    if (argument.is_written && !argument.is_output_only() && argument.is_constant() &&
+    // The reference overwrites its constant, but candidates may need it, as a zero to add to.
+    if (argument.is_written && !argument.is_output_only && argument.is_constant &&
         passes(mixed_with(i, Fill::probe)))
       return {};
     if (layout.has_reals() || layout.members.front().type.kind == ElementType::Kind::integer)
@@ -161,7 +162,7 @@ class CheckPlanner {
     return fills;
   }
 
-  // One that it ignores may be another layout of the same data, for some candidates.
+  // An input that the reference ignores may hold the same data in a layout that candidates use.
   void warn_of_ignored_inputs() {
     std::vector<std::size_t> inputs;
     for (std::size_t i = 0; i < arguments_.size(); ++i) {
@@ -171,7 +172,7 @@ class CheckPlanner {
     if (inputs.size() < (pass_s() < share_of_a_trial * build_s_ ? 2U : 3U)) return;
     std::vector<std::string> ignored;
     for (const auto i : inputs) {
-      if (!arguments_[i].is_structured() && passes(mixed_with(i, Fill::probe)))
+      if (!arguments_[i].is_structured && passes(mixed_with(i, Fill::probe)))
         ignored.push_back(arguments_[i].name);
     }
     if (ignored.empty()) return;
@@ -214,7 +215,7 @@ class CheckPlanner {
 
   [[nodiscard]] bool may_promote() const {
     const auto is_custom = [](const Argument& argument) {
-      return argument.is_opaque() || !argument.fields.empty();
+      return argument.is_opaque || !argument.fields.empty();
     };
     bool has_floats = false;
     for (std::size_t i = 0; i < arguments_.size(); ++i) {
@@ -224,7 +225,7 @@ class CheckPlanner {
     }
     return has_floats && search_.device.missing_extension(Precision::f64).empty() &&
            std::ranges::none_of(arguments_, is_custom) &&
-           may_be_promoted(read(attachment::program));
+           may_be_promoted(search_.spec.program.source);
   }
 
   // The most telling first.
@@ -252,7 +253,7 @@ class CheckPlanner {
     for (std::size_t i = 0; i < sets.size(); ++i) {
       auto& set = sets[i];
       bool has_passed = !is_failure(trials[i].status);
-      // The guards' other sign is still worth having.
+      // Even without negative inputs, this set still has negative guard zones.
       if (!has_passed && set.values == Values::negative && has_signs) {
         std::ranges::replace(set.fills, static_cast<char>(Fill::any_sign),
                              static_cast<char>(Fill::same_range));
@@ -274,7 +275,7 @@ class CheckPlanner {
                                     static_cast<char>(Fill::same_range)}) != std::string::npos;
     std::vector<std::string> idle;
     std::vector<std::string> idle_outputs;  // the others look like inputs
-    bool proves = search_.specification.has_reference_data();
+    bool proves = search_.spec.has_reference_data();
     for (std::size_t i = 0; i < arguments_.size(); ++i) {
       if (!arguments_[i].is_compared) continue;
       std::set<double> firsts;
@@ -290,7 +291,7 @@ class CheckPlanner {
       idle.push_back(fmt::format("{} is {}", arguments_[i].name,
                                  firsts.empty() ? "left untouched, or not finite"
                                                 : fmt::format("all {:g}", *firsts.begin())));
-      if (!firsts.empty() || arguments_[i].is_output_only() || arguments_[i].is_constant())
+      if (!firsts.empty() || arguments_[i].is_output_only || arguments_[i].is_constant)
         idle_outputs.push_back(idle.back());
     }
     if (!proves)
@@ -321,7 +322,7 @@ class CheckPlanner {
         check.runs = repeats / 4;
       plan_.verification.push_back(std::move(check));
     }
-    if (!search_.device.is_cpu() || !is_worth_reversing(read(attachment::program))) return;
+    if (!search_.device.is_cpu() || !is_worth_reversing(search_.spec.program.source)) return;
     auto reversed = has_mixed_ ? mixed_ : InputSet();
     reversed.build = InputSet::Build::reversed;
     plan_.verification.push_back({.program = "reversed",

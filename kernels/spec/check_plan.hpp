@@ -9,7 +9,7 @@
 namespace tuner::kernels::spec {
 
 struct ReferenceSearch {
-  const Specification& specification;
+  const KernelSpec& spec;
   const Problem& problem;
   const Space& space;
   const Device& device;

@@ -8,7 +8,6 @@
 #include <regex>
 #include <sstream>
 
-#include "tuner/backend/opencl/program.hpp"
 #include "tuner/core/text.hpp"
 #include "tuner/job/executor.hpp"
 
@@ -19,7 +18,7 @@ std::string without_pointer(const std::string& declared) {
   return trimmed(declared.substr(0, declared.find('*')));
 }
 
-// It would only cost a compile to find out.
+// Finds "} name;" in the source, which saves compiling the probe for a struct.
 bool is_plainly_struct(const std::string& source, const std::string& name) {
   for (auto at = source.find(name); at != std::string::npos; at = source.find(name, at + 1)) {
     const auto before = at == 0 ? std::string::npos : source.find_last_not_of(" \t\r\n", at - 1);
@@ -30,7 +29,7 @@ bool is_plainly_struct(const std::string& source, const std::string& name) {
   return false;
 }
 
-// A half of 1 is not 0 only for reals, and a half of -1 also for unsigned integers.
+// 1 / 2 is nonzero only for reals. -1 / 2 is nonzero for reals and for unsigned integers.
 constexpr const char* type_probe = R"(
 __kernel void tuner_type_probe(__global int* sizes, __global {0}* halves) {{
   sizes[0] = sizeof({0});
@@ -56,7 +55,7 @@ std::optional<ElementType> built_in_type(const std::string& declared) {
   return type;
 }
 
-std::optional<ElementType> resolve_type(const opencl::Queue& queue, const std::string& source,
+std::optional<ElementType> resolve_type(const Backend& backend, const std::string& source,
                                         const std::string& options,
                                         const std::string& declared) try {
   if (auto type = built_in_type(declared)) return type;
@@ -65,21 +64,16 @@ std::optional<ElementType> resolve_type(const opencl::Queue& queue, const std::s
       is_plainly_struct(source, name))
     return std::nullopt;
 
-  opencl::Program program(queue, source + fmt::format(fmt::runtime(type_probe), name), options);
-  auto* const kernel = program.kernel("tuner_type_probe");
-  std::array<cl_int, 2> sizes{};
+  const auto program =
+      backend.compile(source + fmt::format(fmt::runtime(type_probe), name), {options});
+  std::array<std::int32_t, 2> sizes{};
   std::array<std::byte, 256> halves{};
-  const std::array buffers{queue.allocate(sizeof sizes), queue.allocate(halves.size())};
-  for (cl_uint i = 0; i < buffers.size(); ++i) {
-    auto* const handle = buffers.at(i).get();
-    opencl::require(clSetKernelArg(kernel, i, sizeof(cl_mem), &handle), "clSetKernelArg");
-  }
-  const std::array<std::size_t, 1> one{1};
-  opencl::TimedLaunches launch(queue, opencl::Events::timed);
-  launch.enqueue(kernel, one, one.data());
-  launch.finish();
-  queue.read(buffers[0], 0, std::as_writable_bytes(std::span(sizes)));
-  queue.read(buffers[1], 0, halves);
+  const std::array buffers{backend.allocate(sizeof sizes), backend.allocate(halves.size())};
+  const KernelLaunch launch{
+      "tuner_type_probe", {1, {1}, {1}}, {{"sizes", buffers[0]}, {"halves", buffers[1]}}};
+  backend.launch(program, {&launch, 1}, Events::timed);
+  backend.read(buffers[0], 0, std::as_writable_bytes(std::span(sizes)));
+  backend.read(buffers[1], 0, halves);
 
   const auto [bytes, scalars] = std::pair<std::size_t, std::size_t>(sizes[0], sizes[1]);
   ElementType type{ElementType::Kind::integer, bytes / scalars, scalars};

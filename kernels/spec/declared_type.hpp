@@ -4,8 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "kernels/spec/specification.hpp"
-#include "tuner/backend/opencl/queue.hpp"
+#include "kernels/spec/kernel_spec.hpp"
 
 namespace tuner::kernels::spec {
 
@@ -15,7 +14,7 @@ std::optional<ElementType> built_in_type(const std::string& declared);
 
 // The same for a typedef's name too. Only the compiler knows what that stands for, so this builds
 // and runs a small kernel beside the source.
-std::optional<ElementType> resolve_type(const opencl::Queue& queue, const std::string& source,
+std::optional<ElementType> resolve_type(const Backend& backend, const std::string& source,
                                         const std::string& options, const std::string& declared);
 
 // A buffer is checked as what the kernel declares, where the file says otherwise. The run of the

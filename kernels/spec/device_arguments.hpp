@@ -2,8 +2,7 @@
 #pragma once
 
 #include "kernels/spec/inputs.hpp"
-#include "tuner/backend/opencl/fenced_buffer.hpp"
-#include "tuner/backend/opencl/program.hpp"
+#include "tuner/backend/guarded_buffer.hpp"
 
 namespace tuner::kernels::spec {
 
@@ -27,10 +26,10 @@ struct RunOutputs {
   std::map<std::size_t, Buffer> buffers;
 };
 
-// Its functions throw opencl::Error, and CandidateFailure.
+// Its functions throw DeviceError, and CandidateFailure.
 class DeviceArguments {
  public:
-  DeviceArguments(const opencl::Queue& queue, const Specification& specification, Inputs inputs);
+  DeviceArguments(const Backend& backend, const KernelSpec& spec, Inputs inputs);
 
   [[nodiscard]] const Inputs& inputs() const { return inputs_; }
 
@@ -40,10 +39,10 @@ class DeviceArguments {
   void reset();
 
   // Buffers that the kernel writes are restored first.
-  Sample execute(opencl::Program& program, const std::vector<Dispatch>& dispatches);
+  Sample execute(const CompiledProgram& program, const std::vector<Dispatch>& dispatches);
 
   // Runs once on other inputs of the same sizes, which then stay on the device.
-  RunOutputs execute_on(Inputs other, opencl::Program& program,
+  RunOutputs execute_on(Inputs other, const CompiledProgram& program,
                         const std::vector<Dispatch>& dispatches);
 
   void read_back();
@@ -58,22 +57,18 @@ class DeviceArguments {
 
  private:
   struct Slot {
-    std::optional<opencl::FencedBuffer> buffer;  // of a vector, or scratch memory
-    opencl::Buffer pristine;  // of one that the kernel writes, from its second run on
-    std::string collected;    // of one that is compared
-    std::size_t local_bytes = 0;
+    std::optional<GuardedBuffer> buffer;  // of a vector, or scratch memory
+    Buffer pristine;                      // of one that the kernel writes, from its second run on
+    std::string collected;                // of one that is compared
   };
 
-  Sample launch(opencl::Program& program, const std::vector<Dispatch>& dispatches) const;
-  void bind(cl_kernel kernel, const Dispatch& dispatch) const;
-
-  const opencl::Queue& queue_;
-  const Specification& specification_;
+  const Backend& backend_;
+  const KernelSpec& spec_;
   Inputs inputs_;
   std::vector<Slot> slots_;
+  std::vector<KernelArgument> values_;  // one for each argument, and then the shared memory
   bool has_run_ = false;
   std::optional<std::string> stray_write_;
-  std::size_t shared_bytes_ = 0;
 };
 
 }  // namespace tuner::kernels::spec

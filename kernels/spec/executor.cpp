@@ -8,7 +8,7 @@
 
 #include "kernels/spec/bounds.hpp"
 #include "kernels/spec/declared_type.hpp"
-#include "kernels/spec/dispatching.hpp"
+#include "kernels/spec/launcher.hpp"
 #include "kernels/spec/program_text.hpp"
 #include "kernels/spec/reference_run.hpp"
 #include "kernels/spec/rewrite.hpp"
@@ -28,23 +28,24 @@ bool is_same_scalar(const ElementType& a, const ElementType& b) {
 }
 
 // `type` is absent where it is not known.
-bool agree(const Argument& argument, const opencl::Declaration& declared,
+bool agree(const Argument& argument, const ArgumentType& declared,
            const std::optional<ElementType>& type) {
-  if (declared.space == 0) return true;
-  if (declared.space == CL_KERNEL_ARG_ADDRESS_LOCAL) return argument.memory == Memory::local;
-  if (declared.space != CL_KERNEL_ARG_ADDRESS_PRIVATE)
+  using Kind = ArgumentType::Kind;
+  if (declared.kind == Kind::unknown) return true;
+  if (declared.kind == Kind::local_memory) return argument.memory == Memory::local;
+  if (declared.kind == Kind::buffer)
     return argument.memory == Memory::vector || argument.memory == Memory::scratch;
   return argument.memory == Memory::scalar &&
-         (!type || argument.is_opaque() || is_same_scalar(*type, argument.type));
+         (!type || argument.is_opaque || is_same_scalar(*type, argument.type));
 }
 
 class SpecExecutor final : public Executor {
  public:
-  SpecExecutor(const Problem& problem, const opencl::Queue& queue)
+  SpecExecutor(const Problem& problem, const Backend& backend)
       : files_(problem.attachments),
-        queue_(queue),
-        specification_(read(attachment::problem), problem.kernel),
-        arguments_(specification_.arguments) {
+        backend_(backend),
+        spec_(deserialise(read(attachment::spec))),
+        arguments_(spec_.arguments) {
     // Each set of inputs takes buffers of the same sizes as the last. Left to itself, malloc
     // returns them to the system, and getting them again takes longer than all that is done with
     // them.
@@ -57,7 +58,7 @@ class SpecExecutor final : public Executor {
   }
 
   [[nodiscard]] Installation describe() const override { return {}; }
-  void probe() override { queue_.probe(); }
+  void probe() override { backend_.probe(); }
 
   // The data of the file's inputs and of the last request's stay on the device.
   void prepare(const Configuration& configuration, const std::vector<Shape>& shapes) override {
@@ -79,34 +80,30 @@ class SpecExecutor final : public Executor {
   // All of a request's shapes have one build.
   void build(Fidelity /*fidelity*/) override {
     const auto& set = cases_.front()->set;
-    const bool is_other = set.is_reference && specification_.reference;
-    const auto& program = is_other ? *specification_.reference : specification_.program;
-    dispatches_ = specification_.dispatches(program, configuration_);
+    const bool is_other = set.is_reference && spec_.reference;
+    const auto& program = is_other ? *spec_.reference : spec_.program;
+    dispatches_ = spec_.dispatches(program, configuration_);
     if (dispatches_.empty())
       throw CandidateFailure(Status::launch_failed, "none of its Launches takes place");
 
-    const auto& role = is_other ? attachment::reference : attachment::program;
-    auto source =
-        definition_lines(specification_.definitions(program, configuration_)) + read(role);
-    auto built = programs_.find({role, configuration_, set.build});
-    const bool is_new = built == programs_.end();
+    auto source = definition_lines(spec_.definitions(program, configuration_)) + program.source;
+    auto& built = programs_[{is_other, configuration_, set.build}];
+    const bool is_new = !built.handle;
     if (is_new) {
       if (!set.is_reference && set.build == Build::plain)
         malloc_trim(0);  // a compile's memory is limited
       if (set.build == Build::promoted) source = promoted_to_double(source);
       if (set.build == Build::reversed) source = with_work_items_reversed(source);
-      built = programs_
-                  .try_emplace({role, configuration_, set.build}, queue_, source,
-                               program.options + " -cl-kernel-arg-info")
-                  .first;
+      built = backend_.compile(source, {.flags = program.options, .keeps_argument_types = true});
     }
-    program_ = &built->second;
+    program_ = built;
     on_device([&] {
       const bool settles_types = set.is_reference && set.values == InputSet::Values::file;
       if (set.build != Build::promoted) require_agreement(source, program.options, settles_types);
+      if (spec_.shared_bytes > 0) pass_shared_memory();
       for (auto* item : cases_)
         item->data->size_memory(configuration_, set.build == Build::promoted);
-      if (is_new && queue_.is_cpu()) rehearse();
+      if (is_new && backend_.device().is_cpu()) rehearse();
     });
   }
 
@@ -115,7 +112,7 @@ class SpecExecutor final : public Executor {
   void reset(std::size_t shape) override { cases_[shape]->data->reset(); }
 
   Sample run(std::size_t shape) override {
-    return on_device([&] { return cases_[shape]->data->execute(*program_, dispatches_); });
+    return on_device([&] { return cases_[shape]->data->execute(program_, dispatches_); });
   }
 
   void collect(std::size_t shape) override {
@@ -156,7 +153,7 @@ class SpecExecutor final : public Executor {
   }
 
   void load(Case& item) const {
-    item.data.emplace(queue_, specification_, make_inputs(arguments_, file_inputs_, item.set));
+    item.data.emplace(backend_, spec_, make_inputs(arguments_, file_inputs_, item.set));
     if (!item.set.is_reference) item.expected.emplace(files_.at(item.set.attachment()));
   }
 
@@ -169,13 +166,13 @@ class SpecExecutor final : public Executor {
   }
 
   [[noreturn]] static void refuse(const std::string& kernel, const Argument& argument,
-                                  const opencl::Declaration& declared,
+                                  const ArgumentType& declared,
                                   const std::optional<ElementType>& type) {
-    const bool is_typedef = type && !built_in_type(declared.type);
+    const bool is_typedef = type && !built_in_type(declared.name);
     throw CandidateFailure(
         Status::launch_failed,
         fmt::format("{} declares {} as {}{}, which its Type and MemoryType are not", kernel,
-                    argument.name, declared.type,
+                    argument.name, declared.name,
                     is_typedef ? " (" + type->scalar_name() + ")" : ""));
   }
 
@@ -183,11 +180,11 @@ class SpecExecutor final : public Executor {
   void require_agreement(const std::string& source, const std::string& options,
                          bool settles_types) {
     std::map<std::string, std::optional<ElementType>> known;
-    const auto type_of = [&](const opencl::Declaration& declared) {
-      const auto name = declared.type.substr(0, declared.type.find('*'));
+    const auto type_of = [&](const ArgumentType& declared) {
+      const auto name = declared.name.substr(0, declared.name.find('*'));
       if (!known.contains(name))
         known[name] =
-            settles_types ? resolve_type(queue_, source, options, name) : built_in_type(name);
+            settles_types ? resolve_type(backend_, source, options, name) : built_in_type(name);
       return known[name];
     };
     std::string retypings;
@@ -208,20 +205,28 @@ class SpecExecutor final : public Executor {
     adopt_types();
   }
 
-  [[nodiscard]] std::vector<opencl::Declaration> declarations_of(const Dispatch& dispatch,
-                                                                 const std::string& name) const {
-    auto declared = opencl::declarations(program_->kernel(dispatch.kernel_name));
+  [[nodiscard]] std::vector<ArgumentType> declarations_of(const Dispatch& dispatch,
+                                                          const std::string& name) const {
+    auto declared = backend_.argument_types(program_, dispatch.kernel_name);
     const auto given = dispatch.arguments.size();
-    if (declared.size() == given ||
-        (specification_.shared_bytes > 0 && declared.size() == given + 1))
+    if (declared.size() == given || (spec_.shared_bytes > 0 && declared.size() == given + 1))
       return declared;
     throw CandidateFailure(
         Status::launch_failed,
         fmt::format("{} takes {} arguments, and Arguments lists {}", name, declared.size(), given));
   }
 
-  // Kernel Tuner's files call all buffers float. But a kernel may declare floats as integers for
-  // the sake of an atomic exchange, and anything as bytes.
+  // It goes to each kernel that declares one more argument than it is given.
+  void pass_shared_memory() {
+    for (auto& [kernel_name, grid, given] : dispatches_) {
+      if (backend_.argument_types(program_, kernel_name).size() > given.size())
+        given.emplace_back(ArgumentIndex{arguments_.size()});
+    }
+  }
+
+  // Whether a buffer is checked as the type that the kernel declares, since Kernel Tuner's files
+  // call all buffers float. Not so for bytes, or for floats declared as integers for the sake of an
+  // atomic exchange.
   [[nodiscard]] bool takes_type(std::size_t index, const ElementType& declared,
                                 const std::string& source) const {
     const auto& argument = arguments_[index];
@@ -232,26 +237,24 @@ class SpecExecutor final : public Executor {
     return declared.is_real() || !argument.type.is_real() || !reinterprets_bits(source);
   }
 
-  // PoCL generates code at the first launch, which is then part of the build. One work-group brings
-  // that about, but a kernel of one dimension may share out its work by the number of groups, and a
-  // later launch may need all that an earlier one writes.
+  // PoCL generates code at the first launch, so the build includes one. A single work-group is
+  // enough, except for a kernel of one dimension, which may divide its work by the number of
+  // groups, and for several launches, of which a later one may need all that an earlier one writes.
   void rehearse() const {
     auto dispatches = dispatches_;
-    auto& launch = dispatches.front().launch;
-    if (dispatches.size() == 1 && launch.dimensions > 1 &&
-        std::ranges::max(launch.global) < wide_grid)
-      launch.global = launch.local;
-    cases_.front()->data->execute(*program_, dispatches);
+    auto& grid = dispatches.front().grid;
+    if (dispatches.size() == 1 && grid.dimensions > 1 && std::ranges::max(grid.global) < wide_grid)
+      grid.global = grid.local;
+    cases_.front()->data->execute(program_, dispatches);
   }
 
   void keep_as_expected(Case& item) const {
     item.data->require_bounds();
     const auto run = [&](Inputs inputs) {
-      return item.data->execute_on(std::move(inputs), *program_, dispatches_);
+      return item.data->execute_on(std::move(inputs), program_, dispatches_);
     };
-    keep_expected(
-        files_.at(item.set.attachment()),
-        expected_outputs({specification_, files_, file_inputs_, item.set, *item.data, run}));
+    keep_expected(files_.at(item.set.attachment()),
+                  expected_outputs({spec_, files_, file_inputs_, item.set, *item.data, run}));
   }
 
   void compare(Case& item) const {
@@ -260,7 +263,7 @@ class SpecExecutor final : public Executor {
       item.data->require_bounds();
     } catch (const CandidateFailure& failure) {
       if (!is_promoted) throw;
-      throw CandidateFailure(Status::crashed, failure.what());  // it may count in bytes
+      throw CandidateFailure(Status::crashed, failure.what());  // it may assume 4-byte floats
     }
     for (std::size_t i = 0; i < arguments_.size(); ++i) {
       if (!arguments_[i].is_compared) continue;
@@ -275,7 +278,8 @@ class SpecExecutor final : public Executor {
     }
   }
 
-  // It has passed in single precision, so a gross error is the promotion's doing.
+  // The candidate has passed in single precision, so a gross error means that the promotion has
+  // changed what the kernel computes.
   void require_same_meaning(InputSet set, const Output& output, std::size_t argument) const {
     set.build = Build::plain;
     const ExpectedOutputs plain(files_.at(set.attachment()));
@@ -285,7 +289,7 @@ class SpecExecutor final : public Executor {
 
   [[nodiscard]] std::string advice(std::size_t argument, const Output& output,
                                    const Case& item) const {
-    if (arguments_[argument].is_opaque() && output.layout().members.front().type.scalar_bytes == 1)
+    if (arguments_[argument].is_opaque && output.layout().members.front().type.scalar_bytes == 1)
       return R"(; it was compared as bytes, so name its numbers' types, as in "Fields": ["float", "int32"])";
     if (item.set.values != InputSet::Values::file) return {};
     return other_comparison(output, (*item.expected)[argument], {});
@@ -299,28 +303,28 @@ class SpecExecutor final : public Executor {
   }
 
   std::map<std::string, std::string> files_;
-  const opencl::Queue& queue_;
-  Specification specification_;
+  const Backend& backend_;
+  KernelSpec spec_;
   const std::vector<Argument>& arguments_;
-  Argument whole_number_{.entry = specification_.file,
-                         .name = "the value of an expression",
+  Argument whole_number_{.name = "the value of an expression",
                          .type = parse_element_type("int32").value()};
   Inputs file_inputs_;
   std::string types_;  // as last read
   std::map<Shape, Case> kept_;
-  std::map<std::tuple<std::string, Configuration, Build>, opencl::Program> programs_;
+  std::map<std::tuple<bool, Configuration, Build>, CompiledProgram>
+      programs_;  // true: the reference
 
   // Of the present request.
   Configuration configuration_;
   std::vector<Case*> cases_;
   std::vector<Dispatch> dispatches_;
-  opencl::Program* program_ = nullptr;
+  CompiledProgram program_;
 };
 
 }  // namespace
 
-std::unique_ptr<Executor> make_executor(const Problem& problem, const opencl::Queue& queue) {
-  return std::make_unique<SpecExecutor>(problem, queue);
+std::unique_ptr<Executor> make_executor(const Problem& problem, const Backend& backend) {
+  return std::make_unique<SpecExecutor>(problem, backend);
 }
 
 }  // namespace tuner::kernels::spec

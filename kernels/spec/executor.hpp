@@ -3,12 +3,8 @@
 
 #include <memory>
 
-#include "tuner/core/problem.hpp"
+#include "tuner/backend/backend.hpp"
 #include "tuner/job/executor.hpp"
-
-namespace tuner::opencl {
-class Queue;
-}
 
 namespace tuner::kernels::spec {
 
@@ -17,6 +13,6 @@ inline const std::string unrepeatable_cause = "it does not repeat its own output
 
 // A request's shapes are those of InputSet. The reference's runs come from the reference kernel, if
 // there is one.
-std::unique_ptr<Executor> make_executor(const Problem& problem, const opencl::Queue& queue);
+std::unique_ptr<Executor> make_executor(const Problem& problem, const Backend& backend);
 
 }  // namespace tuner::kernels::spec

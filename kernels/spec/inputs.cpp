@@ -122,7 +122,7 @@ void vary(HostArgument& host, const Argument& argument, Fill fill, Values values
   Random seeds(seed + index);
   for (const auto& member : host.layout.members) {
     const ValueGenerator generator(member.type, range_of(host, member), fill, values,
-                                   argument.is_structured() && fill != Fill::probe,
+                                   argument.is_structured && fill != Fill::probe,
                                    argument.is_written);
     host.layout.transform(member, writable_bytes_of(host.data),
                           [=, random = Random(seeds.next())](double given) mutable {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/spec/specification.hpp"
+#include "kernels/spec/kernel_spec.hpp"
 
 namespace tuner::kernels::spec {
 

@@ -11,9 +11,6 @@
 #include "tuner/core/text.hpp"
 
 namespace tuner::kernels::spec {
-namespace {
-
-constexpr std::size_t most_parameters = 500;
 
 Value typed(const Value& value, const std::string& type, const std::string& place) {
   const auto refuse = [&](const std::string& why) {
@@ -35,103 +32,70 @@ Value typed(const Value& value, const std::string& type, const std::string& plac
   return static_cast<std::int64_t>(real);
 }
 
-// Some files write a default as they do the values: "[16]".
-Value default_of(const Entry& entry, const std::string& type, const Scope& scope) {
-  const bool is_bare = type == "string" && !entry.is_list() && !entry.text().starts_with('[');
-  const auto all = is_bare ? std::vector{entry.value()} : entry.values(scope);
-  if (all.size() != 1) entry.fail("expected one value");
-  return typed(all.front(), type, entry.place());
-}
-
-// A size that depends on a parameter is no constant, and then there is no such list.
-std::optional<std::vector<Value>> constant_sizes(const Entry& file) {
-  const auto kernel = file.find("KernelSpecification");
-  const auto sizes = kernel ? kernel->find("ProblemSize") : std::nullopt;
-  if (!sizes) return std::nullopt;
-  std::vector<Value> all;
-  try {
-    for (const auto& size : sizes->items()) all.push_back(size.number());
-  } catch (const InputError&) {
-    return std::nullopt;
-  }
-  return all;
-}
-
-}  // namespace
-
-Parameters::Parameters(const Entry& file) : defaults_(std::in_place) {
-  if (auto sizes = constant_sizes(file)) scope_.lists["ProblemSize"] = std::move(*sizes);
-  const auto space = file.at("ConfigurationSpace");
-  if (const auto astray = file.find("Conditions")) astray->fail("it belongs in ConfigurationSpace");
-  if (const auto astray = space.find("Constraints"); astray && !space.find("Conditions"))
-    astray->fail("T1 calls these Conditions");
-  const auto list = space.at("TuningParameters");
-  if (list.items().empty() || list.items().size() > most_parameters)
-    list.fail(fmt::format("there must be 1 to {} parameters", most_parameters));
-  for (const auto& parameter : list.items()) add(parameter);
-  for (const auto& parameter : in_order_) scope_.variables.push_back(parameter.name);
-  for (const auto& condition : space.items_at("Conditions"))
-    conditions_.push_back(condition.at("Expression").expression(scope_));
-}
-
-void Parameters::add(const Entry& parameter) {
-  const auto name = parameter.at("Name").identifier();
-  const auto type =
-      parameter.at("Type").keyword({"int", "uint", "float", "double", "bool", "string"});
-  if (!types_.emplace(name, type).second) parameter.fail(name + " is given twice");
-  const auto listed = parameter.at("Values");
-  auto& values = values_[name];
-  const auto place = listed.place();
-  for (const auto& value : listed.values(scope_)) values.push_back(typed(value, type, place));
-  if (values.empty() || values.size() > longest_list)
-    listed.fail(fmt::format("there must be 1 to {} values", longest_list));
-
-  auto ordered = values;
-  const auto usual = parameter.find("Default");
-  if (usual) {
-    const auto value = default_of(*usual, type, scope_);
-    std::erase(ordered, value);
-    ordered.insert(ordered.begin(), value);
-  }
-  if (!usual && values.size() > 1) defaults_.reset();
-  if (defaults_) (*defaults_)[name] = ordered.front();
-  in_order_.push_back({name, std::move(ordered)});
+Scope Parameters::scope() const {
+  Scope scope;
+  for (const auto& parameter : list) scope.variables.push_back(parameter.name);
+  if (problem_size) scope.lists["ProblemSize"] = *problem_size;
+  return scope;
 }
 
 Scope Parameters::scope_of_lists() const {
-  Scope lists{.lists = scope_.lists};
-  lists.lists.insert(values_.begin(), values_.end());
+  Scope lists{.lists = scope().lists};
+  for (const auto& parameter : list) lists.lists.emplace(parameter.name, parameter.values);
   return lists;
 }
 
 std::vector<Operand> Parameters::operands(const Configuration& configuration) const {
   std::vector<Operand> all;
-  for (const auto& name : scope_.variables) all.push_back(as_operand(configuration.at(name)));
+  for (const auto& parameter : list) all.push_back(as_operand(configuration.at(parameter.name)));
+  return all;
+}
+
+std::vector<Parameter> Parameters::in_order() const {
+  std::vector<Parameter> all;
+  for (auto [name, type, values, usual] : list) {
+    if (usual) {
+      std::erase(values, *usual);
+      values.insert(values.begin(), *usual);
+    }
+    all.push_back({name, std::move(values)});
+  }
+  return all;
+}
+
+std::optional<Configuration> Parameters::defaults() const {
+  Configuration all;
+  for (const auto& [name, type, values, usual] : list) {
+    if (!usual && values.size() > 1) return std::nullopt;
+    all[name] = usual.value_or(values.front());
+  }
   return all;
 }
 
 std::vector<Configuration> Parameters::first(std::size_t count) const {
+  const auto ordered = in_order();
   std::vector<std::vector<std::uint32_t>> every;
-  for (const auto& parameter : in_order_) {
+  for (const auto& parameter : ordered) {
     auto& indices = every.emplace_back(parameter.values.size());
     std::iota(indices.begin(), indices.end(), 0U);
   }
-  const Variant variant("", in_order_, std::move(every), conditions_);
+  const Variant variant("", ordered, std::move(every), conditions);
   std::vector<Configuration> found;
   for (const auto next = variant.enumerate(); found.size() < count;) {
     const auto point = next();
     if (!point) break;
     auto& configuration = found.emplace_back();
     for (std::size_t p = 0; p < point->size(); ++p)
-      configuration[in_order_[p].name] = in_order_[p].values[(*point)[p]];
+      configuration[ordered[p].name] = ordered[p].values[(*point)[p]];
   }
   return found;
 }
 
 std::unique_ptr<ConstrainedSpace> Parameters::space(const std::vector<Expression>& limits) const {
-  SpaceDescription description{.parameters = scope_.variables,
-                               .variants = {{.name = "all", .values = values_}},
-                               .conditions = conditions_};
+  SpaceDescription description{
+      .parameters = scope().variables, .variants = {{.name = "all"}}, .conditions = conditions};
+  for (const auto& parameter : list)
+    description.variants[0].values[parameter.name] = parameter.values;
   std::ranges::copy(limits, std::back_inserter(description.conditions));
   return std::make_unique<ConstrainedSpace>(description, NamedValues());
 }
@@ -139,19 +103,20 @@ std::unique_ptr<ConstrainedSpace> Parameters::space(const std::vector<Expression
 const Expression* Parameters::broken_condition(const Configuration& configuration) const {
   const auto values = operands(configuration);
   const auto broken = std::ranges::find_if(
-      conditions_, [&](const Expression& condition) { return !condition.holds(values); });
-  return broken == conditions_.end() ? nullptr : &*broken;
+      conditions, [&](const Expression& condition) { return !condition.holds(values); });
+  return broken == conditions.end() ? nullptr : &*broken;
 }
 
 Configuration Parameters::spell(const Configuration& given) const {
-  const auto& names = scope_.variables;
+  const auto names = scope().variables;
   Configuration spelt;
   for (const auto& [name, value] : given) {
     auto known = std::ranges::find(names, name);
     if (known == names.end()) known = std::ranges::find(names, lower_case(name), lower_case);
     if (known == names.end())
       throw InputError(fmt::format("there is no parameter '{}'; there are {}", name, join(names)));
-    spelt[*known] = typed(value, types_.at(*known), *known);
+    spelt[*known] =
+        typed(value, list[static_cast<std::size_t>(known - names.begin())].type, *known);
   }
   return spelt;
 }

@@ -1,26 +1,33 @@
-// The ConfigurationSpace of a T1 file.
+// The tunable parameters of a user's kernel, and the conditions on them.
 #pragma once
 
 #include <memory>
 
-#include "tuner/core/entry.hpp"
 #include "tuner/space/constrained_space.hpp"
 
 namespace tuner::kernels::spec {
 
-class Parameters {
- public:
-  // Of the whole file. Throws InputError.
-  explicit Parameters(const Entry& file);
+struct TuningParameter {
+  std::string name;
+  std::string type;  // int, uint, float, double, bool or string
+  std::vector<Value> values;
+  std::optional<Value> default_value;
+};
 
+// Converts a value to one of those types. Throws InputError, which begins with `place`.
+Value typed(const Value& value, const std::string& type, const std::string& place);
+
+struct Parameters {
   // Has the parameters as its variables, and the list ProblemSize.
-  [[nodiscard]] const Scope& scope() const { return scope_; }
+  [[nodiscard]] Scope scope() const;
   [[nodiscard]] Scope scope_of_lists() const;  // where a name means all its values
   [[nodiscard]] std::vector<Operand> operands(const Configuration& configuration) const;
 
-  // Each with its default first, then in the file's order.
-  [[nodiscard]] const std::vector<Parameter>& in_order() const { return in_order_; }
-  [[nodiscard]] const std::optional<Configuration>& defaults() const { return defaults_; }
+  // Absent if a parameter has several values and no default.
+  [[nodiscard]] std::optional<Configuration> defaults() const;
+
+  // Each with its default first, and then its other values as they were given.
+  [[nodiscard]] std::vector<Parameter> in_order() const;
 
   // The first that meet the conditions, in that order.
   [[nodiscard]] std::vector<Configuration> first(std::size_t count) const;
@@ -29,18 +36,12 @@ class Parameters {
       const std::vector<Expression>& limits = {}) const;
   [[nodiscard]] const Expression* broken_condition(const Configuration& configuration) const;
 
-  // Gives the names the file's spelling and the values its types. Throws InputError.
+  // Gives the names their declared spelling and the values their types. Throws InputError.
   [[nodiscard]] Configuration spell(const Configuration& given) const;
 
- private:
-  void add(const Entry& parameter);
-
-  Scope scope_;
-  std::map<std::string, std::string> types_;
-  std::map<std::string, std::vector<Value>> values_;
-  std::vector<Parameter> in_order_;
-  std::optional<Configuration> defaults_;  // if there is no doubt about any parameter
-  std::vector<Expression> conditions_;
+  std::vector<TuningParameter> list;
+  std::optional<std::vector<Value>> problem_size;  // if it is given, and constant
+  std::vector<Expression> conditions;
 };
 
 }  // namespace tuner::kernels::spec

@@ -28,14 +28,14 @@ Trial run_as_reference(const ReferenceSearch& search, const Configuration& confi
   return run_all(search.runner, {reference_request(search, configuration)}).front();
 }
 
-// Neither is likely to end with another configuration, and each takes long to find.
+// Another configuration is unlikely to cure either, and each attempt is slow.
 bool is_hang_or_race(const Trial& trial) {
   return trial.status == Status::timed_out || trial.cause.starts_with(unrepeatable_cause);
 }
 
-// The last has run, unless none could.
+// The last trial is the one that ran, unless all failed.
 std::vector<Trial> try_until_one_runs(const ReferenceSearch& search) {
-  auto candidates = search.specification.parameters.first(tried_in_order);
+  auto candidates = search.spec.parameters.first(tried_in_order);
   Random random(0);
   for (int i = 0; i < drawn_afterwards; ++i) {
     const auto point = search.space.sample(random);
@@ -65,7 +65,7 @@ std::vector<Trial> try_until_one_runs(const ReferenceSearch& search) {
 
 Installation from_a_configuration(const ReferenceSearch& search, const std::vector<Trial>& trials) {
   const auto& chosen = trials.back();
-  const auto& defaults = search.specification.parameters.defaults();
+  const auto defaults = search.spec.parameters.defaults();
   if (chosen.configuration == defaults) {
     return {.current = *defaults,
             .facts = {{reference_fact, "default"},
@@ -82,12 +82,13 @@ Installation from_a_configuration(const ReferenceSearch& search, const std::vect
           .facts = {{reference_fact, "first"}, {account_fact, account}}};
 }
 
-// The file's data hold for its own inputs, so a configuration that gives them stands in on others.
+// Reference data covers only the file's inputs. On other inputs, the reference is a configuration
+// that reproduces that data.
 std::pair<Installation, Trial> find_reference(const ReferenceSearch& search) {
-  const auto& specification = search.specification;
-  const auto first = specification.parameters.first(1).front();
-  if (specification.reference) {
-    const auto name = "the reference kernel " + specification.reference->kernel_name;
+  const auto& spec = search.spec;
+  const auto first = spec.parameters.first(1).front();
+  if (spec.reference) {
+    const auto name = "the reference kernel " + spec.reference->kernel_name;
     const auto trial = run_as_reference(search, first);
     if (is_failure(trial.status)) throw JobError(name + " fails; " + describe(trial));
     return {{.current = first,
@@ -96,8 +97,7 @@ std::pair<Installation, Trial> find_reference(const ReferenceSearch& search) {
   }
   const auto trials = try_until_one_runs(search);
   if (is_failure(trials.back().status)) give_up(trials);
-  if (!specification.has_reference_data())
-    return {from_a_configuration(search, trials), trials.back()};
+  if (!spec.has_reference_data()) return {from_a_configuration(search, trials), trials.back()};
   const auto account = "the file's reference data, and on other inputs the output of " +
                        to_text(trials.back().configuration);
   return {{.current = first, .facts = {{reference_fact, "data"}, {account_fact, account}}},
@@ -119,7 +119,7 @@ Reference establish_reference(const ReferenceSearch& search) {
   auto checks = plan_checks(search, on_file);
 
   const auto& files = search.problem.attachments;
-  const auto& arguments = search.specification.arguments;
+  const auto& arguments = search.spec.arguments;
   const auto layouts = layouts_of(arguments, read_whole_file(files.at(attachment::types)));
   std::set<std::string> tolerances;
   std::vector<std::string> sizes;
@@ -136,7 +136,7 @@ Reference establish_reference(const ReferenceSearch& search) {
                   join({tolerances.begin(), tolerances.end()}, "; "));
   facts[sizes_fact] = join(sizes);
   facts[warnings_fact] = join(checks.warnings, "\n");
-  return {std::move(installation), std::move(checks)};
+  return {std::move(installation), std::make_shared<CheckPlan>(std::move(checks))};
 }
 
 }  // namespace tuner::kernels::spec

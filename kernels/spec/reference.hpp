@@ -14,7 +14,7 @@ inline constexpr const char* warnings_fact = "warnings";
 
 struct Reference {
   Installation installation;
-  CheckPlan checks;
+  std::shared_ptr<const CheckPlan> checks;
 };
 
 // Leaves the expected outputs in the problem's attachments. Throws JobError if nothing gives any,

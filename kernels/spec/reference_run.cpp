@@ -15,7 +15,7 @@ constexpr int nudged_runs = 2;
 
 constexpr std::uint64_t most_whole_rounds = 8;
 
-// The worker is as good as before, which after a wrong result it is not taken to be.
+// Rejects these inputs. It is no wrong_result, since the worker would be replaced after that.
 [[noreturn]] void decline(const std::string& cause) {
   throw CandidateFailure(Status::launch_failed, cause);
 }
@@ -41,7 +41,7 @@ class ExpectationBuilder {
   explicit ExpectationBuilder(const ReferenceRun& reference)
       : reference_(reference),
         set_(reference.set),
-        arguments_(reference.specification.arguments),
+        arguments_(reference.spec.arguments),
         expected_(arguments_.size()) {
     for (std::size_t i = 0; i < arguments_.size(); ++i) {
       if (!arguments_[i].is_compared) continue;
@@ -68,7 +68,7 @@ class ExpectationBuilder {
         require_independence(inputs);
       }
     }
-    if (is_files() && reference_.specification.has_reference_data()) adopt_reference_data();
+    if (is_files() && reference_.spec.has_reference_data()) adopt_reference_data();
     return std::move(expected_);
   }
 
@@ -78,7 +78,7 @@ class ExpectationBuilder {
   // Many files do not say that their inputs are ReadOnly. Those need no bounds.
   [[nodiscard]] bool needs_bounds(std::size_t i) const {
     const auto& argument = arguments_[i];
-    return argument.is_output_only() || argument.is_constant() || argument.expected ||
+    return argument.is_output_only || argument.is_constant || argument.has_expected_data ||
            argument.tolerance.threshold || argument.tolerance.method ||
            argument.comparison != Comparison::elements;
   }

@@ -10,7 +10,7 @@
 namespace tuner::kernels::spec {
 
 struct ReferenceRun {
-  const Specification& specification;
+  const KernelSpec& spec;
   const std::map<std::string, std::string>& attachments;
   const Inputs& file_inputs;
   InputSet set;

@@ -26,31 +26,21 @@ struct Step {
   std::vector<Step> body;
 };
 
+// One launch of an unrolled sequence.
 struct Dispatch {
   std::string kernel_name;
-  Launch launch;
+  Grid grid;
   std::vector<std::variant<ArgumentIndex, std::int32_t>> arguments;
 };
 
-class Sequence {
- public:
-  // `usual` supplies what a launch leaves out. `names` are the problem's arguments; a launch that
-  // lists none gets them all. Throws InputError.
-  Sequence(const std::vector<Entry>& launches, const Entry& usual, const Scope& scope,
-           const std::vector<std::string>& names);
-
+struct Sequence {
   // Throws CandidateFailure.
   [[nodiscard]] std::vector<Dispatch> unroll(std::vector<Operand> variables) const;
 
-  [[nodiscard]] const std::vector<Step>& steps() const { return steps_; }
   [[nodiscard]] std::vector<Expression> expressions() const;
   [[nodiscard]] std::string identity() const;
 
- private:
-  std::vector<Step> steps_;
+  std::vector<Step> steps;
 };
-
-// Each launch, whatever loop it is in.
-std::vector<const Step*> launches_of(const std::vector<Step>& steps);
 
 }  // namespace tuner::kernels::spec

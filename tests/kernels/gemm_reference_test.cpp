@@ -3,7 +3,8 @@
 
 #include "kernels/numbers.hpp"
 #include "tests/support/catch.hpp"
-#include "tuner/backend/opencl/guarded_buffer.hpp"
+#include "tuner/backend/guarded_buffer.hpp"
+#include "tuner/backend/opencl/backend.hpp"
 
 using namespace tuner;
 using namespace tuner::kernels;
@@ -120,37 +121,31 @@ TEST_CASE("The cheap check of a large product covers every element") {
 }
 
 TEST_CASE("A real kernel that reads or writes past a buffer is found out") {
-  const opencl::Queue queue(0);
-  cl_context context = nullptr;
-  clGetCommandQueueInfo(queue.handle(), CL_QUEUE_CONTEXT, sizeof(cl_context), &context, nullptr);
+  const opencl::Backend backend(0);
   const char* source = R"(
       __kernel void outer(__global const float* a, __global const float* b, __global float* c,
                           int read_beyond, int write_beyond) {
         const int i = get_global_id(0), j = get_global_id(1);
         c[j * 4 + i + write_beyond] = 2 * a[i] * b[j] + 0 * a[i + read_beyond];
       })";
-  const opencl::Owned<cl_program, clReleaseProgram> program(
-      clCreateProgramWithSource(context, 1, &source, nullptr, nullptr));
-  REQUIRE(clBuildProgram(program.get(), 0, nullptr, "", nullptr, nullptr) == CL_SUCCESS);
-  const opencl::Owned<cl_kernel, clReleaseKernel> kernel(
-      clCreateKernel(program.get(), "outer", nullptr));
+  const auto program = backend.compile(source, {});
 
   const auto run = [&](int read_beyond, int write_beyond) {
     const Imitation gemm("m=4 n=4 k=1", Precision::f32);
-    const opencl::GuardedBuffer a(queue, gemm.inputs.a, opencl::nan_byte);
-    const opencl::GuardedBuffer b(queue, gemm.inputs.b, opencl::nan_byte);
-    opencl::GuardedBuffer c(queue, gemm.inputs.c, opencl::output_guard_byte);
-    cl_uint index = 0;
-    for (cl_mem buffer : {a.handle(), b.handle(), c.handle()}) {
-      clSetKernelArg(kernel.get(), index++, sizeof(cl_mem), &buffer);
-    }
-    for (const int beyond : {read_beyond, write_beyond})
-      clSetKernelArg(kernel.get(), index++, sizeof beyond, &beyond);
-    const std::array<std::size_t, 2> grid{4, 4};
-    clEnqueueNDRangeKernel(queue.handle(), kernel.get(), 2, nullptr, grid.data(), nullptr, 0,
-                           nullptr, nullptr);
-    c.collect();
-    return c.trespass().value_or(gemm.reference.judge(c.collected()).value_or("right"));
+    const GuardedBuffer a(backend, gemm.inputs.a, {&nan_byte, 1});
+    const GuardedBuffer b(backend, gemm.inputs.b, {&nan_byte, 1});
+    const GuardedBuffer c(backend, gemm.inputs.c, {&output_guard_byte, 1});
+    const KernelLaunch launch{"outer",
+                              {2, {4, 4}},
+                              {{"a", a.inner()},
+                               {"b", b.inner()},
+                               {"c", c.inner()},
+                               {"read_beyond", scalar_of(read_beyond)},
+                               {"write_beyond", scalar_of(write_beyond)}}};
+    backend.launch(program, {&launch, 1}, Events::none);
+    auto output = gemm.inputs.c;
+    c.read(0, output);
+    return c.overrun().value_or(gemm.reference.judge(output).value_or("right"));
   };
   CHECK(run(0, 0) == "right");
   CHECK_THAT(run(1, 0), has("nan"));

@@ -1,6 +1,6 @@
 // The installed CLBlast, in real workers on the first device.
 #include "kernels/catalogue.hpp"
-#include "tests/support/catch.hpp"
+#include "tests/support/skip.hpp"
 #include "tools/app/session.hpp"
 
 using namespace tuner;
@@ -43,18 +43,11 @@ struct Library {
   cli::Session session;
 };
 
-}  // namespace
-
-TEST_CASE("Both variants run alone, are timed on two clocks, and are right in every precision") {
-  const auto precision =
-      GENERATE(Precision::f16, Precision::f32, Precision::f64, Precision::c32, Precision::c64);
-  if (!list_devices({{TUNER_PROGRAM, cli::worker_flag}})
-           .devices.at(0)
-           .missing_extension(precision)
-           .empty()) {
-    WARN("skipped: the device has no precision " << number(precision));
-    return;
-  }
+// Both variants run alone, are timed on two clocks, and are right.
+void check_variants(Precision precision) {
+  const auto device = list_devices({{TUNER_PROGRAM, cli::worker_flag}}).devices.at(0);
+  if (const auto missing = device.missing_extension(precision); !missing.empty())
+    return tests::skip(device.name + " lacks " + missing);
   Library library("m=256 n=128 k=128", precision);
   for (const char* variant : {"GEMMK=0", "GEMMK=1 KREG=2"}) {
     const auto trial = library.run(variant);
@@ -63,6 +56,20 @@ TEST_CASE("Both variants run alone, are timed on two clocks, and are right in ev
     CHECK(trial.measurements.at(0).scratch_bytes == 0);
     CHECK(trusted_clock(trial.measurements[0].samples) == Clock::device);
   }
+}
+
+}  // namespace
+
+TEST_CASE("Both variants are right in single precision") {
+  check_variants(GENERATE(Precision::f32, Precision::c32));
+}
+
+TEST_CASE("Both variants are right in double precision", "[optional][double]") {
+  check_variants(GENERATE(Precision::f64, Precision::c64));
+}
+
+TEST_CASE("Both variants are right in half precision", "[optional][half]") {
+  check_variants(Precision::f16);
 }
 
 TEST_CASE("A reduced program is replaced when a call needs more of it") {

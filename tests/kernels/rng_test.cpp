@@ -10,6 +10,7 @@
 #include "kernels/numbers.hpp"
 #include "kernels/spaces.hpp"
 #include "tests/support/native.hpp"
+#include "tests/support/skip.hpp"
 
 using namespace tuner;
 using namespace tuner::kernels::native;
@@ -126,11 +127,15 @@ TEST_CASE("An offset gives what running up to it gives") {
   }
 }
 
-TEST_CASE("The twisters' first streams are the standard library's and cuRAND's") {
+TEST_CASE("mt19937's first stream is the standard library's") {
   std::mt19937 standard(5489);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
   standard.discard(1024 + 5);
   CHECK(words_of(draw_of("mt19937", "seed=5489 offset=1048581")).front() == standard());
-  if (mtgp_sets().header.find("curand") == std::string::npos) return;
+}
+
+TEST_CASE("mtgp32's first stream is cuRAND's", "[optional][curand]") {
+  if (mtgp_sets().header.find("curand") == std::string::npos)
+    return tests::skip("cuRAND's header with MTGP's parameters is not installed");
   const auto words = words_of(draw_of("mtgp32", "seed=1 n=256"));
   CHECK(mtgp_sets().count == 200);
   CHECK(Words{words[0], words[1], words[255]} == Words{360948779, 1200908298, 39615257});

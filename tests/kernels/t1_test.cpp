@@ -1,8 +1,10 @@
 // Reading T1 files, without a device.
+#include "kernels/catalogue.hpp"
 #include "kernels/spec/bounds.hpp"
-#include "kernels/spec/kernel.hpp"
 #include "kernels/spec/program_text.hpp"
 #include "kernels/spec/rewrite.hpp"
+#include "kernels/spec/t1/reader.hpp"
+#include "kernels/spec/user_kernel.hpp"
 #include "tests/support/own_kernel.hpp"
 
 using namespace tests;
@@ -14,16 +16,21 @@ namespace {
 struct T1File : OwnKernel {
   T1File() { write_source(); }
 
-  [[nodiscard]] Specification read() const { return {problem.dump(), "p.json"}; }
-
-  [[nodiscard]] Shape identity() const {
-    write_file(path, problem.dump());
-    return SourceKernel(path).problem().arguments;
+  // As a worker gets it.
+  [[nodiscard]] KernelSpec read() const {
+    return deserialise(serialise(read_spec({problem.dump(), "p.json"})));
   }
 
-  [[nodiscard]] Launch launch(const std::string& set) const {
+  [[nodiscard]] Problem open() const {
+    write_file(path, problem.dump());
+    return open_t1(path);
+  }
+
+  [[nodiscard]] Shape identity() const { return open().arguments; }
+
+  [[nodiscard]] Grid launch(const std::string& set) const {
     const auto specification = read();
-    return specification.program.launch.launch(
+    return specification.program.launch.grid(
         specification.parameters.operands(parse_assignments(set)));
   }
 };
@@ -89,6 +96,27 @@ TEST_CASE_METHOD(T1File, "The identity follows the options and the arguments, an
                                          {"/ValidationThreshold", 0.1}}));
   kernel()[Json::json_pointer(pointer)] = value;
   CHECK(identity() != before);
+}
+
+TEST_CASE_METHOD(T1File, "The identity stays that under which users' results are stored") {
+  CHECK(to_text(identity()) == "source=6510faad46147aae");
+}
+
+TEST_CASE_METHOD(T1File,
+                 "A file is read anew at each opening, and its kernel goes with its problem") {
+  auto before = open();
+  write_source("y[i] -= x[i];");
+  const auto after = open();
+  CHECK(after.arguments != before.arguments);
+  CHECK(&kernels::kernel_for(before) == before.user_kernel.get());
+  CHECK_THAT(before.user_kernel->spec().program.source, has("+="));
+  CHECK(reopen_t1(before, path) == before);
+  CHECK_FALSE(reopen_t1({before.kernel, before.precision, before.arguments}, path).has_value());
+  CHECK(reopen_t1({after.kernel, after.precision, after.arguments}, path).has_value());
+
+  const auto attached = before.attachments.at(attachment::spec);
+  before = {};
+  CHECK_FALSE(std::filesystem::exists(attached));
 }
 
 TEST_CASE_METHOD(T1File, "A CUDA problem is counted exactly, however large") {

@@ -5,7 +5,7 @@
 
 #include "db/import.hpp"
 #include "db/queries.hpp"
-#include "kernels/spec/specification.hpp"
+#include "kernels/spec/t1/reader.hpp"
 #include "tools/app/suites/client_output.hpp"
 #include "tools/app/workload/workload_file.hpp"
 #include "tuner/core/error.hpp"
@@ -26,7 +26,7 @@ void expression(const std::string& text) {
   static_cast<void>(Expression(text, scope).holds(std::array<Operand, 2>{3, 0.5}));
 }
 
-void t1(const std::string& text) { const kernels::spec::Specification read(text, "fuzz.json"); }
+void t1(const std::string& text) { kernels::spec::read_spec({text, "fuzz.json"}); }
 
 void workload(const std::string& text) { cli::read_workload(as_file(text), Precision::f32); }
 

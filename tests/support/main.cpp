@@ -2,6 +2,7 @@
 #include "tests/support/catch.hpp"
 #include "tests/support/scratch.hpp"
 #include "tests/support/scripted_executor.hpp"
+#include "tests/support/skip.hpp"
 
 int main(int count, char** words) {
   if (count == 2 && words[1] == std::string(tests::scripted_worker_flag)) tests::serve_scripted();
@@ -11,5 +12,7 @@ int main(int count, char** words) {
   setenv("TUNER_LOCK_DIR", scratch.path().c_str(), 1);
   setenv("TUNER_DB", (scratch / "results.db").c_str(), 1);
   setenv("POCL_CACHE_DIR", (scratch / "pocl").c_str(), 1);
-  return Catch::Session().run(count, words);
+  // Catch2 2 returns the number of failures, which must not look like a skip.
+  if (Catch::Session().run(count, words) != 0) return EXIT_FAILURE;
+  return tests::has_skipped ? SKIPPED_STATUS : EXIT_SUCCESS;
 }

@@ -10,7 +10,7 @@
 #include <mutex>
 
 #include "db/database.hpp"
-#include "kernels/spec/kernel.hpp"
+#include "kernels/spec/t1/reader.hpp"
 #include "tuner/core/error.hpp"
 #include "tuner/core/files.hpp"
 

@@ -9,7 +9,7 @@
 #include "kernels/clblast/calls/forms.hpp"
 #include "kernels/clblast/tables.hpp"
 #include "kernels/spaces.hpp"
-#include "kernels/spec/kernel.hpp"
+#include "kernels/spec/t1/reader.hpp"
 #include "tools/app/values.hpp"
 #include "tools/app/workload/call_columns.hpp"
 #include "tools/cli/print/table.hpp"
@@ -128,11 +128,12 @@ std::set<std::string> wanted_kernels(const std::vector<Item>& items, const Probl
 
 template <typename Item>
 void keep_version(std::vector<Item>& items, const std::string& file) {
-  const auto& wanted = kernels::spec::SourceKernel::open(file).problem();
+  const auto wanted = kernels::spec::open_t1(file);
   std::erase_if(items,
                 [&](const Item& item) { return item.subject.problem.kernel != wanted.kernel; });
   const auto others = std::erase_if(
       items, [&](const Item& item) { return item.subject.problem.arguments != wanted.arguments; });
+  for (auto& item : items) item.subject.problem.user_kernel = wanted.user_kernel;
   if (items.empty() && others > 0) {
     fmt::print(stderr,
                "Note: all results of {0} are from before an edit of {1} or of its sources; "
@@ -245,8 +246,12 @@ void order_by_merit(std::vector<db::Winner>& winners) {
 
 std::optional<Problem> runnable_problem(const db::Subject& subject) {
   if (kernels::built_in_kernel_of(subject.problem) != nullptr) return subject.problem;
-  const auto* own = kernels::spec::SourceKernel::reopen(subject.problem, subject.software.path);
-  return own == nullptr ? std::nullopt : std::optional(own->problem());
+  try {
+    return kernels::spec::reopen_t1(subject.problem, subject.software.path);
+  } catch (const InputError& error) {
+    fmt::print(stderr, "Note: {}\n", error.what());
+    return std::nullopt;
+  }
 }
 
 Problem with_companions(Problem problem, const Device& device, const db::Database& database) {

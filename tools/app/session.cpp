@@ -7,7 +7,7 @@
 #include "kernels/catalogue.hpp"
 #include "kernels/native/catalogue.hpp"
 #include "kernels/spaces.hpp"
-#include "kernels/spec/kernel.hpp"
+#include "kernels/spec/user_kernel.hpp"
 #include "tuner/core/error.hpp"
 
 namespace tuner::cli {
@@ -56,14 +56,15 @@ void Session::turn_to(const Problem& problem) {
 
 void Session::settle_on(const Problem& problem) {
   installation_ = pool_.installation();
-  if (const auto* own = kernels::spec::SourceKernel::of(problem)) {
-    if (!established_.contains(problem.arguments))
-      established_[problem.arguments] = own->establish(pool_, subject_.device, limits_);
-    installation_ = established_.at(problem.arguments);
+  subject_.problem = problem;
+  if (const auto& own = problem.user_kernel) {
+    if (!established_.contains(own))
+      established_[own] = own->establish(pool_, subject_.device, limits_);
+    installation_ = established_.at(own).installation;
+    subject_.problem.check_plan = established_.at(own).checks;
   }
   if (kernels::native::kernel_of(problem) != nullptr)
     installation_.current = kernels::default_set(problem, subject_.device);
-  subject_.problem = problem;
   subject_.software = installation_.software;
 }
 

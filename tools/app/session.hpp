@@ -5,6 +5,7 @@
 #include <string>
 
 #include "db/run_record.hpp"
+#include "kernels/spec/reference.hpp"
 #include "tools/cli/flags/search_flags.hpp"
 #include "tools/cli/flags/target.hpp"
 #include "tuner/process/pool.hpp"
@@ -41,7 +42,7 @@ class Session {
 
   WorkerPool pool_;
   Limits limits_;
-  std::map<Shape, Installation> established_;  // for users' kernels, by their arguments
+  std::map<std::shared_ptr<const kernels::spec::UserKernel>, kernels::spec::Reference> established_;
   Installation installation_;
   db::Subject subject_;
 };

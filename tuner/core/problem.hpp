@@ -3,12 +3,18 @@
 #include <array>
 #include <cstddef>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 
 #include "tuner/core/value.hpp"
 
 namespace tuner {
+
+namespace kernels::spec {
+class UserKernel;
+struct CheckPlan;
+}  // namespace kernels::spec
 
 // Numbered as on the command line. Other tuners' files do not state one.
 enum class Precision { unstated = 0, f16 = 16, f32 = 32, f64 = 64, c32 = 3232, c64 = 6464 };
@@ -36,7 +42,7 @@ constexpr std::size_t element_bytes(Precision precision) {
   return scalar_bytes(precision) * (is_complex(precision) ? 2 : 1);
 }
 
-// What is to be tuned: all that a worker needs to build its workload, and the key of its results.
+// What is to be tuned: all that a worker needs to build its executor, and the key of its results.
 struct Problem {
   std::string kernel;
   Precision precision = Precision::f32;
@@ -45,10 +51,18 @@ struct Problem {
   // a final times its entrants afresh under today's.
   std::map<std::string, Configuration> companions;
 
-  // Files that the workers read, by role. They last as long as the command, and are not stored.
+  // Files that the workers read, by role. They are not stored.
   std::map<std::string, std::string> attachments;
 
-  bool operator==(const Problem&) const = default;
+  // A user's problem holds its opened kernel, which keeps the attachments alive, and from
+  // establish() on its checks. They are not compared, stored or sent, and the engine ignores them.
+  std::shared_ptr<const kernels::spec::UserKernel> user_kernel;
+  std::shared_ptr<const kernels::spec::CheckPlan> check_plan;
+
+  bool operator==(const Problem& other) const {
+    return kernel == other.kernel && precision == other.precision && arguments == other.arguments &&
+           companions == other.companions && attachments == other.attachments;
+  }
 };
 
 // "xgemm, precision 32, m=1024 n=1024 k=1024".

@@ -45,6 +45,8 @@ struct SyntaxNode;
 
 class Expression {
  public:
+  Expression() = default;  // must be assigned before it is evaluated
+
   // Both throw InputError with the position.
   Expression(std::string text, const Scope& scope);
   Expression(std::string text, const std::vector<std::string>& variables,
@@ -57,6 +59,7 @@ class Expression {
   [[nodiscard]] bool holds(std::span<const Operand> variables) const;
 
   [[nodiscard]] const std::string& text() const { return text_; }
+  [[nodiscard]] const std::string& origin() const { return origin_; }
 
   // The indices of the variables that it reads, ascending.
   [[nodiscard]] const std::vector<std::size_t>& variables() const { return variables_; }
@@ -64,7 +67,7 @@ class Expression {
  private:
   std::string text_;
   std::string origin_;
-  bool refuses_overflow_;
+  bool refuses_overflow_ = false;
   std::shared_ptr<const SyntaxNode> root_;
   std::vector<std::size_t> variables_;
 };

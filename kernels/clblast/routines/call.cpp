@@ -1,41 +1,63 @@
 #include "kernels/clblast/routines/call.hpp"
 
+#include <cstring>
+
 #include "kernels/clblast/routines/script.hpp"
 
 namespace tuner::kernels::clblast {
 
 // Each is defined in the file of its name.
-std::unique_ptr<Call> gemm(const Shape& shape, Precision precision, const opencl::Queue& queue);
+std::unique_ptr<Call> gemm(const Shape& shape, Precision precision, const Backend& backend);
 Routines level1();
 Routines level2();
 Routines level3();
 Routines convolution();
 
-std::optional<std::string> Call::fault() const {
-  for (const auto& [name, buffer, is_output] : operands) {
-    if (const auto side = buffer.trespass(); side && is_output)
-      return "wrote " + *side + " " + name;
+void Call::add_operand(const Backend& backend, std::string name, std::vector<std::byte> content,
+                       bool is_output) {
+  GuardedBuffer buffer(backend, content, {is_output ? &output_guard_byte : &nan_byte, 1});
+  operands.push_back({std::move(name), is_output, std::move(content), std::move(buffer)});
+}
+
+void Call::restore_outputs() const {
+  for (const auto& operand : operands) {
+    if (!operand.is_output) continue;
+    operand.buffer.write(0, operand.original);
+    operand.buffer.restore_guards();
   }
-  for (const auto& [name, buffer, is_output] : operands) {
-    if (!is_output && (buffer.trespass() || !buffer.content_is_unchanged())) {
+}
+
+void Call::collect() {
+  for (auto& operand : operands) {
+    operand.buffer.read(0, operand.collected);
+    operand.overrun = operand.buffer.overrun();
+  }
+}
+
+std::optional<std::string> Call::fault() const {
+  for (const auto& operand : operands) {
+    if (operand.is_output && operand.overrun)
+      return "wrote " + *operand.overrun + " " + operand.name;
+  }
+  for (const auto& [name, is_output, original, buffer, collected, overrun] : operands) {
+    if (!is_output &&
+        (overrun || std::memcmp(original.data(), collected.data(), original.size()) != 0))
       return "wrote over the input " + name;
-    }
   }
   return judge();
 }
 
-std::unique_ptr<Call> make_call(const Shape& shape, Precision precision,
-                                const opencl::Queue& queue) {
+std::unique_ptr<Call> make_call(const Shape& shape, Precision precision, const Backend& backend) {
   static const auto routines = [] {
     Routines all;
     for (const auto family : {level1, level2, level3, convolution}) all.merge(family());
     return all;
   }();
   const auto name = std::get<std::string>(shape.at("routine"));
-  if (name.starts_with("gemm")) return gemm(shape, precision, queue);
+  if (name.starts_with("gemm")) return gemm(shape, precision, backend);
   Script script(shape, precision);
   routines.at(name)(script);
-  return std::move(script).finish(queue);
+  return std::move(script).finish(backend);
 }
 
 }  // namespace tuner::kernels::clblast

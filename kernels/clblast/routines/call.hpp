@@ -14,7 +14,7 @@
 #include <string>
 #include <vector>
 
-#include "tuner/backend/opencl/guarded_buffer.hpp"
+#include "tuner/backend/guarded_buffer.hpp"
 #include "tuner/core/problem.hpp"
 
 namespace tuner::kernels::clblast {
@@ -32,8 +32,13 @@ struct Launches {
 
 struct Operand {
   std::string name;
-  opencl::GuardedBuffer buffer;
   bool is_output = false;
+  std::vector<std::byte> original;
+  GuardedBuffer buffer;
+
+  // As of the last Call::collect().
+  std::vector<std::byte> collected = std::vector<std::byte>(original.size());
+  std::optional<std::string> overrun;
 };
 
 class Call {
@@ -51,6 +56,11 @@ class Call {
   [[nodiscard]] virtual std::int64_t scratch_bytes() const { return 0; }
   [[nodiscard]] virtual int enqueue() const = 0;  // returns the library's status
 
+  void add_operand(const Backend& backend, std::string name, std::vector<std::byte> content,
+                   bool is_output);
+  void restore_outputs() const;
+  void collect();  // copies the operands to the host
+
   // What is wrong with the collected outputs of one run, if anything.
   [[nodiscard]] virtual std::optional<std::string> judge() const = 0;
 
@@ -60,8 +70,8 @@ class Call {
   std::vector<Operand> operands;
 };
 
-std::unique_ptr<Call> make_call(const Shape& shape, Precision precision,
-                                const opencl::Queue& queue);
+// The data can be on any back end. Only what calls CLBlast needs it to be OpenCL.
+std::unique_ptr<Call> make_call(const Shape& shape, Precision precision, const Backend& backend);
 
 // The kernels that pad and transpose for the level-3 routines.
 inline const KernelNames copy_kernels{"CopyPadMatrix",   "CopyMatrix",

@@ -25,21 +25,21 @@ std::vector<std::size_t> starts(const Storage& storage) {
 // A shape without a layout has no gaps, so its buffers serve both variants of Xgemm.
 class Gemm final : public Call {
  public:
-  Gemm(Shape shape, Precision precision, const opencl::Queue& queue)
+  Gemm(Shape shape, Precision precision, const Backend& backend)
       : shape_(std::move(shape)),
         precision_(precision),
-        queue_(queue),
+        backend_(backend),
         call_(gemm_call(shape_, {})) {
-    const auto inputs = make_gemm_inputs(call_, precision);
-    operands.push_back({"A", {queue, inputs.a, opencl::nan_byte}});
-    operands.push_back({"B", {queue, inputs.b, opencl::nan_byte}});
-    operands.push_back({"C", {queue, inputs.c, opencl::output_guard_byte}, true});
+    auto inputs = make_gemm_inputs(call_, precision);
+    add_operand(backend, "A", std::move(inputs.a), false);
+    add_operand(backend, "B", std::move(inputs.b), false);
+    add_operand(backend, "C", std::move(inputs.c), true);
   }
 
   void adapt(const Configuration& candidate) override {
     call_ = gemm_call(shape_, candidate);
-    references_.try_emplace(call_, call_, precision_, operands[0].buffer.original(),
-                            operands[1].buffer.original(), operands[2].buffer.original());
+    references_.try_emplace(call_, call_, precision_, operands[0].original, operands[1].original,
+                            operands[2].original);
   }
 
   [[nodiscard]] bool is_repeatable() const override { return call_.beta == 0; }
@@ -70,7 +70,7 @@ class Gemm final : public Call {
     const auto b = call_.b().storage;
     const auto c = call_.c().storage;
     std::size_t bytes = 0;
-    auto* queue = queue_.handle();
+    auto* queue = opencl::Backend::from(backend_).queue();
     with_element(precision_, [&]<typename Element>(Element) {
       return api::GemmTempBufferSize<Element>(layout(call_.row_major), transpose(call_.trans_a),
                                               transpose(call_.trans_b), call_.m, call_.n, call_.k,
@@ -84,8 +84,10 @@ class Gemm final : public Call {
     const auto a = call_.a().storage;
     const auto b = call_.b().storage;
     const auto c = call_.c().storage;
-    const auto buffer = [&](std::size_t i) { return operands[i].buffer.handle(); };
-    auto* queue = queue_.handle();
+    const auto buffer = [&](std::size_t i) {
+      return opencl::memory_of(operands[i].buffer.inner());
+    };
+    auto* queue = opencl::Backend::from(backend_).queue();
     return static_cast<int>(with_element(precision_, [&]<typename Element>(Element) {
       const auto alpha = scalar<Element>(gemm_alpha, precision_);
       const auto beta = scalar<Element>(call_.beta, precision_);
@@ -112,7 +114,7 @@ class Gemm final : public Call {
   }
 
   [[nodiscard]] std::optional<std::string> judge() const override {
-    return references_.at(call_).judge(operands[2].buffer.collected());
+    return references_.at(call_).judge(operands[2].collected);
   }
 
  private:
@@ -120,15 +122,15 @@ class Gemm final : public Call {
 
   Shape shape_;
   Precision precision_;
-  const opencl::Queue& queue_;
+  const Backend& backend_;
   GemmCall call_;
   std::map<GemmCall, GemmReference> references_;
 };
 
 }  // namespace
 
-std::unique_ptr<Call> gemm(const Shape& shape, Precision precision, const opencl::Queue& queue) {
-  return std::make_unique<Gemm>(shape, precision, queue);
+std::unique_ptr<Call> gemm(const Shape& shape, Precision precision, const Backend& backend) {
+  return std::make_unique<Gemm>(shape, precision, backend);
 }
 
 }  // namespace tuner::kernels::clblast

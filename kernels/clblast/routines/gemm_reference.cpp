@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "kernels/numbers.hpp"
-#include "tuner/backend/opencl/guarded_buffer.hpp"
+#include "tuner/backend/guarded_buffer.hpp"
 #include "tuner/space/random.hpp"
 
 namespace tuner::kernels::clblast {
@@ -119,11 +119,11 @@ GemmInputs make_gemm_inputs(const GemmCall& call, Precision precision) {
     encode(precision, scalars, line.data());
   };
   const auto fill_output = [&](std::span<std::byte> line) {
-    call.beta == 0 ? static_cast<void>(std::ranges::fill(line, opencl::nan_byte)) : fill(line);
+    call.beta == 0 ? static_cast<void>(std::ranges::fill(line, nan_byte)) : fill(line);
   };
-  return {.a = make_buffer(call.a().storage, precision, opencl::nan_byte, fill),
-          .b = make_buffer(call.b().storage, precision, opencl::nan_byte, fill),
-          .c = make_buffer(call.c().storage, precision, opencl::output_guard_byte, fill_output)};
+  return {.a = make_buffer(call.a().storage, precision, nan_byte, fill),
+          .b = make_buffer(call.b().storage, precision, nan_byte, fill),
+          .c = make_buffer(call.c().storage, precision, output_guard_byte, fill_output)};
 }
 
 GemmReference::GemmReference(const GemmCall& call, Precision precision,
@@ -169,7 +169,7 @@ bool GemmReference::gaps_are_intact(std::span<const std::byte> c) const {
   const auto is_intact = [&](std::size_t first, std::size_t count) {
     const auto bytes = element_bytes(precision_);
     return std::ranges::all_of(c.subspan(first * bytes, count * bytes),
-                               [](std::byte byte) { return byte == opencl::output_guard_byte; });
+                               [](std::byte byte) { return byte == output_guard_byte; });
   };
   for (std::size_t line = 0; line < storage.batches * storage.lines; ++line) {
     if (!is_intact(storage.line_start(line) + storage.length, storage.leading - storage.length))

@@ -44,7 +44,7 @@ class ScriptedCall final : public Call {
   [[nodiscard]] std::optional<std::string> judge() const override {
     for (std::size_t i = 0; i < operands.size(); ++i) {
       const auto& [use, expected] = expectations[i];
-      const auto found = operands[i].buffer.collected();
+      const auto& found = operands[i].collected;
       if (expected.empty() || std::memcmp(expected.data(), found.data(), expected.size()) == 0)
         continue;
       if (use == Use::position) return operands[i].name + " is not that of the extreme element";
@@ -195,18 +195,17 @@ void Script::record(std::function<Launches(Path)> launches, Enqueue enqueue) {
   for (auto& buffer : buffers_) buffer.initial = bytes(buffer);
 }
 
-std::unique_ptr<Call> Script::finish(const opencl::Queue& queue) && {
+std::unique_ptr<Call> Script::finish(const Backend& backend) && {
   auto call = std::make_unique<ScriptedCall>();
   call->precision = precision_;
   if (!is_exact_) call->tolerance = precision_ == Precision::f16 ? half_rounding : rounding;
-  call->queue = queue.handle();
+  call->queue = opencl::Backend::from(backend).queue();
   call->launches_on = std::move(launches_);
   call->call = std::move(enqueue_);
-  for (const auto& buffer : buffers_) {
+  for (auto& buffer : buffers_) {
     const bool is_output = buffer.use != Use::input;
-    const auto guard = is_output ? opencl::output_guard_byte : opencl::nan_byte;
-    call->operands.push_back({buffer.name, {queue, buffer.initial, guard}, is_output});
-    call->handles.push_back(call->operands.back().buffer.handle());
+    call->add_operand(backend, buffer.name, std::move(buffer.initial), is_output);
+    call->handles.push_back(opencl::memory_of(call->operands.back().buffer.inner()));
     const bool is_judged = is_output && buffer.use != Use::scratch;
     call->expectations.push_back(
         {buffer.use, is_judged ? bytes(buffer) : std::vector<std::byte>()});

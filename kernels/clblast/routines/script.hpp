@@ -13,6 +13,7 @@
 
 #include "kernels/clblast/routines/call.hpp"
 #include "kernels/clblast/routines/matrix.hpp"
+#include "tuner/backend/opencl/backend.hpp"
 #include "tuner/space/random.hpp"
 
 namespace tuner::kernels::clblast {
@@ -64,7 +65,7 @@ class Script {
   // The operands go to the device as they are now. See dispatch.hpp for a shorter way.
   void record(std::function<Launches(Path)> launches, Enqueue enqueue);
 
-  std::unique_ptr<Call> finish(const opencl::Queue& queue) &&;
+  std::unique_ptr<Call> finish(const Backend& backend) &&;
 
  private:
   struct HostBuffer {

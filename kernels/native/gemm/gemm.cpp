@@ -6,12 +6,12 @@
 namespace tuner::kernels::native {
 namespace {
 
-// It has the data and the check of CLBlast's Gemm.
+// Uses the same data and the same check as a call of CLBlast's Gemm.
 class GemmTask final : public Task {
  public:
-  GemmTask(const Shape& shape, Precision precision, const opencl::Queue& queue)
+  GemmTask(const Shape& shape, Precision precision, const Backend& backend)
       : shape_(overlay(shape, parse_assignments("routine=gemm layout=col"))),
-        call_(clblast::make_call(shape_, precision, queue)) {
+        call_(clblast::make_call(shape_, precision, backend)) {
     call_->adapt({});
   }
 
@@ -19,15 +19,13 @@ class GemmTask final : public Task {
     return {gemm_arguments(*call_, shape_)};
   }
 
-  void reset() override { call_->operands.back().buffer.restore(); }
+  void reset() override { call_->restore_outputs(); }
 
   void before_run() override {
     if (!call_->is_repeatable()) reset();
   }
 
-  void collect() override {
-    for (auto& operand : call_->operands) operand.buffer.collect();
-  }
+  void collect() override { call_->collect(); }
 
   [[nodiscard]] std::optional<std::string> fault() override { return call_->fault(); }
 
@@ -75,8 +73,8 @@ class Gemm final : public NativeKernel {
   }
 
   [[nodiscard]] std::unique_ptr<Task> make_task(const Shape& shape, Precision precision,
-                                                const opencl::Queue& queue) const override {
-    return std::make_unique<GemmTask>(shape, precision, queue);
+                                                const Backend& backend) const override {
+    return std::make_unique<GemmTask>(shape, precision, backend);
   }
 };
 
@@ -99,7 +97,7 @@ Arguments gemm_arguments(const clblast::Call& call, const Shape& shape) {
   const std::array views{given.a(), given.b(), given.c()};
   for (std::size_t i = 0; i < views.size(); ++i) {
     const std::string name{"abc"[i]};
-    all[name] = call.operands[i].buffer.handle();
+    all[name] = call.operands[i].buffer.inner();
     all["offset_" + name] = static_cast<std::int64_t>(views.at(i).storage.offset);
     all["ld" + name] = static_cast<std::int64_t>(views.at(i).storage.leading);
   }

@@ -24,10 +24,10 @@ const std::string& family_name(const Engine& engine) {
 // With `earlier` in the shape, a call for that many values comes first.
 class RngTask final : public Task {
  public:
-  RngTask(const Shape& shape, const opencl::Queue& queue)
+  RngTask(const Shape& shape, const Backend& backend)
       : draw_(shape),
         earlier_(value_or<std::int64_t>(shape, "earlier", 0)),
-        out_(queue, draw_.count * draw_.distribution.bytes) {
+        out_(backend, draw_.count * draw_.distribution.bytes) {
     if (out_.size() <= most_checked_bytes) {
       pieces_ = {{0, draw_.count}};
     } else {
@@ -44,7 +44,7 @@ class RngTask final : public Task {
 
   [[nodiscard]] std::vector<Arguments> calls() const override {
     const auto call = [&](std::int64_t first, std::int64_t count) {
-      return Arguments{{"out", out_.handle()},
+      return Arguments{{"out", out_.inner()},
                        {"seed", static_cast<std::int64_t>(draw_.seed)},
                        {"first", first},
                        {"count", count}};
@@ -58,7 +58,7 @@ class RngTask final : public Task {
   void reset() override { out_.poison(); }
 
   void collect() override {
-    trespass_ = out_.trespass();
+    overrun_ = out_.overrun();
     for (auto& piece : pieces_) {
       piece.got.resize(piece.wanted.size());
       out_.read(piece.at * draw_.distribution.bytes, piece.got);
@@ -66,7 +66,7 @@ class RngTask final : public Task {
   }
 
   [[nodiscard]] std::optional<std::string> fault() override {
-    if (trespass_) return "wrote " + *trespass_ + " the output";
+    if (overrun_) return "wrote " + *overrun_ + " the output";
     for (const auto& piece : pieces_) {
       if (auto fault = compare_values(draw_.distribution, piece.at, piece.got, piece.wanted))
         return fault;
@@ -84,9 +84,9 @@ class RngTask final : public Task {
 
   Draw draw_;
   std::int64_t earlier_;
-  opencl::FencedBuffer out_;
+  GuardedBuffer out_;
   std::vector<Piece> pieces_;
-  std::optional<std::string> trespass_;
+  std::optional<std::string> overrun_;
 };
 
 Words engine_table(const Draw& draw) {
@@ -196,8 +196,8 @@ class Rng final : public NativeKernel {
   }
 
   [[nodiscard]] std::unique_ptr<Task> make_task(const Shape& shape, Precision /*precision*/,
-                                                const opencl::Queue& queue) const override {
-    return std::make_unique<RngTask>(shape, queue);
+                                                const Backend& backend) const override {
+    return std::make_unique<RngTask>(shape, backend);
   }
 };
 

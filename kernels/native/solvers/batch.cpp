@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "kernels/numbers.hpp"
-#include "tuner/backend/opencl/fenced_buffer.hpp"
+#include "tuner/backend/guarded_buffer.hpp"
 #include "tuner/space/random.hpp"
 
 namespace tuner::kernels::native {
@@ -127,8 +127,8 @@ Number element_at(Precision precision, const std::byte* elements, std::size_t in
 }
 
 Batch make_inputs(const SolverCall& call) {
-  Batch inputs{std::vector(call.distinct() * call.matrix_bytes(), opencl::nan_byte),
-               std::vector(call.distinct() * call.extra_bytes(), opencl::nan_byte)};
+  Batch inputs{std::vector(call.distinct() * call.matrix_bytes(), nan_byte),
+               std::vector(call.distinct() * call.extra_bytes(), nan_byte)};
   for (std::size_t index = 0; index < call.distinct(); ++index) {
     Maker maker(call, index);
     maker.fill(&inputs.matrices[index * call.matrix_bytes()]);

@@ -18,7 +18,7 @@ constexpr std::size_t hard_batch = 11;
 
 std::int64_t flag(bool is_set) { return is_set ? 1 : 0; }
 
-// Whether a program can be for this size alone, and must then meet the hard matrices at it.
+// Whether a program may be compiled for this one size. The hard matrices are then checked at it.
 bool may_have_own_program(const SolverCall& call) {
   return std::max(call.m, call.n) <=
          (call.solver == Solver::geqrf ? longest_whole_row : longest_in_strips);
@@ -26,17 +26,17 @@ bool may_have_own_program(const SolverCall& call) {
 
 class SolverTask final : public Task {
  public:
-  SolverTask(const SolverCall& call, const opencl::Queue& queue)
+  SolverTask(const SolverCall& call, const Backend& backend)
       : call_(call),
-        queue_(queue),
+        backend_(backend),
         inputs_(make_inputs(call)),
         whole_(repeated(call, inputs_)),
         given_extras_(whole_.extras),
-        pristine_(queue.allocate(whole_.matrices.size())),
-        matrices_(queue, whole_.matrices.size()),
-        extras_(queue, whole_.extras.size()),
-        info_(queue, std::span(whole_.info).size_bytes()) {
-    queue.write(pristine_, 0, whole_.matrices);
+        pristine_(backend.allocate(whole_.matrices.size())),
+        matrices_(backend, whole_.matrices.size()),
+        extras_(backend, whole_.extras.size()),
+        info_(backend, std::span(whole_.info).size_bytes()) {
+    backend.write(pristine_, 0, whole_.matrices);
     extras_.write(0, given_extras_);
   }
 
@@ -45,12 +45,12 @@ class SolverTask final : public Task {
     return {{{"m", whole(call_.m)},
              {"n", whole(call_.n)},
              {"batch", whole(call_.batch)},
-             {"a", matrices_.handle()},
+             {"a", matrices_.inner()},
              {"lda", whole(call_.lda)},
              {"stride", whole(call_.stride)},
-             {"pivots", extras_.handle()},
-             {"taus", extras_.handle()},
-             {"info", info_.handle()}}};
+             {"pivots", extras_.inner()},
+             {"taus", extras_.inner()},
+             {"info", info_.inner()}}};
   }
 
   void reset() override {
@@ -58,35 +58,35 @@ class SolverTask final : public Task {
     info_.poison();
   }
 
-  void before_run() override { queue_.copy(pristine_.get(), matrices_.handle(), matrices_.size()); }
+  void before_run() override { backend_.copy(pristine_, matrices_.inner(), matrices_.size()); }
 
   void collect() override {
     matrices_.read(0, whole_.matrices);
     extras_.read(0, whole_.extras);
     info_.read(0, std::as_writable_bytes(std::span(whole_.info)));
-    trespass_.reset();
+    overrun_.reset();
     for (const auto& [buffer, name] : {std::pair{&matrices_, " the matrices"},
                                        {&extras_, " the pivots or taus"},
                                        {&info_, " info"}}) {
-      if (const auto side = buffer->trespass()) trespass_ = "wrote " + *side + name;
+      if (const auto side = buffer->overrun()) overrun_ = "wrote " + *side + name;
     }
   }
 
   [[nodiscard]] std::optional<std::string> fault() override {
-    return trespass_ ? trespass_ : judge(call_, inputs_, whole_, Conventions::lapacks);
+    return overrun_ ? overrun_ : judge(call_, inputs_, whole_, Conventions::lapacks);
   }
 
  private:
   SolverCall call_;
-  const opencl::Queue& queue_;
+  const Backend& backend_;
   Batch inputs_;
   Batch whole_;  // then what was collected
   std::vector<std::byte> given_extras_;
-  opencl::Buffer pristine_;
-  opencl::FencedBuffer matrices_;
-  opencl::FencedBuffer extras_;
-  opencl::FencedBuffer info_;
-  std::optional<std::string> trespass_;
+  Buffer pristine_;
+  GuardedBuffer matrices_;
+  GuardedBuffer extras_;
+  GuardedBuffer info_;
+  std::optional<std::string> overrun_;
 };
 
 class BatchedSolver final : public NativeKernel {
@@ -155,8 +155,8 @@ class BatchedSolver final : public NativeKernel {
   }
 
   [[nodiscard]] std::unique_ptr<Task> make_task(const Shape& shape, Precision precision,
-                                                const opencl::Queue& queue) const override {
-    return std::make_unique<SolverTask>(SolverCall(name(), shape, precision), queue);
+                                                const Backend& backend) const override {
+    return std::make_unique<SolverTask>(SolverCall(name(), shape, precision), backend);
   }
 
  private:

@@ -2,17 +2,17 @@
 
 #include <fmt/core.h>
 
-#include "kernels/spec/kernel.hpp"
+#include "kernels/spec/user_kernel.hpp"
+#include "tools/app/selection.hpp"
 
 namespace tuner::cli {
 
 db::DescribedSpace described_space(const db::Subject& subject) {
-  using kernels::spec::SourceKernel;
   // Only a space that was measured in full can be replayed, and no larger one will have been.
   constexpr std::size_t largest_replayed_space = 200'000;
 
   if (!kernels::spec::is_source(subject.problem)) return {};
-  const auto* kernel = SourceKernel::reopen(subject.problem, subject.software.path);
+  const auto kernel = runnable_problem(subject).value_or(Problem()).user_kernel;
   if (kernel == nullptr) {
     fmt::print(stderr,
                "Note: Kernel Tuner needs the parameters in the order of {0}'s T1 file, which has "
@@ -20,8 +20,8 @@ db::DescribedSpace described_space(const db::Subject& subject) {
                subject.problem.kernel);
     return {};
   }
-  const auto& file = kernel->specification().file;
-  const auto& parameters = kernel->specification().parameters;
+  const auto& file = kernel->t1_file().value();
+  const auto& parameters = kernel->spec().parameters;
   db::DescribedSpace space;
   for (const auto& entry : file.at("ConfigurationSpace").at("TuningParameters").items()) {
     space.parameters.emplace_back(entry.at("Name").identifier(),

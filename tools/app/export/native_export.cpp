@@ -26,8 +26,8 @@ class HostCode {
  public:
   HostCode(const native::Recipe& recipe, std::string prefix)
       : recipe_(recipe), prefix_(std::move(prefix)) {
-    gather_kernels(recipe.setup->steps());
-    gather_kernels(recipe.launches->steps());
+    gather_kernels(recipe.setup->steps);
+    gather_kernels(recipe.launches->steps);
   }
 
   [[nodiscard]] const std::vector<std::string>& kernels() const { return kernels_; }
@@ -64,8 +64,8 @@ class HostCode {
           fmt::format("  const cl_mem {0} = {1}_scratch(self, {2}, {3}, &status);\n  (void){0};\n",
                       buffer, prefix_, i, in_c(bytes));
     }
-    return text + statements((is_setup ? recipe_.setup : recipe_.launches)->steps(), "  ") +
-           closing + "  return status;\n}\n";
+    return text + statements((is_setup ? recipe_.setup : recipe_.launches)->steps, "  ") + closing +
+           "  return status;\n}\n";
   }
 
  private:
@@ -182,7 +182,7 @@ std::string native_export(const db::Winner& winner) {
   const auto prefix = "tuned_" + problem.kernel;
   const HostCode code(recipe, prefix);
   auto functions = code.function(false);
-  if (!recipe.setup->steps().empty()) functions = code.function(true) + "\n" + functions;
+  if (!recipe.setup->steps.empty()) functions = code.function(true) + "\n" + functions;
   std::string state = recipe.expectations.empty() ? "" : "\n  int is_set_up;";
   for (const auto& each : recipe.expectations) state += "\n  cl_ulong next_" + each.name + ";";
   std::vector<std::string> names;

@@ -6,8 +6,8 @@
 #include <set>
 
 #include "kernels/native/catalogue.hpp"
-#include "kernels/spec/kernel.hpp"
 #include "kernels/spec/program_text.hpp"
+#include "kernels/spec/user_kernel.hpp"
 #include "tools/app/export/header.hpp"
 #include "tools/app/export/native_export.hpp"
 #include "tools/app/selection.hpp"
@@ -47,7 +47,7 @@ std::optional<std::string> build_options(const spec::Program& program,
   return trimmed(options);
 }
 
-std::string header_for(const db::Winner& winner, const spec::Specification& specification) {
+std::string header_for(const db::Winner& winner, const spec::KernelSpec& specification) {
   const auto& program = specification.program;
   const auto set = specification.parameters.spell(winner.standing.configuration);
   if (set != specification.parameters.first(1).front() &&
@@ -105,9 +105,11 @@ std::string opencl_header(std::vector<db::Winner> winners) {
   const auto is_ours = [](const db::Winner& winner) {
     return kernels::native::kernel_of(winner.subject.problem) != nullptr;
   };
+  for (auto& winner : winners) {
+    if (auto problem = runnable_problem(winner.subject)) winner.subject.problem = *problem;
+  }
   std::erase_if(winners, [&](const db::Winner& winner) {
-    return !is_ours(winner) && spec::SourceKernel::reopen(winner.subject.problem,
-                                                          winner.subject.software.path) == nullptr;
+    return !is_ours(winner) && !winner.subject.problem.user_kernel;
   });
   if (winners.empty()) {
     throw JobError(
@@ -122,7 +124,7 @@ std::string opencl_header(std::vector<db::Winner> winners) {
   if (!winner.verified)
     fmt::print(stderr, "Warning: this winner is imported, and not verified here.\n");
   if (is_ours(winner)) return native_export(winner);
-  return header_for(winner, spec::SourceKernel::of(winner.subject.problem)->specification());
+  return header_for(winner, winner.subject.problem.user_kernel->spec());
 }
 
 }  // namespace tuner::cli

@@ -1,8 +1,8 @@
 // A user's kernel as a suite of one case.
-#include "kernels/spec/kernel.hpp"
-
 #include <algorithm>
 
+#include "kernels/spec/t1/reader.hpp"
+#include "kernels/spec/user_kernel.hpp"
 #include "tools/app/selection.hpp"
 #include "tools/app/session.hpp"
 #include "tools/app/suites/bench.hpp"
@@ -14,16 +14,16 @@ class KernelBench final : public Bench {
  public:
   KernelBench(const BenchOptions& options, const db::Database& database, Observer& observer)
       : options_(options),
-        kernel_(kernels::spec::SourceKernel::open(options.suite)),
-        session_({options.device.resolve(), kernel_.problem(), options.device.worker_command(), 1},
+        problem_(kernels::spec::open_t1(options.suite)),
+        session_({options.device.resolve(), problem_, options.device.worker_command(), 1},
                  observer) {
     add("default", session_.installation().current);
-    auto winners = db::winners(database, kernel_.name());
+    auto winners = db::winners(database, problem_.kernel);
     // After an edit, the last winner is what the user's build still has.
     std::ranges::stable_partition(winners, [&](const db::Winner& winner) {
-      return winner.subject.problem.arguments == kernel_.problem().arguments;
+      return winner.subject.problem.arguments == problem_.arguments;
     });
-    const auto space = kernel_.space(&subject().device);
+    const auto space = problem_.user_kernel->space(&subject().device);
     for (const auto& winner : winners) {
       const auto& set = winner.standing.configuration;
       if (!belongs_to(winner, subject().device) ||
@@ -39,7 +39,7 @@ class KernelBench final : public Bench {
 
   std::optional<Cell> measure(const Case& /*item*/, const Column& column) override {
     auto request = options_.request();
-    request.problem = kernel_.problem();
+    request.problem = problem_;
     request.configuration = sets_.at(column.key);
     request.plan.warm_up_ms = warm_up_ms;
     return Cell{run_all(session_.pool(), {request}).front()};
@@ -54,7 +54,7 @@ class KernelBench final : public Bench {
   }
 
   const BenchOptions& options_;
-  const kernels::spec::SourceKernel& kernel_;
+  Problem problem_;
   Session session_;
   std::vector<Column> columns_;
   std::map<std::string, Configuration> sets_;

@@ -6,7 +6,7 @@
 #include "kernels/catalogue.hpp"
 #include "kernels/native/catalogue.hpp"
 #include "kernels/native/native_kernel.hpp"
-#include "kernels/peers/rivals.hpp"
+#include "kernels/peers/executor.hpp"
 #include "tools/app/programs/native_sets.hpp"
 #include "tools/app/session.hpp"
 #include "tools/app/suites/bench.hpp"
@@ -15,7 +15,7 @@
 namespace tuner::cli::bench {
 namespace {
 
-namespace rivals = kernels::rivals;
+namespace peers = kernels::peers;
 
 constexpr const char* ours = "tuner";
 constexpr int generator_trials = 20;
@@ -47,24 +47,24 @@ class NativeBench final : public Bench {
       : options_(options), device_(options.device.resolve()), winners_(db::winners(database)) {
     for (const auto& item : cases) problem_of(item);  // which refuses a foreign one
     session_.emplace(SessionOptions{.device = device_,
-                                    .problem = rivals_in(cases.front().precision),
+                                    .problem = peers_in(cases.front().precision),
                                     .command = options.device.worker_command(),
                                     .jobs = 1,
                                     .calls_bytes = 0},
                      observer);
     if (options.on_host) {
-      columns_ = {{.key = rivals::host, .title = "host", .origin = "our engines, on one core"}};
+      columns_ = {{.key = peers::host, .title = "host", .origin = "our engines, on one core"}};
     } else {
       columns_ = {
           {.key = ours, .title = ours, .origin = "our kernels, tuned where they have been"}};
       if (is_generator(cases.front())) {
-        add_rival(rivals::curand, "cuRAND");
+        add_peer(peers::curand, "cuRAND");
       } else {
-        add_rival(rivals::lapack, "LAPACK");
-        add_rival(rivals::cublas, "cuBLAS");
+        add_peer(peers::lapack, "LAPACK");
+        add_peer(peers::cublas, "cuBLAS");
       }
     }
-    if (options.lapack && !session_->installation().facts.contains(rivals::lapack)) {
+    if (options.lapack && !session_->installation().facts.contains(peers::lapack)) {
       throw InputError(fmt::format("--lapack: {} is no LAPACK library that this machine can load",
                                    *options.lapack));
     }
@@ -96,7 +96,7 @@ class NativeBench final : public Bench {
 
   std::optional<Cell> measure(const Case& item, const Column& column) override {
     const auto problem = problem_of(item);
-    if (!rivals::has(column.key, problem)) return std::nullopt;
+    if (!peers::has(column.key, problem)) return std::nullopt;
     auto& too_much =
         too_much_.try_emplace({item.function, item.precision, column.key}, HUGE_VAL).first->second;
     if (work(item).operations > too_much)
@@ -108,11 +108,11 @@ class NativeBench final : public Bench {
   }
 
  private:
-  [[nodiscard]] Problem rivals_in(Precision precision) const {
-    return {rivals::problem_name, precision, {{rivals::lapack, options_.lapack.value_or("")}}};
+  [[nodiscard]] Problem peers_in(Precision precision) const {
+    return {peers::problem_name, precision, {{peers::lapack, options_.lapack.value_or("")}}};
   }
 
-  void add_rival(const std::string& key, const std::string& title) {
+  void add_peer(const std::string& key, const std::string& title) {
     if (const auto& facts = session_->installation().facts; facts.contains(key))
       columns_.push_back({key, title, to_text(facts.at(key)), true});
   }
@@ -134,7 +134,7 @@ class NativeBench final : public Bench {
     }
     shape = overlay(request.problem.arguments, shape);
     shape.insert({{"kernel", request.problem.kernel}, {"library", column.key}});
-    request.problem = rivals_in(item.precision);
+    request.problem = peers_in(item.precision);
     return request;
   }
 

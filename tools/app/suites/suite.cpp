@@ -6,7 +6,7 @@
 #include <set>
 
 #include "configs/configs.hpp"
-#include "kernels/spec/kernel.hpp"
+#include "kernels/spec/t1/reader.hpp"
 #include "tuner/core/error.hpp"
 #include "tuner/core/files.hpp"
 #include "tuner/core/text.hpp"

@@ -43,6 +43,7 @@ class KernelJob::Turn {
     const auto& problem = run.summary_.subject.problem;
     run.shared_.display.turn_to(problem);
     run.shared_.session.turn_to(problem);
+    run.summary_.subject.problem = run.shared_.session.subject().problem;
     run.installation_ = run.shared_.session.installation();
     run.summary_.subject.software = run.installation_.software;
     run.summary_.current = run.installation_.current;

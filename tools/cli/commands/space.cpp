@@ -4,7 +4,7 @@
 
 #include "kernels/native/catalogue.hpp"
 #include "kernels/spaces.hpp"
-#include "kernels/spec/kernel.hpp"
+#include "kernels/spec/t1/reader.hpp"
 #include "tools/app/session.hpp"
 #include "tools/cli/print/table.hpp"
 #include "tuner/core/error.hpp"
@@ -67,12 +67,12 @@ class SpaceCommand final : public Command {
   [[nodiscard]] int show_file(const std::string& path, const std::optional<Device>& device) const {
     if (space_) throw InputError("--space is for CLBlast's kernels; a T1 file holds its own space");
     const Entry file(read_file(path), path);
-    const kernels::spec::Parameters parameters(file);
+    const auto parameters = kernels::spec::read_parameters(file);
     const auto kernel = file.find("KernelSpecification");
     const auto name = kernel ? kernel->find("KernelName") : std::nullopt;
     std::vector<Expression> limits;
     if (device && kernel) {
-      const kernels::spec::LaunchRule launch(*kernel, parameters.scope());
+      const auto launch = kernels::spec::read_launch_rule(*kernel, parameters.scope());
       limits.push_back(launch.group_limit(device->max_work_group_size, parameters.scope()));
     }
     return show({name ? name->text() : path, Precision::unstated}, path, device,

@@ -6,7 +6,6 @@
 #include <sstream>
 
 #include "kernels/catalogue.hpp"
-#include "kernels/spec/kernel.hpp"
 #include "tools/app/export/clblast_folder.hpp"
 #include "tools/app/export/opencl_header.hpp"
 #include "tools/app/tune/kernel_job.hpp"
@@ -54,7 +53,6 @@ class Tune final : public Command {
     if (flags_.tunes_clblast_calls())
       return tune_workload(flags_.workload, flags_.problem, flags_.device, flags_.search,
                            flags_.common);
-    own_ = kernels::spec::SourceKernel::of(problems.front());
     is_list_ = flags_.problem.is_list() || flags_.workload.file;
     flags_.idle.report();
     const auto device = flags_.device.resolve();
@@ -150,7 +148,7 @@ class Tune final : public Command {
   }
 
   void export_winners(Shared& shared, std::vector<Summary>& summaries) const {
-    const auto winners = db::winners(shared.database());
+    auto winners = db::winners(shared.database());
     for (auto& summary : summaries) {
       const auto winner = std::ranges::find(winners, summary.run_id, &db::Winner::run_id);
       if (summary.error || winner == winners.end()) continue;
@@ -160,6 +158,7 @@ class Tune final : public Command {
       } else {
         summary.exported = {std::filesystem::path(*flags_.output) /
                             file_name(summary.subject.problem)};
+        winner->subject.problem.user_kernel = summary.subject.problem.user_kernel;  // as tuned
         write_file(summary.exported.front(), opencl_header({*winner}));
       }
     }
@@ -172,8 +171,8 @@ class Tune final : public Command {
     auto command = is_clblasts
                        ? "tuner export --format clblast --output results"
                        : fmt::format("tuner export --format opencl --kernel {} --output {}",
-                                     own_ != nullptr ? shell_quoted(*flags_.problem.kernel_name)
-                                                     : problem.kernel,
+                                     problem.user_kernel ? shell_quoted(*flags_.problem.kernel_name)
+                                                         : problem.kernel,
                                      file_name(problem));
     if (is_clblasts && flags_.exports_unrestricted()) command += " --unrestricted";
     command += fmt::format(" --device {}", first.device.index);
@@ -200,7 +199,6 @@ class Tune final : public Command {
 
   bool as_stock_;
   bool is_list_ = false;
-  const kernels::spec::SourceKernel* own_ = nullptr;
   TuneFlags flags_;
 };
 

@@ -32,7 +32,7 @@ struct Claim {
       return of_workload->shapes == other.of_workload->shapes &&
              of_workload->serves == other.of_workload->serves;
     };
-    return device.index == other.device.index && problem == other.problem &&
+    return device.index == other.device.index && to_text(problem) == to_text(other.problem) &&
            parameters == other.parameters &&
            (!of_workload || !other.of_workload || has_same_calls());
   }
@@ -214,7 +214,7 @@ class Verify final : public Command {
   }
 
   Trial check(const Claim& claim, db::Database& database) const {
-    const auto problem = with_companions(claim.problem, claim.device, database);
+    auto problem = with_companions(claim.problem, claim.device, database);
     const auto planned = [&] {
       auto checks = kernels::kernel_for(problem).plan(problem, claim.device, {}).checks;
       for (auto& item : checks) item.fidelity = Fidelity::untouched;
@@ -223,8 +223,11 @@ class Verify final : public Command {
 
     ProgressDisplay display;
     // Those of a user's kernel are known only once its reference has run.
-    const int jobs = std::clamp(static_cast<int>(planned().size()), 1, available_resources().cores);
+    const int jobs = problem.user_kernel ? 1
+                                         : std::clamp(static_cast<int>(planned().size()), 1,
+                                                      available_resources().cores);
     Session session({claim.device, problem, device_.worker_command(), jobs}, display);
+    problem = session.subject().problem;
     const auto& current = session.installation().current;
     const auto parameters = overlay(current, claim.parameters);
     db::RunRecord record(database, {.command = "verify", .subject = session.subject()});

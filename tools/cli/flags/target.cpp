@@ -7,7 +7,7 @@
 
 #include "kernels/catalogue.hpp"
 #include "kernels/native/catalogue.hpp"
-#include "kernels/spec/kernel.hpp"
+#include "kernels/spec/t1/reader.hpp"
 #include "tools/app/child.hpp"
 #include "tools/app/values.hpp"
 #include "tuner/core/error.hpp"
@@ -242,7 +242,7 @@ std::vector<Problem> ProblemFlags::problems() const {
       fmt::print(stderr,
                  "Note: {} has its own types and sizes, so those of the flags are ignored.\n",
                  *kernel_name);
-    return {kernels::spec::SourceKernel::open(*kernel_name).problem()};
+    return {kernels::spec::open_t1(*kernel_name)};
   }
   std::vector<Problem> list;
   std::vector<std::string> lacking;

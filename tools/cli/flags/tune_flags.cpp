@@ -6,7 +6,7 @@
 
 #include "kernels/catalogue.hpp"
 #include "kernels/spaces.hpp"
-#include "kernels/spec/kernel.hpp"
+#include "kernels/spec/user_kernel.hpp"
 #include "tools/app/output_guard.hpp"
 #include "tools/app/programs/gemm_substitutes.hpp"
 #include "tools/app/workload/workload_file.hpp"
@@ -86,8 +86,7 @@ TuneFlags::Checked TuneFlags::read(bool as_stock) const {
   if (workload.most_sets) throw InputError("--max-sets goes with --workload, for CLBlast's calls");
   auto problems = workload.file ? gemm_problems(*workload.file, problem) : problem.problems();
   auto adopted = search;
-  if (const auto* own = kernels::spec::SourceKernel::of(problems.front()))
-    adopted.adopt_budget(own->specification().file);
+  if (const auto& own = problems.front().user_kernel) adopted.adopt_budget(own->t1_file().value());
   auto settings = adopted.settings(problems.size(), as_stock);
   require_sense(*this, problems, settings);
   return {std::move(problems), std::move(settings)};

@@ -7,6 +7,8 @@
 #include <CL/opencl.hpp>
 #include <vector>
 
+#include "tuner/core/device.hpp"
+
 namespace tuner::opencl {
 
 struct Located {
@@ -15,9 +17,9 @@ struct Located {
   int index_in_platform = 0;
 };
 
-std::vector<cl::Platform> platforms();
-
 // In the order of Device::index.
 std::vector<Located> all_devices();
+
+Device describe(const Located& located, int index);
 
 }  // namespace tuner::opencl

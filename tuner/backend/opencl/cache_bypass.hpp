@@ -1,12 +1,12 @@
-// Drivers keep compiled programs on disk. A compile that stands for all of a job's others must not
-// come from there, or the job's limits and its plan for the budget would be far too tight.
+// Drivers keep compiled programs on disk. A job sets its time limits and plans its budget by how
+// long one compile takes, so that compile must not come from the driver's cache.
 #pragma once
 
 #include <string>
 
 namespace tuner::opencl {
 
-// While one exists, programs are compiled in earnest.
+// While one exists, every source is made unique, so that no cache has it.
 class CacheBypass {
  public:
   CacheBypass();

@@ -1,5 +1,3 @@
-#include "tuner/backend/opencl/devices.hpp"
-
 #include <fmt/format.h>
 #include <sys/utsname.h>
 
@@ -7,6 +5,7 @@
 #include <array>
 
 #include "tuner/backend/opencl/api.hpp"
+#include "tuner/backend/opencl/backend.hpp"
 #include "tuner/backend/opencl/diagnosis.hpp"
 
 namespace tuner::opencl {
@@ -54,6 +53,29 @@ void add_extension_fields(const cl::Device& handle, Device& device) {
   }
 }
 
+// A broken platform must not hide the others.
+std::vector<cl::Device> devices_of(const cl::Platform& platform) {
+  std::vector<cl::Device> devices;
+  try {
+    platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
+  } catch (const cl::Error&) {
+    return {};
+  }
+  return devices;
+}
+
+std::vector<cl::Platform> platforms() {
+  std::vector<cl::Platform> found;
+  try {
+    cl::Platform::get(&found);
+  } catch (const cl::Error&) {
+    return {};  // how the loader says that there is none
+  }
+  return found;
+}
+
+}  // namespace
+
 Device describe(const Located& located, int index) {
   const auto& handle = located.device;
   const cl::Platform platform(handle.getInfo<CL_DEVICE_PLATFORM>());
@@ -84,29 +106,6 @@ Device describe(const Located& located, int index) {
   }
   add_extension_fields(handle, device);
   return device;
-}
-
-// A broken platform must not hide the others.
-std::vector<cl::Device> devices_of(const cl::Platform& platform) {
-  std::vector<cl::Device> devices;
-  try {
-    platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
-  } catch (const cl::Error&) {
-    return {};
-  }
-  return devices;
-}
-
-}  // namespace
-
-std::vector<cl::Platform> platforms() {
-  std::vector<cl::Platform> found;
-  try {
-    cl::Platform::get(&found);
-  } catch (const cl::Error&) {
-    return {};  // how the loader says that there is none
-  }
-  return found;
 }
 
 std::vector<Located> all_devices() {

@@ -1,4 +1,4 @@
-#include "kernels/spec/fill.hpp"
+#include "kernels/spec/t1/fill.hpp"
 
 #include <fmt/core.h>
 
@@ -8,6 +8,7 @@
 #include "tuner/core/files.hpp"
 #include "tuner/core/text.hpp"
 #include "tuner/process/resources.hpp"
+#include "tuner/space/random.hpp"
 
 namespace tuner::kernels::spec {
 namespace {

@@ -3,7 +3,8 @@
 
 #include <filesystem>
 
-#include "kernels/spec/specification.hpp"
+#include "kernels/spec/elements.hpp"
+#include "tuner/core/entry.hpp"
 
 namespace tuner::kernels::spec {
 

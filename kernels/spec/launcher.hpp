@@ -1,0 +1,38 @@
+// Binds arguments and launches, for users' kernels and for our own.
+#pragma once
+
+#include "kernels/spec/sequence.hpp"
+#include "tuner/job/executor.hpp"
+
+namespace tuner::kernels::spec {
+
+// Blames the candidate for what the driver refuses.
+template <typename Action>
+auto on_device(const Action& action) {
+  try {
+    return action();
+  } catch (const DeviceError& error) {
+    throw CandidateFailure(Status::launch_failed, error.what());
+  }
+}
+
+// An ArgumentIndex picks one of `values`. Throws CandidateFailure.
+inline Sample launch_all(const Backend& backend, const CompiledProgram& program,
+                         const std::vector<Dispatch>& dispatches,
+                         const std::vector<KernelArgument>& values, Events events = Events::timed) {
+  std::vector<KernelLaunch> launches;
+  for (const auto& [kernel_name, grid, arguments] : dispatches) {
+    auto& bound = launches.emplace_back(KernelLaunch{kernel_name, grid}).arguments;
+    for (const auto& argument : arguments) {
+      if (const auto* index = std::get_if<ArgumentIndex>(&argument)) {
+        bound.push_back(values[index->value]);
+      } else {
+        bound.push_back(
+            {"the value of an expression", scalar_of(std::get<std::int32_t>(argument))});
+      }
+    }
+  }
+  return on_device([&] { return backend.launch(program, launches, events); });
+}
+
+}  // namespace tuner::kernels::spec

@@ -1,0 +1,108 @@
+// One open device, in terms that no vendor's API shows through. It loads a driver, so it exists
+// only in workers.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "tuner/core/device.hpp"
+#include "tuner/core/trial.hpp"
+
+namespace tuner {
+
+// The driver has refused a call.
+class DeviceError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// Only the back end that made these knows what they point to. The last copy frees it.
+struct Buffer {
+  std::shared_ptr<void> handle;
+};
+struct CompiledProgram {
+  std::shared_ptr<void> handle;
+};
+
+struct CompileOptions {
+  std::string flags;
+  bool keeps_argument_types = false;  // without it, Backend::argument_types may not know them
+};
+
+struct LocalMemory {
+  std::size_t bytes = 0;
+};
+
+struct KernelArgument {
+  std::string name;                                      // for messages
+  std::variant<std::string, Buffer, LocalMemory> value;  // a string holds a scalar's bytes
+};
+
+template <typename Number>
+std::string scalar_of(Number number) {
+  return {reinterpret_cast<const char*>(&number), sizeof number};
+}
+
+// An argument as the kernel's source declares it.
+struct ArgumentType {
+  enum class Kind { unknown, scalar, buffer, local_memory };
+
+  Kind kind = Kind::unknown;
+  std::string name;  // "float4*"
+};
+
+struct Grid {
+  unsigned dimensions = 1;
+  std::array<std::size_t, 3> global{};  // in work-items
+  std::array<std::size_t, 3> local{};   // zeros leave the choice to the driver
+};
+
+struct KernelLaunch {
+  std::string kernel_name;
+  Grid grid;
+  std::vector<KernelArgument> arguments;
+};
+
+enum class Events { timed, none };  // the device's clock costs the host some microseconds
+
+// Every function returns when the device has finished, and throws DeviceError. A source that does
+// not compile, or that lacks the named kernel, is a CandidateFailure instead.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  [[nodiscard]] virtual const Device& device() const = 0;
+
+  [[nodiscard]] virtual CompiledProgram compile(const std::string& source,
+                                                const CompileOptions& options) const = 0;
+  [[nodiscard]] virtual std::vector<ArgumentType> argument_types(
+      const CompiledProgram& program, const std::string& kernel_name) const = 0;
+
+  [[nodiscard]] virtual Buffer allocate(std::size_t bytes) const = 0;
+  [[nodiscard]] virtual Buffer slice(const Buffer& whole, std::size_t offset,
+                                     std::size_t bytes) const = 0;  // shares the memory
+  virtual void write(const Buffer& to, std::size_t offset,
+                     std::span<const std::byte> data) const = 0;
+  virtual void read(const Buffer& from, std::size_t offset, std::span<std::byte> data) const = 0;
+  virtual void copy(const Buffer& from, const Buffer& to, std::size_t bytes) const = 0;
+
+  // The offset and the size are multiples of fill_unit.
+  static constexpr std::size_t fill_unit = 16;
+  virtual void fill(const Buffer& to, std::size_t offset, std::size_t bytes,
+                    std::byte value) const = 0;
+
+  // Times the launches as one: from the start of the first to the end of the last, gaps included.
+  virtual Sample launch(const CompiledProgram& program, std::span<const KernelLaunch> launches,
+                        Events events) const = 0;
+
+  // Sends a few bytes to the device and back, and throws if that fails.
+  virtual void probe() const = 0;
+};
+
+}  // namespace tuner
