@@ -110,7 +110,7 @@ class RoutineExecutor final : public Executor {
       }
       call.collect();
     } catch (const DeviceError& error) {
-      throw CandidateFailure(Status::launch_failed, error.what());  // reported late
+      throw CandidateFailure(Status::launch_failed, error.what());  // a launch's late error
     }
   }
 
@@ -174,7 +174,7 @@ class RoutineExecutor final : public Executor {
     if (!item.shape.empty()) return routine;
 
     routine.timing = timed_.timing;
-    // The current set is timed as users get it, also where the library takes another kernel for it.
+    // CLBlast's defaults are timed as users get them, even if they make it launch another kernel.
     const bool may_stray =
         timed_.timing == Timing::only_kernel && configuration_ == installation_.current;
     if (timed_.kernel.empty() || may_stray) return routine;

@@ -1,6 +1,6 @@
 // Calls of CLBlast's routines with a candidate's parameters in the library's tables.
 //
-// A request's shape changes the timed call, unless it names a routine: then it stands alone.
+// A shape that names a routine is a whole call. Any other changes arguments of the timed call.
 // routines/call.hpp has the keys. Besides those, `path` ("direct" or "indirect") overrules Gemm's
 // threshold, and `scratch` ("kept") lends the library its memory as `run` does.
 #pragma once

@@ -7,13 +7,6 @@
 
 namespace tuner::kernels::clblast {
 
-Volume gemm_volume(const Sizes& size) {
-  const double m = size["m"];
-  const double n = size["n"];
-  const double k = size["k"];
-  return {{m * k, k * n, m * n}, 2 * m * n * k};
-}
-
 std::vector<std::string> awkward_gemm_shapes(const std::string& prefix) {
   // The larger ones span several tiles, and differ in m and n both ways.
   constexpr std::array cycle{"m=130 n=293 k=37", "m=7 n=13 k=5", "m=259 n=67 k=131"};

@@ -5,8 +5,6 @@
 
 namespace tuner::kernels::clblast {
 
-Volume gemm_volume(const Sizes& size);
-
 // Every layout and transpose meets a size that no tile divides, with and without offsets, gaps and
 // beta. Each shape begins with `prefix`.
 std::vector<std::string> awkward_gemm_shapes(const std::string& prefix = "");

@@ -5,22 +5,10 @@
 #include <string_view>
 
 #include "kernels/clblast/executor.hpp"
+#include "kernels/clblast/volume.hpp"
 #include "kernels/kernel.hpp"
 
 namespace tuner::kernels::clblast {
-
-// One call, counted in elements and in operations on real numbers.
-struct Volume {
-  std::vector<double> buffers;
-  double operations = 0;
-  double moved = 0;  // only where memory holds the kernel back
-};
-
-// A problem's sizes, as numbers whose products cannot overflow.
-struct Sizes {
-  const Shape& shape;
-  double operator[](const char* name) const { return static_cast<double>(integer(shape, name)); }
-};
 
 // A routine that shares the kernel's parameters.
 struct Sibling {
@@ -44,7 +32,7 @@ struct Description {
   double whole_builds = 2;  // the cost of that
   std::vector<Sibling> siblings;
 
-  // The default size stands for all others. On a GPU, a winner there may not lose at this one.
+  // A winner at the default size is used at all sizes, so on a GPU it may not lose at this one.
   std::string guard;
 
   std::map<std::string, Configuration> companions;

@@ -43,7 +43,7 @@ int RoutineDriver::rehearse(const RoutineCall& call, const Kernels& keep) {
 void RoutineDriver::build(const RoutineCall& call, Fidelity fidelity) {
   if (fidelity == Fidelity::untouched) {
     forget_programs();
-    // A GPU must be held for a launch, so there the first run compiles.
+    // A build may not launch on a GPU, which it does not hold. There the first run compiles.
     if (backend_.device().is_cpu()) require_success(call_and_finish(call, backend_));
     return;
   }

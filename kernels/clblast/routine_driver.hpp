@@ -14,17 +14,17 @@
 
 namespace tuner::kernels::clblast {
 
-// What of a call counts as its time.
+// Which part of a call counts as its time. `meant` is that of the RoutineCall.
 enum class Timing {
   all_kernels,
-  only_kernel,         // the same, but the one meant is all that need be compiled
-  one_of_its_kernels,  // the one meant; the others' time is taken off the host's clock too
+  only_kernel,         // as all_kernels, but only the `meant` kernel is compiled
+  one_of_its_kernels,  // only the `meant` kernel counts, on both clocks
   whole_call,          // there is no time on the device's clock
 };
 
 struct RoutineCall {
   std::function<int()> enqueue;       // returns the library's status
-  std::vector<std::string> programs;  // each differs where the library's own key for it does
+  std::vector<std::string> programs;  // keys that mirror those of CLBlast's program cache
   std::set<std::string> kernels;      // those that it may launch
   std::set<std::string> meant;        // it must launch one of these, if there are any
   Timing timing = Timing::all_kernels;

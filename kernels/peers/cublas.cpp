@@ -34,7 +34,8 @@ class Cublas final : public BlasPeer {
  private:
   std::function<void()> bind(const BlasCall& with) {
     const auto name = CublasHandle::name(with.precision, with.routine + "_v2");
-    const bool is_dot = with.routine.starts_with("dot");  // whose result stays there, as CLBlast's
+    // A dot product's result stays on the device, as it does in CLBlast.
+    const bool is_dot = with.routine.starts_with("dot");
     call(blas_, "cublasSetPointerMode_v2", handle_, is_dot ? scalars_on_device : scalars_on_host);
     const int trans_a = with.trans_a ? 1 : 0;
     void* const first = operands_[0].address();

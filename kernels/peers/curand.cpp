@@ -44,7 +44,7 @@ class Curand final : public Peer {
     for (void* const event : {start_, end_}) driver_.bind<int>("cuEventDestroy_v2", event)();
   }
 
-  // The device is busy with a call before, so that the launch's delay is not between the events.
+  // An untimed call keeps the device busy, so that the events leave out the launch's delay.
   Sample run() override {
     const auto generate = bind();
     auto sample = on_host_clock([&] {

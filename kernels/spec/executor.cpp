@@ -80,14 +80,13 @@ class SpecExecutor final : public Executor {
   // All of a request's shapes have one build.
   void build(Fidelity /*fidelity*/) override {
     const auto& set = cases_.front()->set;
-    const bool is_other = set.is_reference && spec_.reference;
-    const auto& program = is_other ? *spec_.reference : spec_.program;
+    const auto& program = set.is_reference && spec_.reference ? *spec_.reference : spec_.program;
     dispatches_ = spec_.dispatches(program, configuration_);
     if (dispatches_.empty())
       throw CandidateFailure(Status::launch_failed, "none of its Launches takes place");
 
     auto source = definition_lines(spec_.definitions(program, configuration_)) + program.source;
-    auto& built = programs_[{is_other, configuration_, set.build}];
+    auto& built = programs_[{&program, configuration_, set.build}];
     const bool is_new = !built.handle;
     if (is_new) {
       if (!set.is_reference && set.build == Build::plain)
@@ -311,8 +310,7 @@ class SpecExecutor final : public Executor {
   Inputs file_inputs_;
   std::string types_;  // as last read
   std::map<Shape, Case> kept_;
-  std::map<std::tuple<bool, Configuration, Build>, CompiledProgram>
-      programs_;  // true: the reference
+  std::map<std::tuple<const Program*, Configuration, Build>, CompiledProgram> programs_;
 
   // Of the present request.
   Configuration configuration_;

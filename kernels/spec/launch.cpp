@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cmath>
 
 #include "tuner/core/text.hpp"
@@ -69,15 +68,6 @@ Expression LaunchRule::group_limit(std::int64_t most, const Scope& scope) const 
   return {fmt::format("int({}) * int({}) * int({}) <= {}", axes[0].local.text(),
                       axes[1].local.text(), axes[2].local.text(), most),
           scope};
-}
-
-std::vector<Expression> LaunchRule::expressions() const {
-  std::vector<Expression> all;
-  for (const auto& axis : axes) {
-    all.insert(all.end(), {axis.local, axis.extent});
-    std::ranges::copy(axis.divisors, std::back_inserter(all));
-  }
-  return all;
 }
 
 std::string LaunchRule::identity() const {

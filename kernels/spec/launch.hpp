@@ -29,8 +29,7 @@ struct LaunchRule {
 
   [[nodiscard]] const Expression& local(std::size_t axis) const { return axes.at(axis).local; }
   [[nodiscard]] const Expression& extent(std::size_t axis) const { return axes.at(axis).extent; }
-  [[nodiscard]] std::vector<Expression> expressions() const;
-  [[nodiscard]] std::string identity() const;  // for the fingerprint
+  [[nodiscard]] std::string identity() const;  // the unit and every expression, as text
 
   Unit unit = Unit::items;
   std::vector<Axis> axes;  // three

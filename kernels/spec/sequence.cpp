@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <climits>
 #include <cmath>
 
@@ -69,18 +68,6 @@ struct Unroller {
   }
 };
 
-void gather(const std::vector<Step>& steps, std::vector<Expression>& all) {
-  for (const auto& step : steps) {
-    if (step.condition) all.push_back(*step.condition);
-    if (step.rule) std::ranges::copy(step.rule->expressions(), std::back_inserter(all));
-    for (const auto& argument : step.arguments) {
-      if (const auto* expression = std::get_if<Expression>(&argument)) all.push_back(*expression);
-    }
-    std::ranges::copy(step.range, std::back_inserter(all));
-    gather(step.body, all);
-  }
-}
-
 std::string identity_of(const std::vector<Step>& steps) {
   std::string text;
   for (const auto& step : steps) {
@@ -103,12 +90,6 @@ std::vector<Dispatch> Sequence::unroll(std::vector<Operand> variables) const {
   Unroller unroller{std::move(variables)};
   unroller.take(steps);
   return std::move(unroller.dispatches);
-}
-
-std::vector<Expression> Sequence::expressions() const {
-  std::vector<Expression> all;
-  gather(steps, all);
-  return all;
 }
 
 std::string Sequence::identity() const { return identity_of(steps); }

@@ -37,8 +37,7 @@ struct Sequence {
   // Throws CandidateFailure.
   [[nodiscard]] std::vector<Dispatch> unroll(std::vector<Operand> variables) const;
 
-  [[nodiscard]] std::vector<Expression> expressions() const;
-  [[nodiscard]] std::string identity() const;
+  [[nodiscard]] std::string identity() const;  // every step and expression, as text
 
   std::vector<Step> steps;
 };

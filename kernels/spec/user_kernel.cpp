@@ -24,22 +24,18 @@ constexpr const char* checks_version = "source, checks 2";
 
 constexpr double most_planned_passes = 20;  // further repeats are brief
 
-// The names that the program, the launch or another parameter's value reads.
+// The names that the source, the options, a size or a parameter's value reads.
 std::set<std::string> names_in_use(const KernelSpec& spec) {
-  auto names = identifiers_in(spec.program.source);
-  names.merge(identifiers_in(spec.program.options));
-  const auto& launches = spec.program.launches;
-  auto sizes = launches ? launches->expressions() : spec.program.launch.expressions();
+  const auto& program = spec.program;
+  auto sizes = program.launches ? program.launches->identity() : program.launch.identity();
   for (const auto& argument : spec.arguments) {
-    if (argument.own_count) sizes.push_back(*argument.own_count);
+    if (argument.own_count) sizes += " " + argument.own_count->text();
   }
-  const auto parameters = spec.parameters.in_order();
-  for (const auto& size : sizes) {
-    for (const auto index : size.variables()) {
-      if (index < parameters.size()) names.insert(parameters[index].name);  // else a loop's counter
-    }
-  }
-  for (const auto& parameter : parameters) {
+  std::ranges::replace(sizes, '/', ' ');  // here "//" divides, and begins no comment
+  auto names = identifiers_in(program.source);
+  names.merge(identifiers_in(program.options));
+  names.merge(identifiers_in(sizes));
+  for (const auto& parameter : spec.parameters.list) {
     for (const auto& value : parameter.values) {
       if (const auto* words = std::get_if<std::string>(&value)) names.merge(identifiers_in(*words));
     }

@@ -119,6 +119,13 @@ TEST_CASE_METHOD(T1File,
   CHECK_FALSE(std::filesystem::exists(attached));
 }
 
+TEST_CASE_METHOD(T1File, "A parameter that only a size reads is in use") {
+  const auto remark = [&] { return open().user_kernel->remark({}); };
+  CHECK_THAT(remark(), has("WAY is unused") && !has("GROUP"));
+  kernel()["GlobalSize"]["X"] = "1024 // (WAY + 1)";
+  CHECK(remark().empty());
+}
+
 TEST_CASE_METHOD(T1File, "A CUDA problem is counted exactly, however large") {
   kernel()["Language"] = "CUDA";
   kernel()["KernelFile"] = "absent.cu";

@@ -189,6 +189,18 @@ TEST_CASE_METHOD(OwnKernel,
   CHECK_THAT(run("export --format opencl --output -").err, has("no longer in the file's space"));
 }
 
+TEST_CASE_METHOD(OwnKernel, "SharedMemory follows the arguments of a kernel that declares it") {
+  tuner::write_file(folder / "add.cl", R"(
+    __kernel void add(__global float* y, __global const float* x, __local float* kept) {
+      kept[get_local_id(0)] = x[get_global_id(0)];
+      y[get_global_id(0)] += kept[get_local_id(0)];
+    })");
+  kernel()["SharedMemory"] = 64;
+  CHECK(run("verify --set GROUP=16").status == 0);
+  write_source();
+  CHECK(run("verify --set GROUP=16").status == 0);
+}
+
 TEST_CASE_METHOD(OwnKernel, "A problem can have loops of launches, conditions and scratch memory") {
   tuner::write_file(folder / "add.cl", R"(
     __kernel void keep(__global float* kept, __global const float* x) {

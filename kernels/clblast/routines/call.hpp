@@ -64,7 +64,7 @@ class Call {
   // What is wrong with the collected outputs of one run, if anything.
   [[nodiscard]] virtual std::optional<std::string> judge() const = 0;
 
-  // That, or a write to where none belongs.
+  // A write outside an output or into an input, or else what judge() finds.
   [[nodiscard]] std::optional<std::string> fault() const;
 
   std::vector<Operand> operands;

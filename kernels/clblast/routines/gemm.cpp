@@ -50,7 +50,7 @@ class Gemm final : public Call {
     Launches all{.routines = {"gemm" + suffix}};
     if (path != Path::indirect) {
       all.meant.insert("XgemmDirect" + suffix + direct_form(call_));
-      // The timed call's too, which later requests will want, unless this is a workload's.
+      // Later requests will launch the timed call's kernel too. A workload has no such call.
       if (call_.batch == 0 && !shape_.contains("lda"))
         all.kernels.insert("XgemmDirect" + direct_form({}));
     }

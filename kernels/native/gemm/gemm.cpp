@@ -1,7 +1,7 @@
 #include "kernels/native/gemm/gemm.hpp"
 
-#include "kernels/clblast/gemm_checks.hpp"
 #include "kernels/clblast/routines/gemm_call.hpp"
+#include "kernels/clblast/volume.hpp"
 
 namespace tuner::kernels::native {
 namespace {
@@ -61,7 +61,7 @@ class Gemm final : public NativeKernel {
              {"TRANS_B", is_transposed("trans_b")}}};
   }
 
-  // Whole and broken tiles, aligned and not, with one part of k and with many.
+  // These cover whole and partial tiles, aligned and unaligned operands, and a short and a long k.
   [[nodiscard]] std::vector<std::string> awkward_shapes(const Problem& /*problem*/) const override {
     return {"m=1 n=1 k=1",
             "m=7 n=13 k=5 offset=3 pad=5 beta=-0.5",

@@ -10,7 +10,7 @@
 namespace tuner::kernels::native {
 namespace {
 
-// Of a larger output, which only a benchmark has, both ends are checked.
+// Only benchmarks make larger outputs than this. Those are checked at both ends only.
 constexpr std::uint64_t most_checked_bytes = std::uint64_t{128} << 20U;
 constexpr std::uint64_t end_values = std::uint64_t{1} << 21U;
 constexpr double usual_lambda = 10;
@@ -186,7 +186,7 @@ class Rng final : public NativeKernel {
     return made;
   }
 
-  // Ends inside chunks, a call that goes on from another, and an offset past 32 bits.
+  // These cover counts that end inside a chunk, an offset past 32 bits, and a continued sequence.
   [[nodiscard]] std::vector<std::string> awkward_shapes(const Problem& problem) const override {
     const Draw draw(problem.arguments);
     const auto far = draw.engine.family == Family::twisters ? 5'000'011 : 34'359'738'001;

@@ -80,7 +80,7 @@ class SolverTask final : public Task {
   SolverCall call_;
   const Backend& backend_;
   Batch inputs_;
-  Batch whole_;  // then what was collected
+  Batch whole_;  // the inputs at first, and after collect() the outputs
   std::vector<std::byte> given_extras_;
   Buffer pristine_;
   GuardedBuffer matrices_;
@@ -144,7 +144,7 @@ class BatchedSolver final : public NativeKernel {
              {"PIVOTS", flag(call_of(problem).pivots)}}};
   }
 
-  // With REGISTERS=1 a program takes only its own size, and leaves the others out.
+  // With REGISTERS=1 a program is compiled for one size, and its checks skip the other sizes.
   [[nodiscard]] std::vector<std::string> awkward_shapes(const Problem& problem) const override {
     const auto call = call_of(problem);
     std::vector<std::string> sizes{"m=1 n=1", "m=131 n=131", "m=70 n=19", "m=19 n=70"};
