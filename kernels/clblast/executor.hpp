@@ -1,6 +1,6 @@
 // Calls of CLBlast's routines with a candidate's parameters in the library's tables.
 //
-// A request's shape changes the timed call, unless it names a routine: then it stands alone.
+// A shape that names a routine is a whole call. Any other changes arguments of the timed call.
 // routines/call.hpp has the keys. Besides those, `path` ("direct" or "indirect") overrules Gemm's
 // threshold, and `scratch` ("kept") lends the library its memory as `run` does.
 #pragma once
@@ -21,13 +21,13 @@ struct TimedCall {
 
 // The installation's facts are Gemm's threshold.
 std::unique_ptr<Executor> make_routine_workload(const Problem& problem, const std::string& table,
-                                                TimedCall timed, const opencl::Queue& queue);
+                                                TimedCall timed, const opencl::Backend& backend);
 
 // Times whole calls, each named by its shape, under sets that span these tables. The installation's
 // one fact is `switch_fact`.
 std::unique_ptr<Executor> make_calls_workload(Precision precision,
                                               const std::vector<std::string>& tables,
-                                              const opencl::Queue& queue);
+                                              const opencl::Backend& backend);
 
 // The milliseconds that one call of OverrideParameters takes.
 inline constexpr const char* switch_fact = "switch_ms";

@@ -1,7 +1,7 @@
 #include "kernels/clblast/calls/checks.hpp"
 #include "tests/support/catch.hpp"
+#include "tests/support/context.hpp"
 #include "tests/support/tuned.hpp"
-#include "tools/app/session.hpp"
 
 using namespace tuner;
 using tests::call;
@@ -10,11 +10,10 @@ namespace {
 
 Trial check(const std::string& family, Precision precision, const Configuration& changes,
             const std::vector<std::string>& calls) {
-  Observer silent;
-  const WorkerCommand command{{TUNER_PROGRAM, app::worker_flag}};
   const Problem problem{kernels::calls::problem_name, precision, {{"family", family}}};
   app::Session session(
-      {list_devices(command).devices.at(0), problem, command, 2, uptime_s(), {}, 0}, silent);
+      tests::context(),
+      {.device = tests::first_device(), .problem = problem, .jobs = 2, .calls_bytes = 0});
   kernels::calls::Claim claim{overlay(session.installation().current, changes)};
   for (const auto& text : calls) claim.shapes.push_back(call(text));
   return kernels::calls::check_claims(session.pool(), problem, {claim}, Fidelity::reduced).front();

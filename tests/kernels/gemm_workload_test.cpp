@@ -1,7 +1,7 @@
 // The installed CLBlast, in real workers on the first device.
 #include "kernels/catalogue.hpp"
-#include "tests/support/catch.hpp"
-#include "tools/app/session.hpp"
+#include "tests/support/context.hpp"
+#include "tests/support/skip.hpp"
 
 using namespace tuner;
 
@@ -15,10 +15,9 @@ constexpr const char* oblong =
 
 struct Library {
   explicit Library(const char* sizes, Precision precision = Precision::f32)
-      : command{{TUNER_PROGRAM, app::worker_flag}},
-        device(list_devices(command).devices.at(0)),
+      : device(tests::first_device()),
         problem{"xgemm", precision, parse_assignments(sizes)},
-        session({device, problem, command, 2}, silent) {}
+        session(tests::context(), {device, problem, 2}) {}
 
   static Configuration set(const std::string& changes) {
     return overlay(parse_assignments(plain), parse_assignments(changes));
@@ -36,25 +35,16 @@ struct Library {
     return tuner::verify(session.pool(), {problem, checks, set("")}, {set(changes)}).front();
   }
 
-  Observer silent;
-  WorkerCommand command;
   Device device;
   Problem problem;
   app::Session session;
 };
 
-}  // namespace
-
-TEST_CASE("Both variants run alone, are timed on two clocks, and are right in every precision") {
-  const auto precision =
-      GENERATE(Precision::f16, Precision::f32, Precision::f64, Precision::c32, Precision::c64);
-  if (!list_devices({{TUNER_PROGRAM, app::worker_flag}})
-           .devices.at(0)
-           .missing_extension(precision)
-           .empty()) {
-    WARN("skipped: the device has no precision " << number(precision));
-    return;
-  }
+// Both variants run alone, are timed on two clocks, and are right.
+void check_variants(Precision precision) {
+  const auto device = tests::first_device();
+  if (const auto missing = device.missing_extension(precision); !missing.empty())
+    return tests::skip(device.name + " lacks " + missing);
   Library library("m=256 n=128 k=128", precision);
   for (const char* variant : {"GEMMK=0", "GEMMK=1 KREG=2"}) {
     const auto trial = library.run(variant);
@@ -63,6 +53,20 @@ TEST_CASE("Both variants run alone, are timed on two clocks, and are right in ev
     CHECK(trial.measurements.at(0).scratch_bytes == 0);
     CHECK(trusted_clock(trial.measurements[0].samples) == Clock::device);
   }
+}
+
+}  // namespace
+
+TEST_CASE("Both variants are right in single precision") {
+  check_variants(GENERATE(Precision::f32, Precision::c32));
+}
+
+TEST_CASE("Both variants are right in double precision", "[optional][double]") {
+  check_variants(GENERATE(Precision::f64, Precision::c64));
+}
+
+TEST_CASE("Both variants are right in half precision", "[optional][half]") {
+  check_variants(Precision::f16);
 }
 
 TEST_CASE("A reduced program is replaced when a call needs more of it") {

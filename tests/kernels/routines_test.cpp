@@ -2,7 +2,7 @@
 #include "kernels/catalogue.hpp"
 #include "kernels/spaces.hpp"
 #include "tests/support/catch.hpp"
-#include "tools/app/session.hpp"
+#include "tests/support/context.hpp"
 
 using namespace tuner;
 
@@ -11,10 +11,9 @@ namespace {
 struct Library {
   explicit Library(const std::string& name, const char* sizes, Precision precision = Precision::f32)
       : kernel(kernels::find_kernel(name)),
-        command{{TUNER_PROGRAM, app::worker_flag}},
-        device(list_devices(command).devices.at(0)),
+        device(tests::first_device()),
         problem{kernel.name(), precision, kernel.arguments(parse_assignments(sizes))},
-        session({device, problem, command, 2}, silent) {}
+        session(tests::context(), {device, problem, 2}) {}
 
   Request request(const char* changes = "") const {
     return {.problem = problem,
@@ -25,8 +24,6 @@ struct Library {
   Trial run(const char* changes) { return run_all(session.pool(), {request(changes)}).front(); }
 
   const kernels::Kernel& kernel;
-  Observer silent;
-  WorkerCommand command;
   Device device;
   Problem problem;
   app::Session session;

@@ -3,7 +3,7 @@
 
 #include "kernels/catalogue.hpp"
 #include "tests/support/catch.hpp"
-#include "tools/app/session.hpp"
+#include "tests/support/context.hpp"
 
 namespace tests {
 
@@ -11,7 +11,7 @@ struct Native {
   Native(const std::string& kernel, tuner::Precision precision, const std::string& sizes)
       : problem{kernel, precision,
                 tuner::kernels::find_kernel(kernel).arguments(tuner::parse_assignments(sizes))},
-        session({device, problem, command, 1}, silent) {}
+        session(tests::context(), {device, problem, 1}) {}
 
   // With changes of the default parameters, at the problem's size and at every awkward one.
   void require_right(const std::string& changes, const std::vector<std::string>& more = {}) {
@@ -28,9 +28,7 @@ struct Native {
     REQUIRE(trial.status == tuner::Status::ok);
   }
 
-  tuner::Observer silent;
-  tuner::WorkerCommand command{{TUNER_PROGRAM, tuner::app::worker_flag}};
-  tuner::Device device = list_devices(command).devices.at(0);
+  tuner::Device device = tests::first_device();
   tuner::Problem problem;
   tuner::app::Session session;
 };

@@ -4,7 +4,7 @@
 #include <future>
 #include "kernels/native/catalogue.hpp"
 #include "kernels/spaces.hpp"
-#include "kernels/spec/kernel.hpp"
+#include "kernels/spec/t1/reader.hpp"
 #include "tools/app/session.hpp"
 #include "tuner/core/files.hpp"
 
@@ -14,12 +14,12 @@ namespace {
 // Of any language, and without opening the files that it names.
 SpaceDescription space_of_file(const std::string& path, const std::optional<Device>& device) {
   const Entry file(read_file(path), path);
-  const kernels::spec::Parameters parameters(file);
+  const auto parameters = kernels::spec::read_parameters(file);
   const auto kernel = file.find("KernelSpecification");
   const auto name = kernel ? kernel->find("KernelName") : std::nullopt;
   std::vector<Expression> limits;
   if (device && kernel) {
-    const kernels::spec::LaunchRule launch(*kernel, parameters.scope());
+    const auto launch = kernels::spec::read_launch_rule(*kernel, parameters.scope());
     limits.push_back(launch.group_limit(device->max_work_group_size, parameters.scope()));
   }
   return {

@@ -9,7 +9,7 @@
 #include <fstream>
 
 #include "db/database.hpp"
-#include "kernels/spec/kernel.hpp"
+#include "kernels/spec/t1/reader.hpp"
 #include "tuner/core/error.hpp"
 #include "tuner/core/files.hpp"
 

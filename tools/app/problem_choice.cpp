@@ -7,7 +7,7 @@
 
 #include "kernels/catalogue.hpp"
 #include "kernels/native/catalogue.hpp"
-#include "kernels/spec/kernel.hpp"
+#include "kernels/spec/t1/reader.hpp"
 #include "tuner/core/error.hpp"
 #include "tuner/core/log.hpp"
 #include "tuner/core/text.hpp"
@@ -147,7 +147,7 @@ std::vector<Problem> ProblemChoice::problems() const {
     if (!precisions.empty() || !sizes.empty())
       log::info("Note: {} has its own types and sizes, so those of the flags are ignored.",
                 *kernel);
-    return {kernels::spec::SourceKernel::open(*kernel).problem()};
+    return {kernels::spec::open_t1(*kernel)};
   }
   const auto chosen = precisions.empty() ? std::vector{first_precision()} : precisions;
   std::vector<Problem> list;

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "db/run_record.hpp"
+#include "kernels/spec/reference.hpp"
 #include "tools/app/context.hpp"
 #include "tuner/process/pool.hpp"
 
@@ -39,7 +40,7 @@ class Session {
 
   WorkerPool pool_;
   Limits limits_;
-  std::map<Shape, Installation> established_;  // for users' kernels, by their arguments
+  std::map<std::shared_ptr<const kernels::spec::UserKernel>, kernels::spec::Reference> established_;
   Installation installation_;
   db::Subject subject_;
 };

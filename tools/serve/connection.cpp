@@ -155,6 +155,7 @@ Connection::Connection(const Descriptor& socket, const TlsContext& tls, double l
   stream_->socket.assign(tcp::v6(), fcntl(socket.get(), F_DUPFD_CLOEXEC, 0));  // IPv4 works too
   stream_->socket.set_option(tcp::no_delay(true));
   stream_->time_left_s = limit_s;
+  stream_->stop = stop;
   // The first read or write then does the handshake.
   if (tls) SSL_set_accept_state(stream_->tls.emplace(stream_->socket, *tls).native_handle());
 }

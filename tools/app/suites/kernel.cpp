@@ -1,8 +1,8 @@
 // A user's kernel as a suite of one case.
-#include "kernels/spec/kernel.hpp"
-
 #include <algorithm>
 
+#include "kernels/spec/t1/reader.hpp"
+#include "kernels/spec/user_kernel.hpp"
 #include "tools/app/selection.hpp"
 #include "tools/app/session.hpp"
 #include "tools/app/suites/bench.hpp"
@@ -14,15 +14,15 @@ class KernelBench final : public Bench {
  public:
   KernelBench(const BenchOptions& options, const db::Database& database)
       : options_(options),
-        kernel_(kernels::spec::SourceKernel::open(options.suite)),
-        session_(options.context, {options.device.resolve(options.context), kernel_.problem(), 1}) {
+        problem_(kernels::spec::open_t1(options.suite)),
+        session_(options.context, {options.device.resolve(options.context), problem_, 1}) {
     add("default", session_.installation().current);
-    auto winners = db::winners(database, kernel_.name());
+    auto winners = db::winners(database, problem_.kernel);
     // After an edit, the last winner is what the user's build still has.
     std::ranges::stable_partition(winners, [&](const db::Winner& winner) {
-      return winner.subject.problem.arguments == kernel_.problem().arguments;
+      return winner.subject.problem.arguments == problem_.arguments;
     });
-    const auto space = kernel_.space(&subject().device);
+    const auto space = problem_.user_kernel->space(&subject().device);
     for (const auto& winner : winners) {
       const auto& set = winner.standing.configuration;
       if (!belongs_to(winner, subject().device) ||
@@ -38,7 +38,7 @@ class KernelBench final : public Bench {
 
   std::optional<Cell> measure(const Case& /*item*/, const Column& column) override {
     auto request = options_.request();
-    request.problem = kernel_.problem();
+    request.problem = problem_;
     request.configuration = sets_.at(column.key);
     request.plan.warm_up_ms = warm_up_ms;
     return Cell{run_all(session_.pool(), {request}).front()};
@@ -53,7 +53,7 @@ class KernelBench final : public Bench {
   }
 
   const BenchOptions& options_;
-  const kernels::spec::SourceKernel& kernel_;
+  Problem problem_;
   Session session_;
   std::vector<Column> columns_;
   std::map<std::string, Configuration> sets_;

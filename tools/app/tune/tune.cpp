@@ -82,7 +82,7 @@ std::vector<Summary> run_jobs(const TuneRequest& request, SharedResources& share
 
 void export_winners(const TuneRequest& request, SharedResources& shared,
                     std::vector<Summary>& summaries) {
-  const auto winners = db::winners(shared.database());
+  auto winners = db::winners(shared.database());
   for (auto& summary : summaries) {
     const auto winner = std::ranges::find(winners, summary.run_id, &db::Winner::run_id);
     if (summary.error || winner == winners.end()) continue;
@@ -93,6 +93,7 @@ void export_winners(const TuneRequest& request, SharedResources& shared,
     } else {
       summary.exported = {std::filesystem::path(*request.output) /
                           header_name(summary.subject.problem, request.is_list())};
+      winner->subject.problem.user_kernel = summary.subject.problem.user_kernel;  // as tuned
       write_file(summary.exported.front(), opencl_header({*winner}));
     }
   }
