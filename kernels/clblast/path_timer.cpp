@@ -39,7 +39,8 @@ PathTiming PathTimer::time(const Shape& shape, double share, int min_rounds, dou
 }
 
 bool PathTimer::indirect_won() const {
-  return !last_[1].failure && (last_[0].failure || beats(last_[1].rounds_ms, last_[0].rounds_ms));
+  return !last_[1].failure &&
+         (last_[0].failure || beats(last_[1].rounds_ms(), last_[0].rounds_ms()));
 }
 
 std::vector<PathTiming> PathTimer::time_examples(const std::vector<Shape>& shapes) {

@@ -48,7 +48,7 @@ struct Trial {
   double device_s = 0;  // holding the device
   double check_s = 0;   // reading back and judging the output
   std::vector<Measurement> measurements;
-  std::vector<ObservedError> errors;  // where the workload tells; not stored
+  std::vector<ObservedError> errors;  // where the executor tells; not stored
 };
 
 }  // namespace tuner

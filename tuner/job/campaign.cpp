@@ -7,7 +7,7 @@
 namespace tuner {
 namespace {
 
-// Both are parts of an job's share.
+// Both are parts of a job's share.
 constexpr double first_slice = 0.3;
 constexpr double later_slice = 0.2;
 
@@ -18,7 +18,7 @@ constexpr double fewest_trials_per_slice = 4;
 constexpr double least_hope = 0.05;
 constexpr double most_hope = 0.25;
 
-// Rather than drop an job, a campaign of several overruns by up to this share.
+// Rather than drop a job, a campaign of several overruns by up to this share.
 constexpr double grace = 0.05;
 
 double total_weight(const std::vector<ScheduledJob*>& jobs) {
@@ -27,10 +27,10 @@ double total_weight(const std::vector<ScheduledJob*>& jobs) {
   return sum;
 }
 
-// ScheduledJobs that do not depend on each other.
+// Jobs that do not depend on each other.
 class Stage {
  public:
-  // It plans to end by `end_s`, and uses the time up to `deadline_s` rather than drop an job.
+  // It plans to end by `end_s`, and uses the time up to `deadline_s` rather than drop a job.
   Stage(const Runner& clock, double end_s, double deadline_s)
       : clock_(clock), end_s_(end_s), deadline_s_(deadline_s) {}
 

@@ -37,7 +37,7 @@ class ScheduledJob {
   virtual void give_up(const JobError& error) = 0;
 };
 
-// If time is short, those that come first in `errands` get it.
+// If time is short, those that come first in `jobs` get it.
 void run_campaign(const Runner& clock, const std::vector<ScheduledJob*>& jobs, double deadline_s);
 
 }  // namespace tuner

@@ -1,4 +1,4 @@
-// The engine's view of a kernel. A workload lives in a worker process, so it is free to crash or
+// The engine's view of a kernel. An executor lives in a worker process, so it is free to crash or
 // hang. It reports a bad candidate by throwing CandidateFailure; any other exception means that
 // the device or the machine is at fault, and no candidate is blamed for it.
 #pragma once

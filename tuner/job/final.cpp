@@ -24,18 +24,18 @@ class Final {
     rank();
     prefer_restricted();
     std::vector<Standing> standings;
-    for (const auto& entrant : field_) standings.push_back(standing(entrant));
+    for (const auto& entrant : entrants_) standings.push_back(standing(entrant));
     bench_.record.add_final(standings);
 
     bench_.observer.stage("verifying");
     verify_until_one_passes();
     if (restriction_) verify_restricted();
-    for (const auto& entrant : field_) {
+    for (const auto& entrant : entrants_) {
       if (is_baseline(entrant)) outcome_.baseline = standing(entrant);
-      if (&entrant == &field_.front()) {
+      if (&entrant == &entrants_.front()) {
         outcome_.winner = standing(entrant);
         outcome_.errors = passed_.at(entrant.configuration);
-      } else if (!beats(field_.front().rounds_ms, entrant.rounds_ms)) {
+      } else if (!beats(entrants_.front().rounds_ms(), entrant.rounds_ms())) {
         outcome_.ties.push_back(standing(entrant));
       }
     }
@@ -71,43 +71,43 @@ class Final {
         bench_.record.add_trial(Purpose::final, *entrant.failure, bench_.runner.now());
         outcome_.rejected.push_back(*entrant.failure);
       } else {
-        field_.push_back(std::move(entrant));
+        entrants_.push_back(std::move(entrant));
       }
     }
   }
 
   // By how each did against all others in the same rounds, which no drift between rounds affects.
   void rank() {
-    const auto baseline =
-        std::ranges::find_if(field_, [&](const Entrant& entrant) { return is_baseline(entrant); });
+    const auto baseline = std::ranges::find_if(
+        entrants_, [&](const Entrant& entrant) { return is_baseline(entrant); });
     const auto key = [&](const Entrant& entrant) {
       double score = 0;
-      for (const auto& rival : field_) {
-        score += std::log(paired_ratio(entrant.rounds_ms, rival.rounds_ms));
+      for (const auto& rival : entrants_) {
+        score += std::log(paired_ratio(entrant.rounds_ms(), rival.rounds_ms()));
       }
       const bool improves =
-          baseline == field_.end() || (beats(entrant.rounds_ms, baseline->rounds_ms) &&
-                                       standing(entrant).time_ms < standing(*baseline).time_ms);
+          baseline == entrants_.end() || (beats(entrant.rounds_ms(), baseline->rounds_ms()) &&
+                                          standing(entrant).time_ms < standing(*baseline).time_ms);
       return std::tuple(!improves, !is_baseline(entrant), score);
     };
-    auto ranked = field_;
+    auto ranked = entrants_;
     std::ranges::stable_sort(ranked, {}, key);
-    field_ = std::move(ranked);
+    entrants_ = std::move(ranked);
   }
 
   std::vector<Entrant>::iterator first_restricted() {
-    return std::ranges::find_if(field_, restriction_, &Entrant::configuration);
+    return std::ranges::find_if(entrants_, restriction_, &Entrant::configuration);
   }
 
   // The restricted set wins if it ties with the leader, so that all exports hold one set.
   void prefer_restricted() {
-    const auto first = restriction_ ? first_restricted() : field_.end();
-    if (first == field_.end() || is_baseline(*first) || is_baseline(field_.front())) return;
-    const auto& leader = field_.front();
-    const bool ties = !beats(leader.rounds_ms, first->rounds_ms) &&
-                      paired_ratio(first->rounds_ms, leader.rounds_ms) < as_fast;
+    const auto first = restriction_ ? first_restricted() : entrants_.end();
+    if (first == entrants_.end() || is_baseline(*first) || is_baseline(entrants_.front())) return;
+    const auto& leader = entrants_.front();
+    const bool ties = !beats(leader.rounds_ms(), first->rounds_ms()) &&
+                      paired_ratio(first->rounds_ms(), leader.rounds_ms()) < as_fast;
     if (ties || standing(*first).time_ms <= standing(leader).time_ms)
-      std::rotate(field_.begin(), first, first + 1);
+      std::rotate(entrants_.begin(), first, first + 1);
   }
 
   // Spare workers check the runners-up meanwhile, in case the first fails.
@@ -116,22 +116,22 @@ class Final {
         std::clamp<std::size_t>(static_cast<std::size_t>(bench_.runner.capacity()) /
                                     std::max<std::size_t>(rules_.checks.size(), 1),
                                 1, most_verified_at_once);
-    while (!field_.empty() && !passed_.contains(field_.front().configuration)) {
-      std::vector batch{field_.front().configuration};
+    while (!entrants_.empty() && !passed_.contains(entrants_.front().configuration)) {
+      std::vector batch{entrants_.front().configuration};
       const auto add = [&](const Entrant& entrant) {
         const auto& set = entrant.configuration;
         if (batch.size() < at_once && !passed_.contains(set) && std::ranges::count(batch, set) == 0)
           batch.push_back(set);
       };
-      if (restriction_ && first_restricted() != field_.end()) add(*first_restricted());
-      std::ranges::for_each(field_, add);
+      if (restriction_ && first_restricted() != entrants_.end()) add(*first_restricted());
+      std::ranges::for_each(entrants_, add);
       verify_sets(batch);
     }
   }
 
   // The winner stands if the time runs out here.
   void verify_restricted() try {
-    for (auto first = first_restricted(); first != field_.end(); first = first_restricted()) {
+    for (auto first = first_restricted(); first != entrants_.end(); first = first_restricted()) {
       if (is_baseline(*first) || passed_.contains(first->configuration)) {
         outcome_.restricted = standing(*first);
         return;
@@ -149,7 +149,7 @@ class Final {
         continue;
       }
       outcome_.rejected.push_back(verdict);
-      std::erase_if(field_, [&](const Entrant& entrant) {
+      std::erase_if(entrants_, [&](const Entrant& entrant) {
         return entrant.configuration == verdict.configuration;
       });
     }
@@ -158,7 +158,7 @@ class Final {
   JobContext bench_;
   const VerificationRules& rules_;
   const SetFilter& restriction_;
-  std::vector<Entrant> field_;
+  std::vector<Entrant> entrants_;
   std::map<Configuration, std::vector<ObservedError>> passed_;
   Clock clock_ = Clock::device;
   FinalOutcome outcome_;

@@ -324,9 +324,9 @@ TuningResult Tuning::conclude(double deadline_s) {
     const double after_race_s = closing_s() + (needs_second_winner() ? verification_s() : 0);
     const double race_ends_s = std::min(deadline_s - after_race_s, now_s + race_s(2 * race_share));
     auto entrants = take_finalists(ranking, race_ends_s - now_s);
-    for (auto& guest : std::exchange(extra_finalists, {})) {
-      if (guest != job_.baseline && std::ranges::find(entrants, guest) == entrants.end())
-        entrants.push_back(std::move(guest));
+    for (auto& extra : std::exchange(extra_finalists, {})) {
+      if (extra != job_.baseline && std::ranges::find(entrants, extra) == entrants.end())
+        entrants.push_back(std::move(extra));
     }
     if (!result_.baseline_failure) entrants.push_back(job_.baseline);
     if (entrants.empty() || now_s > give_up_s) throw JobError(why_nothing_won());

@@ -5,10 +5,6 @@
 namespace tuner {
 namespace {
 
-// Long enough for a GPU to be back at full speed after another process's turn. A call longer than
-// this runs once per turn.
-constexpr SamplingPlan turn_plan{
-    .settled_runs = 10, .max_runs = 20, .time_ms = 12, .warm_up_ms = 4};
 constexpr double turn_overhead_s = 0.005;
 constexpr double reset_and_check = 1.3;  // in checks
 
@@ -21,8 +17,9 @@ class Race {
       : runner_(runner), requests_(std::move(requests)), rules_(rules), turns_(requests_.size()) {
     result_.clock = rules.clock;
     for (std::size_t i = 0; i < requests_.size(); ++i) {
-      requests_[i].plan = turn_plan;
+      requests_[i].plan = rules.plan;
       result_.entrants.push_back({.configuration = requests_[i].configuration});
+      result_.entrants[i].rounds_by_shape.resize(requests_[i].shapes.size());
       running_.push_back(i);
     }
   }
@@ -33,7 +30,7 @@ class Race {
     for (int round = 0; round < rules_.max_rounds && !running_.empty(); ++round) {
       if (round >= rules_.min_rounds) {
         drop_stragglers();
-        if (runner_.now() + round_s > rules_.deadline_s) break;
+        if (runner_.now() + (1 + rules_.spare_rounds) * round_s > rules_.deadline_s) break;
       }
       const double began = runner_.now();
       run_round();
@@ -62,22 +59,27 @@ class Race {
       if (is_failure(trial.status)) {
         disqualify(i, trial);
       } else {
-        add_turn(i, trial.measurements.front());
+        add_turn(i, trial.measurements);
       }
     }
     for (std::size_t i = 0; i < turns_.size(); ++i) {
-      auto& rounds_ms = result_.entrants[i].rounds_ms;
-      rounds_ms.clear();
-      for (const auto& turn : turns_[i]) rounds_ms.push_back(median_ms(turn, result_.clock));
+      auto& by_shape = result_.entrants[i].rounds_by_shape;
+      for (std::size_t shape = 0; shape < by_shape.size(); ++shape) {
+        by_shape[shape].clear();  // the clock may have changed
+        for (const auto& turn : turns_[i])
+          by_shape[shape].push_back(median_ms(turn.at(shape).samples, result_.clock));
+      }
     }
   }
 
-  void add_turn(std::size_t i, const Measurement& turn) {
-    if (trusted_clock(turn.samples) == Clock::host) result_.clock = Clock::host;
+  void add_turn(std::size_t i, const std::vector<Measurement>& turn) {
+    for (const auto& measurement : turn) {
+      if (trusted_clock(measurement.samples) == Clock::host) result_.clock = Clock::host;
+    }
     auto& entrant = result_.entrants[i];
-    entrant.samples.insert(entrant.samples.end(), turn.samples.begin(), turn.samples.end());
-    entrant.scratch_bytes = turn.scratch_bytes;
-    turns_[i].push_back(turn.samples);
+    std::ranges::copy(turn.front().samples, std::back_inserter(entrant.samples));
+    entrant.scratch_bytes = turn.front().scratch_bytes;
+    turns_[i].push_back(turn);
   }
 
   void disqualify(std::size_t i, const Trial& trial) {
@@ -85,12 +87,15 @@ class Race {
     std::erase(running_, i);
   }
 
+  // With several shapes, one that is far behind at some may still be the best at another.
   void drop_stragglers() {
     const auto field = running_;
+    if (std::ranges::any_of(field, [&](std::size_t i) { return requests_[i].shapes.size() > 1; }))
+      return;
     std::erase_if(running_, [&](std::size_t i) {
-      const auto& own = result_.entrants[i].rounds_ms;
+      const auto& own = result_.entrants[i].rounds_ms();
       return std::ranges::any_of(field, [&](std::size_t j) {
-        const auto& rival = result_.entrants[j].rounds_ms;
+        const auto& rival = result_.entrants[j].rounds_ms();
         return beats(rival, own) && paired_ratio(own, rival) > far_behind;
       });
     });
@@ -99,7 +104,7 @@ class Race {
   Runner& runner_;
   std::vector<Request> requests_;
   RaceRules rules_;
-  std::vector<std::vector<std::vector<Sample>>> turns_;  // by entrant and round
+  std::vector<std::vector<std::vector<Measurement>>> turns_;  // by entrant, round and shape
   std::vector<std::size_t> running_;
   RaceResult result_;
 };
@@ -111,7 +116,8 @@ RaceResult race(Runner& runner, std::vector<Request> requests, const RaceRules& 
 }
 
 double turn_s(double call_ms, double check_s) {
-  return std::max(call_ms, turn_plan.time_ms) / 1000 + reset_and_check * check_s + turn_overhead_s;
+  return std::max(call_ms, RaceRules{}.plan.time_ms) / 1000 + reset_and_check * check_s +
+         turn_overhead_s;
 }
 
 }  // namespace tuner

@@ -36,8 +36,7 @@ struct CallGroup {
   [[nodiscard]] Indices all() const;
 
   // Whether the set's path is not open to the call, or pads it so much that timing it would only
-  // waste
-  // time and memory.
+  // waste time and memory.
   [[nodiscard]] bool is_hopeless(const Configuration& set, std::size_t call) const;
 
   // For one turn of a set on these calls, as `run` would make them.

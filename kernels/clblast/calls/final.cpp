@@ -7,48 +7,51 @@
 #include <set>
 
 #include "tuner/core/error.hpp"
+#include "tuner/measure/race.hpp"
 
 namespace tuner::kernels::calls {
 namespace {
 
-constexpr int fewest_rounds = 3;
 constexpr int most_rounds = 9;
 
 // No drift between two turns comes to this much.
 constexpr double sure_gain = 0.95;
 
-struct Entrant {
-  Request request;
+struct TimedSet {
+  Configuration set;
   Indices calls;
-  std::vector<std::vector<double>> rounds_ms;  // for each call of the group
+  std::vector<Times> rounds_ms;  // for each call of the group
   bool has_failed = false;
 };
 
 class Final {
  public:
-  Final(JobContext bench, const CallGroup& group, const std::vector<Finalist>& finalists)
-      : bench_(bench), group_(group), own_(entrant(group.own_request(group.all()), group.all())) {
-    for (const auto& [set, calls] : finalists)
-      sets_.push_back(entrant(group.request(set, calls), calls));
-  }
-
-  void race(double deadline_s) {
-    auto& runner = bench_.runner;
-    double round_s = 0;
-    for (int round = 0; round < most_rounds; ++round) {
-      // The last pass is without kept scratch memory.
-      if (round >= fewest_rounds && runner.now() + 2 * round_s > deadline_s) break;
-      const double began_s = runner.now();
-      take_turn(own_);
-      if (own_.has_failed) throw JobError("the library's own parameters failed in the final");
-      for (auto& set : sets_) take_turn(set);
-      round_s = runner.now() - began_s;
+  // The last pass, which the race leaves time for, is without kept scratch memory.
+  Final(JobContext bench, const CallGroup& group, const std::vector<Finalist>& finalists,
+        double deadline_s)
+      : bench_(bench), group_(group), own_(untimed(group.own, group.all())) {
+    std::vector requests{group.own_request(own_.calls)};
+    for (const auto& [set, calls] : finalists) {
+      sets_.push_back(untimed(set, calls));
+      if (!calls.empty()) requests.push_back(group.request(set, calls));
+    }
+    const auto result = race(bench.runner, requests,
+                             {.deadline_s = deadline_s,
+                              .max_rounds = most_rounds,
+                              .spare_rounds = 1,
+                              .plan = requests.front().plan});
+    clock_ = result.clock;
+    auto entrant = result.entrants.begin();
+    take_times(own_, *entrant++);
+    if (own_.has_failed) throw JobError("CLBlast's default parameters failed in the final");
+    for (auto& set : sets_) {
+      if (!set.calls.empty()) take_times(set, *entrant++);
     }
   }
 
   DispatchTable conclude(double compile_s) {
     bool has_single = !sets_.empty() && !sets_.front().has_failed;
-    std::erase_if(sets_, [](const Entrant& set) { return set.has_failed; });
+    std::erase_if(sets_, [](const TimedSet& set) { return set.has_failed; });
     drop_what_does_not_pay(compile_s);
     DispatchTable dispatch{.own = group_.own, .compile_s = compile_s};
     if (std::ranges::all_of(group_.all(), [&](std::size_t i) { return best_for(i) == own_path; }))
@@ -62,7 +65,7 @@ class Final {
       for (const auto& set : sets_) assigned.times_ms.push_back(ms(set, i));
     }
     for (const auto& set : sets_) {
-      dispatch.sets.push_back(set.request.configuration);
+      dispatch.sets.push_back(set.set);
       add_plain_times(set, dispatch);
     }
     const auto sum = [&](int set) {
@@ -75,37 +78,31 @@ class Final {
   }
 
  private:
-  [[nodiscard]] Entrant entrant(Request request, Indices calls) const {
-    return {std::move(request), std::move(calls), std::vector<Times>(group_.calls.size())};
+  [[nodiscard]] TimedSet untimed(const Configuration& set, const Indices& calls) const {
+    return {set, calls, std::vector<Times>(group_.calls.size())};
   }
 
-  static double ms(const Entrant& set, std::size_t call) {
+  static double ms(const TimedSet& set, std::size_t call) {
     return set.rounds_ms[call].empty() ? 0 : median(set.rounds_ms[call]);
   }
 
-  void take_turn(Entrant& entrant) const {
-    if (entrant.has_failed || entrant.calls.empty()) return;
-    const auto trial = run_all(bench_.runner, {entrant.request}).front();
-    entrant.has_failed = is_failure(trial.status);
-    if (entrant.has_failed)
-      bench_.record.add_trial(Purpose::verification, trial, bench_.runner.now());
-    add_round(entrant, trial);
+  void take_times(TimedSet& set, const Entrant& entrant) const {
+    set.has_failed = entrant.failure.has_value();
+    if (entrant.failure)
+      bench_.record.add_trial(Purpose::verification, *entrant.failure, bench_.runner.now());
+    for (std::size_t i = 0; i < set.calls.size(); ++i)
+      set.rounds_ms[set.calls[i]] = entrant.rounds_by_shape[i];
   }
 
-  static void add_round(Entrant& entrant, const Trial& trial) {
-    for (std::size_t i = 0; i < trial.measurements.size(); ++i)
-      entrant.rounds_ms[entrant.calls[i]].push_back(median_ms(trial.measurements[i].samples));
-  }
-
-  [[nodiscard]] bool gains(const Entrant& set, std::size_t call) const {
+  [[nodiscard]] bool gains(const TimedSet& set, std::size_t call) const {
     const auto& ours = set.rounds_ms[call];
     const auto& own = own_.rounds_ms[call];
     return !ours.empty() && median(ours) < median(own) &&
            (beats(ours, own) || paired_ratio(ours, own) < sure_gain);
   }
 
-  [[nodiscard]] int best_for(std::size_t call, const Entrant* without = nullptr) const {
-    const Entrant* best = nullptr;
+  [[nodiscard]] int best_for(std::size_t call, const TimedSet* without = nullptr) const {
+    const TimedSet* best = nullptr;
     for (const auto& set : sets_) {
       if (&set != without && gains(set, call) &&
           (best == nullptr || ms(set, call) < ms(*best, call)))
@@ -114,7 +111,7 @@ class Final {
     return best == nullptr ? own_path : static_cast<int>(best - sets_.data());
   }
 
-  [[nodiscard]] double total_without(const Entrant* without) const {
+  [[nodiscard]] double total_without(const TimedSet* without) const {
     Times times;
     for (const auto i : group_.all()) {
       const int set = best_for(i, without);
@@ -132,24 +129,27 @@ class Final {
     }
   }
 
-  void add_plain_times(const Entrant& set, DispatchTable& dispatch) const {
-    auto plain = entrant(group_.own_request(set.calls), set.calls);
-    plain.request.configuration = set.request.configuration;
+  void add_plain_times(const TimedSet& set, DispatchTable& dispatch) const {
+    auto request = group_.own_request(set.calls);
+    request.configuration = set.set;
     // Only the header needs these, and it passes over a set that has none.
-    const auto trial =
-        plain.calls.empty() ? Trial() : run_all(bench_.runner, {plain.request}).front();
+    const auto trial = set.calls.empty() ? Trial() : run_all(bench_.runner, {request}).front();
     if (trial.status == Status::wrong_result) {
       bench_.record.add_trial(Purpose::verification, trial, bench_.runner.now());
       throw JobError("a set that had passed its checks gave a wrong result in the final");
     }
-    if (!is_failure(trial.status)) add_round(plain, trial);
-    for (const auto i : group_.all()) dispatch.calls[i].plain_ms.push_back(ms(plain, i));
+    for (auto& call : dispatch.calls) call.plain_ms.push_back(0);
+    if (is_failure(trial.status)) return;
+    for (std::size_t i = 0; i < trial.measurements.size(); ++i)
+      dispatch.calls[set.calls[i]].plain_ms.back() =
+          median_ms(trial.measurements[i].samples, clock_);
   }
 
   JobContext bench_;
   const CallGroup& group_;
-  Entrant own_;
-  std::vector<Entrant> sets_;
+  TimedSet own_;
+  std::vector<TimedSet> sets_;
+  Clock clock_ = Clock::device;
 };
 
 }  // namespace
@@ -164,9 +164,7 @@ DispatchTable hold_final(JobContext bench, const CallGroup& group,
                          const std::vector<Finalist>& finalists, double compile_s,
                          double deadline_s) {
   bench.observer.stage("timing the sets against the library's own");
-  Final final(bench, group, finalists);
-  final.race(deadline_s);
-  return final.conclude(compile_s);
+  return Final(bench, group, finalists, deadline_s).conclude(compile_s);
 }
 
 }  // namespace tuner::kernels::calls
