@@ -26,7 +26,8 @@ constexpr double units_without_inputs = 1 << 14;
 constexpr double widest_bound = 1.0 / 16;
 constexpr double widest_for_half = 1.0 / 32;
 
-constexpr double promoted_units = 8;
+constexpr double promoted_units = 1.0 / 64;
+constexpr double units_of_rounded_constants = 8;
 constexpr double exact_bound = 0.25;
 
 // With a relative tolerance, a number near zero may be as far off as one of this share of the
@@ -51,23 +52,6 @@ std::vector<double> bounds_for_integers(const Output& output, double bound) {
       output.for_each_written(i, [&](std::size_t scalar, double) { bounds[scalar] = bound; });
   }
   return bounds;
-}
-
-// For each member, over a sample of the values that are finite and not 0.
-std::vector<double> medians(const std::vector<double>& values, std::size_t members) {
-  constexpr std::size_t samples = 10'007;
-  const auto elements = values.size() / members;
-  const auto count = std::min(elements, samples);
-  std::vector<double> all;
-  for (std::size_t member = 0; member < members; ++member) {
-    std::vector<double> sample;
-    for (std::size_t i = 0; i < count; ++i) {
-      const double value = values[i * elements / count * members + member];
-      if (std::isfinite(value) && value != 0) sample.push_back(value);
-    }
-    all.push_back(sample.empty() ? 0 : median(std::move(sample)));
-  }
-  return all;
 }
 
 // A few runs can miss how sensitive one number is, so each also gets the median's unit.
@@ -108,8 +92,7 @@ std::vector<double> from_units(const Output& output, std::vector<double> units, 
     layout.read(member, output.bytes(), [&](std::size_t element, double value) {
       const bool is_real = member.type.is_real();
       auto& bound = units[element * layout.members.size() + i];
-      if ((!is_real || std::isnan(value)) &&
-          output.is_unwritten(member, element * layout.stride + member.offset)) {
+      if (output.is_unwritten(member, element * layout.stride + member.offset)) {
         bound = not_compared;
       } else {
         bound = is_real ? bound_of(member, value, bound) : for_integers;
@@ -126,6 +109,22 @@ double least_normal(const Member& member) {
 }
 
 }  // namespace
+
+std::vector<double> medians(const std::vector<double>& values, std::size_t members) {
+  constexpr std::size_t samples = 10'007;
+  const auto elements = values.size() / members;
+  const auto count = std::min(elements, samples);
+  std::vector<double> all;
+  for (std::size_t member = 0; member < members; ++member) {
+    std::vector<double> sample;
+    for (std::size_t i = 0; i < count; ++i) {
+      const double value = values[i * elements / count * members + member];
+      if (std::isfinite(value) && value != 0) sample.push_back(value);
+    }
+    all.push_back(sample.empty() ? 0 : median(std::move(sample)));
+  }
+  return all;
+}
 
 std::vector<double> rounding_bounds(const Output& output, const std::vector<Output>& nudged,
                                     const InputTraits& inputs) {
@@ -148,29 +147,21 @@ std::vector<double> rounding_bounds(const Output& output, const std::vector<Outp
       });
 }
 
-std::vector<double> promoted_bounds(const Output& output, const std::vector<Output>& nudged) {
-  return from_units(output, units(output, nudged, float_roundoff), not_compared,
-                    [](const Member& member, double /*value*/, double unit) {
-                      return member.roundoff <= float_roundoff ? promoted_units * unit
-                                                               : not_compared;
-                    });
-}
-
-bool agrees_with_plain(const Output& promoted, const Layout& layout, const Expectation& plain) {
-  const auto& members = promoted.layout().members;
-  const auto& stored = promoted.comparison() == Comparison::sum ? promoted.layout() : layout;
-  bool agrees = true;
-  for (std::size_t i = 0; i < members.size() && !plain.bounds.empty(); ++i) {
-    if (!members[i].type.is_real()) continue;
-    stored.read(stored.members[i], plain.bytes, [&](std::size_t element, double right) {
-      const auto at = element * promoted.layout().stride + members[i].offset;
-      const double error = std::abs(members[i].type.read(&promoted.bytes()[at]) - right);
-      if (!(error <= plain.bounds[element * members.size() + i] + plain.allowance) &&
-          std::isfinite(right) && !promoted.is_unwritten(members[i], at))
-        agrees = false;
-    });
+std::vector<double> promoted_bounds(const Output& output, const std::vector<Output>& nudged,
+                                    const std::vector<Output>& other_scalars,
+                                    bool has_rounded_constants) {
+  auto bounds = units(output, nudged, float_roundoff);
+  const auto by_scalars =
+      other_scalars.empty() ? std::vector<double>() : units(output, other_scalars, 0);
+  const double share = has_rounded_constants ? units_of_rounded_constants : promoted_units;
+  for (std::size_t i = 0; i < bounds.size(); ++i) {
+    const double more = by_scalars.empty() ? 0 : nudge_roundoffs * by_scalars[i];
+    bounds[i] = std::min(share * bounds[i] + more, units_of_rounded_constants * bounds[i]);
   }
-  return agrees;
+  return from_units(output, std::move(bounds), not_compared,
+                    [](const Member& member, double /*value*/, double bound) {
+                      return member.roundoff <= float_roundoff ? bound : not_compared;
+                    });
 }
 
 std::vector<double> exact_bounds(const Output& output) {

@@ -21,13 +21,15 @@ inline constexpr double enough_evidence = 16;
 std::vector<double> rounding_bounds(const Output& output, const std::vector<Output>& nudged,
                                     const InputTraits& inputs);
 
-// For a run in double precision, whose own rounding is negligible: what a float's constants and
-// functions can differ by. Integers are not compared.
-std::vector<double> promoted_bounds(const Output& output, const std::vector<Output>& nudged);
+// For a run in double precision: far less than a float's rounding, plus the effect of that on the
+// scalars, which `other_scalars` shows if there are any. Where right variants may differ by rounded
+// constants, it is a few of a float's roundings. Integers are not compared.
+std::vector<double> promoted_bounds(const Output& output, const std::vector<Output>& nudged,
+                                    const std::vector<Output>& other_scalars,
+                                    bool has_rounded_constants);
 
-// Whether the output of such a run is within the bounds of the plain one, whose buffer has this
-// layout. If not, the promotion has changed what the kernel does.
-bool agrees_with_plain(const Output& promoted, const Layout& layout, const Expectation& plain);
+// For each member, over a sample of the values that are finite and not 0.
+std::vector<double> medians(const std::vector<double>& values, std::size_t members);
 
 // For a run on whole numbers: less than any term, if the output is whole too. Integers are not
 // compared, since ties abound on such inputs.

@@ -2,24 +2,10 @@
 // verification. A candidate is blamed only on inputs that the reference has passed.
 #pragma once
 
-#include "kernels/spec/inputs.hpp"
-#include "tuner/core/device.hpp"
+#include "kernels/spec/reference_trials.hpp"
 #include "tuner/job/verification.hpp"
 
 namespace tuner::kernels::spec {
-
-struct ReferenceSearch {
-  const KernelSpec& spec;
-  const Problem& problem;
-  const Space& space;
-  const Device& device;
-  Runner& runner;
-  Limits limits;
-};
-
-// For a run of the reference, whose outputs are kept in the problem's attachments.
-Request reference_request(const ReferenceSearch& search, const Configuration& configuration,
-                          InputSet set = {});
 
 struct CheckPlan {
   std::vector<Shape> each_trial;  // those that cost little beside a compile

@@ -8,6 +8,7 @@
 #include <regex>
 #include <sstream>
 
+#include "kernels/spec/rewrite.hpp"
 #include "tuner/core/text.hpp"
 #include "tuner/job/executor.hpp"
 
@@ -37,6 +38,37 @@ __kernel void tuner_type_probe(__global int* sizes, __global {0}* halves) {{
   halves[0] = ({0})(1) / ({0})(2);
   halves[1] = ({0})(-1) / ({0})(2);
 }})";
+
+struct Retyping {
+  std::size_t argument = 0;
+  ElementType type;  // a scalar, or a vector of 3
+  bool is_adopted = false;
+};
+
+std::vector<Retyping> retypings_in(const std::string& lines) {
+  std::vector<Retyping> all;
+  std::istringstream in(lines);
+  Retyping next;
+  bool is_padded = false;
+  for (std::string name; in >> next.argument >> name >> is_padded >> next.is_adopted;) {
+    next.type = parse_element_type(name).value();
+    next.type.is_padded = is_padded;
+    next.type.scalars = is_padded ? 4 : 1;
+    all.push_back(next);
+  }
+  return all;
+}
+
+bool adds_nothing(const ElementType& declared, const ElementType& given) {
+  return declared.scalar_name() == given.scalar_name() && (given.is_padded || !declared.is_padded);
+}
+
+// Bytes may stand for anything, and floats are declared as integers for an atomic exchange.
+bool only_carries(const ElementType& declared, const ElementType& given,
+                  const std::string& source) {
+  if (declared.scalar_bytes == 1) return given.scalar_bytes > 1;
+  return given.is_real() && !declared.is_real() && exchanges_reals_atomically(source);
+}
 
 }  // namespace
 
@@ -84,17 +116,54 @@ std::optional<ElementType> resolve_type(const Backend& backend, const std::strin
   return std::nullopt;  // it is no number
 }
 
-std::string retyping_line(std::size_t argument, const ElementType& type) {
-  return fmt::format("{} {}\n", argument, type.scalar_name());
+std::string retyping_lines(const std::vector<Argument>& arguments, const Inputs& file,
+                           const std::multimap<std::size_t, ElementType>& declarations,
+                           const std::string& source) {
+  std::map<std::size_t, std::string> lines;
+  for (const auto& [index, declared] : declarations) {
+    const auto& argument = arguments[index];
+    const auto& given = argument.type;
+    if (argument.memory != Argument::Memory::vector || !argument.fields.empty() ||
+        adds_nothing(declared, given) || (argument.is_opaque && declared.scalar_bytes == 1))
+      continue;
+
+    // Of several kernels, one that agrees with the file settles the sign and the padding.
+    const bool is_alike =
+        declared.is_real() == given.is_real() && declared.scalar_bytes == given.scalar_bytes;
+    const auto [first, last] = declarations.equal_range(index);
+    const auto agrees = [&](const auto& other) { return adds_nothing(other.second, given); };
+    if (is_alike && std::any_of(first, last, agrees)) continue;
+
+    const bool is_padded = declared.is_padded || (is_alike && given.is_padded);
+    const bool fits = file[index].data.size() % (declared.scalar_bytes * (is_padded ? 4 : 1)) == 0;
+    const bool is_adopted = fits && !only_carries(declared, given, source);
+    if (is_adopted || !lines.contains(index))
+      lines[index] =
+          fmt::format("{} {} {:d} {:d}\n", index, declared.scalar_name(), is_padded, is_adopted);
+  }
+  std::string text;
+  for (const auto& [index, line] : lines) text += line;
+  return text;
+}
+
+std::vector<std::string> retyping_warnings(const std::vector<Argument>& arguments,
+                                           const std::string& lines) {
+  std::vector<std::string> warnings;
+  for (const auto& [index, type, is_adopted] : retypings_in(lines)) {
+    warnings.push_back(fmt::format(
+        "The kernel declares {} as {}{}, unlike the file, {}.", arguments.at(index).name,
+        type.is_padded ? "vectors of 3 " : "", type.scalar_name(),
+        is_adopted ? "so it is checked as that" : "but it is checked as the file's type"));
+  }
+  return warnings;
 }
 
 std::vector<Layout> layouts_of(const std::vector<Argument>& arguments, const std::string& lines) {
   std::vector<Layout> layouts;
   for (const auto& argument : arguments) layouts.push_back(argument.layout());
-  std::istringstream in(lines);
-  std::size_t index = 0;
-  for (std::string name; in >> index >> name;)
-    layouts.at(index) = Layout(parse_element_type(name).value());
+  for (const auto& [index, type, is_adopted] : retypings_in(lines)) {
+    if (is_adopted) layouts.at(index) = Layout(type);
+  }
   return layouts;
 }
 

@@ -38,6 +38,10 @@ void DeviceArguments::reset() {
   }
 }
 
+void DeviceArguments::set_guards(std::size_t argument, std::span<const std::byte> pattern) {
+  slots_[argument].buffer->set_guards(pattern);
+}
+
 Sample DeviceArguments::execute(const CompiledProgram& program,
                                 const std::vector<Dispatch>& dispatches) {
   for (std::size_t i = 0; i < slots_.size() && has_run_; ++i) {
@@ -57,6 +61,7 @@ RunOutputs DeviceArguments::execute_on(Inputs other, const CompiledProgram& prog
                                        const std::vector<Dispatch>& dispatches) {
   reset();
   for (std::size_t i = 0; i < slots_.size(); ++i) {
+    if (spec_.arguments[i].memory == Argument::Memory::scalar) values_[i].value = other[i].data;
     if (spec_.arguments[i].memory != Argument::Memory::vector) continue;
     slots_[i].buffer->write(0, bytes_of(other[i].data));
     slots_[i].buffer->set_guards(other[i].guard);
@@ -68,8 +73,9 @@ RunOutputs DeviceArguments::execute_on(Inputs other, const CompiledProgram& prog
     if (!argument.is_compared) continue;
     auto& [layout, data, guard, is_poisoned] = other[i];
     RunOutputs::Buffer output{layout, argument.comparison, {}, is_poisoned ? data : ""};
+    output.is_unchanged = slots_[i].buffer->holds(bytes_of(data));
     output.content = std::move(data);
-    slots_[i].buffer->read(0, writable_bytes_of(output.content));
+    if (!output.is_unchanged) slots_[i].buffer->read(0, writable_bytes_of(output.content));
     outputs.buffers.emplace(i, std::move(output));
   }
   return outputs;
@@ -94,7 +100,7 @@ void DeviceArguments::read_back() {
   }
 }
 
-void DeviceArguments::require_bounds() const {
+void DeviceArguments::require_no_stray_write() const {
   if (stray_write_) throw CandidateFailure(Status::wrong_result, *stray_write_);
 }
 

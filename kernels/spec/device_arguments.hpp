@@ -13,6 +13,7 @@ struct RunOutputs {
     Comparison comparison;
     std::string content;
     std::string poison;  // empty unless it began poisoned
+    bool is_unchanged = false;
   };
 
   [[nodiscard]] std::span<const std::byte> poison(std::size_t argument) const {
@@ -37,6 +38,7 @@ class DeviceArguments {
   void size_memory(const Configuration& configuration, bool is_promoted);
 
   void reset();
+  void set_guards(std::size_t argument, std::span<const std::byte> pattern);
 
   // Buffers that the kernel writes are restored first.
   Sample execute(const CompiledProgram& program, const std::vector<Dispatch>& dispatches);
@@ -48,7 +50,7 @@ class DeviceArguments {
   void read_back();
 
   // The rest go by what has been read back.
-  void require_bounds() const;
+  void require_no_stray_write() const;
   [[nodiscard]] std::span<const std::byte> poison(std::size_t argument) const;  // see Output
   [[nodiscard]] Output output(std::size_t argument) const;
 

@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <fstream>
 
-#include "kernels/spec/bounds.hpp"
 #include "kernels/spec/declared_type.hpp"
 #include "kernels/spec/launcher.hpp"
+#include "kernels/spec/own_error.hpp"
 #include "kernels/spec/program_text.hpp"
 #include "kernels/spec/reference_run.hpp"
 #include "kernels/spec/rewrite.hpp"
@@ -73,6 +73,7 @@ class SpecExecutor final : public Executor {
       auto& item = kept_.try_emplace(shape, shape).first->second;
       if (!item.data) load(item);
       item.largest_error = 0;
+      item.runs = 0;
       cases_.push_back(&item);
     }
   }
@@ -98,7 +99,7 @@ class SpecExecutor final : public Executor {
     }
     program_ = built;
     on_device([&] {
-      const bool settles_types = set.is_reference && set.values == InputSet::Values::file;
+      const bool settles_types = set.is_kept() && set.values == InputSet::Values::file;
       if (set.build != Build::promoted) require_agreement(source, program.options, settles_types);
       if (spec_.shared_bytes > 0) pass_shared_memory();
       for (auto* item : cases_)
@@ -112,7 +113,10 @@ class SpecExecutor final : public Executor {
   void reset(std::size_t shape) override { cases_[shape]->data->reset(); }
 
   Sample run(std::size_t shape) override {
-    return on_device([&] { return cases_[shape]->data->execute(program_, dispatches_); });
+    return on_device([&] {
+      continue_inputs(*cases_[shape]);
+      return cases_[shape]->data->execute(program_, dispatches_);
+    });
   }
 
   void collect(std::size_t shape) override {
@@ -120,14 +124,14 @@ class SpecExecutor final : public Executor {
     naming_the_inputs(item.set, [&] {
       on_device([&] {
         item.data->read_back();
-        if (item.set.is_reference) keep_as_expected(item);
+        if (item.set.is_kept()) keep_as_expected(item);
       });
     });
   }
 
   void check(std::size_t shape) override {
     auto& item = *cases_[shape];
-    if (!item.set.is_reference) naming_the_inputs(item.set, [&] { compare(item); });
+    if (!item.set.is_kept()) naming_the_inputs(item.set, [&] { compare(item); });
   }
 
   [[nodiscard]] std::optional<double> largest_error(std::size_t shape) const override {
@@ -146,6 +150,7 @@ class SpecExecutor final : public Executor {
     std::optional<DeviceArguments> data;
     std::optional<ExpectedOutputs> expected;
     double largest_error = 0;
+    std::uint64_t runs = 0;  // in the present request
   };
 
   [[nodiscard]] std::string read(const std::string& role) const {
@@ -154,7 +159,18 @@ class SpecExecutor final : public Executor {
 
   void load(Case& item) const {
     item.data.emplace(backend_, spec_, make_inputs(arguments_, file_inputs_, item.set));
-    if (!item.set.is_reference) item.expected.emplace(files_.at(item.set.attachment()));
+    if (!item.set.is_kept()) item.expected.emplace(files_.at(item.set.attachment()));
+  }
+
+  void continue_inputs(Case& item) const {
+    if (!item.set.goes_on || !item.set.has_huge_guards) return;
+    for (std::size_t i = 0; i < arguments_.size(); ++i) {
+      const auto fill = item.set.fill(i);
+      if (arguments_[i].memory != Memory::vector || fill == Fill::poison) continue;
+      item.data->set_guards(
+          i, continuation(arguments_[i], file_inputs_[i], fill, item.runs * arguments_.size() + i));
+    }
+    ++item.runs;
   }
 
   void adopt_types() {
@@ -187,7 +203,7 @@ class SpecExecutor final : public Executor {
             settles_types ? resolve_type(backend_, source, options, name) : built_in_type(name);
       return known[name];
     };
-    std::string retypings;
+    std::multimap<std::size_t, ElementType> declarations;
     for (const auto& dispatch : dispatches_) {
       const auto name = dispatches_.size() == 1 ? "the kernel" : dispatch.kernel_name;
       const auto declared = declarations_of(dispatch, name);
@@ -196,12 +212,12 @@ class SpecExecutor final : public Executor {
         const auto& argument = index != nullptr ? arguments_[index->value] : whole_number_;
         const auto type = type_of(declared[i]);
         if (!agree(argument, declared[i], type)) refuse(name, argument, declared[i], type);
-        if (settles_types && type && index != nullptr && takes_type(index->value, *type, source))
-          retypings += retyping_line(index->value, *type);
+        if (type && index != nullptr) declarations.emplace(index->value, *type);
       }
     }
     if (!settles_types) return;
-    std::ofstream(files_.at(attachment::types)) << retypings;
+    std::ofstream(files_.at(attachment::types))
+        << retyping_lines(arguments_, file_inputs_, declarations, source);
     adopt_types();
   }
 
@@ -224,19 +240,6 @@ class SpecExecutor final : public Executor {
     }
   }
 
-  // Whether a buffer is checked as the type that the kernel declares, since Kernel Tuner's files
-  // call all buffers float. Not so for bytes, or for floats declared as integers for the sake of an
-  // atomic exchange.
-  [[nodiscard]] bool takes_type(std::size_t index, const ElementType& declared,
-                                const std::string& source) const {
-    const auto& argument = arguments_[index];
-    if (argument.memory != Memory::vector || !argument.fields.empty() ||
-        is_same_scalar(declared, argument.type) || declared.scalar_bytes == 1 ||
-        file_inputs_[index].data.size() % declared.scalar_bytes != 0)
-      return false;
-    return declared.is_real() || !argument.type.is_real() || !reinterprets_bits(source);
-  }
-
   // PoCL generates code at the first launch, so the build includes one. A single work-group is
   // enough, except for a kernel of one dimension, which may divide its work by the number of
   // groups, and for several launches, of which a later one may need all that an earlier one writes.
@@ -249,7 +252,7 @@ class SpecExecutor final : public Executor {
   }
 
   void keep_as_expected(Case& item) const {
-    item.data->require_bounds();
+    item.data->require_no_stray_write();
     const auto run = [&](Inputs inputs) {
       return item.data->execute_on(std::move(inputs), program_, dispatches_);
     };
@@ -260,7 +263,7 @@ class SpecExecutor final : public Executor {
   void compare(Case& item) const {
     const bool is_promoted = item.set.build == Build::promoted;
     try {
-      item.data->require_bounds();
+      item.data->require_no_stray_write();
     } catch (const CandidateFailure& failure) {
       if (!is_promoted) throw;
       throw CandidateFailure(Status::crashed, failure.what());  // it may assume 4-byte floats

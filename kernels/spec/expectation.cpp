@@ -22,13 +22,28 @@ std::string place_of(const Output& output, std::size_t member, std::size_t scala
 }
 
 // Sorting and summing move the scalars, so one bound must serve them all.
-bool agree_as(Comparison comparison, const Output& output, const Expectation& expectation,
-              std::span<const std::byte> poison) {
+double bound_as(Comparison comparison, const Expectation& expectation) {
   double bound = 0;
   for (const double each : expectation.bounds) {
     if (std::isfinite(each))
       bound = comparison == Comparison::sum ? std::hypot(bound, each) : std::max(bound, each);
   }
+  return bound;
+}
+
+// Any two outputs whose terms cancel have the same sum.
+bool sums_to_nothing(const Layout& layout, const Expectation& expectation,
+                     std::span<const std::byte> poison) {
+  const Output sum(layout, Comparison::sum, expectation.bytes, poison);
+  const double bound = bound_as(Comparison::sum, expectation);
+  return std::ranges::all_of(sum.layout().members, [&](const Member& member) {
+    return std::abs(member.type.read(&sum.bytes()[member.offset])) <= bound;
+  });
+}
+
+bool agree_as(Comparison comparison, const Output& output, const Expectation& expectation,
+              std::span<const std::byte> poison) {
+  const double bound = bound_as(comparison, expectation);
   const Output ours(output.layout(), comparison, output.bytes(), poison);
   const Output theirs(output.layout(), comparison, expectation.bytes, poison);
   const std::vector bounds(ours.scalars(), bound);
@@ -48,11 +63,6 @@ Output::Output(const Layout& layout, Comparison comparison, std::span<const std:
     : layout_(layout), comparison_(comparison), buffer_(buffer), poison_(poison) {
   if (comparison == Comparison::sum) sum();
   if (comparison == Comparison::unordered) sort();
-}
-
-bool Output::is_poison(const Member& member, std::size_t offset) const {
-  return !poison_.empty() &&
-         std::memcmp(&buffer_[offset], &poison_[offset], member.type.scalar_bytes) == 0;
 }
 
 // Each field of a struct has a sum of its own.
@@ -129,10 +139,10 @@ Judgement judge(const Output& output, const Expectation& expectation) {
     const bool is_same = type.is_real()
                              ? right == given || (std::isnan(right) && std::isnan(given))
                              : type.read_whole(&expected[at]) == type.read_whole(&actual[at]);
-    const bool is_unwritten = output.is_unwritten(member, at);
-    if (is_same && !is_unwritten) return;
+    if (is_same && !(std::isnan(given) && output.is_unwritten(member, at))) return;
     const double error = std::max(std::abs(given - right), type.is_real() ? 0.0 : 1.0);
     if (!(error <= bound)) excess += error;
+    const bool is_unwritten = !(error <= bound) && output.is_unwritten(member, at);
     if (!is_unwritten && (error <= bound || excess <= expectation.allowance)) {
       judgement.largest_error = std::max(judgement.largest_error, error);
       return;
@@ -160,6 +170,7 @@ std::string other_comparison(const Output& output, const Expectation& expectatio
   if (output.scalars() <= most_sorted &&
       agree_as(Comparison::unordered, output, expectation, poison))
     return advice("it has the same elements in another order", "unordered");
+  if (sums_to_nothing(output.layout(), expectation, poison)) return {};
 
   // Errors that are small, or few among many, leave the sum alone too.
   std::size_t moved = 0;

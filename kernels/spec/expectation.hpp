@@ -50,16 +50,17 @@ class Output {
   // Calls visit(scalar's index, value) for each of a member's scalars that has been written.
   void for_each_written(std::size_t index, auto&& visit) const {
     const auto& member = layout_.members[index];
-    const bool is_real = member.type.is_real();  // whose poison is NaN
     layout_.read(member, bytes(), [&, count = layout_.members.size()](std::size_t i, double value) {
-      if ((is_real && !std::isnan(value)) ||
-          !is_unwritten(member, i * layout_.stride + member.offset))
+      if (!is_unwritten(member, i * layout_.stride + member.offset))
         visit(i * count + index, value);
     });
   }
 
  private:
-  [[nodiscard]] bool is_poison(const Member& member, std::size_t offset) const;
+  [[nodiscard]] bool is_poison(const Member& member, std::size_t offset) const {
+    if (poison_.empty() || buffer_[offset] != poison_[offset]) return false;
+    return std::memcmp(&buffer_[offset], &poison_[offset], member.type.scalar_bytes) == 0;
+  }
   void sum();
   void sort();
 

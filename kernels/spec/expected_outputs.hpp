@@ -9,12 +9,16 @@
 
 namespace tuner::kernels::spec {
 
+// What a promoted run says of the plain one's bounds; see own_error.hpp.
+enum class Accuracy : std::uint64_t { as_bounded, finer, coarser };
+
 // What one buffer of the reference's holds.
 struct Findings {
   std::uint64_t written = 0;     // scalars; 0 if it is as it was filled
   std::uint64_t not_finite = 0;  // among those
   std::uint64_t varies = 0;      // 1 if two finite ones differ
   double first = 0;              // of the finite ones
+  Accuracy accuracy = Accuracy::as_bounded;
 };
 
 struct ExpectedOutput {

@@ -1,5 +1,7 @@
 #include "kernels/spec/inputs.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -16,8 +18,8 @@ namespace {
 
 using Values = InputSet::Values;
 
-constexpr std::array value_names{"file",  "mixed",    "negative", "small",
-                                 "whole", "counting", "extreme"};
+constexpr std::array value_names{"file",  "random",         "negative", "tiny",
+                                 "whole", "positive whole", "extreme"};
 constexpr std::array build_names{"plain", "double", "reversed"};
 
 template <typename Enum>
@@ -65,7 +67,7 @@ std::vector<std::byte> guard_of(const ElementType& type, double value, std::size
 class ValueGenerator {
  public:
   ValueGenerator(const ElementType& type, const Range& range, Fill fill, Values values,
-                 bool is_structured, bool is_in_place)
+                 bool is_structured, bool may_be_updated)
       : type_(type),
         range_(range),
         values_(values),
@@ -74,10 +76,11 @@ class ValueGenerator {
     const double least_size = type.is_real() ? 0x1p-100 : 0;
     size_ = range.size() > least_size ? range.size() : 1;
     if (!type.is_real()) size_ = std::max(size_, 3.0);
-    if (values == Values::small && is_in_place && type.is_real())
+    if (values == Values::tiny && may_be_updated && type.is_real())
       factor_ = type.scalar_bytes == 2 ? 0x1p-8 : 0x1p-20;
     if (values == Values::extreme && has_any_sign_)
       factor_ = std::min(0x1p30, huge_value(type)) / size_;
+    spares_some_ = values == Values::extreme && may_be_updated && type.is_real();
   }
 
   // Data from a file or a formula may have a structure that the kernel needs: zeros, a symmetry, or
@@ -88,6 +91,7 @@ class ValueGenerator {
                                       : random.uniform();
     const double value = has_any_sign_ ? of_any_sign(follows_file_ ? std::abs(given) : size_, draw)
                                        : in_range(given, draw);
+    if (spares_some_ && draw > 0.25 && draw < 0.75) return value;
     return factor_ * (type_.is_real() ? value : std::round(value));
   }
 
@@ -95,7 +99,7 @@ class ValueGenerator {
   [[nodiscard]] double of_any_sign(double size, double draw) const {
     constexpr std::array wholes{1.0, 2.0, -1.0, -2.0};
     if (values_ == Values::whole) return wholes.at(static_cast<std::size_t>(4 * draw));
-    if (values_ == Values::counting) return wholes.at(static_cast<std::size_t>(2 * draw));
+    if (values_ == Values::positive_whole) return wholes.at(static_cast<std::size_t>(2 * draw));
     if (values_ == Values::negative)
       return type_.is_real() ? size * (draw - 1) : std::lerp(-size, -1, draw);
     return size * (2 * draw - 1);
@@ -113,17 +117,17 @@ class ValueGenerator {
   Values values_;
   bool has_any_sign_;
   bool follows_file_;
+  bool spares_some_ = false;  // among huge values, so that even the smallest update shows in them
   double size_ = 1;
   double factor_ = 1;
 };
 
 void vary(HostArgument& host, const Argument& argument, Fill fill, Values values,
-          std::uint64_t seed, std::size_t index) {
+          bool may_be_updated, std::uint64_t seed, std::size_t index) {
   Random seeds(seed + index);
   for (const auto& member : host.layout.members) {
     const ValueGenerator generator(member.type, range_of(host, member), fill, values,
-                                   argument.is_structured && fill != Fill::probe,
-                                   argument.is_written);
+                                   argument.is_structured && fill != Fill::probe, may_be_updated);
     host.layout.transform(member, writable_bytes_of(host.data),
                           [=, random = Random(seeds.next())](double given) mutable {
                             return generator(given, random, seed);
@@ -141,15 +145,30 @@ void poison(HostArgument& host,
     std::memcpy(&data[done], data.data(), std::min(done, data.size() - done));
 }
 
-void promote(HostArgument& host) {
+// NaN hides in fmax and fmin, so two sets have the ends of the range instead. A sum or a sorted
+// buffer leaves out what equals its poison, which must therefore stay unlikely.
+std::vector<std::byte> poison_for(const InputSet& set, const Argument& argument,
+                                  const ElementType& type, std::size_t mark) {
+  if (argument.comparison != Comparison::elements) return type.guard(mark);
+  if (set.goes_on) return guard_of(type, huge_value(type), mark);
+  if (set.values != Values::negative) return type.guard(mark);
+  return type.kind == ElementType::Kind::natural ? guard_of(type, 1, 0)
+                                                 : guard_of(type, -huge_value(type), mark);
+}
+
+// A scalar of 0.1f becomes 0.1, as the same literal in the source does.
+void promote(HostArgument& host, bool is_scalar) {
   const auto& type = host.layout.members.front().type;
   if (!type.is<float>()) return;
   std::string wide(2 * host.data.size(), '\0');
   const ElementType doubled{type.kind, sizeof(double)};
   const Layout flat(ElementType{});
-  flat.read(flat.members.front(), bytes_of(host.data), [to = wide.data()](std::size_t i, double x) {
-    std::memcpy(to + i * sizeof x, &x, sizeof x);
-  });
+  flat.read(flat.members.front(), bytes_of(host.data),
+            [is_scalar, to = wide.data()](std::size_t i, double x) {
+              if (is_scalar) [[unlikely]]
+                x = std::strtod(fmt::format("{}", static_cast<float>(x)).c_str(), nullptr);
+              std::memcpy(to + i * sizeof x, &x, sizeof x);
+            });
   host.data = std::move(wide);
   host.layout.stride *= 2;
   for (auto& member : host.layout.members) member = {doubled, 2 * member.offset};
@@ -164,9 +183,24 @@ bool is_input_vector(const Argument& argument, const HostArgument& host) {
 InputSet::InputSet(const Shape& shape)
     : values(named<Values>(value_names, shape, "inputs")),
       fills(value_or<std::string>(shape, "fills", "")),
+      updated(value_or<std::string>(shape, "updated", "")),
       has_huge_guards(!shape.contains("guards")),
+      goes_on(shape.contains("goes on")),
       build(named<Build>(build_names, shape, "build")),
-      is_reference(shape.contains("reference")) {}
+      is_reference(shape.contains("reference")),
+      corrects_bounds(shape.contains("corrects")) {}
+
+InputSet InputSet::with(std::size_t argument, Fill wanted) const {
+  auto set = *this;
+  set.fills.at(argument) = static_cast<char>(wanted);
+  return set;
+}
+
+InputSet InputSet::with(Values wanted) const {
+  auto set = *this;
+  set.values = wanted;
+  return set;
+}
 
 Shape InputSet::shape() const {
   Shape shape;
@@ -174,10 +208,13 @@ Shape InputSet::shape() const {
     shape = {{"inputs", std::string(value_names.at(static_cast<std::size_t>(values)))},
              {"fills", fills}};
     if (!has_huge_guards) shape["guards"] = std::string("nan");
+    if (!updated.empty()) shape["updated"] = updated;
+    if (goes_on) shape["goes on"] = true;
   }
   if (build != Build::plain)
     shape["build"] = std::string(build_names.at(static_cast<std::size_t>(build)));
   if (is_reference) shape["reference"] = true;
+  if (corrects_bounds) shape["corrects"] = true;
   return shape;
 }
 
@@ -189,12 +226,14 @@ std::string InputSet::description() const {
   constexpr std::array builds{"", " with float promoted to double",
                               " with the work-items of each group in reverse order"};
   return std::string(texts.at(static_cast<std::size_t>(values))) +
+         (goes_on ? " that go on beyond each buffer" : "") +
          builds.at(static_cast<std::size_t>(build));
 }
 
 std::string InputSet::attachment() const {
-  return std::string("expected on ") +
-         (build == Build::promoted ? "double" : value_names.at(static_cast<std::size_t>(values)));
+  if (has(Fill::probe)) return "expected on a probe";
+  if (build == Build::promoted && !corrects_bounds) return "expected on double";
+  return std::string("expected on ") + value_names.at(static_cast<std::size_t>(values));
 }
 
 std::vector<std::string> InputSet::all_attachments() {
@@ -205,6 +244,8 @@ std::vector<std::string> InputSet::all_attachments() {
     all.push_back(set.attachment());
   }
   set.build = Build::promoted;
+  all.push_back(set.attachment());
+  set.fills = {static_cast<char>(Fill::probe)};
   all.push_back(set.attachment());
   return all;
 }
@@ -217,10 +258,14 @@ Inputs make_inputs(const std::vector<Argument>& arguments, const Inputs& file, c
     auto& host = inputs[i];
     const auto fill = set.fill(i);
     host.is_poisoned = fill == Fill::poison || fill == Fill::probe;
+    const auto& argument = arguments[i];
+    const bool may_be_updated = set.updated.empty() ? argument.is_written : set.updated[i] == '1';
     if (fill != Fill::as_file && fill != Fill::poison)
-      vary(host, arguments[i], fill, set.values, seed, i);
-    if (set.build == InputSet::Build::promoted) promote(host);
-    if (fill == Fill::poison) poison(host, [&](const ElementType& type) { return type.guard(i); });
+      vary(host, argument, fill, set.values, may_be_updated, seed, i);
+    if (set.build == InputSet::Build::promoted)
+      promote(host, argument.memory == Argument::Memory::scalar);
+    if (fill == Fill::poison)
+      poison(host, [&](const ElementType& type) { return poison_for(set, argument, type, i); });
 
     const auto& type = host.layout.members.front().type;
     host.guard = type.guard(i);
@@ -251,6 +296,48 @@ Inputs with_other_surroundings(Inputs inputs, const InputSet& set) {
     });
   }
   return inputs;
+}
+
+std::optional<Inputs> with_zeros_for_poison(const std::vector<Argument>& arguments,
+                                            const Inputs& inputs, const InputSet& set) {
+  std::optional<Inputs> changed;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (set.fill(i) != Fill::poison || arguments[i].states_access) continue;
+    if (!changed) changed = inputs;
+    std::ranges::fill((*changed)[i].data, '\0');
+  }
+  return changed;
+}
+
+// Half of them lie in the range of the file's values, where the kernel's own constants matter most.
+std::vector<std::byte> continuation(const Argument& argument, const HostArgument& file, Fill fill,
+                                    std::uint64_t seed) {
+  constexpr std::size_t bytes = 4096;
+  HostArgument more{file.layout};
+  while (more.data.size() < bytes) more.data.append(file.data, 0, bytes - more.data.size());
+  Random random(seed);
+  if (fill != Fill::any_sign || random.uniform() < 0.5) fill = Fill::same_range;
+  vary(more, argument, fill, Values::random, false, random.next(), 0);
+  const auto made = bytes_of(more.data);
+  return {made.begin(), made.end()};
+}
+
+// By different amounts, which do not cancel in a product or a quotient.
+std::optional<Inputs> with_scalars_nudged(const std::vector<Argument>& arguments,
+                                          const Inputs& inputs) {
+  constexpr std::array roundoffs{1.5, 3.5, 8.5};
+  std::optional<Inputs> changed;
+  for (std::size_t i = 0, count = 0; i < inputs.size(); ++i) {
+    if (arguments[i].memory != Argument::Memory::scalar || !arguments[i].type.is<float>()) continue;
+    if (!changed) changed = inputs;
+    auto& host = (*changed)[i];
+    for (const auto& member : host.layout.members) {
+      const double factor = 1 + 0x1p-24 * roundoffs.at(count++ % roundoffs.size());
+      host.layout.transform(member, writable_bytes_of(host.data),
+                            [=](double value) { return value * factor; });
+    }
+  }
+  return changed;
 }
 
 // Away from zero, so that a whole number which the kernel truncates stays what it was; but no value

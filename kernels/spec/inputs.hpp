@@ -25,12 +25,12 @@ enum class Fill : char {
 struct InputSet {
   enum class Values {
     file,
-    mixed,     // of both signs, with huge numbers beyond each buffer
-    negative,  // with hugely negative ones beyond
-    small,     // as `mixed`, but tiny in the buffers that are changed in place
-    whole,     // ±1 and ±2, whose sums are exact in any order
-    counting,  // 1 and 2, of which none cancel
-    extreme,   // a kernel that indexes memory by its inputs crashes on these
+    random,          // of both signs, with huge numbers beyond each buffer
+    negative,        // with hugely negative ones beyond, and as poison
+    tiny,            // as `random`, but tiny in the buffers that are updated
+    whole,           // ±1 and ±2, whose sums are exact in any order
+    positive_whole,  // 1 and 2, of which none cancel
+    extreme,         // a kernel that indexes memory by its inputs crashes on these
   };
 
   enum class Build { plain, promoted, reversed };  // see rewrite.hpp
@@ -42,8 +42,19 @@ struct InputSet {
   [[nodiscard]] Fill fill(std::size_t argument) const {
     return argument < fills.size() ? Fill{fills[argument]} : Fill::as_file;
   }
+  [[nodiscard]] bool has(Fill wanted) const {
+    return fills.find(static_cast<char>(wanted)) != std::string::npos;
+  }
+  [[nodiscard]] bool is_varied(std::size_t argument) const {
+    return fill(argument) == Fill::any_sign || fill(argument) == Fill::same_range;
+  }
+  [[nodiscard]] InputSet with(std::size_t argument, Fill wanted) const;
+  [[nodiscard]] InputSet with(Values wanted) const;
+
+  // Whether the run's outputs become the expected ones. Else they are compared with those.
+  [[nodiscard]] bool is_kept() const { return is_reference && build != Build::reversed; }
   [[nodiscard]] bool is_whole() const {
-    return values == Values::whole || values == Values::counting;
+    return values == Values::whole || values == Values::positive_whole;
   }
   [[nodiscard]] std::string description() const;  // "random inputs, in double precision"
   [[nodiscard]] std::string attachment() const;   // that holds the reference's outputs
@@ -51,9 +62,16 @@ struct InputSet {
 
   Values values = Values::file;
   std::string fills;            // a Fill for each argument
+  std::string updated;          // for tiny values: '1' for each argument that gets them
   bool has_huge_guards = true;  // else NaN, as around the file's
+
+  // The random inputs go on beyond each buffer, differently in each run, and the poison is huge.
+  // The same outputs are expected as without.
+  bool goes_on = false;
+
   Build build = Build::plain;
-  bool is_reference = false;  // the run's outputs are kept as the expected ones
+  bool is_reference = false;     // it runs the reference
+  bool corrects_bounds = false;  // of the plain run, by a promoted one; see own_error.hpp
 };
 
 // The host's copy of one argument.
@@ -72,6 +90,21 @@ Inputs make_inputs(const std::vector<Argument>& arguments, const Inputs& file, c
 
 // The same inputs, but for what a right kernel does not read: the guards, and poisoned buffers.
 Inputs with_other_surroundings(Inputs inputs, const InputSet& set);
+
+// With zeros again in the poisoned buffers that the file does not call WriteOnly, since no poison
+// is false. It is empty if there are none.
+std::optional<Inputs> with_zeros_for_poison(const std::vector<Argument>& arguments,
+                                            const Inputs& inputs, const InputSet& set);
+
+// A guard for a set that goes on: further values like the buffer's own. A distance or a test of a
+// range would hide huge ones.
+std::vector<std::byte> continuation(const Argument& argument, const HostArgument& file, Fill fill,
+                                    std::uint64_t seed);
+
+// For a promoted run: with each real scalar changed by a float's rounding or a few. It is empty if
+// there are none.
+std::optional<Inputs> with_scalars_nudged(const std::vector<Argument>& arguments,
+                                          const Inputs& inputs);
 
 // With each real of the vectors changed by about this many roundings.
 inline constexpr double nudge_roundoffs = 2.5;

@@ -2,9 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "kernels/spec/bounds.hpp"
 #include "kernels/spec/executor.hpp"
+#include "kernels/spec/own_error.hpp"
+#include "kernels/spec/program_text.hpp"
+#include "kernels/spec/rewrite.hpp"
 #include "tuner/core/files.hpp"
 #include "tuner/job/executor.hpp"
 
@@ -36,37 +40,65 @@ Findings findings_in(const Output& output, bool is_unchanged) {
   return findings;
 }
 
+// Whether right variants may differ by a float's rounding even after promotion: by a long literal,
+// or by a table of the file's that another variant computes.
+bool has_rounded_constants(const KernelSpec& spec) {
+  auto text = spec.program.source + "\n" + spec.program.options;
+  if (spec.reference) text += "\n" + spec.reference->source + "\n" + spec.reference->options;
+  for (const auto& parameter : spec.parameters.list) {
+    for (const auto& value : parameter.values) text += "\n" + token_text(value);
+  }
+  const auto is_table = [](const Argument& argument) {
+    return argument.memory == Argument::Memory::vector && argument.type.is_real() &&
+           !argument.may_vary;
+  };
+  return has_rounded_literal(text) || std::ranges::any_of(spec.arguments, is_table) ||
+         text.find("-cl-single-precision-constant") != std::string::npos;
+}
+
+// Bit for bit, but for what neither run has written.
+bool is_identical(const Output& a, const Output& b) {
+  if (std::memcmp(a.bytes().data(), b.bytes().data(), a.bytes().size()) == 0) return true;
+  for (const auto& member : a.layout().members) {
+    for (auto at = member.offset; at < a.bytes().size(); at += a.layout().stride) {
+      if (std::memcmp(&a.bytes()[at], &b.bytes()[at], member.type.scalar_bytes) != 0 &&
+          !(a.is_unwritten(member, at) && b.is_unwritten(member, at)))
+        return false;
+    }
+  }
+  return true;
+}
+
 class ExpectationBuilder {
  public:
   explicit ExpectationBuilder(const ReferenceRun& reference)
       : reference_(reference),
         set_(reference.set),
         arguments_(reference.spec.arguments),
-        expected_(arguments_.size()) {
-    for (std::size_t i = 0; i < arguments_.size(); ++i) {
-      if (!arguments_[i].is_compared) continue;
-      const auto output = reference.first.output(i);
-      const bool is_unchanged = reference.first.is_unchanged(i);
-      const auto bytes = output.bytes();
-      expected_[i].bytes.assign(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-      expected_[i].findings = findings_in(output, is_unchanged);
-      if (!is_unchanged || needs_bounds(i)) outputs_.emplace(i, output);
-    }
-  }
+        expected_(arguments_.size()) {}
 
   std::vector<ExpectedOutput> expect() && {
-    if (set_.values == InputSet::Values::extreme) return std::move(expected_);
+    if (set_.corrects_bounds) return corrected();
+    if (set_.values == InputSet::Values::extreme) return changes();
+    for (std::size_t i = 0; i < arguments_.size(); ++i) {
+      if (!arguments_[i].is_compared) continue;
+      if (!reference_.first.is_unchanged(i) || needs_bounds(i))
+        outputs_.emplace(i, reference_.first.output(i));
+    }
+    if (set_.has(Fill::probe)) {
+      require_probe_unread();
+      return changes();
+    }
+    record();
     require_numbers();
     if (set_.is_whole()) {
       bound_exactly();
+    } else if (set_.build == InputSet::Build::promoted) {
+      assess_plain_run();
+      bound_promoted();
     } else {
-      const auto& inputs = reference_.first.inputs();
-      bound_by_rounding(inputs);
-      if (set_.build == InputSet::Build::promoted) {
-        require_same_meaning();
-      } else if (is_files() || set_.values == InputSet::Values::mixed) {
-        require_independence(inputs);
-      }
+      bound_by_rounding();
+      if (is_files() || set_.values == InputSet::Values::random) require_independence();
     }
     if (is_files() && reference_.spec.has_reference_data()) adopt_reference_data();
     return std::move(expected_);
@@ -74,13 +106,42 @@ class ExpectationBuilder {
 
  private:
   [[nodiscard]] bool is_files() const { return set_.values == InputSet::Values::file; }
+  [[nodiscard]] const Inputs& inputs() const { return reference_.first.inputs(); }
 
-  // Many files do not say that their inputs are ReadOnly. Those need no bounds.
+  [[nodiscard]] bool is_loosened(std::size_t i) const {
+    return std::ranges::any_of(inputs()[i].layout.members, [&](const Member& member) {
+      return arguments_[i].tolerance.applies_to(member.type);
+    });
+  }
+
+  // Of a buffer that the run has left unchanged. Many files do not say that their inputs are
+  // ReadOnly, and those need no bounds.
   [[nodiscard]] bool needs_bounds(std::size_t i) const {
     const auto& argument = arguments_[i];
-    return argument.is_output_only || argument.is_constant || argument.has_expected_data ||
+    return inputs()[i].is_poisoned || argument.has_expected_data ||
+           (!set_.is_varied(i) && (argument.is_output_only || argument.is_constant)) ||
            argument.tolerance.threshold || argument.tolerance.method ||
            argument.comparison != Comparison::elements;
+  }
+
+  // All that is kept of a run with which no candidate is compared.
+  [[nodiscard]] std::vector<ExpectedOutput> changes() const {
+    std::vector<ExpectedOutput> found(arguments_.size());
+    for (std::size_t i = 0; i < found.size(); ++i) {
+      if (arguments_[i].is_compared && !reference_.first.is_unchanged(i))
+        found[i].findings.written = 1;
+    }
+    return found;
+  }
+
+  void record() {
+    for (std::size_t i = 0; i < arguments_.size(); ++i) {
+      if (!arguments_[i].is_compared) continue;
+      const auto output = outputs_.contains(i) ? outputs_.at(i) : reference_.first.output(i);
+      const auto bytes = output.bytes();
+      expected_[i].bytes.assign(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+      expected_[i].findings = findings_in(output, reference_.first.is_unchanged(i));
+    }
   }
 
   [[nodiscard]] Expectation expectation(std::size_t i) const {
@@ -112,13 +173,8 @@ class ExpectationBuilder {
 
   void bound_exactly() {
     std::map<std::size_t, double> evidence;
-    for (const auto& [i, output] : outputs_) {
-      const bool is_loosened =
-          std::ranges::any_of(output.layout().members, [&, i = i](const Member& member) {
-            return arguments_[i].tolerance.applies_to(member.type);
-          });
-      evidence[i] = is_loosened ? 0 : evidence_of_exactness(output);
-    }
+    for (const auto& [i, output] : outputs_)
+      evidence[i] = is_loosened(i) ? 0 : evidence_of_exactness(output);
     const auto is_open = [](const auto& entry) {
       return entry.second > 0 && entry.second < enough_evidence;
     };
@@ -141,45 +197,111 @@ class ExpectationBuilder {
     }
   }
 
-  void bound_by_rounding(const Inputs& inputs) {
-    const auto has_reals = [](const auto& entry) { return entry.second.layout().has_reals(); };
+  [[nodiscard]] std::vector<RunOutputs> run_nudged(int count) const {
     std::vector<RunOutputs> runs;
-    for (int i = 0; i < nudged_runs && std::ranges::any_of(outputs_, has_reals); ++i)
-      runs.push_back(reference_.run(nudged(arguments_, inputs, set_, runs.size())));
-    const auto traits = traits_of(arguments_, inputs);
-    for (const auto& [i, output] : outputs_) {
-      std::vector<Output> others;
-      for (const auto& run : runs) others.push_back(run.output(i));
-      auto& expected = expected_[i];
-      expected.bounds = set_.build == InputSet::Build::promoted
-                            ? promoted_bounds(output, others)
-                            : rounding_bounds(output, others, traits);
-      expected.allowance =
-          apply_tolerance(arguments_[i].tolerance, output, is_files(), expected.bounds);
+    for (int i = 0; i < count; ++i)
+      runs.push_back(reference_.run(nudged(arguments_, inputs(), set_, runs.size())));
+    return runs;
+  }
+
+  static std::vector<Output> outputs_of(const std::vector<RunOutputs>& runs, std::size_t i) {
+    std::vector<Output> outputs;
+    for (const auto& run : runs) outputs.push_back(run.output(i));
+    return outputs;
+  }
+
+  // On the file's inputs a buffer may be unchanged only because the terms of its update cancel.
+  // The nudged runs then change it.
+  void bound_by_rounding() {
+    bool has_reals = false;
+    for (std::size_t i = 0; i < arguments_.size(); ++i) {
+      has_reals |= (is_files() ? arguments_[i].is_compared : outputs_.contains(i)) &&
+                   inputs()[i].layout.has_reals();
     }
+    const auto runs = run_nudged(has_reals ? nudged_runs : 0);
+    for (const auto& run : runs) {
+      for (const auto& [i, buffer] : run.buffers) {
+        if (!buffer.is_unchanged && !outputs_.contains(i))
+          outputs_.emplace(i, reference_.first.output(i));
+      }
+    }
+    const auto traits = traits_of(arguments_, inputs());
+    for (const auto& [i, output] : outputs_)
+      set_bounds(i, rounding_bounds(output, outputs_of(runs, i), traits));
+  }
+
+  // A double's rounding is so far below the narrow bounds that a rough unit is enough for them.
+  void bound_promoted() {
+    bool is_wide = has_rounded_constants(reference_.spec);
+    std::vector<RunOutputs> by_scalars;
+    if (auto other = is_wide ? std::nullopt : with_scalars_nudged(arguments_, inputs())) {
+      by_scalars.push_back(reference_.run(std::move(*other)));
+      is_wide = is_repeated_by(by_scalars.front());  // it ignores scalars that candidates may use
+    }
+    const auto runs = run_nudged(is_wide ? nudged_runs : 1);
+    for (const auto& [i, output] : outputs_)
+      set_bounds(i,
+                 promoted_bounds(output, outputs_of(runs, i), outputs_of(by_scalars, i), is_wide));
+  }
+
+  void set_bounds(std::size_t i, std::vector<double> bounds) {
+    expected_[i].allowance =
+        apply_tolerance(arguments_[i].tolerance, outputs_.at(i), is_files(), bounds);
+    expected_[i].bounds = std::move(bounds);
+  }
+
+  [[nodiscard]] bool is_repeated_by(const RunOutputs& run) const {
+    return std::ranges::all_of(outputs_, [&](const auto& entry) {
+      return is_identical(entry.second, run.output(entry.first));
+    });
+  }
+
+  // An integer can equal its poison by chance, and often does if it is narrow or a probe.
+  [[nodiscard]] bool writes_more(std::size_t i, const Output& other) const {
+    const auto& layout = other.layout();
+    const auto written = expected_[i].findings.written;
+    if (other.comparison() != Comparison::elements) return false;
+    if (layout.has_reals()) return findings_in(other, false).written > written;
+    return set_.fill(i) == Fill::poison && layout.members.front().type.scalar_bytes >= 4 &&
+           findings_in(other, false).written > written + written / 100;
   }
 
   [[nodiscard]] std::optional<std::string> difference_from(const auto& run) const {
     for (const auto& [i, output] : outputs_) {
       const auto other = run.output(i);
-      if (const auto fault = judge(other, expectation(i)).fault)
-        return arguments_[i].name + *fault + other_comparison(other, expectation(i), run.poison(i));
-      if (!run.poison(i).empty() &&
-          findings_in(other, false).written > expected_[i].findings.written &&
-          output.comparison() == Comparison::elements && output.layout().has_reals())
+      if (const auto fault = judge(other, expectation(i)).fault) {
+        return arguments_[i].name + *fault +
+               (is_files() ? other_comparison(other, expectation(i), run.poison(i)) : "");
+      }
+      if (!run.poison(i).empty() && writes_more(i, other))
         return "what it writes to " + arguments_[i].name + " depends on what was there";
     }
     return std::nullopt;
   }
 
+  // Bounds are needed only if the two runs differ, as atomic sums do. For a ReadOnly buffer no more
+  // than a warning is at stake, which is not worth them.
+  void require_probe_unread() {
+    const auto other = reference_.run(with_other_surroundings(inputs(), set_));
+    if (is_repeated_by(other)) return;
+    if (!arguments_[set_.fills.find(static_cast<char>(Fill::probe))].is_written)
+      decline("it reads the probe");
+    record();
+    require_numbers();
+    bound_by_rounding();
+    if (const auto difference = difference_from(other)) decline(*difference);
+  }
+
   // Else a reference that reads the guard zones would condemn every candidate that does not.
-  void require_independence(const Inputs& inputs) const {
-    const auto difference = difference_from(reference_.run(with_other_surroundings(inputs, set_)));
+  void require_independence() const {
+    auto difference = difference_from(reference_.run(with_other_surroundings(inputs(), set_)));
+    if (auto zeroed = difference ? std::nullopt : with_zeros_for_poison(arguments_, inputs(), set_))
+      difference = difference_from(reference_.run(std::move(*zeroed)));
     if (!difference) return;
     if (!is_files()) decline(*difference);
     constexpr int repeats = 3;
     for (int i = 0; i < repeats; ++i) {
-      if (const auto again = difference_from(reference_.run(inputs)))
+      if (const auto again = difference_from(reference_.run(inputs())))
         throw CandidateFailure(Status::wrong_result, unrepeatable_cause + *again);
     }
     throw CandidateFailure(
@@ -187,12 +309,34 @@ class ExpectationBuilder {
         "its output depends on what lies beyond a buffer, or on a race: " + *difference);
   }
 
-  void require_same_meaning() const {
-    const auto plain = expected_on(InputSet::Values::mixed);
+  void assess_plain_run() {
+    const auto plain = expected_on(InputSet::Values::random);
     for (const auto& [i, output] : outputs_) {
-      if (!agrees_with_plain(output, reference_.file_inputs[i].layout, plain[i]))
-        decline("in double precision it computes something else");
+      const auto accuracy = accuracy_of(output, reference_.file_inputs[i].layout, plain[i]);
+      if (!accuracy) decline("it computes something else");
+      if (!is_loosened(i)) expected_[i].findings.accuracy = *accuracy;
     }
+  }
+
+  // What the plain run on the same inputs has left, with other bounds.
+  [[nodiscard]] std::vector<ExpectedOutput> corrected() const {
+    InputSet promoted;
+    promoted.build = InputSet::Build::promoted;
+    const ExpectedOutputs assessed(reference_.attachments.at(promoted.attachment()));
+    const auto plain = expected_on(set_.values);
+    std::vector<ExpectedOutput> all;
+    for (std::size_t i = 0; i < arguments_.size(); ++i) {
+      const auto& [bytes, bounds, allowance] = plain[i];
+      const auto accuracy = assessed.findings(i).accuracy;
+      all.push_back({{reinterpret_cast<const char*>(bytes.data()), bytes.size()},
+                     accuracy == Accuracy::as_bounded
+                         ? std::vector(bounds.begin(), bounds.end())
+                         : corrected_bounds(reference_.first.output(i),
+                                            reference_.file_inputs[i].layout, plain[i], accuracy),
+                     allowance,
+                     plain.findings(i)});
+    }
+    return all;
   }
 
   void adopt_reference_data() {

@@ -1,6 +1,7 @@
 #include "kernels/spec/rewrite.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <regex>
 
 #include "kernels/spec/program_text.hpp"
@@ -13,6 +14,10 @@ bool has_name_like(const std::string& source, const char* pattern) {
   return std::ranges::any_of(identifiers_in(source), [&](const std::string& name) {
     return std::regex_match(name, wanted);
   });
+}
+
+bool reinterprets_bits(const std::string& source) {
+  return has_name_like(source, "union|as_(float|double|half|u?int|u?long|u?short)[0-9]*");
 }
 
 // A word is also a piece of a number: "1.5e-3f" is "1", "5e" and "3f".
@@ -52,8 +57,31 @@ bool may_be_promoted(const std::string& source) {
   return !reinterprets_bits(source) && !has_name_like(source, "asm|__asm__|atomic_float");
 }
 
-bool reinterprets_bits(const std::string& source) {
-  return has_name_like(source, "union|as_(float|double|half|u?int|u?long|u?short)[0-9]*");
+bool mentions_float(const std::string& source) {
+  return has_name_like(source, "(convert_)?float[0-9]*(_rt.)?");
+}
+
+bool has_rounded_literal(const std::string& source) {
+  constexpr std::size_t fewest_digits = 5;
+  static const std::regex literal(
+      R"(0[xX][\da-fA-F.]+[pP]|(\d*\.\d+|\d+\.?(?=[eE]))([eE][-+]?\d+)?)");
+  const auto is_rounded = [](const std::smatch& match) {
+    if (!match[1].matched) return true;  // hexadecimal
+    auto digits = match.str(1);
+    std::erase(digits, '.');
+    digits.erase(0, digits.find_first_not_of('0'));
+    digits.erase(digits.find_last_not_of('0') + 1);
+    const auto text = match.str();
+    return digits.size() >= fewest_digits &&
+           std::strtod(text.c_str(), nullptr) != std::strtof(text.c_str(), nullptr);
+  };
+  return std::any_of(std::sregex_iterator(source.begin(), source.end(), literal),
+                     std::sregex_iterator(), is_rounded);
+}
+
+bool exchanges_reals_atomically(const std::string& source) {
+  return reinterprets_bits(source) &&
+         has_name_like(source, "atom(ic)?_(cmp)?xchg|atomic_(compare_)?exchange.*");
 }
 
 std::string with_work_items_reversed(const std::string& source) {
@@ -66,8 +94,16 @@ std::string with_work_items_reversed(const std::string& source) {
 }
 
 bool is_worth_reversing(const std::string& source) {
-  return has_name_like(source, "__local|local|barrier") &&
-         !has_name_like(source, ".*sub_group.*|work_group_.*|get_.*_linear_id");
+  return has_name_like(source, "__local|local|barrier|work_group_barrier");
+}
+
+bool may_be_reversed(const std::string& source) {
+  return !has_name_like(
+      source,
+      "get_(local|global)_linear_id|get_sub_group_(id|local_id|.._mask)|"
+      "work_group_(broadcast|scan_(in|ex)clusive_.*)|"
+      "(intel_)?sub_group_(all|any|elect|barrier|rotate|(inverse_)?ballot.*|broadcast(_first)?|"
+      "shuffle(_up|_down|_xor)?|block_(read|write).*|(non_uniform|clustered|reduce|scan)_.*)");
 }
 
 }  // namespace tuner::kernels::spec

@@ -19,6 +19,8 @@ Request request_for(const VerificationRules& rules, const Check& check,
 std::vector<Trial> verify(Runner& runner, const VerificationRules& rules,
                           const std::vector<Configuration>& configurations) {
   const auto applies = [&](const Check& check, const Configuration& configuration) {
+    if (check.control)
+      return check.control->configuration != configuration || check.control->shapes != check.shapes;
     return !check.is_sibling || configuration != rules.current;
   };
   std::vector<Request> requests;
@@ -32,9 +34,10 @@ std::vector<Trial> verify(Runner& runner, const VerificationRules& rules,
 
   std::map<const Check*, bool> current_passes;
   const auto counts = [&](const Check& check) {
-    if (!check.is_sibling) return true;
+    if (!check.is_sibling && !check.control) return true;
     if (!current_passes.contains(&check)) {
-      const auto trial = run_all(runner, {request_for(rules, check, rules.current)}).front();
+      const auto control = check.control.value_or(request_for(rules, check, rules.current));
+      const auto trial = run_all(runner, {control}).front();
       current_passes[&check] = !is_failure(trial.status) || trial.status == Status::timed_out;
     }
     return current_passes[&check];

@@ -23,6 +23,9 @@ struct Check {
 
   // It runs a changed program, which need not build or launch where the set's own does.
   bool counts_only_wrong_results = false;
+
+  // If given, a failure counts only if this passes. It runs only then.
+  std::optional<Request> control;
 };
 
 struct VerificationRules {
