@@ -98,17 +98,27 @@ class CheckPlanner {
         reason));
   }
 
+  // For InputSet::updated. If no update has shown, one may still hide in a buffer that is said to
+  // be ReadWrite, or that had no extreme values.
+  [[nodiscard]] std::string updated_buffers(const InputSet& random) const {
+    std::string seen(arguments_.size(), '0');
+    auto possible = seen;
+    for (std::size_t i = 0; i < arguments_.size(); ++i) {
+      if (!arguments_[i].is_compared || !trials_.layout(i).has_reals() || !random.is_varied(i))
+        continue;
+      if (trials_.has_changed(i)) seen[i] = '1';
+      if (arguments_[i].states_access || random.fill(i) != Fill::any_sign) possible[i] = '1';
+    }
+    return seen.find('1') != std::string::npos ? seen : possible;
+  }
+
   // The most telling first.
   [[nodiscard]] std::vector<InputSet> plain_sets_like(const InputSet& random) const {
     auto tiny = random.with(Values::tiny);
+    tiny.updated = updated_buffers(random);
     bool has_reals = false;
-    for (std::size_t i = 0; i < arguments_.size(); ++i) {
-      const bool is_real = arguments_[i].is_compared && trials_.layout(i).has_reals();
-      has_reals |= is_real;
-      // Only huge values are sure to have shown an update, and they need a sign to be tried.
-      const bool is_updated = trials_.has_changed(i) || !random.has(Fill::any_sign);
-      tiny.updated += is_real && is_updated && random.is_varied(i) ? '1' : '0';
-    }
+    for (std::size_t i = 0; i < arguments_.size(); ++i)
+      has_reals |= arguments_[i].is_compared && trials_.layout(i).has_reals();
     const bool has_exact_sums = has_reals && random.has(Fill::any_sign);
     std::vector<InputSet> sets;
     if (has_exact_sums) sets.push_back(random.with(Values::whole));

@@ -149,7 +149,8 @@ Judgement judge(const Output& output, const Expectation& expectation) {
     }
     const int digits = member.roundoff < 1e-10 ? 17 : 9;
     judgement.fault = is_unwritten
-                          ? fmt::format("{} is not written", place_of(output, i, scalar))
+                          ? fmt::format("{} is not written{}", place_of(output, i, scalar),
+                                        std::isnan(given) ? "" : ", or is read before it is")
                           : fmt::format("{} is {:.{}g}, not {:.{}g}", place_of(output, i, scalar),
                                         given, digits, right, digits);
     if (expectation.allowance > 0)

@@ -96,10 +96,11 @@ class FillChooser {
       if (!set.is_varied(i) || !argument.is_written || argument.is_output_only ||
           !argument.is_constant)
         continue;
-      const bool is_input =
-          argument.is_compared && !trials_.has_changed(i) && trials_.first_value(i) != 0;
-      if (is_input) continue;
-      if (passes(set.with(i, Fill::probe))) {
+      const bool looks_like_input = argument.is_compared && trials_.first_value(i) != 0;
+      if (looks_like_input && !trials_.has_changed(i)) continue;
+      if (const auto probe = set.with(i, Fill::probe); passes(probe)) {
+        // Else its update is too small to show.
+        if (looks_like_input && trials_.outputs_on(probe).findings(i).written == 0) continue;
         set = set.with(i, Fill::as_file);
         explained_.insert(i);
       } else if (last_.status == Status::timed_out) {

@@ -80,7 +80,7 @@ class ValueGenerator {
       factor_ = type.scalar_bytes == 2 ? 0x1p-8 : 0x1p-20;
     if (values == Values::extreme && has_any_sign_)
       factor_ = std::min(0x1p30, huge_value(type)) / size_;
-    spares_some_ = values == Values::extreme && may_be_updated && type.is_real();
+    shrinks_some_ = values == Values::extreme && has_any_sign_ && may_be_updated && type.is_real();
   }
 
   // Data from a file or a formula may have a structure that the kernel needs: zeros, a symmetry, or
@@ -91,7 +91,7 @@ class ValueGenerator {
                                       : random.uniform();
     const double value = has_any_sign_ ? of_any_sign(follows_file_ ? std::abs(given) : size_, draw)
                                        : in_range(given, draw);
-    if (spares_some_ && draw > 0.25 && draw < 0.75) return value;
+    if (shrinks_some_ && draw > 0.25 && draw < 0.75) return 0x1p-80 * value;
     return factor_ * (type_.is_real() ? value : std::round(value));
   }
 
@@ -117,7 +117,7 @@ class ValueGenerator {
   Values values_;
   bool has_any_sign_;
   bool follows_file_;
-  bool spares_some_ = false;  // among huge values, so that even the smallest update shows in them
+  bool shrinks_some_ = false;  // among huge values, so that even the smallest update shows in them
   double size_ = 1;
   double factor_ = 1;
 };

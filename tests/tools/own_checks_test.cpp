@@ -15,6 +15,48 @@ struct Checked : OwnKernel {
   [[nodiscard]] std::string cause() const { return json().at("causes").value("wrong result", ""); }
 };
 
+// 256 work-items, in a kernel whose arguments each test names. WAY=1 is wrong, and WAY=2 is right.
+struct Judged : Checked {
+  Judged() {
+    parameters()[0]["Values"] = "[0, 1, 2]";
+    kernel()["GlobalSize"]["X"] = 256;
+  }
+
+  static Json buffer(const char* name, const char* type, int size, const std::string& access = "",
+                     const Json& fill = nullptr) {
+    Json made{{"Name", name}, {"Type", type}, {"MemoryType", "Vector"}, {"Size", size}};
+    if (!access.empty()) made["AccessType"] = access;
+    if (!fill.is_null()) made[fill.is_string() ? "FillType" : "FillValue"] = fill;
+    return made;
+  }
+  static Json input(const char* name, const char* type, int size) {
+    return buffer(name, type, size, "ReadOnly", "Random");
+  }
+  static Json output(const char* type, int size = 256) {
+    return buffer("y", type, size, "WriteOnly");
+  }
+
+  void define(const std::string& declarations, const std::vector<Json>& arguments,
+              const std::string& body, const std::string& before = "") {
+    kernel()["Arguments"] = arguments;
+    tuner::write_file(folder / "add.cl", before + "\n__kernel void add(" + declarations +
+                                             ") {\n  const int i = get_global_id(0);\n" + body +
+                                             "\n}\n");
+  }
+
+  [[nodiscard]] std::string verdict(int way) const {
+    const auto outcome = run("verify --set WAY=" + std::to_string(way));
+    return outcome.status == 0 ? "right" : outcome.out + outcome.err;
+  }
+
+  [[nodiscard]] std::string warnings() const {
+    return json("tune --evaluations 1").at("warnings").dump();
+  }
+};
+
+constexpr const char* floats = "__global float* y, __global const float* x";
+constexpr const char* ints = "__global int* y, __global const int* x";
+
 }  // namespace
 
 TEST_CASE_METHOD(Checked, "An explicit tolerance is respected, and loosens no integer") {
@@ -117,4 +159,154 @@ TEST_CASE_METHOD(Checked, "A buffer that the file holds fixed is not varied") {
   CHECK_THAT(cause(), has("on random inputs"));
   argument(1)["Vary"] = false;
   CHECK(cause().empty());
+}
+
+TEST_CASE_METHOD(Judged, "A read past a buffer shows even through a distance") {
+  define(floats, {output("float"), input("x", "float", 500)}, R"(float best = INFINITY;
+    for (int j = 0; j < (WAY == 1 ? 502 : 500); ++j) best = fmin(best, fabs(x[j] - i / 256.0f));
+    y[i] = best;)");
+  CHECK_THAT(verdict(1), has("go on beyond each buffer"));
+  CHECK(verdict(2) == "right");
+}
+
+TEST_CASE_METHOD(Judged, "An output that starts a maximum or a minimum is read") {
+  const std::string pick = GENERATE("fmax(y[i], -fabs(x[i]))", "fmin(y[i], fabs(x[i]))");
+  define(floats, {output("float"), input("x", "float", 256)},
+         "if (WAY != 1) y[i] = NAN; y[i] = " + pick + ";");
+  argument(0)["FillValue"] = pick.starts_with("fmax") ? -5 : 5;
+  CHECK_THAT(verdict(1), has("wrong result: on "));
+}
+
+TEST_CASE_METHOD(Judged, "Promotion shows an error of a few roundings, and allows for scalars") {
+  const auto scalar = [](const char* name, double value) {
+    return Json{{"Name", name}, {"Type", "float"}, {"MemoryType", "Scalar"}, {"FillValue", value}};
+  };
+  define(std::string(floats) + ", float count, float share",
+         {output("float"), input("x", "float", 256), scalar("count", 7), scalar("share", 1.0 / 7)},
+         "y[i] = WAY == 2 ? x[i] * share : x[i] / count * (1 - (WAY == 1) * 5e-7f);");
+  CHECK_THAT(verdict(1), has("promoted to double"));
+  CHECK(verdict(2) == "right");
+  define(floats, {output("float"), input("x", "float", 256)},
+         "y[i] = WAY ? x[i] * 0.14285715f : x[i] / 7;");
+  CHECK(verdict(2) == "right");
+}
+
+TEST_CASE_METHOD(Judged, "A tiny update shows, though the file calls no buffer ReadOnly") {
+  define(floats,
+         {buffer("y", "float", 256, "", GENERATE(Json("Random"), Json(3))),
+          buffer("x", "float", 256, "", "Random")},
+         "if (WAY != 1) y[i] -= 1e-10f * x[i];");
+  CHECK_THAT(verdict(1), has("tiny values"));
+}
+
+TEST_CASE_METHOD(Judged, "A few integer weights are varied, and sizes are not") {
+  define(std::string(ints) + ", __constant int* weights, __constant int* size",
+         {output("int32"), input("x", "int32", 263), buffer("weights", "int32", 8, "ReadOnly", 5),
+          buffer("size", "int32", 1, "ReadOnly", 8)},
+         "y[i] = 0; for (int j = 0; j < *size; ++j) y[i] += x[i + j] * weights[WAY == 1 ? 0 : j];");
+  CHECK_THAT(verdict(1), has("on random inputs"));
+  CHECK_THAT(warnings(), has("The values in size are never varied"));
+}
+
+TEST_CASE_METHOD(Judged, "An input is varied though other constants hide it, or it is a mask") {
+  const auto [fill, body] = GENERATE(table<Json, std::string>(
+      {{0, "y[i] = x[i] * other[WAY == 1 ? 0 : i];"},
+       {nullptr, "y[i] = other[WAY == 1 ? 0 : i] ? x[i] : -x[i];"},
+       {nullptr, "y[i] = other[i] && WAY != 1 ? x[i] : -x[i]; other[i] = 0;"}}));
+  define(std::string(ints) + ", __global int* other",
+         {buffer("y", "int32", 256), buffer("x", "int32", 256, "", 0),
+          buffer("other", "int32", 256, "", fill)},
+         body);
+  CHECK_THAT(verdict(1), has("on random inputs"));
+}
+
+TEST_CASE_METHOD(Judged, "A missing barrier counts if the reference kernel needs none") {
+  define(floats, {output("float"), input("x", "float", 256)}, R"(__local volatile float lead;
+    const int work_group_number = get_group_id(0);
+    if (get_local_id(0) == 0) lead = x[8 * work_group_number];
+    if (WAY == 2) barrier(CLK_LOCAL_MEM_FENCE);
+    y[i] = lead;)",
+         "__kernel void plain(" + std::string(floats) +
+             ") { y[get_global_id(0)] = x[get_global_id(0) / 8 * 8]; }");
+  kernel()["ReferenceKernel"] = {{"KernelName", "plain"}};
+  CHECK_THAT(verdict(0), has("reverse order"));
+  CHECK_THAT(verdict(1), has("reverse order"));
+  CHECK(verdict(2) == "right");
+}
+
+TEST_CASE_METHOD(Judged, "A buffer on whose new values the reference hangs spoils no later one") {
+  define("__global const int* steps, " + std::string(floats),
+         {input("steps", "int32", 256), output("float"), input("x", "float", 256)},
+         R"(float sum = WAY == 1 ? y[i] : 0;
+    for (int j = 0; j < steps[i]; ++j) sum = sum / 2 + x[i];
+    y[i] = sum;)");
+  CHECK_THAT(verdict(1), has("on random inputs"));
+}
+
+TEST_CASE_METHOD(Judged, "A candidate may be more accurate than the reference, but not less") {
+  const std::string type = GENERATE("float", "double");
+  const auto sum_in_float_if = [&](const std::string& condition) {
+    define("__global double* y, __global const " + type + "* x",
+           {output("double"), input("x", type.c_str(), 256 * 50)},
+           "float narrow = 0; double wide = 0;"
+           "for (int j = 50 * i; j < 50 * i + 50; ++j) { narrow += x[j]; wide += x[j]; }"
+           "y[i] = " +
+               condition + " ? narrow : wide;");
+  };
+  sum_in_float_if("WAY == 1");
+  CHECK_THAT(verdict(1), has("wrong result"));
+  sum_in_float_if("WAY == 0");
+  CHECK(verdict(2) == "right");
+}
+
+TEST_CASE_METHOD(Judged, "The reference's own loss of digits is allowed for") {
+  define(floats, {output("float"), input("x", "float", 256)},
+         "const float t = x[i] / 5000; y[i] = WAY == 0 ? log(1 + t) : WAY == 1 ? t : log1p(t);");
+  CHECK_THAT(verdict(1), has("wrong result"));
+  CHECK(verdict(2) == "right");
+}
+
+TEST_CASE_METHOD(Judged, "Integers, signs and padding are taken from the kernel's declarations") {
+  define("__global int* y, __global const float* x", {output("float"), input("x", "float", 256)},
+         "y[i] = (as_int(x[i]) >> 15 & 63) + (WAY == 1);");
+  CHECK_THAT(verdict(1), has("wrong result"));
+  define(ints, {output("uint32"), input("x", "uint32", 256)},
+         "y[i] = WAY == 1 ? x[i] & 3 : x[i] % 4;");
+  CHECK_THAT(verdict(1), has("on random inputs"));
+  CHECK_THAT(warnings(), has("declares x as int32"));
+  define("__global float3* y, __global const float* x",
+         {output("float", 1024), input("x", "float", 256)},
+         "vstore4((float4)(x[i], 1, 2, WAY), i, (__global float*)y);");
+  CHECK(verdict(2) == "right");
+}
+
+TEST_CASE_METHOD(Judged, "An update whose terms cancel on the file's inputs may round") {
+  define(floats,
+         {buffer("y", "float", 256, "ReadWrite", "Random"),
+          buffer("x", "float", 264, "ReadOnly", 0.7)},
+         R"(float sum = 0;
+    for (int j = 1; j <= 7; ++j) sum += WAY ? x[i + j] : x[i + j] - x[i];
+    y[i] += WAY ? sum - 7 * x[i] : sum;)");
+  CHECK(verdict(2) == "right");
+}
+
+TEST_CASE_METHOD(Judged, "Candidates may add to zeros that the reference overwrites in part") {
+  define(floats, {buffer("y", "float", 256, "ReadWrite", 0), input("x", "float", 256)},
+         "if (i > 0) y[i] = (WAY ? y[i] : 0) + x[i - 1];");
+  CHECK(verdict(2) == "right");
+}
+
+TEST_CASE_METHOD(Judged, "A sum is not advised where it is zero anyway") {
+  define(floats, {output("float"), input("x", "float", 256)},
+         "y[i] = (x[i] - x[(i + 1) % 256]) * (WAY == 1 ? 2 : 1);");
+  CHECK_THAT(verdict(1), has("wrong result") && !has("Compare"));
+}
+
+TEST_CASE_METHOD(Judged, "Checks that are left out are named, and a large constant can prove") {
+  define(floats, {output("float"), input("x", "float", 256)}, R"(__local float own[8];
+#if WAY == 7
+    own[get_local_linear_id()] = 0;
+#endif
+    y[i] = fmin(1e9f + x[i], as_float(as_int(12345678.0f)));)");
+  CHECK_THAT(warnings(), has("promoted to double is left out") && has("reverse order is left out"));
 }
