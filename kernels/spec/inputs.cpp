@@ -77,7 +77,7 @@ class ValueGenerator {
     size_ = range.size() > least_size ? range.size() : 1;
     if (!type.is_real()) size_ = std::max(size_, 3.0);
     if (values == Values::tiny && may_be_updated && type.is_real())
-      factor_ = type.scalar_bytes == 2 ? 0x1p-8 : 0x1p-20;
+      factor_ = type.scalar_bytes == 2 ? 0x1p-8 : 0x1p-30;
     if (values == Values::extreme && has_any_sign_)
       factor_ = std::min(0x1p30, huge_value(type)) / size_;
     shrinks_some_ = values == Values::extreme && has_any_sign_ && may_be_updated && type.is_real();

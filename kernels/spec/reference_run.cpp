@@ -53,6 +53,7 @@ bool has_rounded_constants(const KernelSpec& spec) {
            !argument.may_vary;
   };
   return has_rounded_literal(text) || std::ranges::any_of(spec.arguments, is_table) ||
+         mentions_float(spec.program.options) ||  // options are not promoted
          text.find("-cl-single-precision-constant") != std::string::npos;
 }
 
