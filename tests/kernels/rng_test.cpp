@@ -17,6 +17,8 @@ using namespace tuner::kernels::native;
 
 namespace {
 
+using Draws = kernels::native::Words;
+
 constexpr std::uint64_t streams = 1U << 17U;
 
 Draw draw_of(const std::string& engine, const std::string& more) {
@@ -24,13 +26,13 @@ Draw draw_of(const std::string& engine, const std::string& more) {
                       parse_assignments(more)));
 }
 
-Words words_of(const Draw& draw) {
-  Words words(draw.count);
+Draws words_of(const Draw& draw) {
+  Draws words(draw.count);
   std::memcpy(words.data(), reference_values(draw, 0, draw.count).data(), 4 * draw.count);
   return words;
 }
 
-Words words_at(const std::string& engine, std::uint64_t stream, std::uint64_t draws,
+Draws words_at(const std::string& engine, std::uint64_t stream, std::uint64_t draws,
                const std::string& more = "n=2") {
   return words_of(
       draw_of(engine, more + " offset=" + std::to_string(draws * streams + 4 * stream)));
@@ -90,20 +92,20 @@ bool is_here(const Engine& engine) { return engine.name != "mtgp32" || mtgp_sets
 }  // namespace
 
 TEST_CASE("The counter-based engines give Random123's known answers") {
-  CHECK(words_at("philox4x32_10", 0, 0) == Words{0x6627e8d5, 0xe169c58d});
-  CHECK(words_at("threefry2x32_20", 0, 0) == Words{0x6b200159, 0x99ba4efe});
-  CHECK(words_at("threefry4x32_20", 0, 0) == Words{0x9c6ca96a, 0xe17eae66});
-  CHECK(words_at("threefry2x64_20", 0, 0) == Words{0xc2c69865, 0xc2b6e3a8});
-  CHECK(words_at("threefry4x64_20", 1, 0) == Words{0x282434dc, 0x4bd25e16});
+  CHECK(words_at("philox4x32_10", 0, 0) == Draws{0x6627e8d5, 0xe169c58d});
+  CHECK(words_at("threefry2x32_20", 0, 0) == Draws{0x6b200159, 0x99ba4efe});
+  CHECK(words_at("threefry4x32_20", 0, 0) == Draws{0x9c6ca96a, 0xe17eae66});
+  CHECK(words_at("threefry2x64_20", 0, 0) == Draws{0xc2c69865, 0xc2b6e3a8});
+  CHECK(words_at("threefry4x64_20", 1, 0) == Draws{0x282434dc, 0x4bd25e16});
 }
 
 TEST_CASE("xorwow and mrg32k3a give what cuRAND 10.4 gives, in far streams and at far offsets") {
-  CHECK(words_at("xorwow", 0, 0) == Words{246875399, 3690007200});
-  CHECK(words_at("xorwow", 1, 0) == Words{3882457841, 2519596368});
-  CHECK(words_at("xorwow", 70001, 4'000'000'000) == Words{3818342867, 3593571214});
-  CHECK(words_at("mrg32k3a", 0, 0) == Words{545508589, 1368065410});
-  CHECK(words_at("mrg32k3a", 1, 0) == Words{341016048, 2063042364});
-  CHECK(words_at("mrg32k3a", 70001, 4'000'000'000) == Words{1139132176, 1443641388});
+  CHECK(words_at("xorwow", 0, 0) == Draws{246875399, 3690007200});
+  CHECK(words_at("xorwow", 1, 0) == Draws{3882457841, 2519596368});
+  CHECK(words_at("xorwow", 70001, 4'000'000'000) == Draws{3818342867, 3593571214});
+  CHECK(words_at("mrg32k3a", 0, 0) == Draws{545508589, 1368065410});
+  CHECK(words_at("mrg32k3a", 1, 0) == Draws{341016048, 2063042364});
+  CHECK(words_at("mrg32k3a", 70001, 4'000'000'000) == Draws{1139132176, 1443641388});
 }
 
 TEST_CASE("From the seeds 12345, mrg31k3p gives Theano's samples, and lfsr113 GSL's taus113") {
@@ -112,7 +114,7 @@ TEST_CASE("From the seeds 12345, mrg31k3p gives Theano's samples, and lfsr113 GS
   };
   CHECK(first_fraction(0) == 0.7353244530968368);
   CHECK(first_fraction(1) == 0.2585685825906694);
-  CHECK(words_at("lfsr113", 0, 0) == Words{3338197162, 227261592});
+  CHECK(words_at("lfsr113", 0, 0) == Draws{3338197162, 227261592});
   CHECK(words_at("lfsr113", 0, 4'000'000).front() == 3322148423);
 }
 
@@ -138,7 +140,7 @@ TEST_CASE("mtgp32's first stream is cuRAND's", "[optional][curand]") {
     return tests::skip("cuRAND's header with MTGP's parameters is not installed");
   const auto words = words_of(draw_of("mtgp32", "seed=1 n=256"));
   CHECK(mtgp_sets().count == 200);
-  CHECK(Words{words[0], words[1], words[255]} == Words{360948779, 1200908298, 39615257});
+  CHECK(Draws{words[0], words[1], words[255]} == Draws{360948779, 1200908298, 39615257});
 }
 
 TEST_CASE("Sobol's points are Boost's, and scrambling keeps one in each interval") {

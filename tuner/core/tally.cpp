@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "tuner/core/text.hpp"
-#include "tuner/job/limits.hpp"
+#include "tuner/measure/limits.hpp"
 
 namespace tuner {
 namespace {

@@ -10,7 +10,7 @@
 #include "tuner/core/problem.hpp"
 #include "tuner/core/trial.hpp"
 #include "tuner/job/executor.hpp"
-#include "tuner/job/limits.hpp"
+#include "tuner/measure/limits.hpp"
 #include "tuner/measure/stopping_rule.hpp"
 
 namespace tuner {

@@ -1,4 +1,4 @@
-#include "tuner/job/limits.hpp"
+#include "tuner/measure/limits.hpp"
 
 #include <algorithm>
 
