@@ -8,6 +8,7 @@
 
 #include "tuner/backend/opencl/cache_bypass.hpp"
 #include "tuner/process/protocol.hpp"
+#include "tuner/process/spread_threads.hpp"
 
 namespace tuner {
 namespace {
@@ -28,6 +29,8 @@ class Attempt {
       enter(Phase::building);
       build();
       acquire_device();
+      std::optional<SpreadThreads> spread;
+      if (request_.plan.check_each_run) spread.emplace();
       request_.plan.takes_turns ? measure_in_turns() : measure_one_by_one();
       for (auto shape = request_.shapes.size(); shape < shapes.size(); ++shape) {
         reset(shape);
