@@ -27,7 +27,7 @@ Request reference_request(const ReferenceSearch& search, const Configuration& co
           .configuration = configuration,
           .shapes = {set.shape()},
           .program = programs.at(static_cast<std::size_t>(set.build)),
-          .plan = {.min_runs = 1, .max_runs = 1},
+          .plan = {.min_runs = 1, .max_runs = 1, .check_each_run = true},  // shows its races
           .limits = search.limits};
 }
 

@@ -53,7 +53,10 @@ struct ManyShapes {
   tests::MemoryStore store;
   Observer observer;
   CallGroup group{.problem = {problem_name, Precision::f32, parse_assignments("family=axpy")},
-                  .device = {.type = "GPU", .local_memory = 65536, .max_work_group_size = 4096},
+                  .device = {.type = "GPU",
+                             .local_memory = 65536,
+                             .max_work_group_size = 4096,
+                             .max_work_items = {4096, 4096, 4096}},
                   .own = axpy_set(128)};
 };
 

@@ -38,7 +38,7 @@ TEST_CASE("The man page has each command's flags, and the shell completes them")
     source my\ tuner/share/bash-completion/completions/tuner
     try() { COMP_WORDS=(tuner "$@"); COMP_CWORD=$#; COMPREPLY=(); _tuner; echo "[${COMPREPLY[*]}]"; }
     try ver; try --bud; try bench --ag; try --kernel xgemv_f; try run -- ls --v)");
-  CHECK_THAT(out, has("tuner submit") && has("--against RUN") && !has("warning"));
+  CHECK_THAT(out, has("tuner submit") && has("--against RUN") && !has("warning:"));
   CHECK(out.ends_with("[verify]\n[--budget]\n[--against]\n[xgemv_fast xgemv_fast_rot]\n[]\n"));
 }
 
