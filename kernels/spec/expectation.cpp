@@ -50,6 +50,22 @@ bool agree_as(Comparison comparison, const Output& output, const Expectation& ex
   return !judge(ours, {theirs.bytes(), bounds}).fault;
 }
 
+bool are_same(double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); }
+
+std::string unwritten_text(double given) {
+  return std::isnan(given) ? " is not written" : " is not written, or is read before it is";
+}
+
+std::string difference_text(const Member& member, double given, double right) {
+  const int digits = member.roundoff < 1e-10 ? 17 : 9;
+  return fmt::format(" is {:.{}g}, not {:.{}g}", given, digits, right, digits);
+}
+
+// For an output that the reference leaves as it was.
+double untouched_bound(const Member& member, double right) {
+  return std::isfinite(right) ? untouched_roundoffs * member.roundoff * std::abs(right) : 0;
+}
+
 }  // namespace
 
 std::string Tolerance::text() const {
@@ -132,12 +148,10 @@ Judgement judge(const Output& output, const Expectation& expectation) {
     const double right = type.read(&expected[at]);
     const double given = type.read(&actual[at]);
     const double bound =
-        expectation.bounds.empty()
-            ? untouched_roundoffs * member.roundoff * (std::isfinite(right) ? std::abs(right) : 0)
-            : expectation.bounds[scalar];
+        expectation.bounds.empty() ? untouched_bound(member, right) : expectation.bounds[scalar];
     if (std::isinf(bound)) return;
     const bool is_same = type.is_real()
-                             ? right == given || (std::isnan(right) && std::isnan(given))
+                             ? are_same(right, given)
                              : type.read_whole(&expected[at]) == type.read_whole(&actual[at]);
     if (is_same && !(std::isnan(given) && output.is_unwritten(member, at))) return;
     const double error = std::max(std::abs(given - right), type.is_real() ? 0.0 : 1.0);
@@ -147,12 +161,9 @@ Judgement judge(const Output& output, const Expectation& expectation) {
       judgement.largest_error = std::max(judgement.largest_error, error);
       return;
     }
-    const int digits = member.roundoff < 1e-10 ? 17 : 9;
-    judgement.fault = is_unwritten
-                          ? fmt::format("{} is not written{}", place_of(output, i, scalar),
-                                        std::isnan(given) ? "" : ", or is read before it is")
-                          : fmt::format("{} is {:.{}g}, not {:.{}g}", place_of(output, i, scalar),
-                                        given, digits, right, digits);
+    judgement.fault =
+        place_of(output, i, scalar) +
+        (is_unwritten ? unwritten_text(given) : difference_text(member, given, right));
     if (expectation.allowance > 0)
       *judgement.fault += fmt::format(", and the differences sum to {:.3g}", excess);
   });
