@@ -106,7 +106,7 @@ std::vector<Dispatch> KernelSpec::dispatches(const Program& of, const Configurat
   if (of.launches) return of.launches->unroll(parameters.operands(set));
   Dispatch only{of.kernel_name, of.launch.grid(parameters.operands(set))};
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    if (&of == &program || arguments[i].memory != Memory::scratch)
+    if (&of == &program || arguments[i].memory != Argument::Memory::scratch)
       only.arguments.emplace_back(ArgumentIndex{i});
   }
   return {only};

@@ -19,8 +19,7 @@ namespace {
 
 std::string ask(const Database& database, const std::string& pragma) {
   std::string answer;
-  database.query("PRAGMA " + pragma, {},
-                 [&](const Row& row) { answer = row.text(pragma.c_str()); });
+  database.query("PRAGMA " + pragma, {}, [&](const Row& row) { answer = row.text(pragma); });
   return answer;
 }
 

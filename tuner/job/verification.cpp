@@ -4,6 +4,17 @@
 #include <map>
 
 namespace tuner {
+namespace {
+
+// No set is checked against itself.
+bool applies(const VerificationRules& rules, const Check& check,
+             const Configuration& configuration) {
+  if (check.control)
+    return check.control->configuration != configuration || check.control->shapes != check.shapes;
+  return !check.is_sibling || configuration != rules.current;
+}
+
+}  // namespace
 
 Request request_for(const VerificationRules& rules, const Check& check,
                     const Configuration& configuration) {
@@ -18,15 +29,10 @@ Request request_for(const VerificationRules& rules, const Check& check,
 
 std::vector<Trial> verify(Runner& runner, const VerificationRules& rules,
                           const std::vector<Configuration>& configurations) {
-  const auto applies = [&](const Check& check, const Configuration& configuration) {
-    if (check.control)
-      return check.control->configuration != configuration || check.control->shapes != check.shapes;
-    return !check.is_sibling || configuration != rules.current;
-  };
   std::vector<Request> requests;
   for (const auto& configuration : configurations) {
     for (const auto& check : rules.checks) {
-      if (applies(check, configuration))
+      if (applies(rules, check, configuration))
         requests.push_back(request_for(rules, check, configuration));
     }
   }
@@ -48,7 +54,7 @@ std::vector<Trial> verify(Runner& runner, const VerificationRules& rules,
   for (const auto& configuration : configurations) {
     Trial verdict{.configuration = configuration};
     for (const auto& check : rules.checks) {
-      if (!applies(check, configuration)) continue;
+      if (!applies(rules, check, configuration)) continue;
       verdict.build_s += outcome->build_s;
       verdict.device_s += outcome->device_s;
       std::ranges::copy(outcome->measurements, std::back_inserter(verdict.measurements));

@@ -3,10 +3,12 @@
 
 #include <filesystem>
 
+#include "kernels/kernel.hpp"
 #include "tools/app/session.hpp"
 #include "tools/app/tune/search_settings.hpp"
 #include "tools/app/tune/summary.hpp"
 #include "tuner/job/campaign.hpp"
+#include "tuner/job/tuning.hpp"
 #include "tuner/space/constrained_space.hpp"
 
 namespace tuner::app {

@@ -43,7 +43,7 @@ std::array<Fields, 2> fields_of(const Row& row, const std::vector<Column>& colum
 
 }  // namespace
 
-CsvLog::CsvLog(Text path, const std::vector<Case>& cases, std::vector<Column> columns)
+CsvLog::CsvLog(app::Text path, const std::vector<Case>& cases, std::vector<Column> columns)
     : path_(std::move(path)),
       columns_(std::move(columns)),
       names_{{{"function", "precision"}, {}}} {

@@ -11,7 +11,7 @@ class CsvLog {
  public:
   // Without a path it goes to standard output. That cannot be rewritten for a new column, so rows
   // are held until each of the cases' functions has had one.
-  CsvLog(Text path, const std::vector<Case>& cases, std::vector<Column> columns);
+  CsvLog(app::Text path, const std::vector<Case>& cases, std::vector<Column> columns);
 
   void add(const Row& row);
   void finish();
@@ -20,7 +20,7 @@ class CsvLog {
   [[nodiscard]] std::string lines(bool with_header, std::size_t from) const;
   void write();
 
-  Text path_;
+  app::Text path_;
   std::vector<Column> columns_;
   std::set<std::string> awaited_;
   std::array<std::vector<std::string>, 2> names_;  // of the arguments and of the results
