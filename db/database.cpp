@@ -15,6 +15,7 @@
 
 #include "db/devices.hpp"
 #include "tuner/core/error.hpp"
+#include "tuner/core/files.hpp"
 
 namespace tuner::db {
 namespace {
@@ -100,14 +101,8 @@ std::span<const std::byte> Row::blob(std::string_view column) const {
 }
 
 fs::path default_path() {
-  const auto variable = [](const char* name) {
-    const char* value = std::getenv(name);
-    return fs::path(value != nullptr ? value : "");
-  };
-  if (auto named = variable("TUNER_DB"); !named.empty()) return named;
-  auto data = variable("XDG_DATA_HOME");
-  if (!data.is_absolute()) data = variable("HOME") / ".local/share";
-  return data / "tuner/results.db";
+  if (const char* named = std::getenv("TUNER_DB"); named != nullptr && *named != 0) return named;
+  return xdg_folder("XDG_DATA_HOME", ".local/share") / "tuner/results.db";
 }
 
 const char* journal_pragma(std::int64_t statfs_type) {

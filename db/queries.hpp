@@ -5,7 +5,9 @@
 #include <string>
 #include <vector>
 
+#include <memory>
 #include "db/database.hpp"
+#include "kernels/clblast/threshold.hpp"
 #include "tuner/core/device.hpp"
 #include "tuner/core/dispatch_table.hpp"
 #include "tuner/core/result.hpp"
@@ -39,6 +41,9 @@ struct Winner {
   std::optional<std::string> source;  // the file, if it was imported
   std::optional<double> baseline_ms;  // in the same final
   std::optional<Threshold> threshold;
+
+  // Its times at the other shapes for which it was chosen. It is absent for a result at one size.
+  std::shared_ptr<const DispatchTable> spread;
 };
 
 // One for each subject, and beside it the latest imported one and the latest imported one that was

@@ -9,8 +9,10 @@
 namespace tuner::db {
 namespace {
 
+// A winner over a spread is named by its kernel's default size, and stays beside one for just that
+// size.
 auto subject_key(const IndexedRun* run) {
-  return std::tuple(run->problem, run->identity, run->library, run->is_imported());
+  return std::tuple(run->problem, run->identity, run->library, run->is_imported(), run->has_table);
 }
 
 }  // namespace
@@ -91,8 +93,13 @@ void ResultIndex::read_links() {
       std::bind_front(&ResultIndex::read_finalist, this));
 }
 
+bool ResultIndex::has_one_kernel(const IndexedRun& run) const {
+  return texts_.text(run.problem).find("\"family\"") == std::string::npos;
+}
+
 void ResultIndex::read_finalist(IndexedRun& run, const Row& row) {
   run.has_final = true;
+  if (!has_one_kernel(run)) return;  // its result is its table
   const auto heat = row.integer("heat");
   const bool is_baseline = row.integer("is_baseline") != 0;
   if (is_baseline) run.baseline = {heat, row.real("time_ms")};
@@ -164,6 +171,15 @@ auto ResultIndex::read_winner(const IndexedRun& run, Samples samples) const
                       [&](const Row& row) {
                         winner.threshold = Json::parse(row.view("threshold")).get<Threshold>();
                       });
+    }
+    if (run.has_table) {
+      database_.query("SELECT lineup FROM lineups WHERE run_id = ?", {run.id}, [&](const Row& row) {
+        auto table = std::make_shared<DispatchTable>(Json::parse(row.view("lineup")));
+        for (auto& call : table->calls) {
+          if (judge(run.id, table->set_at(call.set)).has_failed) call.set = table->single();
+        }
+        winner.spread = std::move(table);
+      });
     }
     found = {std::move(winner), &run, judgement};
   });
@@ -306,7 +322,7 @@ std::vector<Winner> ResultIndex::run_winners() const {
 std::vector<StoredTable> ResultIndex::dispatch_tables() const {
   Runs runs;
   for (const auto& run : runs_) {
-    if (run.has_table) runs.push_back(&run);
+    if (run.has_table && !has_one_kernel(run)) runs.push_back(&run);
   }
   auto all =
       current<StoredTable>(std::move(runs), [&](const IndexedRun& run) { return read_table(run); });

@@ -43,6 +43,7 @@ class ResultIndex {
 
   void read_runs(const std::string& kernel);
   void read_links();
+  [[nodiscard]] bool has_one_kernel(const IndexedRun& run) const;
   void read_finalist(IndexedRun& run, const Row& row);
   [[nodiscard]] Subject subject_of(const IndexedRun& run) const;
   void sort_by_precedence(Runs& runs) const;

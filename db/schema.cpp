@@ -99,7 +99,7 @@ CREATE TABLE digests (
   times   BLOB NOT NULL
 );
 
--- What a run on a workload's calls found; see tuner/core/dispatch_table.hpp.
+-- What a run over several shapes found; see tuner/core/dispatch_table.hpp.
 CREATE TABLE lineups (
   run_id TEXT PRIMARY KEY REFERENCES runs,
   lineup TEXT NOT NULL     -- JSON

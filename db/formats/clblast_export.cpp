@@ -124,16 +124,28 @@ std::vector<Result> listed(const ClblastPart& part, const std::vector<Result>& a
   return results;
 }
 
-// In this family `time` is a score: it grows with the square of the number of sizes that a
-// threshold sends down the slower path. Sizes above the ladder count as its top does.
+// In this family `time` is a score: it grows with the square of the number of the stock tuner's
+// sizes that a threshold sends down the slower path. Each counts as the nearest that was timed.
 std::vector<Result> threshold_scores(const Threshold& threshold) {
-  const auto& ladder = threshold.ladder;
+  auto ladder = threshold.ladder;
+  std::erase_if(ladder,
+                [](const PathTiming& rung) { return !rung.direct_ms || !rung.indirect_ms; });
+  const auto nearest = [&](std::int64_t side) {
+    return std::ranges::min(ladder, {}, [&](const PathTiming& rung) {
+      double distance = 0;
+      for (const char* name : {"m", "n", "k"})
+        distance +=
+            std::abs(std::log(static_cast<double>(value_or<std::int64_t>(rung.shape, name, 1)) /
+                              static_cast<double>(side)));
+      return distance;
+    });
+  };
   const auto score = [&](std::int64_t size) {
     constexpr std::int64_t sizes = ladder_end / ladder_step - 1;
     double misses = 0;
-    for (std::int64_t i = 0; i < sizes; ++i) {
-      const auto& timing = ladder[std::min(static_cast<std::size_t>(i), ladder.size() - 1)];
-      misses += (timing.indirect_ms <= timing.direct_ms) == ((i + 1) * ladder_step < size) ? 1 : 0;
+    for (auto side = ladder_step; side < ladder_end; side += ladder_step) {
+      const auto timing = nearest(side);
+      misses += (timing.indirect_ms <= timing.direct_ms) == (side < size) ? 1 : 0;
     }
     const auto later_is_better = std::max<std::int64_t>(sizes + 1 - size / ladder_step, 1);
     return std::round(1e5 * std::pow(misses / (sizes - 1), 2) +
@@ -179,7 +191,7 @@ bool has_clblast_files(const Winner& winner) {
 std::vector<ExportedFile> clblast_files(const Winner& winner, const std::vector<Trial>& trials,
                                         bool every_stock_file) {
   auto family = *clblast_family(winner.subject.problem.kernel);
-  if (winner.threshold && !winner.threshold->ladder.empty())
+  if (family.name == "gemm_routine" && winner.threshold && !winner.threshold->ladder.empty())
     return {clblast_threshold_file(winner)};
   if (every_stock_file) {
     for (const auto& suffix : family.other_suffixes)

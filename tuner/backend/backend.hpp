@@ -11,6 +11,7 @@
 #include <variant>
 #include <vector>
 
+#include "tuner/backend/image.hpp"
 #include "tuner/core/device.hpp"
 #include "tuner/core/trial.hpp"
 
@@ -32,7 +33,7 @@ struct CompiledProgram {
 
 struct CompileOptions {
   std::string flags;
-  bool keeps_argument_types = false;  // without it, Backend::argument_types may not know them
+  bool keeps_argument_types = false;  // without it, Backend::declaration may not know them
 };
 
 struct LocalMemory {
@@ -40,8 +41,9 @@ struct LocalMemory {
 };
 
 struct KernelArgument {
-  std::string name;                                      // for messages
-  std::variant<std::string, Buffer, LocalMemory> value;  // a string holds a scalar's bytes
+  std::string name;  // for messages
+  std::variant<std::string, Buffer, LocalMemory, Image, Sampler>
+      value;  // a string holds a scalar's bytes
 };
 
 template <typename Number>
@@ -51,10 +53,17 @@ std::string scalar_of(Number number) {
 
 // An argument as the kernel's source declares it.
 struct ArgumentType {
-  enum class Kind { unknown, scalar, buffer, local_memory };
+  enum class Kind { unknown, scalar, buffer, local_memory, image, sampler };
 
   Kind kind = Kind::unknown;
   std::string name;  // "float4*"
+  bool is_written_image = false;
+};
+
+// What a kernel's source declares.
+struct KernelDeclaration {
+  std::vector<ArgumentType> arguments;
+  std::size_t local_bytes = 0;  // besides those of its arguments
 };
 
 struct Grid {
@@ -81,8 +90,11 @@ class Backend {
 
   [[nodiscard]] virtual CompiledProgram compile(const std::string& source,
                                                 const CompileOptions& options) const = 0;
-  [[nodiscard]] virtual std::vector<ArgumentType> argument_types(
-      const CompiledProgram& program, const std::string& kernel_name) const = 0;
+  [[nodiscard]] virtual KernelDeclaration declaration(const CompiledProgram& program,
+                                                      const std::string& kernel_name) const = 0;
+
+  // Puts it where `run` finds it. It was compiled without options.
+  virtual void keep_binary(const CompiledProgram& program) const = 0;
 
   [[nodiscard]] virtual Buffer allocate(std::size_t bytes) const = 0;
   [[nodiscard]] virtual Buffer slice(const Buffer& whole, std::size_t offset,
@@ -91,6 +103,11 @@ class Backend {
                      std::span<const std::byte> data) const = 0;
   virtual void read(const Buffer& from, std::size_t offset, std::span<std::byte> data) const = 0;
   virtual void copy(const Buffer& from, const Buffer& to, std::size_t bytes) const = 0;
+
+  // The pixels go row by row. `memory` is null, or the host's memory in which the image is to lie.
+  [[nodiscard]] virtual Image make_image(const ImageFormat& format, std::byte* memory) const = 0;
+  virtual void write(const Image& to, std::span<const std::byte> pixels) const = 0;
+  virtual void read(const Image& from, std::span<std::byte> pixels) const = 0;
 
   // The offset and the size are multiples of fill_unit.
   static constexpr std::size_t fill_unit = 16;

@@ -21,8 +21,15 @@ bool is_slip(const std::string& typed, const std::string& key) {
 
 }  // namespace
 
-Entry::Entry(const std::string& text, const std::string& file)
-    : json_(std::make_shared<Json>(parse_json(text, file))), file_(file) {}
+bool is_identifier(const std::string& name) {
+  const auto is_allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+  return !name.empty() && std::ranges::all_of(name, is_allowed) && std::isdigit(name[0]) == 0;
+}
+
+Entry::Entry(const std::string& text, const std::string& file, bool is_generated)
+    : json_(std::make_shared<Json>(parse_json(text, file))),
+      file_(file),
+      is_generated_(is_generated) {}
 
 Entry Entry::child(const Json& json, const std::string& step) const {
   auto made = *this;
@@ -59,6 +66,8 @@ Entry Entry::at(const std::string& key) const {
 
 bool Entry::is_list() const { return json_->is_array(); }
 
+bool Entry::holds_number() const { return json_->is_number(); }
+
 std::vector<Entry> Entry::items() const {
   if (!is_list()) return {*this};
   std::vector<Entry> all;
@@ -87,11 +96,17 @@ std::map<std::string, std::string> Entry::texts() const {
   return all;
 }
 
+std::string Entry::json_text() const { return dump(*json_); }
+
+bool Entry::flag() const {
+  const auto word = lower_case(trimmed(text()));
+  if (word != "true" && word != "1" && word != "false" && word != "0") fail("give true or false");
+  return word == "true" || word == "1";
+}
+
 std::string Entry::identifier() const {
   auto name = trimmed(text());
-  const auto is_allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
-  if (name.empty() || std::isdigit(name[0]) != 0 || !std::ranges::all_of(name, is_allowed))
-    fail(fmt::format("{} is no name that C allows", dump(*json_)));
+  if (!is_identifier(name)) fail(fmt::format("{} is no name that C allows", dump(*json_)));
   return name;
 }
 
@@ -104,6 +119,7 @@ std::string Entry::keyword(const std::vector<std::string>& choices) const {
 Expression Entry::expression(Scope scope) const {
   scope.origin = place();
   scope.refuses_overflow = true;
+  scope.is_generated = is_generated_;
   return {text(), scope};
 }
 

@@ -115,6 +115,14 @@ std::filesystem::path follow_links(const std::filesystem::path& path) {
   throw InputError(path.string() + " is a link that leads back to itself");
 }
 
+std::filesystem::path xdg_folder(const char* variable, const char* in_home) {
+  const auto path_in = [](const char* name) {
+    const char* value = std::getenv(name);
+    return std::filesystem::path(value != nullptr ? value : "");
+  };
+  return path_in(variable).is_absolute() ? path_in(variable) : path_in("HOME") / in_home;
+}
+
 bool is_stream(const std::filesystem::path& path) {
   std::error_code absent;
   return std::filesystem::is_other(path, absent) || is_descriptor(follow_links(path));
@@ -162,8 +170,7 @@ void write_file(const std::filesystem::path& path,
   }
 }
 
-TemporaryFile::TemporaryFile() {
-  const auto parent = std::filesystem::temp_directory_path();
+TemporaryFile::TemporaryFile(const std::filesystem::path& parent) {
   utsname machine{};  // on a shared file system, a folder's lock holds for one machine only
   uname(&machine);
   const auto prefix = fmt::format("tuner-{}-{}-file-", geteuid(), machine.nodename);

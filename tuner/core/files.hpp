@@ -28,6 +28,9 @@ void note_input(const std::filesystem::path& path);
 // The file that a write to `path` reaches, whether it exists or not.
 std::filesystem::path follow_links(const std::filesystem::path& path);
 
+// The folder that an XDG variable names, or else `in_home` below the home folder.
+std::filesystem::path xdg_folder(const char* variable, const char* in_home);
+
 // A device, a pipe, or an open descriptor such as /dev/stdout.
 bool is_stream(const std::filesystem::path& path);
 
@@ -59,7 +62,8 @@ void write_file(const std::filesystem::path& path, const std::function<void(std:
 // go when the next is made. Throws JobError.
 class TemporaryFile {
  public:
-  TemporaryFile();
+  explicit TemporaryFile(
+      const std::filesystem::path& parent = std::filesystem::temp_directory_path());
   TemporaryFile(const TemporaryFile&) = delete;
   TemporaryFile& operator=(const TemporaryFile&) = delete;
   ~TemporaryFile();

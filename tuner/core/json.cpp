@@ -21,17 +21,6 @@ void nlohmann::adl_serializer<tuner::Value>::from_json(const json& in, tuner::Va
   }
 }
 
-// Defines the pair of functions that json.hpp declares; the library's own macro makes them inline.
-// A field that older data lacks keeps its default.
-#define TUNER_JSON_FIELDS(Type, ...)                                                        \
-  void to_json(Json& nlohmann_json_j, const Type& nlohmann_json_t) {                        \
-    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_TO, __VA_ARGS__))                \
-  }                                                                                         \
-  void from_json(const Json& nlohmann_json_j, Type& nlohmann_json_t) { /* NOLINT */         \
-    const Type nlohmann_json_default_obj{};                                                 \
-    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_FROM_WITH_DEFAULT, __VA_ARGS__)) \
-  }
-
 namespace tuner {
 namespace {
 
@@ -95,36 +84,44 @@ void from_json(const Json& in, Sample& sample) {
   sample = {.device_ms = in.at(0), .host_ms = in.at(1)};
 }
 
-TUNER_JSON_FIELDS(Measurement, shape, samples, scratch_bytes)
+// Each metric is a member of its own.
+void to_json(Json& out, const Measurement& measurement) {
+  out = measurement.metrics;
+  out["shape"] = measurement.shape;
+  out["samples"] = measurement.samples;
+}
+
+void from_json(const Json& in, Measurement& measurement) {
+  measurement = {in.value("shape", Shape()), in.value("samples", std::vector<Sample>())};
+  for (const auto& [name, value] : in.items()) {
+    if (value.is_number()) measurement.metrics[name] = value.get<Value>();
+  }
+}
+
 TUNER_JSON_FIELDS(Device, index, platform_index, index_in_platform, name, vendor, type, board_name,
                   nvidia_sm, c_version, extensions, stated_architecture, host, uuid, platform,
                   platform_vendor, platform_version, driver, compute_units, clock_mhz,
                   global_memory, max_allocation, local_memory, max_work_group_size, max_work_items,
                   float_vector_width)
 
-static void to_json(Json& out, const PathTiming& timing) {
-  out = {{"shape", timing.shape},
-         {"direct_ms", or_null(timing.direct_ms)},
-         {"indirect_ms", or_null(timing.indirect_ms)},
-         {"scratch_bytes", timing.scratch_bytes},
-         {"failure", timing.failure}};
+static void to_json(Json& out, const Assignment& call) {
+  out = {{"shape", call.shape},       {"count", call.count},       {"set", call.set},
+         {"own_ms", call.default_ms}, {"times_ms", call.times_ms}, {"plain_ms", call.plain_ms}};
+  if (call.is_held_out) out["is_held_out"] = true;
 }
 
-static void from_json(const Json& in, PathTiming& timing) {
-  in.at("shape").get_to(timing.shape);
-  if (!in.at("direct_ms").is_null()) timing.direct_ms = in.at("direct_ms");
-  if (!in.at("indirect_ms").is_null()) timing.indirect_ms = in.at("indirect_ms");
-  timing.scratch_bytes = in.at("scratch_bytes");
-  timing.failure = in.at("failure");
+static void from_json(const Json& in, Assignment& call) {
+  call = {in.at("shape"),
+          in.at("count"),
+          in.at("set"),
+          in.at("own_ms"),
+          in.at("times_ms"),
+          in.at("plain_ms"),
+          in.value("is_held_out", false)};
 }
-
-TUNER_JSON_FIELDS(Threshold, parameter, before, after, winner_is_used, tuned_size, moved_shapes,
-                  ladder)
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Assignment, shape, count, set, own_ms, times_ms, plain_ms)
 
 void to_json(Json& out, const DispatchTable& dispatch) {
-  out = {{"own", dispatch.own},
+  out = {{"own", dispatch.defaults},
          {"sets", dispatch.sets},
          {"single_serves", dispatch.single_serves},
          {"calls", dispatch.calls},
@@ -137,7 +134,7 @@ void from_json(const Json& in, DispatchTable& dispatch) {
               in.at("calls"), in.at("compile_s"), in.at("switch_ms")};
   const auto sets = std::ssize(dispatch.sets);
   const auto fits = [&](const Assignment& call) {
-    return call.set >= own_path && call.set < sets && std::ssize(call.times_ms) == sets &&
+    return call.set >= default_set && call.set < sets && std::ssize(call.times_ms) == sets &&
            std::ssize(call.plain_ms) == sets;
   };
   if (!std::ranges::all_of(dispatch.calls, fits) || (sets == 0 && !dispatch.single_serves.empty()))

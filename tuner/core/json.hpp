@@ -17,6 +17,17 @@ struct nlohmann::adl_serializer<tuner::Value> {
   static void from_json(const json& in, tuner::Value& value);
 };
 
+// Defines the pair of functions that a header declares; the library's own macro makes them inline.
+// A field that older data lacks keeps its default.
+#define TUNER_JSON_FIELDS(Type, ...)                                                        \
+  void to_json(Json& nlohmann_json_j, const Type& nlohmann_json_t) {                        \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_TO, __VA_ARGS__))                \
+  }                                                                                         \
+  void from_json(const Json& nlohmann_json_j, Type& nlohmann_json_t) { /* NOLINT */         \
+    const Type nlohmann_json_default_obj{};                                                 \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_FROM_WITH_DEFAULT, __VA_ARGS__)) \
+  }
+
 namespace tuner {
 
 using Json = nlohmann::json;
@@ -41,8 +52,6 @@ void to_json(Json& out, const Measurement& measurement);
 void from_json(const Json& in, Measurement& measurement);
 void to_json(Json& out, const Device& device);
 void from_json(const Json& in, Device& device);
-void to_json(Json& out, const Threshold& threshold);
-void from_json(const Json& in, Threshold& threshold);
 void to_json(Json& out, const DispatchTable& dispatch);
 void from_json(const Json& in,
                DispatchTable& dispatch);  // throws InputError if it does not hold together

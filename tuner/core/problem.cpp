@@ -39,7 +39,9 @@ std::string describe_shape(const Shape& shape) {
       text += fmt::format("{}={} ", name, to_text(size.mapped()));
     }
   }
-  return trimmed(text + to_text(rest));
+  const auto version = rest.extract("source");
+  return trimmed(trimmed(text + to_text(rest)) +
+                 (version ? " source=" + to_text(version.mapped()) : ""));
 }
 
 }  // namespace tuner

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -54,8 +55,17 @@ struct Problem {
   // Files that the workers read, by role. They are not stored.
   std::map<std::string, std::string> attachments;
 
+  // For outputs that only the caller can judge; see Executor::needs_verdict. It is called in the
+  // parent, and gives the fault, or nothing for a right output.
+  std::function<std::string(const Shape&)> judge;
+
+  // The rest are not compared, stored or sent, and the engine ignores them.
+
+  // No sizes were given, so the result is for all, and the arguments only name it.
+  bool covers_spread = false;
+
   // A user's problem holds its opened kernel, which keeps the attachments alive, and from
-  // establish() on its checks. They are not compared, stored or sent, and the engine ignores them.
+  // establish() on its checks.
   std::shared_ptr<const kernels::spec::UserKernel> user_kernel;
   std::shared_ptr<const kernels::spec::CheckPlan> check_plan;
 
@@ -68,7 +78,7 @@ struct Problem {
 // "xgemm, precision 32, m=1024 n=1024 k=1024".
 std::string to_text(const Problem& problem);
 
-// As to_text, but with m, n and k first and in that order.
+// As to_text, but with m, n and k first and in that order, and the fingerprint of a source last.
 std::string describe_shape(const Shape& shape);
 
 }  // namespace tuner

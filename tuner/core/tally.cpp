@@ -19,6 +19,11 @@ int count_failures(const std::map<Status, int>& statuses) {
 
 }  // namespace
 
+std::string_view to_text(StopReason reason) {
+  constexpr std::array names{"budget", "evaluations", "exhausted", "converged"};
+  return names.at(static_cast<std::size_t>(reason));
+}
+
 void Tally::add_new(const Trial& trial) {
   ++evaluated;
   ++statuses[trial.status];
@@ -46,8 +51,8 @@ std::string Tally::failures() const {
   std::vector<std::string> kinds;
   for (const auto& [status, count] : all_statuses) {
     if (is_failure(status))
-      kinds.push_back(
-          fmt::format("{} {}, such as: {}", count, to_text(status), first_causes.at(status)));
+      kinds.push_back(fmt::format("{} {}, such as: {}", count, to_text(status),
+                                  lines_of(first_causes.at(status)).front()));
   }
   if (kinds.empty()) return {};
   return fmt::format("{} of {} failed ({})", count_failures(all_statuses),

@@ -10,6 +10,8 @@ namespace tuner {
 
 enum class StopReason { budget, evaluations, exhausted, converged };
 
+std::string_view to_text(StopReason reason);  // its name here
+
 struct Tally {
   int evaluated = 0;               // new trials
   int reused = 0;                  // trials taken from the record

@@ -21,6 +21,7 @@ std::optional<Number> parse_number(std::string_view text) {
 }
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ");
+std::vector<std::string> lines_of(std::string_view text);  // at least one
 std::string lower_case(std::string_view text);
 
 // The letters to add, drop or replace.

@@ -30,9 +30,12 @@ struct Sample {
 
 struct Measurement {
   Shape shape;
-  std::vector<Sample> samples;     // without the warm-up
-  std::int64_t scratch_bytes = 0;  // device memory that the call allocates for itself
+  std::vector<Sample> samples;  // without the warm-up
+  NamedValues metrics;          // whatever else the executor measures
 };
+
+// The metric for the device memory that a call allocates for itself.
+inline constexpr const char* scratch_metric = "scratch_bytes";
 
 // How far a right output was from the reference.
 struct ObservedError {

@@ -13,13 +13,6 @@
 
 namespace tuner {
 
-// How close a build is to what a user's program gets. The closer, the longer it takes.
-enum class Fidelity {
-  reduced,       // only the kernels that are launched
-  whole_source,  // the unchanged source
-  untouched,     // also nothing between the library and the driver, so there are no events
-};
-
 // The software under test. Timings are reused only if `id` and `build_options` are the same.
 struct Software {
   std::string id;
@@ -50,6 +43,10 @@ class Executor {
 
   [[nodiscard]] virtual Installation describe() const = 0;
 
+  // Called once the parent has been told that the worker is ready, to make data that will be
+  // needed.
+  virtual void warm_up() {}
+
   // Throws if the device no longer does even the simplest work.
   virtual void probe() = 0;
 
@@ -57,8 +54,9 @@ class Executor {
   // differs from the problem's own arguments.
   virtual void prepare(const Configuration& configuration, const std::vector<Shape>& shapes) = 0;
 
-  // Compiles what the prepared shapes launch. Runs beside other workers, without the device.
-  virtual void build(Fidelity fidelity) = 0;
+  // Compiles what the prepared shapes launch. Runs beside other workers, without the device. Only
+  // the executor knows what a mode means; the empty one is for trials.
+  virtual void build(const std::string& mode) = 0;
   virtual void forget_programs() {}  // that earlier builds have left
 
   // The rest take an index into the prepared shapes, and all but check() hold the device.
@@ -67,12 +65,15 @@ class Executor {
   virtual void collect(std::size_t shape) = 0;  // copies to the host what check() reads
   virtual void check(std::size_t shape) = 0;
 
+  // Whether collect() leaves the output in the problem's attachments, for Problem::judge.
+  [[nodiscard]] virtual bool needs_verdict() const { return false; }
+
   // In all checks of the shape since it was prepared.
   [[nodiscard]] virtual std::optional<double> largest_error(std::size_t /*shape*/) const {
     return std::nullopt;
   }
 
-  [[nodiscard]] virtual std::int64_t scratch_bytes(std::size_t /*shape*/) const { return 0; }
+  [[nodiscard]] virtual NamedValues metrics(std::size_t /*shape*/) const { return {}; }
 };
 
 }  // namespace tuner

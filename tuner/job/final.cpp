@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 #include <map>
+#include <numeric>
 
 #include "tuner/core/error.hpp"
-#include "tuner/measure/race.hpp"
+#include "tuner/core/log.hpp"
 
 namespace tuner {
 namespace {
@@ -13,163 +15,381 @@ namespace {
 constexpr std::size_t most_verified_at_once = 3;
 constexpr double as_fast = 1.02;
 
+// At one of several shapes, a set gains or loses if it differs from the baseline by more than the
+// noise in nearly all rounds, or by clearly more in most, and in its best round too. Two processes'
+// launches can differ by the jitter.
+constexpr double lowest_noise = 1.04;
+constexpr double highest_noise = 1.08;
+constexpr double clearly_more = 1.05;
+constexpr double loss_despite_best_round = 1.15;
+constexpr double jitter_ms = 0.00125;
+
+// How far the usual timing's slowest round is from its fastest.
+double noise_among(const std::vector<Finalist>& finalists) {
+  std::vector<double> ranges;
+  for (const auto& finalist : finalists) {
+    for (const auto& shape : finalist.entrant.shapes) {
+      if (!shape.rounds.empty())
+        ranges.push_back(std::ranges::max(shape.rounds) / std::ranges::min(shape.rounds));
+    }
+  }
+  return std::clamp(ranges.empty() ? 1 : median(ranges), lowest_noise, highest_noise);
+}
+
 class Final {
  public:
-  Final(JobContext bench, const VerificationRules& rules, const SetFilter& restriction)
-      : bench_(bench), rules_(rules), restriction_(restriction) {}
+  Final(JobContext context, const Job& job, const FinalRules& rules)
+      : context_(context), job_(job), rules_(rules) {
+    if (job.parts.size() == 1 && job.parts.front().restriction && !job.choose_singles)
+      allows_ = job.parts.front().restriction->allows;
+  }
 
-  FinalOutcome run(const std::vector<Configuration>& entrants, double race_deadline_s) && {
-    bench_.observer.stage("timing the finalists");
-    time(entrants, race_deadline_s);
+  FinalOutcome run(const std::vector<Configuration>& entrants) && {
+    context_.observer.stage("timing the finalists");
+    time(entrants);
+    compare_with_baseline();
     rank();
     prefer_restricted();
     std::vector<Standing> standings;
-    for (const auto& entrant : entrants_) standings.push_back(standing(entrant));
-    bench_.record.add_final(standings);
+    for (const auto& finalist : finalists_) standings.push_back(standing(finalist));
+    context_.store.add_final(standings);
 
-    bench_.observer.stage("verifying");
-    verify_until_one_passes();
-    if (restriction_) verify_restricted();
-    for (const auto& entrant : entrants_) {
-      if (is_baseline(entrant)) outcome_.baseline = standing(entrant);
-      if (&entrant == &entrants_.front()) {
-        outcome_.winner = standing(entrant);
-        outcome_.errors = passed_.at(entrant.configuration);
-      } else if (!beats(entrants_.front().rounds_ms(), entrant.rounds_ms())) {
-        outcome_.ties.push_back(standing(entrant));
-      }
+    context_.observer.stage("verifying");
+    while (verify_next()) {
     }
+    conclude();
+    outcome_.finalists = std::move(finalists_);
     return std::move(outcome_);
   }
 
  private:
-  [[nodiscard]] bool is_baseline(const Entrant& entrant) const {
-    return entrant.configuration == rules_.current;
+  [[nodiscard]] const Finalist* find(const Configuration& set) const {
+    const auto found = std::ranges::find(finalists_, set, &Finalist::set);
+    return found == finalists_.end() ? nullptr : &*found;
   }
 
-  [[nodiscard]] Standing standing(const Entrant& entrant) const {
-    const auto times = times_ms(entrant.samples, clock_);
-    return {.configuration = entrant.configuration,
-            .is_baseline = is_baseline(entrant),
-            .clock = clock_,
-            .time_ms = median(times),
-            .spread = relative_spread(times),
-            .samples = entrant.samples};
+  [[nodiscard]] Standing standing(const Finalist& finalist) const {
+    const auto first =
+        std::ranges::find_if(finalist.costs, [](double it) { return it < HUGE_VAL; });
+    return standing_of(job_, finalist, static_cast<std::size_t>(first - finalist.costs.begin()));
   }
 
-  void time(const std::vector<Configuration>& entrants, double deadline_s) {
+  void time(const std::vector<Configuration>& entrants) {
     std::vector<Request> requests;
-    requests.reserve(entrants.size());
-    for (const auto& configuration : entrants) {
-      requests.push_back(
-          {.problem = rules_.problem, .configuration = configuration, .limits = rules_.limits});
+    for (const auto& set : entrants) {
+      auto request = job_.request(set, job_.served(set, job_.domain.all()));
+      request.limits = rules_.limits;
+      if (!request.shapes.empty()) requests.push_back(std::move(request));
     }
-    auto result = race(bench_.runner, std::move(requests), {.deadline_s = deadline_s});
-    clock_ = result.clock;
-    for (auto& entrant : result.entrants) {
+    RaceRules race_rules{.deadline_s = rules_.race_deadline_s,
+                         .objective = Objective(job_.problem),
+                         .plan = job_.plan(RaceRules().plan),
+                         .has_many_shapes = job_.domain.size() > 1};
+    for (auto& entrant : race(context_.runner, std::move(requests), race_rules).entrants) {
       if (entrant.failure) {
-        bench_.record.add_trial(Purpose::final, *entrant.failure, bench_.runner.now());
+        context_.store.add_trial(Purpose::final, *entrant.failure, context_.runner.now());
         outcome_.rejected.push_back(*entrant.failure);
       } else {
-        entrants_.push_back(std::move(entrant));
+        finalists_.push_back(spread_out(std::move(entrant)));
       }
     }
+  }
+
+  [[nodiscard]] Finalist spread_out(Entrant raced) const {
+    const auto size = job_.domain.size();
+    Finalist finalist{{.configuration = raced.configuration}, Costs(size, HUGE_VAL)};
+    auto& shapes = finalist.entrant.shapes;
+    shapes.resize(size);
+    auto next = raced.shapes.begin();
+    for (const auto i : job_.served(raced.configuration, job_.domain.all())) {
+      shapes[i] = std::move(*next++);
+      finalist.costs[i] = median(shapes[i].rounds);
+    }
+    return finalist;
+  }
+
+  void compare_with_baseline() {
+    const auto* baseline = find(job_.baseline);
+    const double slack = Objective(job_.problem).is_time() ? jitter_ms : 0;
+    const auto is_clearly_less = [&, noise = noise_among(finalists_)](const auto& a,
+                                                                      const auto& b) {
+      return median(a) + slack < median(b) && std::ranges::min(a) * noise < std::ranges::min(b) &&
+             paired_ratio(b, a) > noise * (beats(a, b) ? 1 : clearly_more);
+    };
+    // One lucky round does not excuse a set that is far slower in the others.
+    const auto loses = [&](const auto& rounds, const auto& own) {
+      return is_clearly_less(own, rounds) ||
+             median(rounds) > loss_despite_best_round * median(own) + slack;
+    };
+    for (auto& finalist : finalists_) {
+      for (const auto i : job_.domain.all()) {
+        if (baseline != nullptr &&
+            job_.is_baseline_at(finalist.set(), i)) {  // any difference is noise
+          finalist.entrant.shapes[i] = baseline->entrant.shapes[i];
+          finalist.costs[i] = baseline->costs[i];
+        }
+        const auto& ours = finalist.entrant.shapes[i].rounds;
+        const auto* own = baseline != nullptr ? &baseline->entrant.shapes[i].rounds : nullptr;
+        if (ours.empty() || (own != nullptr && loses(ours, *own))) {
+          finalist.losses.push_back(i);
+        } else if (own == nullptr || is_clearly_less(ours, *own)) {
+          finalist.gains.push_back(i);
+        }
+      }
+      if (baseline != nullptr && job_.domain.size() > 1) log_losses(finalist, *baseline);
+    }
+  }
+
+  void log_losses(const Finalist& finalist, const Finalist& baseline) const {
+    for (const auto i : finalist.losses) {
+      if (finalist.costs[i] == HUGE_VAL) continue;
+      log::debug("{:.2f}× at {} with {}", baseline.costs[i] / finalist.costs[i],
+                 describe_shape(job_.domain.shapes[i].shape), to_text(finalist.set()));
+    }
+  }
+
+  [[nodiscard]] static bool serves_all(const Finalist& finalist) {
+    return std::ranges::max(finalist.costs) < HUGE_VAL;
+  }
+
+  // The mean over the shapes, in each round. It must serve all.
+  [[nodiscard]] std::vector<double> rounds(const Finalist& finalist) const {
+    const auto& shapes = finalist.entrant.shapes;
+    std::vector<double> means;
+    for (std::size_t round = 0; round < shapes.front().rounds.size(); ++round) {
+      Costs costs;
+      for (const auto& shape : shapes) costs.push_back(shape.rounds[round]);
+      means.push_back(job_.domain.mean(costs, job_.domain.all()));
+    }
+    return means;
+  }
+
+  [[nodiscard]] bool improves(const Finalist& finalist) const {
+    const auto* baseline = find(job_.baseline);
+    const auto& losses = finalist.losses;
+    return baseline == nullptr ||
+           (std::ranges::find_first_of(losses, job_.guards) == losses.end() &&
+            beats(rounds(finalist), rounds(*baseline)) &&
+            median(rounds(finalist)) < median(rounds(*baseline)));
   }
 
   // By how each did against all others in the same rounds, which no drift between rounds affects.
   void rank() {
-    const auto baseline = std::ranges::find_if(
-        entrants_, [&](const Entrant& entrant) { return is_baseline(entrant); });
-    const auto key = [&](const Entrant& entrant) {
+    const auto key = [&](const Finalist& finalist) {
+      if (!serves_all(finalist)) return std::tuple(true, true, HUGE_VAL);
       double score = 0;
-      for (const auto& rival : entrants_) {
-        score += std::log(paired_ratio(entrant.rounds_ms(), rival.rounds_ms()));
+      for (const auto& rival : finalists_) {
+        if (serves_all(rival)) score += std::log(paired_ratio(rounds(finalist), rounds(rival)));
       }
-      const bool improves =
-          baseline == entrants_.end() || (beats(entrant.rounds_ms(), baseline->rounds_ms()) &&
-                                          standing(entrant).time_ms < standing(*baseline).time_ms);
-      return std::tuple(!improves, !is_baseline(entrant), score);
+      return std::tuple(!improves(finalist), finalist.set() != job_.baseline, score);
     };
-    auto ranked = entrants_;
-    std::ranges::stable_sort(ranked, {}, key);
-    entrants_ = std::move(ranked);
-  }
-
-  std::vector<Entrant>::iterator first_restricted() {
-    return std::ranges::find_if(entrants_, restriction_, &Entrant::configuration);
+    std::map<Configuration, std::tuple<bool, bool, double>> keys;
+    for (const auto& finalist : finalists_) keys[finalist.set()] = key(finalist);
+    std::ranges::stable_sort(finalists_, {}, [&](const Finalist& it) { return keys.at(it.set()); });
   }
 
   // The restricted set wins if it ties with the leader, so that all exports hold one set.
   void prefer_restricted() {
-    const auto first = restriction_ ? first_restricted() : entrants_.end();
-    if (first == entrants_.end() || is_baseline(*first) || is_baseline(entrants_.front())) return;
-    const auto& leader = entrants_.front();
-    const bool ties = !beats(leader.rounds_ms(), first->rounds_ms()) &&
-                      paired_ratio(first->rounds_ms(), leader.rounds_ms()) < as_fast;
-    if (ties || standing(*first).time_ms <= standing(leader).time_ms)
-      std::rotate(entrants_.begin(), first, first + 1);
+    if (!allows_) return;
+    const auto first = std::ranges::find_if(finalists_, allows_, &Finalist::set);
+    if (first == finalists_.end() || !improves(*first)) return;
+    const auto leader = rounds(finalists_.front());
+    const auto own = rounds(*first);
+    if ((!beats(leader, own) && paired_ratio(own, leader) < as_fast) ||
+        median(own) <= median(leader))
+      std::rotate(finalists_.begin(), first, first + 1);
   }
 
-  // Spare workers check the runners-up meanwhile, in case the first fails.
-  void verify_until_one_passes() {
-    const auto at_once =
-        std::clamp<std::size_t>(static_cast<std::size_t>(bench_.runner.capacity()) /
-                                    std::max<std::size_t>(rules_.checks.size(), 1),
-                                1, most_verified_at_once);
-    while (!entrants_.empty() && !passed_.contains(entrants_.front().configuration)) {
-      std::vector batch{entrants_.front().configuration};
-      const auto add = [&](const Entrant& entrant) {
-        const auto& set = entrant.configuration;
-        if (batch.size() < at_once && !passed_.contains(set) && std::ranges::count(batch, set) == 0)
-          batch.push_back(set);
-      };
-      if (restriction_ && first_restricted() != entrants_.end()) add(*first_restricted());
-      std::ranges::for_each(entrants_, add);
-      verify_sets(batch);
-    }
-  }
-
-  // The winner stands if the time runs out here.
-  void verify_restricted() try {
-    for (auto first = first_restricted(); first != entrants_.end(); first = first_restricted()) {
-      if (is_baseline(*first) || passed_.contains(first->configuration)) {
-        outcome_.restricted = standing(*first);
-        return;
+  // Unless the job chooses its single sets, the winner comes first.
+  [[nodiscard]] std::vector<const Finalist*> sets_of_table() const {
+    if (job_.domain.size() == 1 || finalists_.empty()) return {};
+    const auto* baseline = find(job_.baseline);
+    const Costs none(job_.domain.size(), HUGE_VAL);
+    const bool has_winner = !job_.choose_singles && &finalists_.front() != baseline;
+    std::vector<const Finalist*> candidates;
+    std::deque<Costs> costs;
+    std::vector<const Costs*> views;
+    for (const auto& finalist : finalists_) {
+      const bool is_winner = has_winner && &finalist == &finalists_.front();
+      if (!is_winner && (finalist.gains.empty() || rules_.most_sets == 0)) continue;
+      candidates.push_back(&finalist);
+      // A difference within the noise is no reason to pick it.
+      views.push_back(&costs.emplace_back(finalist.costs));
+      for (const auto i : baseline != nullptr ? job_.domain.all() : Indices()) {
+        if (std::ranges::count(finalist.gains, i) == 0)
+          costs.back()[i] = std::max(costs.back()[i], baseline->costs[i]);
       }
-      verify_sets({first->configuration});
     }
-  } catch (const BudgetError&) {  // NOLINT(bugprone-empty-catch)
+    std::vector<const Finalist*> sets;
+    const PickRules pick_rules{job_.domain.fitted(), std::max(rules_.most_sets, 1),
+                               rules_.compile_s, has_winner};
+    for (const auto& [index, shapes] :
+         pick_few(job_.domain, views, baseline != nullptr ? baseline->costs : none, pick_rules)) {
+      if (!shapes.empty() || (has_winner && index == 0)) sets.push_back(candidates[index]);
+    }
+    return sets;
   }
 
-  void verify_sets(const std::vector<Configuration>& sets) {
-    for (const auto& verdict : verify(bench_.runner, rules_, sets)) {
-      bench_.record.add_trial(Purpose::verification, verdict, bench_.runner.now());
-      if (!is_failure(verdict.status)) {
-        passed_[verdict.configuration] = verdict.errors;
-        continue;
+  [[nodiscard]] std::vector<Configuration> singles() const {
+    if (!job_.choose_singles) {
+      if (finalists_.empty() || !serves_all(finalists_.front())) return {};
+      return {finalists_.front().set()};
+    }
+    std::vector<Configuration> table;
+    for (const auto* finalist : sets_of_table()) table.push_back(finalist->set());
+    return job_.choose_singles(finalists_, table);
+  }
+
+  [[nodiscard]] const Finalist* restricted() const {
+    if (!allows_) return nullptr;
+    const auto first = std::ranges::find_if(finalists_, allows_, &Finalist::set);
+    return first == finalists_.end() ? nullptr : &*first;
+  }
+
+  [[nodiscard]] bool has_passed(const Configuration& set, bool as_single) const {
+    return passed_.contains({set, true}) || passed_.contains({set, as_single});
+  }
+
+  void require_not_rejected(const Configuration& set) const {
+    if (std::ranges::count(outcome_.rejected, set, &Trial::configuration) > 0)
+      throw JobError("no set that passes its checks is left: " + outcome_.rejected.back().cause);
+  }
+
+  // Verifies the single winner, and with workers to spare whatever else is or may be needed.
+  // Returns false once nothing is.
+  bool verify_next() {
+    std::vector<Claim> batch;
+    std::size_t checks = 0;
+    const auto add = [&](const Configuration& set, bool is_single, std::size_t most_checks) {
+      if (has_passed(set, is_single) || std::ranges::count(batch, set, &Claim::set) > 0) return;
+      const auto* finalist = find(set);
+      const Claim claim{set, is_single, finalist != nullptr ? finalist->gains : Indices()};
+      const auto more = job_.checks(claim).size();
+      if (!batch.empty() && checks + more > most_checks) return;
+      checks += more;
+      batch.push_back(claim);
+    };
+    const auto workers = static_cast<std::size_t>(context_.runner.capacity());
+    for (const auto& set : singles()) {
+      require_not_rejected(set);
+      add(set, true, SIZE_MAX);
+    }
+    const bool has_winner = batch.empty();
+    const auto most_checks = has_winner ? SIZE_MAX : 2 * workers;
+    if (const auto* second = restricted(); second != nullptr && second->set() != job_.baseline)
+      add(second->set(), true, most_checks);
+    for (const auto* finalist : sets_of_table()) add(finalist->set(), false, most_checks);
+    if (job_.verifies_leaders && job_.domain.size() > 1 && find(job_.baseline) != nullptr)
+      add(job_.baseline, false, most_checks);
+    for (const auto& finalist : finalists_) {
+      if (!has_winner && !job_.choose_singles && batch.size() < most_verified_at_once)
+        add(finalist.set(), true, workers);
+    }
+    if (batch.empty()) return false;
+    try {
+      verify_claims(batch);
+    } catch (const BudgetError&) {
+      if (!has_winner) throw;
+      for (const auto& claim : batch) drop(claim.set);  // the winner stands without them
+    }
+    return true;
+  }
+
+  void verify_claims(const std::vector<Claim>& claims) {
+    std::vector<CheckedSet> sets;
+    for (const auto& claim : claims) sets.push_back({claim.set, job_.checks(claim)});
+    const auto verdicts =
+        verify(context_.runner, {job_.problem, job_.baseline, rules_.limits}, sets);
+    for (std::size_t i = 0; i < claims.size(); ++i) {
+      const auto& verdict = verdicts[i];
+      context_.store.add_trial(Purpose::verification, verdict, context_.runner.now());
+      if (is_failure(verdict.status)) {
+        outcome_.rejected.push_back(verdict);
+        drop(verdict.configuration);
+      } else {
+        passed_[{verdict.configuration, claims[i].is_single}] = verdict.errors;
       }
-      outcome_.rejected.push_back(verdict);
-      std::erase_if(entrants_, [&](const Entrant& entrant) {
-        return entrant.configuration == verdict.configuration;
-      });
     }
   }
 
-  JobContext bench_;
-  const VerificationRules& rules_;
-  const SetFilter& restriction_;
-  std::vector<Entrant> entrants_;
-  std::map<Configuration, std::vector<ObservedError>> passed_;
-  Clock clock_ = Clock::device;
+  void drop(const Configuration& set) {
+    std::erase_if(finalists_, [&](const Finalist& finalist) { return finalist.set() == set; });
+  }
+
+  void conclude() {
+    const auto* baseline = find(job_.baseline);
+    if (baseline != nullptr) outcome_.baseline = standing(*baseline);
+    if (const auto* second = restricted()) outcome_.restricted = standing(*second);
+    if (job_.domain.size() > 1) outcome_.table = table_of(job_, baseline, sets_of_table());
+    const auto chosen = singles();
+    if (job_.choose_singles) {
+      const auto* first = chosen.empty() ? nullptr : find(chosen.front());
+      outcome_.winner = first != nullptr ? standing(*first) : outcome_.baseline;
+      return;
+    }
+    if (chosen.empty()) return;
+    const auto& winner = finalists_.front();
+    outcome_.winner = standing(winner);
+    outcome_.errors = passed_.at({winner.set(), true});
+    for (const auto& other : finalists_) {
+      if (&other != &winner && serves_all(other) && !beats(rounds(winner), rounds(other)) &&
+          (job_.guards.empty() || improves(other)))
+        outcome_.ties.push_back(standing(other));
+    }
+  }
+
+  JobContext context_;
+  const Job& job_;
+  FinalRules rules_;
+  SetFilter allows_;
+  std::vector<Finalist> finalists_;
+  std::map<std::pair<Configuration, bool>, std::vector<ObservedError>> passed_;  // as a single?
   FinalOutcome outcome_;
 };
 
 }  // namespace
 
-FinalOutcome hold_final(JobContext bench, const VerificationRules& rules,
-                        const std::vector<Configuration>& entrants, double race_deadline_s,
-                        const SetFilter& restriction) {
-  return Final(bench, rules, restriction).run(entrants, race_deadline_s);
+FinalOutcome hold_final(JobContext context, const Job& job,
+                        const std::vector<Configuration>& entrants, const FinalRules& rules) {
+  return Final(context, job, rules).run(entrants);
+}
+
+Standing standing_of(const Job& job, const Finalist& finalist, std::size_t shape) {
+  const auto& timing = finalist.entrant.shapes.at(shape);
+  const auto times = times_ms(timing.samples, timing.clock);
+  return {.configuration = finalist.set(),
+          .is_baseline = finalist.set() == job.baseline,
+          .clock = timing.clock,
+          .time_ms = median(times),
+          .spread = relative_spread(times),
+          .samples = timing.samples};
+}
+
+DispatchTable table_of(const Job& job, const Finalist* baseline,
+                       const std::vector<const Finalist*>& finalists) {
+  const auto cost = [](const Finalist* finalist, std::size_t i) {
+    return finalist != nullptr && finalist->costs[i] < HUGE_VAL ? finalist->costs[i] : 0;
+  };
+  DispatchTable table{.defaults = job.baseline};
+  for (const auto* finalist : finalists) table.sets.push_back(finalist->set());
+  for (const auto i : job.domain.all()) {
+    const auto& [shape, weight, is_held_out, is_costly] = job.domain.shapes[i];
+    if (weight == 0) continue;
+    Assignment call{.shape = shape,
+                    .count = weight,
+                    .default_ms = cost(baseline, i),
+                    .is_held_out = is_held_out};
+    for (const auto* finalist : finalists) {
+      const bool gains =
+          baseline != nullptr ? std::ranges::count(finalist->gains, i) > 0 : cost(finalist, i) > 0;
+      if (gains && (call.set == default_set || cost(finalist, i) < call.ms_under(call.set)))
+        call.set = static_cast<int>(call.times_ms.size());
+      call.times_ms.push_back(cost(finalist, i));
+    }
+    call.plain_ms = call.times_ms;
+    table.calls.push_back(std::move(call));
+  }
+  return table;
 }
 
 }  // namespace tuner

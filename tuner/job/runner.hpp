@@ -20,7 +20,7 @@ struct Request {
   Configuration configuration;
   std::vector<Shape> shapes{Shape{}};
   std::vector<Shape> checked_shapes;  // then each of these is run once and checked, but not timed
-  Fidelity fidelity = Fidelity::reduced;
+  std::string build_mode;             // see Executor::build
   // Tells apart programs that one configuration can have. A request goes to the worker that has
   // already built its program, if there is one.
   std::string program;

@@ -5,132 +5,223 @@
 #include <utility>
 
 #include "tuner/core/log.hpp"
-#include "tuner/measure/statistics.hpp"
 
 namespace tuner {
 namespace {
 
-// No noise makes the best look this much slower, so one run is enough to know.
+constexpr SamplingPlan search_plan{.settled_runs = 4, .max_runs = 10, .time_ms = 60};
+
+// No noise makes the best look this much slower, so one run is enough to know. But a set that is
+// the best at some shapes can be slower than that at another.
 constexpr double plainly_slow = 1.5;
-constexpr double guard_tolerance = 1.05;
+constexpr double plainly_slow_elsewhere = 2.5;
 
 // Following the drift takes about this share of the time.
 constexpr double drift_share = 0.02;
 constexpr double least_drift_interval_s = 1;
 
 constexpr double listening_interval_s = 0.5;
+constexpr double grace_share = 0.05;  // of the budget
 
-double time_ms(const Trial& trial) { return median_ms(trial.measurements.front().samples); }
+// The strategies that follow the leaders begin after this many trials, and anew whenever the number
+// has doubled.
+constexpr int first_follow_up = 4;
+constexpr std::size_t leaders_followed = 2;
+
+// Of the search, beside 1 for the parts' own strategies.
+constexpr double weight_of_table = 0.4;
+
+// Of a job with several parts, no one may take more of the budget for its verification.
+constexpr double most_verification_share = 0.3;
 
 }  // namespace
 
-Search::Search(JobContext bench, const Space& space, std::unique_ptr<Strategy> strategy,
-               Request prototype, const Trial& baseline, Exclusion exclusion, bool retry_failed)
-    : bench_(bench),
-      space_(space),
-      proposer_(std::move(strategy)),
-      prototype_(std::move(prototype)),
+Search::Search(JobContext context, const Job& job, const Trial& baseline)
+    : context_(context),
+      job_(job),
       baseline_(baseline),
-      exclusion_(std::move(exclusion)) {
-  if (const auto point = space_.find(baseline_.configuration)) learn(*point, baseline_);
-  resume(retry_failed);
+      limits_(limits_after(baseline, job.budget_s, job.baseline_builds)),
+      leaderboard_(job, baseline),
+      parts_(job.parts.size()),
+      next_follow_up_(std::max(first_follow_up, context.runner.capacity())) {
+  for (std::size_t i = 0; i < job_.parts.size(); ++i)
+    add_focus({i, job_.parts[i].aim}, *job_.parts[i].space, job_.parts[i].weight);
+  for (std::size_t i = 0; i < job_.parts.size(); ++i) resume(i);
   listen();
-  complete_reading(baseline_);
-  next_reading_s_ = bench_.runner.now() + least_drift_interval_s;
+  next_reading_s_ = context_.runner.now() + least_drift_interval_s;
 }
 
-void Search::resume(bool retry_failed) {
-  for (const auto& trial : bench_.record.earlier_trials()) {
-    const auto point = space_.find(trial.configuration);
-    if (!point || trial.configuration == baseline_.configuration) continue;
-    met_.insert(*point);
-    if (lacks_guards(trial) || deserves_more_time(trial, prototype_.limits)) continue;
-    learn(*point, trial);
-    if (retry_failed && is_failure(trial.status)) {
-      again_.push_back(*point);
+TrialStore& Search::store_of(std::size_t part) const {
+  auto* const own = job_.parts[part].store;
+  return own != nullptr ? *own : context_.store;
+}
+
+// None if the trial is not of this part, or lacks shapes that its trials have today.
+std::optional<Point> Search::point_of(std::size_t part, const Trial& trial) const {
+  const auto& of = job_.parts[part];
+  const auto values = values_in(trial.configuration, of);
+  if (job_.set_of(of, values) != trial.configuration) return std::nullopt;
+  const auto is_timed = [&](std::size_t i) {
+    return std::ranges::count(trial.measurements, job_.domain.shapes[i].shape,
+                              &Measurement::shape) > 0;
+  };
+  const auto wanted = job_.served(trial.configuration, of.sample);
+  if (!is_failure(trial.status) &&
+      !(trial.status == Status::ok ? std::ranges::all_of(wanted, is_timed)
+                                   : std::ranges::any_of(wanted, is_timed)))
+    return std::nullopt;
+  return of.space->find(values);
+}
+
+void Search::resume(std::size_t part) {
+  if (const auto point = point_of(part, baseline_)) learn({part, *point}, baseline_);
+  auto trials = store_of(part).earlier_trials();
+  // What was cut short is estimated from the others.
+  if (job_.domain.size() > 1)
+    std::ranges::stable_partition(trials, [](const Trial& it) { return it.status == Status::ok; });
+  for (const auto& trial : trials) {
+    const auto point = point_of(part, trial);
+    if (!point || trial.configuration == baseline_.configuration ||
+        deserves_more_time(trial, limits_))
+      continue;
+    learn({part, *point}, trial);
+    if (job_.retry_failed && is_failure(trial.status)) {
+      again_.emplace_back(part, *point);
     } else {
       tally_.add_stored(trial);
+      parts_[part].tally.add_stored(trial);
     }
   }
 }
 
 void Search::listen() {
-  next_listening_s_ = bench_.runner.now() + listening_interval_s;
-  for (const auto& trial : bench_.record.shared_trials()) {
-    const auto point = space_.find(trial.configuration);
-    if (!point || met_.contains(*point) || lacks_guards(trial)) continue;
-    learn(*point, trial);
-    tally_.add_stored(trial);
+  next_listening_s_ = context_.runner.now() + listening_interval_s;
+  for (std::size_t part = 0; part < parts_.size(); ++part) {
+    for (const auto& trial : store_of(part).shared_trials()) {
+      const auto point = point_of(part, trial);
+      if (!point || parts_[part].met.contains(*point)) continue;
+      learn({part, *point}, trial);
+      tally_.add_stored(trial);
+      parts_[part].tally.add_stored(trial);
+    }
   }
 }
 
-bool Search::lacks_guards(const Trial& trial) const {
-  return trial.status == Status::ok && trial.measurements.size() < prototype_.shapes.size();
+Search::Focus& Search::add_focus(Aim aim, const Space& space, double weight,
+                                 std::vector<Point> starts) {
+  const auto part = aim.part;
+  const double spent = focuses_.empty() ? 0 : focuses_.front().spent;
+  auto& focus = focuses_.emplace_back(
+      std::move(aim), space, job_.parts[part].make_strategy(space, std::move(starts)), weight);
+  focus.spent = spent;
+  for (const auto& outcome : parts_[part].outcomes) tell(focus, outcome);
+  return focus;
 }
 
-void Search::restrict_to(const Space& part, std::unique_ptr<Strategy> strategy) {
-  restricted_.emplace(part, std::move(strategy));
-  for (const auto& [point, observation] : observations_) tell_restricted(point, observation);
+void Search::follow_leaders() {
+  next_follow_up_ = 2 * (tally_.evaluated + tally_.reused);
+  while (focuses_.size() > parts_.size()) focuses_.pop_back();
+  double weights = 0;
+  for (std::size_t i = 0; i < parts_.size(); ++i) {
+    const auto& part = job_.parts[i];
+    weights += part.weight;
+    if (!part.restriction) continue;
+    const auto& [allows, space, shapes, weight] = *part.restriction;
+    std::vector<Point> starts;
+    for (const auto* leader : leaderboard_.shortlist({i, part.aim})) {
+      if (starts.size() == leaders_followed) break;
+      if (auto near = space->nearest(part.space->configuration(leader->point)))
+        starts.push_back(std::move(*near));
+    }
+    add_focus({i, shapes.empty() ? part.aim : shapes, 1, allows}, *space, weight * part.weight,
+              std::move(starts));
+  }
+  if (job_.most_sets < 2) return;
+  const auto picks = leaderboard_.picks(job_.most_sets);
+  for (const auto& [leader, shapes] : picks) {
+    add_focus({leader->part, shapes, 0}, *job_.parts[leader->part].space,
+              weight_of_table * weights / static_cast<double>(picks.size()));
+  }
 }
 
-void Search::withdraw(const Point& point) {
-  leaderboard_.remove(point);
-  learn(point, {.status = Status::wrong_result, .build_s = baseline_.build_s});
+void Search::withdraw(const Contender& contender) {
+  const Candidate candidate{contender.part, contender.point};
+  leaderboard_.remove(candidate.first, candidate.second);
+  std::erase_if(parts_[candidate.first].outcomes,
+                [&](const Outcome& outcome) { return outcome.point == candidate.second; });
+  learn(candidate, {.status = Status::wrong_result, .build_s = baseline_.build_s});
+  find_leaders();
 }
 
-StopReason Search::run(const SearchLimits& allowance) {
-  auto& runner = bench_.runner;
-  // Enough for the workers that come free together, and no more: each is a little out of date.
-  const int look_ahead = 1 + runner.capacity() / 3;
+StopReason Search::run(const SearchLimits& limits) {
+  auto& runner = context_.runner;
   std::optional<StopReason> stop;
-  for (double began = runner.now(); began < allowance.deadline_s(); began = runner.now()) {
-    if (!stop) stop = reason_to_stop(allowance);
+  // Cancelling a trial costs its worker, which may hold the baseline's programs.
+  const double grace_s = job_.baseline_builds > 1
+                             ? std::min(baseline_.build_s, grace_share * job_.budget_s.value_or(0))
+                             : 0;
+  for (double began = runner.now(); began < limits.deadline_s() + (stop ? grace_s : 0) || !stop;
+       began = runner.now()) {
+    if (!stop) stop = reason_to_stop(limits);
     if (began >= next_listening_s_) listen();
-    read_drift(stop && candidates_.empty());
+    if (began < limits.deadline_s())
+      read_drift(stop && candidates_.empty() && job_.domain.size() == 1);
     if (stop && candidates_.empty() && retimings_.empty() && !reading_) {
       listen();
       return *stop;
     }
 
-    bool starved = false;
-    if (!stop) {
-      (allowance.is_restricted ? restricted_->proposer : proposer_).look_ahead(look_ahead);
-      if (runner.has_room() && submit_candidate(allowance.is_restricted)) continue;
-      starved = runner.has_room();
-    }
+    if (!stop && submit_candidate()) continue;
+    const bool starved = !stop && runner.has_room();
     if (const auto completion = runner.wait()) complete(*completion);
     if (starved) tally_.starved_s += runner.now() - began;
-    bench_.observer.progress({tally_.evaluated, tally_.failed(), runner.now(), best_ms()});
+    context_.observer.progress({tally_.evaluated, tally_.failed(), runner.now(), best_ms()});
   }
   runner.cancel();
-  for (auto& [ticket, point] : std::exchange(candidates_, {})) again_.push_back(std::move(point));
+  for (auto& [ticket, candidate] : std::exchange(candidates_, {})) {
+    --parts_[candidate.first].begun;
+    again_.push_back(std::move(candidate));
+  }
   retimings_.clear();
   reading_.reset();
   return stop.value_or(StopReason::budget);
 }
 
-std::optional<StopReason> Search::reason_to_stop(const SearchLimits& allowance) const {
-  const auto begun = tally_.evaluated + static_cast<int>(candidates_.size());
-  if (allowance.evaluations && begun >= *allowance.evaluations) return StopReason::evaluations;
-  const auto& proposer = allowance.is_restricted ? restricted_->proposer : proposer_;
-  if (allowance.is_restricted || again_.empty()) {
-    if (proposer.is_exhausted()) return StopReason::exhausted;
-    if (allowance.may_stop_early && proposer.has_converged()) return StopReason::converged;
-  }
-  if (allowance.pause_s && bench_.runner.now() >= *allowance.pause_s && begun > 0)
-    return StopReason::budget;
-  // A trial that is cancelled is wasted, and costs a worker with all that it has built.
-  const double trial_s = (tally_.build_s + tally_.device_s) / std::max(tally_.evaluated, 1);
-  if (bench_.runner.now() + trial_s >= allowance.deadline_s()) return StopReason::budget;
+std::optional<StopReason> Search::reason_to_close(const Focus& focus) const {
+  const auto most = job_.parts[focus.aim.part].evaluations;
+  if (most && parts_[focus.aim.part].begun >= *most) return StopReason::evaluations;
+  if (std::ranges::count(again_, focus.aim.part, &Candidate::first) > 0) return std::nullopt;
+  if (focus.proposer.is_exhausted()) return StopReason::exhausted;
+  if (job_.may_stop_early && focus.proposer.has_converged()) return StopReason::converged;
   return std::nullopt;
 }
 
+std::optional<StopReason> Search::reason_to_stop(const SearchLimits& limits) const {
+  const auto begun = tally_.evaluated + static_cast<int>(candidates_.size());
+  if (job_.evaluations && begun >= *job_.evaluations) return StopReason::evaluations;
+  std::multiset<std::optional<StopReason>> reasons;
+  for (auto own = focuses_.begin(); reasons.size() < parts_.size(); ++own)
+    reasons.insert(reason_to_close(*own));
+  if (!reasons.contains(std::nullopt)) {
+    for (const auto reason : {StopReason::evaluations, StopReason::converged}) {
+      if (reasons.contains(reason)) return reason;
+    }
+    return StopReason::exhausted;
+  }
+  const double now_s = context_.runner.now();
+  if (limits.pause_s && now_s >= *limits.pause_s && begun > 0) return StopReason::budget;
+  // A trial that is cancelled is wasted, and costs a worker with all that it has built.
+  const double trial_s = (tally_.build_s + tally_.device_s) / std::max(tally_.evaluated, 1);
+  if (now_s + trial_s >= limits.deadline_s()) return StopReason::budget;
+  return std::nullopt;
+}
+
+// At the first shape, of the first part's leader or of the baseline.
 std::optional<double> Search::best_ms() const {
-  std::optional<double> best;
-  if (!is_failure(baseline_.status)) best = time_ms(baseline_);
-  if (leaderboard_.ranking().empty()) return best;
-  const double leader_ms = leaderboard_.ranking().front().time_ms;
-  return std::min(leader_ms, best.value_or(leader_ms));
+  double best = leaderboard_.baseline().ms.front();
+  if (!focuses_.empty() && focuses_.front().leader)
+    best = std::min(best, focuses_.front().leader->ms.front());
+  return std::isfinite(best) ? std::optional(best) : std::nullopt;
 }
 
 double Search::recent_gain() const {
@@ -139,126 +230,175 @@ double Search::recent_gain() const {
   return std::max(0.0, std::log(then_ms / best_so_far_ms_.back()));
 }
 
-// 1 if there is none to speak of.
-double Search::loss_at_guards(const Trial& trial) const {
-  double loss = 1;
-  const auto shapes = std::min(trial.measurements.size(), baseline_.measurements.size());
-  for (std::size_t i = 1; i < shapes; ++i) {
-    const double allowed_ms =
-        guard_tolerance * leaderboard_.slowdown() * median_ms(baseline_.measurements[i].samples);
-    loss = std::max(loss, median_ms(trial.measurements[i].samples) / allowed_ms);
+// With a focus, the trial ends at its first shape if the candidate is plainly slow there.
+Request Search::request_for(const Candidate& candidate, const Focus* focus) const {
+  const auto& part = job_.parts[candidate.first];
+  const auto set = job_.set_of(part, part.space->configuration(candidate.second));
+  const auto& default_ms = leaderboard_.baseline().ms;
+  auto shapes = job_.served(set, part.sample);
+  auto aimed = focus != nullptr ? focus->aim.shapes : Indices();
+  std::erase_if(aimed, [&](std::size_t i) { return std::ranges::count(shapes, i) == 0; });
+  if (!part.starts_at_first && !aimed.empty()) {
+    std::ranges::sort(aimed, {},
+                      [&](auto i) { return job_.domain.shapes[i].weight * default_ms[i]; });
+    std::iter_swap(shapes.begin(), std::ranges::find(shapes, aimed[aimed.size() / 2]));
   }
-  return loss;
-}
+  auto request = job_.request(set, shapes);
+  request.limits = limits_;
+  request.plan = job_.plan(search_plan);
+  if (job_.runs) request.plan = {.min_runs = *job_.runs, .max_runs = *job_.runs};
+  if (focus == nullptr || shapes.empty()) return request;
 
-Request Search::request_for(const Configuration& configuration) const {
-  Request request = prototype_;
-  request.configuration = configuration;
-  request.checked_shapes.clear();  // once is enough
+  request.checked_shapes = job_.trial_checks(set);  // once is enough
+  if (job_.most_sets > 1 && parts_[candidate.first].begun < part.uncut_trials) return request;
+  const auto first = shapes.front();
+  const bool is_aimed_at = std::ranges::count(aimed, first) > 0 || focus->aim.loss_power > 0;
+  const double best_ms = focus->leader ? focus->leader->ms[first] : default_ms[first];
+  const bool may_be_best_elsewhere =
+      !is_aimed_at || (job_.guards.empty() && !job_.domain.has_counts && job_.most_sets > 1);
+  const double limit_ms =
+      (may_be_best_elsewhere ? plainly_slow_elsewhere : plainly_slow) *
+      (job_.domain.size() == 1 ? std::min(best_ms, default_ms[first]) : best_ms);
+  if (std::isfinite(limit_ms)) request.plan.cutoff_ms = leaderboard_.slowdown() * limit_ms;
   return request;
 }
 
-// Each strategy may have had a candidate ready that the other has had tried since.
-std::optional<Point> Search::next_point(bool is_restricted) {
-  std::optional<Point> point;
-  if (is_restricted) {
-    if (const auto taken = restricted_->proposer.take())
-      point = space_.find(restricted_->space.configuration(*taken));
-  } else if (again_.empty()) {
-    point = proposer_.take();
-  } else {
-    point = std::move(again_.front());
-    again_.pop_front();
-    return point;
+bool Search::submit_candidate() {
+  // Enough for the workers that come free together, and no more: each is a little out of date.
+  const int look_ahead = 1 + context_.runner.capacity() / (3 * static_cast<int>(focuses_.size()));
+  Focus* next = nullptr;
+  for (auto& focus : focuses_) {
+    if (reason_to_close(focus)) continue;
+    focus.proposer.look_ahead(look_ahead);
+    if (next == nullptr || focus.spent < next->spent) next = &focus;
   }
-  const auto is_known = [&](const auto& observed) { return observed.first == point; };
-  return restricted_ && std::ranges::any_of(observations_, is_known) ? std::nullopt : point;
+  if (next == nullptr || !context_.runner.has_room()) return false;
+  const auto part = next->aim.part;
+  if (const auto due = std::ranges::find(again_, part, &Candidate::first); due != again_.end()) {
+    submit(*due, *next);
+    again_.erase(due);
+    return true;
+  }
+  const auto taken = next->proposer.take();
+  if (!taken) return false;
+  // Another strategy may have had it tried since it was proposed.
+  const auto point = job_.parts[part].space->find(next->space.configuration(*taken));
+  if (!point || !parts_[part].met.insert(*point).second) return true;
+  const auto& tally = parts_[part].tally;
+  next->spent += (tally.build_s + tally.device_s + baseline_.build_s / job_.baseline_builds) /
+                 (tally.evaluated + 1) / next->weight;
+  submit({part, *point}, *next);
+  return true;
 }
 
-bool Search::submit_candidate(bool is_restricted) {
-  auto point = next_point(is_restricted);
-  if (!point) return false;
-  auto request = request_for(space_.configuration(*point));
-  request.checked_shapes = prototype_.checked_shapes;
-  request.plan.cutoff_ms = plainly_slow * leaderboard_.slowdown() *
-                           (is_restricted ? restricted_->best_ms : best_ms()).value_or(0);
-  auto note = [&record = bench_.record, set = request.configuration] { record.note_launch(set); };
-  candidates_[bench_.runner.submit(std::move(request), std::move(note))] = std::move(*point);
-  return true;
+void Search::submit(Candidate candidate, const Focus& focus) {
+  auto request = request_for(candidate, &focus);
+  if (request.shapes.empty()) return learn(candidate, {.status = Status::launch_failed});
+  ++parts_[candidate.first].begun;
+  auto note = [&store = store_of(candidate.first), set = request.configuration] {
+    store.note_launch(set);
+  };
+  candidates_[context_.runner.submit(std::move(request), std::move(note))] = std::move(candidate);
 }
 
 void Search::read_drift(bool at_once) {
   const bool is_due =
-      at_once || leaderboard_.wants_confirmation() || bench_.runner.now() >= next_reading_s_;
+      at_once || leaderboard_.wants_confirmation() || context_.runner.now() >= next_reading_s_;
   if (!is_due || reading_ || is_failure(baseline_.status) || !leaderboard_.has_unread_entries())
     return;
-  reading_ = bench_.runner.submit(request_for(baseline_.configuration), {});
+  auto request = job_.request(baseline_.configuration, job_.domain.fitted());
+  request.limits = limits_;
+  request.plan = job_.plan(search_plan);
+  request.plan.is_checked = job_.domain.size() == 1;
+  reading_ = context_.runner.submit(std::move(request), {});
 }
 
 void Search::complete_reading(const Trial& trial) {
+  auto& runner = context_.runner;
   reading_.reset();
-  next_reading_s_ =
-      bench_.runner.now() + std::max(least_drift_interval_s, trial.device_s / drift_share);
+  next_reading_s_ = runner.now() + std::max(least_drift_interval_s, trial.device_s / drift_share);
   if (is_failure(trial.status)) {
+    context_.store.add_trial(Purpose::baseline, trial, runner.now());
     baseline_ = trial;  // no yardstick any more; the final will judge it
     return;
   }
-  for (auto& point : leaderboard_.read_drift(time_ms(trial))) {
-    auto request = request_for(space_.configuration(point));
-    if (!bench_.runner.has_built(request)) continue;
-    retimings_[bench_.runner.submit(std::move(request), {})] = std::move(point);
+  for (const auto& doubtful : leaderboard_.read_drift(trial)) {
+    Candidate candidate{doubtful.part, doubtful.point};
+    auto request = request_for(candidate, nullptr);
+    if (runner.has_built(request))
+      retimings_[runner.submit(std::move(request), {})] = std::move(candidate);
   }
 }
 
 void Search::complete(const Completion& completion) {
   const auto& trial = completion.trial;
-  if (completion.ticket == reading_) {
-    if (is_failure(trial.status))
-      bench_.record.add_trial(Purpose::baseline, trial, bench_.runner.now());
-    complete_reading(trial);
-  } else if (const auto retimed = retimings_.extract(completion.ticket)) {
-    bench_.record.add_trial(Purpose::final, trial, bench_.runner.now());
+  const double now_s = context_.runner.now();
+  if (completion.ticket == reading_) return complete_reading(trial);
+  if (const auto retimed = retimings_.extract(completion.ticket)) {
+    const auto& [part, point] = retimed.mapped();
+    store_of(part).add_trial(Purpose::final, trial, now_s);
     if (is_failure(trial.status)) {
-      leaderboard_.remove(retimed.mapped());
+      leaderboard_.remove(part, point);
     } else {
-      leaderboard_.enter(retimed.mapped(), trial);
+      leaderboard_.enter(part, point, trial);
     }
-  } else {
-    bench_.record.add_trial(Purpose::search, trial, bench_.runner.now());
-    tally_.add_new(trial);
-    learn(candidates_.extract(completion.ticket).mapped(), trial);
-    if (const auto best = best_ms()) best_so_far_ms_.push_back(*best);
+    return find_leaders();
   }
+  const auto candidate = candidates_.extract(completion.ticket).mapped();
+  store_of(candidate.first).add_trial(Purpose::search, trial, now_s);
+  tally_.add_new(trial);
+  parts_[candidate.first].tally.add_new(trial);
+  learn(candidate, trial);
+  if (const auto best = best_ms()) best_so_far_ms_.push_back(*best);
+  if (tally_.evaluated + tally_.reused >= next_follow_up_) follow_leaders();
 }
 
-bool Search::is_barred(const Configuration& configuration) {
-  const auto reason = exclusion_(configuration);
+bool Search::is_barred(std::size_t part, const Trial& trial) {
+  const auto& of = job_.parts[part];
+  const auto values = values_in(trial.configuration, of);
+  const auto reason = of.exclusion(values);
   if (!reason.empty() && noted_exclusions_.insert(reason).second)
-    log::info("{}", to_text(configuration) + " and sets like it cannot win: " + reason);
-  return !reason.empty();
+    log::info("{}", to_text(values) + " and sets like it cannot win: " + reason);
+  return !reason.empty() ||
+         (parts_.size() > 1 && (1 + of.verification.builds) * trial.build_s >
+                                   most_verification_share * job_.budget_s.value_or(HUGE_VAL));
 }
 
-// To the strategy a barred set has failed, so that its speed does not draw the search.
-void Search::learn(const Point& point, const Trial& trial) {
-  met_.insert(point);
+// To the strategies a barred set has failed, so that its speed does not draw the search.
+void Search::learn(const Candidate& candidate, const Trial& trial) {
+  const auto& [part, point] = candidate;
+  ++version_;
+  parts_[part].met.insert(point);
   // Compiles run side by side, but the device serves one worker while all others may wait.
-  Observation observation{.cost = trial.build_s / bench_.runner.capacity() + trial.device_s};
-  if (!is_failure(trial.status) && !is_barred(trial.configuration)) {
-    const double loss = loss_at_guards(trial);
-    observation.time = loss * leaderboard_.enter(point, trial);
-    if (loss > 1) leaderboard_.remove(point);
+  auto& outcome = parts_[part].outcomes.emplace_back(
+      Outcome{point, trial.build_s / context_.runner.capacity() + trial.device_s});
+  if (!is_failure(trial.status) && !is_barred(part, trial))
+    outcome.contender = leaderboard_.enter(part, point, trial);
+  for (auto& focus : focuses_) {
+    if (focus.aim.part == part) tell(focus, outcome);
   }
-  proposer_.tell(point, observation);
-  observations_.emplace_back(point, observation);
-  if (restricted_) tell_restricted(point, observation);
 }
 
-void Search::tell_restricted(const Point& point, const Observation& observation) {
-  const auto within = restricted_->space.find(space_.configuration(point));
-  if (!within) return;
-  restricted_->proposer.tell(*within, observation);
-  if (const auto time = observation.time)
-    restricted_->best_ms = std::min(*time, restricted_->best_ms.value_or(*time));
+void Search::tell(Focus& focus, const Outcome& outcome) const {
+  const auto& space = *job_.parts[focus.aim.part].space;
+  auto point = &focus.space == &space ? std::optional(outcome.point)
+                                      : focus.space.find(space.configuration(outcome.point));
+  if (!point) return;
+  Observation observation{.cost = outcome.cost};
+  if (outcome.contender) {
+    observation.time = leaderboard_.score(focus.aim, *outcome.contender);
+    if (!focus.leader || observation.time < leaderboard_.score(focus.aim, *focus.leader))
+      focus.leader = outcome.contender;
+  }
+  focus.proposer.tell(std::move(*point), observation);
+}
+
+void Search::find_leaders() {
+  ++version_;
+  for (auto& focus : focuses_) {
+    const auto* best = leaderboard_.best(focus.aim);
+    focus.leader = best != nullptr ? std::optional(*best) : std::nullopt;
+  }
 }
 
 }  // namespace tuner

@@ -1,9 +1,14 @@
-// Joins a strategy, a runner and a record. A search can be run again with more budget, and goes on
+// Joins strategies, a runner and a store. A search can be run again with more budget, and goes on
 // from where it stood.
+//
+// Each candidate is compiled once and timed at its part's shapes, so what a trial finds out serves
+// every strategy. There is one for each part. Further ones follow the leaders: for the sets that a
+// restriction allows, and for the shapes that each set of the dispatch table would get.
 #pragma once
 
 #include <deque>
 #include <functional>
+#include <list>
 #include <map>
 #include <optional>
 #include <set>
@@ -11,99 +16,105 @@
 #include <vector>
 
 #include "tuner/job/leaderboard.hpp"
-#include "tuner/job/observer.hpp"
-#include "tuner/job/runner.hpp"
-#include "tuner/job/trial_store.hpp"
 #include "tuner/search/proposer.hpp"
 
 namespace tuner {
 
-// What a job works with.
-struct JobContext {
-  Runner& runner;
-  TrialStore& record;
-  Observer& observer;
-};
-
 struct SearchLimits {
   // On the runner's clock. It is asked again and again, as what must follow depends on the best.
   std::function<double()> deadline_s;
-  std::optional<double> pause_s;   // from then on, only the trials in flight are finished
-  std::optional<int> evaluations;  // new trials over the search's whole life
-  bool may_stop_early = false;
-  bool is_restricted = false;  // to the space that was given to Search::restrict_to
+  std::optional<double> pause_s;  // from then on, only the trials in flight are finished
 };
-
-// Why a set may not win however fast it is, such as a known fault; empty if it may.
-using Exclusion = std::function<std::string(const Configuration&)>;
 
 class Search {
  public:
-  // Candidates are tried as `prototype` describes. The baseline is timed again now and then, to
-  // follow the device's drift. The first shape ranks; any others are guards (see Job::guards).
-  Search(JobContext bench, const Space& space, std::unique_ptr<Strategy> strategy,
-         Request prototype, const Trial& baseline, Exclusion exclusion, bool retry_failed);
-
-  // A part of the space, and a strategy for it, which hears of all trials within that part.
-  void restrict_to(const Space& part, std::unique_ptr<Strategy> strategy);
+  // The job must outlive this. The baseline is timed again now and then, to follow the device's
+  // drift.
+  Search(JobContext context, const Job& job, const Trial& baseline);
 
   // A set that passed its trial has failed a later check.
-  void withdraw(const Point& point);
+  void withdraw(const Contender& contender);
 
-  StopReason run(const SearchLimits& allowance);
+  StopReason run(const SearchLimits& limits);
 
   [[nodiscard]] const Tally& tally() const { return tally_; }
+  [[nodiscard]] const Tally& tally(std::size_t part) const { return parts_[part].tally; }
   [[nodiscard]] const Leaderboard& leaderboard() const { return leaderboard_; }
+
+  // Changes whenever the leaderboard does.
+  [[nodiscard]] std::size_t version() const { return version_; }
 
   // The logarithm of the speed-up over the later half of the new trials.
   [[nodiscard]] double recent_gain() const;
 
  private:
-  struct Restricted {
-    Restricted(const Space& space, std::unique_ptr<Strategy> strategy)
-        : space(space), proposer(std::move(strategy)) {}
+  using Candidate = std::pair<std::size_t, Point>;  // with its part
 
+  // One strategy, and what it is after.
+  struct Focus {
+    Focus(Aim aim, const Space& space, std::unique_ptr<Strategy> strategy, double weight)
+        : aim(std::move(aim)), space(space), proposer(std::move(strategy)), weight(weight) {}
+
+    Aim aim;
     const Space& space;
     Proposer proposer;
-    std::optional<double> best_ms;
+    double weight;
+    double spent = 0;  // for its weight; that which has spent least proposes next
+    std::optional<Contender> leader;
   };
 
-  void resume(bool retry_failed);
+  struct Outcome {
+    Point point;
+    double cost = 1;  // of the trial
+    std::optional<Contender> contender;
+  };
+
+  struct PartState {
+    Tally tally;
+    int begun = 0;
+    PointSet met;  // tried here or stored, so that trials which others share are passed over
+    std::vector<Outcome> outcomes;
+  };
+
+  [[nodiscard]] TrialStore& store_of(std::size_t part) const;
+  [[nodiscard]] std::optional<Point> point_of(std::size_t part, const Trial& trial) const;
+  void resume(std::size_t part);
   void listen();
-  [[nodiscard]] bool lacks_guards(const Trial& trial) const;
-  [[nodiscard]] std::optional<StopReason> reason_to_stop(const SearchLimits& allowance) const;
+  Focus& add_focus(Aim aim, const Space& space, double weight, std::vector<Point> starts = {});
+  void follow_leaders();
+  [[nodiscard]] std::optional<StopReason> reason_to_close(const Focus& focus) const;
+  [[nodiscard]] std::optional<StopReason> reason_to_stop(const SearchLimits& limits) const;
   [[nodiscard]] std::optional<double> best_ms() const;
-  [[nodiscard]] double loss_at_guards(const Trial& trial) const;
-  [[nodiscard]] Request request_for(const Configuration& configuration) const;
-  std::optional<Point> next_point(bool is_restricted);
-  bool submit_candidate(bool is_restricted);
+  [[nodiscard]] Request request_for(const Candidate& candidate, const Focus* focus) const;
+  bool submit_candidate();
+  void submit(Candidate candidate, const Focus& focus);
   void read_drift(bool at_once);
   void complete(const Completion& completion);
   void complete_reading(const Trial& trial);
-  bool is_barred(const Configuration& configuration);
-  void learn(const Point& point, const Trial& trial);
-  void tell_restricted(const Point& point, const Observation& observation);
+  bool is_barred(std::size_t part, const Trial& trial);
+  void learn(const Candidate& candidate, const Trial& trial);
+  void tell(Focus& focus, const Outcome& outcome) const;
+  void find_leaders();
 
-  JobContext bench_;
-  const Space& space_;
-  Proposer proposer_;
-  std::optional<Restricted> restricted_;
-  std::vector<std::pair<Point, Observation>> observations_;
-  Request prototype_;
+  JobContext context_;
+  const Job& job_;
   Trial baseline_;
-  Exclusion exclusion_;
-  std::set<std::string> noted_exclusions_;
+  Limits limits_;
   Leaderboard leaderboard_;
+  std::size_t version_ = 0;
+  std::vector<PartState> parts_;
+  std::list<Focus> focuses_;  // each part's own come first
+  int next_follow_up_ = 0;    // in trials
+  std::set<std::string> noted_exclusions_;
   Tally tally_;
   std::vector<double> best_so_far_ms_;  // after each new trial, once there is a best
 
-  std::deque<Point> again_;  // these go first: stored failures, and what a deadline cut off
-  std::map<Ticket, Point> candidates_;  // in flight
-  std::map<Ticket, Point> retimings_;
+  std::deque<Candidate> again_;  // these go first: stored failures, and what a deadline cut off
+  std::map<Ticket, Candidate> candidates_;  // in flight
+  std::map<Ticket, Candidate> retimings_;
   std::optional<Ticket> reading_;
   double next_reading_s_ = 0;
   double next_listening_s_ = 0;
-  PointSet met_;  // tried here or stored, so that trials which others share of them are passed over
 };
 
 }  // namespace tuner

@@ -15,7 +15,7 @@ inline constexpr int verification_runs = 4;
 struct Check {
   std::string program;  // see Request::program; names the routine in messages
   std::vector<Shape> shapes;
-  Fidelity fidelity = Fidelity::whole_source;
+  std::string build_mode;  // see Request::build_mode
   // Of another routine that shares the parameters. It counts only if the current set passes it.
   bool is_sibling = false;
 
@@ -30,17 +30,18 @@ struct Check {
 
 struct VerificationRules {
   Problem problem;
-  std::vector<Check> checks;
   Configuration current;
   Limits limits;
 };
 
-Request request_for(const VerificationRules& rules, const Check& check,
-                    const Configuration& configuration);
+struct CheckedSet {
+  Configuration set;
+  std::vector<Check> checks;
+};
 
-// Checks the configurations side by side, each run on its own, and returns a trial for each: ok,
-// or its first failure.
+// Checks the sets side by side, each run on its own, and returns a trial for each: ok, or its first
+// failure.
 std::vector<Trial> verify(Runner& runner, const VerificationRules& rules,
-                          const std::vector<Configuration>& configurations);
+                          const std::vector<CheckedSet>& sets);
 
 }  // namespace tuner

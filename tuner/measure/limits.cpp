@@ -24,14 +24,16 @@ Limits baseline_limits(std::optional<double> budget_s) {
   return {.build_s = 2 * limit_s, .run_s = limit_s};
 }
 
-Limits limits_after(const Trial& baseline, std::optional<double> budget_s) {
+Limits limits_after(const Trial& baseline, std::optional<double> budget_s, double builds) {
   constexpr double without_baseline_s = 10;
-  Limits limits{.build_s = std::max({least_build_limit_s, build_limit_factor * baseline.build_s,
-                                     budget_s ? build_limit_share * *budget_s : 60}),
-                .run_s = std::max(without_baseline_s, baseline.device_s)};
-  if (!is_failure(baseline.status)) {
-    const double call_s = median_ms(baseline.measurements.front().samples, Clock::host) / 1000;
-    limits.run_s = std::max(least_run_limit_s, run_limit_factor * call_s);
+  Limits limits{
+      .build_s = std::max({least_build_limit_s, build_limit_factor * baseline.build_s / builds,
+                           budget_s ? build_limit_share * *budget_s : 60}),
+      .run_s = std::max(without_baseline_s, baseline.device_s)};
+  if (!is_failure(baseline.status)) limits.run_s = least_run_limit_s;
+  for (const auto& measurement : baseline.measurements) {
+    const double call_s = median_ms(measurement.samples, Clock::host) / 1000;
+    limits.run_s = std::max(limits.run_s, run_limit_factor * call_s);
   }
   return limits;
 }

@@ -15,8 +15,9 @@ struct Limits {
 // A baseline that takes longer could not be timed in a final, whether it is slow or hangs.
 Limits baseline_limits(std::optional<double> budget_s);
 
-// What a candidate is allowed, given how the baseline did. That must have been compiled anew.
-Limits limits_after(const Trial& baseline, std::optional<double> budget_s);
+// What a candidate is allowed, given how the baseline did. That must have been compiled anew, which
+// took as long as this many candidates usually do.
+Limits limits_after(const Trial& baseline, std::optional<double> budget_s, double builds = 1);
 
 bool timed_out_compiling(const Trial& trial);
 

@@ -1,6 +1,8 @@
 #include "tuner/measure/race.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <set>
 
 namespace tuner {
 namespace {
@@ -15,11 +17,10 @@ class Race {
  public:
   Race(Runner& runner, std::vector<Request> requests, const RaceRules& rules)
       : runner_(runner), requests_(std::move(requests)), rules_(rules), turns_(requests_.size()) {
-    result_.clock = rules.clock;
     for (std::size_t i = 0; i < requests_.size(); ++i) {
       requests_[i].plan = rules.plan;
       result_.entrants.push_back({.configuration = requests_[i].configuration});
-      result_.entrants[i].rounds_by_shape.resize(requests_[i].shapes.size());
+      result_.entrants[i].shapes.resize(requests_[i].shapes.size());
       running_.push_back(i);
     }
   }
@@ -27,10 +28,11 @@ class Race {
   RaceResult run() && {
     build_side_by_side();
     double round_s = 0;
-    for (int round = 0; round < rules_.max_rounds && !running_.empty(); ++round) {
+    for (int round = rules_.has_many_shapes ? 1 : 0; round < rules_.max_rounds && !running_.empty();
+         ++round) {
       if (round >= rules_.min_rounds) {
         drop_stragglers();
-        if (runner_.now() + (1 + rules_.spare_rounds) * round_s > rules_.deadline_s) break;
+        if (runner_.now() + round_s > rules_.deadline_s) break;
       }
       const double began = runner_.now();
       run_round();
@@ -40,15 +42,23 @@ class Race {
   }
 
  private:
+  // Further shapes may launch further kernels, so with several this is everyone's first round.
   void build_side_by_side() {
     auto unbuilt = running_;
-    std::erase_if(unbuilt, [&](std::size_t i) { return runner_.has_built(requests_[i]); });
+    if (!rules_.has_many_shapes)
+      std::erase_if(unbuilt, [&](std::size_t i) { return runner_.has_built(requests_[i]); });
     std::vector<Request> builds;
     for (const auto i : unbuilt) builds.push_back(requests_[i]);
     const auto trials = run_all(runner_, builds);
     for (std::size_t j = 0; j < trials.size(); ++j) {
-      if (is_failure(trials[j].status)) disqualify(unbuilt[j], trials[j]);
+      if (is_failure(trials[j].status)) {
+        disqualify(unbuilt[j], trials[j]);
+      } else if (rules_.has_many_shapes) {
+        add_turn(unbuilt[j], trials[j].measurements);
+        requests_[unbuilt[j]].plan.is_checked = false;
+      }
     }
+    add_up();
   }
 
   void run_round() {
@@ -62,23 +72,29 @@ class Race {
         add_turn(i, trial.measurements);
       }
     }
+    add_up();
+  }
+
+  void add_up() {
     for (std::size_t i = 0; i < turns_.size(); ++i) {
-      auto& by_shape = result_.entrants[i].rounds_by_shape;
-      for (std::size_t shape = 0; shape < by_shape.size(); ++shape) {
-        by_shape[shape].clear();  // the clock may have changed
+      for (std::size_t shape = 0; shape < requests_[i].shapes.size(); ++shape) {
+        auto& timing = result_.entrants[i].shapes[shape];
+        timing.clock = untrusted_.contains(requests_[i].shapes[shape]) ? Clock::host : rules_.clock;
+        timing.rounds.clear();  // the clock may have changed
         for (const auto& turn : turns_[i])
-          by_shape[shape].push_back(median_ms(turn.at(shape).samples, result_.clock));
+          timing.rounds.push_back(rules_.objective.cost(turn.at(shape), timing.clock));
       }
     }
   }
 
   void add_turn(std::size_t i, const std::vector<Measurement>& turn) {
-    for (const auto& measurement : turn) {
-      if (trusted_clock(measurement.samples) == Clock::host) result_.clock = Clock::host;
+    for (std::size_t shape = 0; shape < turn.size(); ++shape) {
+      const auto& [at, samples, metrics] = turn[shape];
+      if (trusted_clock(samples) == Clock::host) untrusted_.insert(at);
+      auto& timing = result_.entrants[i].shapes.at(shape);
+      std::ranges::copy(samples, std::back_inserter(timing.samples));
+      timing.metrics = metrics;
     }
-    auto& entrant = result_.entrants[i];
-    std::ranges::copy(turn.front().samples, std::back_inserter(entrant.samples));
-    entrant.scratch_bytes = turn.front().scratch_bytes;
     turns_[i].push_back(turn);
   }
 
@@ -87,15 +103,13 @@ class Race {
     std::erase(running_, i);
   }
 
-  // With several shapes, one that is far behind at some may still be the best at another.
   void drop_stragglers() {
     const auto field = running_;
-    if (std::ranges::any_of(field, [&](std::size_t i) { return requests_[i].shapes.size() > 1; }))
-      return;
+    if (rules_.has_many_shapes) return;
     std::erase_if(running_, [&](std::size_t i) {
-      const auto& own = result_.entrants[i].rounds_ms();
+      const auto& own = result_.entrants[i].shapes.front().rounds;
       return std::ranges::any_of(field, [&](std::size_t j) {
-        const auto& rival = result_.entrants[j].rounds_ms();
+        const auto& rival = result_.entrants[j].shapes.front().rounds;
         return beats(rival, own) && paired_ratio(own, rival) > far_behind;
       });
     });
@@ -106,6 +120,7 @@ class Race {
   RaceRules rules_;
   std::vector<std::vector<std::vector<Measurement>>> turns_;  // by entrant, round and shape
   std::vector<std::size_t> running_;
+  std::set<Shape> untrusted_;  // at which some events were implausible
   RaceResult result_;
 };
 
@@ -118,6 +133,16 @@ RaceResult race(Runner& runner, std::vector<Request> requests, const RaceRules& 
 double turn_s(double call_ms, double check_s) {
   return std::max(call_ms, RaceRules{}.plan.time_ms) / 1000 + reset_and_check * check_s +
          turn_overhead_s;
+}
+
+double turn_of_many_s(const std::vector<double>& calls_ms) {
+  const auto& plan = plan_for_many_shapes;
+  double ms = 0;
+  for (const double call_ms : calls_ms) {
+    if (!std::isfinite(call_ms)) continue;
+    ms += call_ms + (call_ms > plan.time_ms ? 0 : std::min(plan.max_runs * call_ms, plan.time_ms));
+  }
+  return ms / 1000 + turn_overhead_s;
 }
 
 }  // namespace tuner

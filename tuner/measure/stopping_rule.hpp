@@ -12,9 +12,10 @@ struct SamplingPlan {
   int min_runs = 1;      // even past `time_ms`
   int settled_runs = 5;  // enough, if they agree
   int max_runs = 20;
-  double time_ms = 100;   // on the host's clock, for all runs of one shape
-  double warm_up_ms = 0;  // runs that end within this time never count
-  double cutoff_ms = 0;   // a candidate slower than this is cut short; 0 for none
+  double time_ms = 100;    // on the host's clock, for all runs of one shape
+  double warm_up_ms = 0;   // runs that end within this time never count
+  double cutoff_ms = 0;    // a candidate slower than this is cut short; 0 for none
+  bool is_checked = true;  // else the output is neither reset nor read
   bool check_each_run = false;
   bool takes_turns = false;  // the shapes do, and so push each other's data out of the caches
 };

@@ -20,6 +20,14 @@ constexpr double standstill_s = 2;
 // A shorter wait is another command's ordinary turn.
 constexpr double wait_worth_telling_s = 2;
 
+// A GPU's driver opens many contexts together no sooner than one after another. So these few start
+// first, and the others while the baseline is timed.
+constexpr int first_workers = 2;
+
+// A request waits for the worker that has built its program, unless that one compiles for this
+// long.
+constexpr double patience_s = 1;
+
 constexpr int most_failed_starts = 2;
 constexpr double listing_limit_s = 60;
 
@@ -52,7 +60,9 @@ Inventory list_devices(const WorkerCommand& command, StopToken stop) {
 
 WorkerPool::WorkerPool(PoolOptions options, Problem problem)
     : options_(std::move(options)),
-      open_{options_.device.index, std::move(problem)},
+      open_{.device = options_.device.index,
+            .problem = std::move(problem),
+            .is_cpu = options_.device.is_cpu()},
       lock_(options_.device) {
   fill();
 }
@@ -61,10 +71,14 @@ WorkerPool::~WorkerPool() {
   for (auto& slot : slots_) slot.worker.process().kill();  // so that they wind down side by side
 }
 
-Worker WorkerPool::spawn() const { return {options_.command, open_, options_.size.memory_limit}; }
+Worker WorkerPool::spawn(bool warms_up) const {
+  return {options_.command,
+          {open_.device, open_.problem, warms_up, open_.is_cpu},
+          options_.size.memory_limit};
+}
 
 void WorkerPool::replace_worker(Slot& slot) {
-  dying_.push_back(std::exchange(slot.worker, spawn()).give_up_process());
+  dying_.push_back(std::exchange(slot.worker, spawn(false)).give_up_process());
   dying_.back()->kill();
 }
 
@@ -78,7 +92,13 @@ void WorkerPool::turn_to(const Problem& problem) {
 }
 
 void WorkerPool::fill() {
-  for (int i = 0; i < options_.size.workers; ++i) slots_.push_back({.worker = spawn()});
+  unstarted_ = options_.size.workers;
+  start_workers(first_workers);
+}
+
+void WorkerPool::start_workers(int most) {
+  for (; most > 0 && unstarted_ > 0; --most, --unstarted_)
+    slots_.push_back({.worker = spawn(true)});
 }
 
 const Installation& WorkerPool::installation() {
@@ -162,6 +182,7 @@ void WorkerPool::tick() {
       if (!installation_) installation_ = std::get<Installation>(std::move(*event));
     }
   }
+  if (installation_) start_workers(unstarted_);
   slots_.remove_if([](const Slot& slot) { return slot.failed_starts >= most_failed_starts; });
   std::erase_if(dying_, [](const auto& process) { return process->has_ended(); });
   dispatch();
@@ -184,6 +205,7 @@ void WorkerPool::on_finished(Slot& slot, report::Finished finished) {
 
 // A slot whose workers cannot start is given up, as when a GPU has no memory for another context.
 void WorkerPool::on_fault(Slot& slot, const std::string& cause) {
+  log::debug("A worker has failed through no candidate's fault: {}", cause);
   if (slot.worker.phase() == Phase::starting) ++slot.failed_starts;
   auto task = std::exchange(slot.task, std::nullopt);
   const bool none_starts = std::ranges::all_of(
@@ -213,7 +235,11 @@ void WorkerPool::dispatch() {
     }
   }
   const auto start = [&](Task& task, bool where_built) {
-    if (has_built(task.request) != where_built) return false;
+    const bool waits = std::ranges::any_of(slots_, [&](const Slot& slot) {
+      return slot.worker.has_built(task.request) &&
+             (slot.worker.phase() != Phase::building || slot.worker.phase_s() < patience_s);
+    });
+    if (waits != where_built) return false;
     const auto slot = std::ranges::find_if(slots_, [&](const Slot& candidate) {
       return candidate.worker.phase() == Phase::idle &&
              (!where_built || candidate.worker.has_built(task.request));

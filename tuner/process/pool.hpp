@@ -44,7 +44,9 @@ class WorkerPool final : public Runner {
   void stop_at(double deadline_s, std::string message);
 
   [[nodiscard]] double now() const override;
-  [[nodiscard]] int capacity() const override { return static_cast<int>(slots_.size()); }
+  [[nodiscard]] int capacity() const override {
+    return static_cast<int>(slots_.size()) + unstarted_;
+  }
   [[nodiscard]] bool has_room() const override;
   [[nodiscard]] bool has_built(const Request& request) const override;
   Ticket submit(Request request, std::function<void()> before_launch) override;
@@ -66,8 +68,9 @@ class WorkerPool final : public Runner {
     int failed_starts = 0;
   };
 
-  [[nodiscard]] Worker spawn() const;
+  [[nodiscard]] Worker spawn(bool warms_up) const;
   void fill();
+  void start_workers(int most);
   void replace_worker(Slot& slot);
   void tick();
   double sleep();
@@ -81,6 +84,7 @@ class WorkerPool final : public Runner {
   order::Open open_;
   DeviceLock lock_;
   std::list<Slot> slots_;
+  int unstarted_ = 0;
   std::vector<std::unique_ptr<WorkerProcess>> dying_;
   std::deque<Task> queue_;
   std::deque<Completion> completions_;

@@ -11,9 +11,9 @@ namespace tuner {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Problem, kernel, precision, arguments, companions, attachments)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SamplingPlan, min_runs, settled_runs, max_runs, time_ms,
-                                   warm_up_ms, cutoff_ms, check_each_run, takes_turns)
+                                   warm_up_ms, cutoff_ms, is_checked, check_each_run, takes_turns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, problem, configuration, shapes, checked_shapes,
-                                   fidelity, compiles_anew, plan)
+                                   build_mode, compiles_anew, plan)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ObservedError, shape, largest)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trial, status, cause, measurements, errors)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inventory, devices, hints)
@@ -21,13 +21,15 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Software, id, path, build_options)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Installation, software, current, facts)
 
 namespace order {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Open, device, problem)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Open, device, problem, warms_up, is_cpu)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict, fault)
 }  // namespace order
 
 namespace report {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Entered, phase)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finished, trial, tainted)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fault, cause)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Collected, shape)
 }  // namespace report
 
 namespace {

@@ -36,17 +36,26 @@ struct ListDevices {};
 struct Open {
   int device = 0;
   Problem problem;
+  bool warms_up = true;  // not one that replaces another, since it may get no further trial
+  bool is_cpu = false;
 };
 struct Proceed {};  // the device is the worker's, until it says otherwise
+struct Verdict {
+  std::string fault;  // empty for a right output
+};
 }  // namespace order
 
-using Order = std::variant<order::ListDevices, order::Open, Request, order::Proceed>;
+using Order =
+    std::variant<order::ListDevices, order::Open, Request, order::Proceed, order::Verdict>;
 
 namespace report {
 struct Entered {
   Phase phase = Phase::idle;
 };
 struct Released {};
+struct Collected {  // it keeps the device, so that judging disturbs no timing
+  Shape shape;
+};
 struct Finished {
   Trial trial;
   bool tainted = false;  // the process can no longer be trusted
@@ -57,7 +66,7 @@ struct Fault {  // not the candidate's
 }  // namespace report
 
 using Report = std::variant<Inventory, Installation, report::Entered, report::Released,
-                            report::Finished, report::Fault>;
+                            report::Collected, report::Finished, report::Fault>;
 
 class Channel {
  public:

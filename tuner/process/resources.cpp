@@ -2,9 +2,11 @@
 
 #include <sched.h>
 
+#include <malloc.h>
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <limits>
 #include <string>
 
 namespace tuner {
@@ -69,6 +71,11 @@ PoolSize size_pool(const Resources& resources, const Device& device, std::int64_
   workers = std::max<std::int64_t>(workers, 1);
   return {.workers = static_cast<int>(workers),
           .memory_limit = std::max(resources.free_bytes / workers, host_bytes)};
+}
+
+void keep_freed_memory() {
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, std::numeric_limits<int>::max());
 }
 
 }  // namespace tuner

@@ -24,4 +24,8 @@ struct PoolSize {
 PoolSize size_pool(const Resources& resources, const Device& device, std::int64_t data_bytes,
                    std::optional<int> wanted);
 
+// Left to itself, malloc returns large blocks to the system, and getting them again can take longer
+// than all that is done with them. This is for workers.
+void keep_freed_memory();
+
 }  // namespace tuner

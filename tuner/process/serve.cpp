@@ -7,8 +7,8 @@
 #include <cstdlib>
 
 #include "tuner/backend/opencl/cache_bypass.hpp"
+#include "tuner/process/pinned_threads.hpp"
 #include "tuner/process/protocol.hpp"
-#include "tuner/process/spread_threads.hpp"
 
 namespace tuner {
 namespace {
@@ -18,24 +18,24 @@ using Steady = std::chrono::steady_clock;
 // Carries out one request, telling the parent of every phase.
 class Attempt {
  public:
-  Attempt(Channel& channel, Executor& executor, const Request& request)
-      : channel_(channel), executor_(executor), request_(request) {}
+  Attempt(Channel& channel, Executor& executor, const Request& request, bool is_cpu)
+      : channel_(channel), executor_(executor), request_(request), is_cpu_(is_cpu) {}
 
   report::Finished run() && {
     try {
-      auto shapes = request_.shapes;
-      shapes.insert(shapes.end(), request_.checked_shapes.begin(), request_.checked_shapes.end());
-      executor_.prepare(request_.configuration, shapes);
+      shapes_ = request_.shapes;
+      shapes_.insert(shapes_.end(), request_.checked_shapes.begin(), request_.checked_shapes.end());
+      executor_.prepare(request_.configuration, shapes_);
       enter(Phase::building);
       build();
       acquire_device();
-      std::optional<SpreadThreads> spread;
-      if (request_.plan.check_each_run) spread.emplace();
+      std::optional<PinnedThreads> spread;
+      if (is_cpu_ || request_.plan.check_each_run) spread.emplace();
       request_.plan.takes_turns ? measure_in_turns() : measure_one_by_one();
-      for (auto shape = request_.shapes.size(); shape < shapes.size(); ++shape) {
+      for (auto shape = request_.shapes.size(); shape < shapes_.size(); ++shape) {
         reset(shape);
         run(shape);
-        check(shape, shape + 1 == shapes.size());
+        check(shape, shape + 1 == shapes_.size());
       }
       return {.trial = std::move(trial_)};
     } catch (const CandidateFailure& failure) {
@@ -55,7 +55,7 @@ class Attempt {
       executor_.forget_programs();
       bypass.emplace();
     }
-    executor_.build(request_.fidelity);
+    executor_.build(request_.build_mode);
   }
 
   void acquire_device() {
@@ -72,7 +72,7 @@ class Attempt {
   }
 
   void reset(std::size_t shape) {
-    executor_.reset(shape);
+    if (request_.plan.is_checked) executor_.reset(shape);
     enter(Phase::running);
   }
 
@@ -94,14 +94,16 @@ class Attempt {
   }
 
   void conclude(std::size_t shape, const StoppingRule& rule) {
-    check(shape, request_.checked_shapes.empty() &&
-                     (rule.cut_short() || shape + 1 == request_.shapes.size()));
+    if (request_.plan.is_checked) {
+      check(shape, request_.checked_shapes.empty() &&
+                       (rule.cut_short() || shape + 1 == request_.shapes.size()));
+    }
     if (const auto error = executor_.largest_error(shape))
       trial_.errors.push_back({request_.shapes[shape], *error});
     if (rule.cut_short()) trial_.status = Status::cut_short;
     trial_.measurements.push_back({.shape = request_.shapes[shape],
                                    .samples = rule.settled_samples(),
-                                   .scratch_bytes = executor_.scratch_bytes(shape)});
+                                   .metrics = executor_.metrics(shape)});
   }
 
   void measure_one_by_one() {
@@ -138,8 +140,17 @@ class Attempt {
   void check(std::size_t shape, bool is_last) {
     enter(Phase::checking);
     executor_.collect(shape);
+    if (executor_.needs_verdict()) await_verdict(shapes_[shape]);
     if (is_last) channel_.send(Report(report::Released{}));
     executor_.check(shape);
+  }
+
+  void await_verdict(const Shape& shape) {
+    channel_.send(Report(report::Collected{shape}));
+    const auto answer = channel_.await_order();
+    if (!answer) std::_Exit(EXIT_FAILURE);
+    if (const auto& fault = std::get<order::Verdict>(*answer).fault; !fault.empty())
+      throw CandidateFailure(Status::wrong_result, fault);
   }
 
   report::Finished failed(const CandidateFailure& failure) {
@@ -159,6 +170,8 @@ class Attempt {
   Channel& channel_;
   Executor& executor_;
   const Request& request_;
+  bool is_cpu_;
+  std::vector<Shape> shapes_;  // the timed ones, and then the checked ones
   Trial trial_;
   Steady::time_point reported_;
   bool launched_ = false;
@@ -171,15 +184,21 @@ class Server {
 
   Report obey(const Order& order) {
     if (const auto* request = std::get_if<Request>(&order)) {
-      return Attempt(channel_, executor(request->problem), *request).run();
+      return Attempt(channel_, executor(request->problem), *request, is_cpu_).run();
     }
     if (const auto* open = std::get_if<order::Open>(&order)) {
       device_ = open->device;
+      is_cpu_ = open->is_cpu;
       auto& opened = executor(open->problem);
       opened.probe();
       return opened.describe();
     }
     return services_.list_devices();
+  }
+
+  void after(const Order& order) {
+    if (const auto* open = std::get_if<order::Open>(&order); open != nullptr && open->warms_up)
+      executor_->warm_up();
   }
 
  private:
@@ -195,6 +214,7 @@ class Server {
   Channel& channel_;
   const WorkerServices& services_;
   int device_ = 0;
+  bool is_cpu_ = false;
   Problem problem_;
   std::unique_ptr<Executor> executor_;
 };
@@ -207,7 +227,10 @@ void serve(const WorkerServices& services) {
   Channel channel{Descriptor(worker_socket_fd)};
   Server server(channel, services);
   try {
-    while (const auto order = channel.await_order()) channel.send(server.obey(*order));
+    while (const auto order = channel.await_order()) {
+      channel.send(server.obey(*order));
+      server.after(*order);
+    }
   } catch (const std::exception& error) {
     channel.send(Report(report::Fault{error.what()}));
   }

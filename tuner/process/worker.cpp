@@ -4,6 +4,7 @@
 
 #include <limits>
 
+#include "tuner/core/clock.hpp"
 #include "tuner/core/log.hpp"
 #include "tuner/core/text.hpp"
 
@@ -19,7 +20,7 @@ constexpr std::size_t most_programs = 500;
 
 std::string program_key(const Request& request) {
   return fmt::format("{}|{}|{}|{}", to_text(request.problem), to_text(request.configuration),
-                     static_cast<int>(request.fidelity), request.program);
+                     request.build_mode, request.program);
 }
 
 struct PhaseLimit {
@@ -112,6 +113,10 @@ std::optional<WorkerEvent> Worker::handle(Report report) {
     enter(entered->phase);
   } else if (std::holds_alternative<report::Released>(report)) {
     holds_device_ = false;
+  } else if (const auto* collected = std::get_if<report::Collected>(&report)) {
+    const double began_s = uptime_s();
+    process_->channel().send(Order(order::Verdict{request_.problem.judge(collected->shape)}));
+    phase_s_ = began_s - uptime_s();  // the judge's time counts against no limit
   } else if (auto* finished = std::get_if<report::Finished>(&report)) {
     return finish(std::move(*finished));
   } else if (auto* installation = std::get_if<Installation>(&report)) {
@@ -161,7 +166,9 @@ WorkerEvent Worker::finish(report::Finished finished) {
   const auto output = process_->take_output();
   if ((trial.status == Status::build_failed || trial.status == Status::crashed) && !output.empty())
     trial.cause += ": " + output;
-  log::debug("{}: {} {}", to_text(trial.configuration), to_text(trial.status), trial.cause);
+  log::debug("{} after {:.2f} s of building and {:.2f} s on the device [{} {}]: {} {}",
+             to_text(trial.status), build_s_, device_s_, request_.program, request_.build_mode,
+             to_text(trial.configuration), trial.cause);
   if (!is_failure(trial.status)) built_.insert(program_key(request_));
   holds_device_ = false;
   enter(Phase::idle);

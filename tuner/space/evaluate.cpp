@@ -100,6 +100,7 @@ Integer bitwise(Operator op, const Operand& left, const Operand& right) {
   const auto b = as_integer(right);
   if (op == Operator::bit_and) return a & b;
   if (op == Operator::bit_or) return a | b;
+  if (op == Operator::bit_xor) return a ^ b;
   if (b < 0) undefined("a shift cannot be negative");
   return op == Operator::shift_left ? multiply(a, power(2, b)) : a >> std::min<Integer>(b, 63);
 }
@@ -107,6 +108,7 @@ Integer bitwise(Operator op, const Operand& left, const Operand& right) {
 Integer rounded(Operator op, const Operand& x) {
   if (is_integer(x)) return as_integer(x);
   if (!(std::abs(real(x)) < 0x1p63)) overflow();
+  if (op == Operator::round) return std::llrint(real(x));  // to even, as in Python
   if (op == Operator::truncate) return static_cast<Integer>(real(x));
   return static_cast<Integer>(op == Operator::floor ? std::floor(real(x)) : std::ceil(real(x)));
 }
@@ -153,6 +155,7 @@ Operand binary(Operator op, const Operand& a, const Operand& b) {
     case Operator::shift_right:
     case Operator::bit_and:
     case Operator::bit_or:
+    case Operator::bit_xor:
       return bitwise(op, a, b);
     default:
       return arithmetic(op, a, b);
@@ -161,6 +164,8 @@ Operand binary(Operator op, const Operand& a, const Operand& b) {
 
 Operand unary(Operator op, const Operand& x) {
   if (op == Operator::logical_not) return !is_true(x);
+  if (op == Operator::log2 && real(x) <= 0) undefined("the logarithm is no real number");
+  if (op == Operator::log2) return std::log2(real(x));
   if (op != Operator::negate && op != Operator::absolute) return rounded(op, x);
   const bool flips = op == Operator::negate || real(x) < 0;
   return arithmetic(flips ? Operator::subtract : Operator::add, Integer{0}, x);

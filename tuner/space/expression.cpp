@@ -37,12 +37,32 @@ Expression::Expression(std::string text, const std::vector<std::string>& variabl
 Expression::Expression(std::string text, const Scope& scope)
     : text_(std::move(text)), origin_(scope.origin), refuses_overflow_(scope.refuses_overflow) {
   try {
-    root_ = std::make_shared<SyntaxNode>(resolve(parse_expression(text_), scope));
+    root_ =
+        std::make_shared<SyntaxNode>(resolve(parse_expression(text_, scope.is_generated), scope));
     if (root_->op == Operator::list) evaluate_node(*root_, {});  // for its complaint
   } catch (const ExpressionError& error) {
     throw InputError(account(error, origin_, text_));
   }
   variables_ = variables_of(*root_);
+}
+
+Expression Expression::any_of(const std::vector<Expression>& all) {
+  auto made = all.front();
+  for (const auto& other : std::span(all).subspan(1)) {
+    SyntaxNode either{.op = Operator::logical_or};
+    either.add(*made.root_);
+    either.add(*other.root_);
+    made.root_ = std::make_shared<SyntaxNode>(std::move(either));
+  }
+  made.variables_ = variables_of(*made.root_);
+  return made;
+}
+
+std::string Expression::in_c(const std::vector<std::string>& variables,
+                             const std::string& prefix) const try {
+  return node_in_c(*root_, variables, prefix);
+} catch (const ExpressionError& error) {
+  throw InputError(account(error, origin_, text_));
 }
 
 Operand Expression::evaluate(std::span<const Operand> variables) const {

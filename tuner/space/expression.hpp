@@ -39,6 +39,7 @@ struct Scope {
 
   std::string origin;             // the file and key, for errors
   bool refuses_overflow = false;  // as an InputError, where Python would go on with big numbers
+  bool is_generated = false;      // a program has written the text, so it may be of any length
 };
 
 struct SyntaxNode;
@@ -52,6 +53,9 @@ class Expression {
   Expression(std::string text, const std::vector<std::string>& variables,
              const NamedValues& constants);
 
+  // Holds where one of these does. They have the same variables; the text is the first one's.
+  static Expression any_of(const std::vector<Expression>& all);
+
   // Throws ArithmeticError, and InputError for an operator that the types do not have.
   [[nodiscard]] Operand evaluate(std::span<const Operand> variables) const;
 
@@ -60,6 +64,12 @@ class Expression {
 
   [[nodiscard]] const std::string& text() const { return text_; }
   [[nodiscard]] const std::string& origin() const { return origin_; }
+
+  // As an expression of C on doubles, with these in the place of the variables. It calls the
+  // functions of configs/selector.h.in, whose names begin with `prefix`. Throws InputError for a
+  // string.
+  [[nodiscard]] std::string in_c(const std::vector<std::string>& variables,
+                                 const std::string& prefix) const;
 
   // The indices of the variables that it reads, ascending.
   [[nodiscard]] const std::vector<std::size_t>& variables() const { return variables_; }

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <deque>
 #include <map>
 
@@ -16,10 +17,15 @@ using Nodes = std::vector<Node>;
 // A fraction of a second, and of the memory.
 constexpr std::size_t most_operations = 2'000'000;
 
-const std::map<std::string, Operator> unary_functions{{"abs", Operator::absolute},
-                                                      {"int", Operator::truncate},
-                                                      {"floor", Operator::floor},
-                                                      {"ceil", Operator::ceiling}};
+const std::map<std::string, Operator> unary_functions{
+    {"abs", Operator::absolute}, {"int", Operator::truncate}, {"floor", Operator::floor},
+    {"ceil", Operator::ceiling}, {"round", Operator::round},  {"log2", Operator::log2}};
+
+const NamedValues named_constants{{"true", true},
+                                  {"false", false},
+                                  {"inf", HUGE_VAL},
+                                  {"infinity", HUGE_VAL},
+                                  {"nan", std::nan("")}};
 
 [[noreturn]] void fail(const Node& at, const std::string& cause) {
   throw ExpressionError(cause, at.position);
@@ -33,6 +39,13 @@ Node literal(const Node& at, Value value) {
 }
 
 Node empty_list(const Node& at) { return {.op = Operator::list, .position = at.position}; }
+
+// As p['WG'] does in Kernel Tuner, whatever p is called.
+bool names_a_value(const Node& subscript) {
+  const auto& index = subscript.operands[1];
+  return subscript.operands[0].op == Operator::name && is_constant(index) &&
+         std::holds_alternative<std::string>(index.literal);
+}
 
 Nodes items_of(Node node) {
   if (!is_list(node)) fail(node, "expected a list");
@@ -55,6 +68,9 @@ class Resolver {
         expand(node, 1, list);
         return list;
       }
+      case Operator::subscript:
+        if (names_a_value(node)) return look_up(node.operands[1]);
+        return operate(node, {(*this)(node.operands[0]), (*this)(node.operands[1])});
       case Operator::conditional:
       case Operator::logical_and:
       case Operator::logical_or:
@@ -70,7 +86,8 @@ class Resolver {
  private:
   void spend(const Node& at, std::size_t steps) {
     steps_ += steps;
-    if (steps_ > most_operations) fail(at, "this takes too many steps to work out");
+    if (steps_ > most_operations && !scope_.is_generated)
+      fail(at, "this takes too many steps to work out");
   }
 
   Node copy(const Node& at, const Node& original) {
@@ -94,7 +111,8 @@ class Resolver {
       if (is_list(operand)) fail(operand, "a list stands where one value is needed");
       made.add(std::move(operand));
     }
-    if (made.size > most_nodes) fail(at, "this is too long once its lists are written out");
+    if (made.size > most_nodes && !scope_.is_generated)
+      fail(at, "this is too long once its lists are written out");
     if (!std::ranges::all_of(made.operands, is_constant)) return made;
     try {
       return literal(at, as_value(evaluate_node(made, {})));
@@ -148,8 +166,8 @@ class Resolver {
       for (const auto& value : scope_.lists.at(name)) append(list, literal(at, value));
       return list;
     }
-    if (lower_case(name) == "true" || lower_case(name) == "false")
-      return literal(at, lower_case(name) == "true");
+    if (named_constants.contains(lower_case(name)))
+      return literal(at, named_constants.at(lower_case(name)));
     auto known = variables;
     for (const auto& entry : scope_.constants) known.push_back(entry.first);
     for (const auto& entry : scope_.lists) known.push_back(entry.first);
@@ -210,7 +228,26 @@ class Resolver {
     return std::move(items[static_cast<std::size_t>(place)]);
   }
 
+  Node slice(const Node& at, Nodes operands) {
+    auto items = items_of(std::move(operands[0]));
+    const auto count = std::ssize(items);
+    const auto step =
+        is_list(operands[3]) ? 1 : std::clamp(whole(operands[3]), -count - 1, count + 1);
+    if (step == 0) fail(operands[3], "the step of a slice cannot be 0");
+    const std::int64_t least = step > 0 ? 0 : -1;
+    const auto bound = [&](const Node& given, bool is_low) {
+      if (is_list(given)) return is_low ? least : least + count;
+      return std::clamp(whole(given) + (whole(given) < 0 ? count : 0), least, least + count);
+    };
+    auto list = empty_list(at);
+    const auto end = bound(operands[2], step < 0);
+    for (auto i = bound(operands[1], step > 0); step > 0 ? i < end : i > end; i += step)
+      append(list, std::move(items[static_cast<std::size_t>(i)]));
+    return list;
+  }
+
   Node operate(const Node& at, Nodes operands) {
+    if (at.op == Operator::slice) return slice(at, std::move(operands));
     auto list = empty_list(at);
     if (at.op == Operator::list) {
       for (auto& item : operands) append(list, std::move(item));
@@ -273,9 +310,20 @@ class Resolver {
     return fold(at, op, std::move(first), std::move(items));
   }
 
+  Node real(const Node& at, const Node& argument) {
+    const auto* text =
+        is_constant(argument) ? std::get_if<std::string>(&argument.literal) : nullptr;
+    if (text == nullptr) return apply(at, Operator::multiply, argument, literal(at, 1.0));
+    char* end = nullptr;
+    const double value = std::strtod(text->c_str(), &end);
+    if (text->empty() || *end != '\0') fail(argument, "'" + *text + "' is no number");
+    return literal(at, value);
+  }
+
   std::optional<Node> call_with_one(const Node& at, const std::string& name, const Node& argument) {
     if (unary_functions.contains(name)) return apply(at, unary_functions.at(name), {argument});
-    if (name == "float") return apply(at, Operator::multiply, argument, literal(at, 1.0));
+    if (name == "float") return real(at, argument);
+    if (name == "sqrt") return apply(at, Operator::power, argument, literal(at, 0.5));
     if (name == "bool") return truth(at, argument);
     if (name == "len") return literal(at, std::ssize(items_of(argument)));
     if (name == "sum") return fold(at, Operator::add, literal(at, 0), items_of(argument));
@@ -297,9 +345,11 @@ class Resolver {
     if (count == 1) {
       if (auto result = call_with_one(at, name, arguments[0])) return *result;
     }
-    fail(at, fmt::format("there is no function '{}' of {} (known: abs, all, any, bool, ceil, "
-                         "float, floor, int, len, list, max, min, pow, range, sum, tuple)",
-                         name, counted(static_cast<std::int64_t>(count), "argument")));
+    fail(at,
+         fmt::format(
+             "there is no function '{}' of {} (known: abs, all, any, bool, ceil, "
+             "float, floor, int, len, list, log2, max, min, pow, range, round, sqrt, sum, tuple)",
+             name, counted(static_cast<std::int64_t>(count), "argument")));
   }
 
   const Scope& scope_;

@@ -6,6 +6,7 @@
 #include <cctype>
 #include <initializer_list>
 #include <optional>
+#include <regex>
 #include <utility>
 
 #include "tuner/core/text.hpp"
@@ -37,11 +38,13 @@ class Parser {
  public:
   explicit Parser(std::string_view text) : text_(text) {}
 
-  SyntaxNode whole() {
-    if (text_.size() > longest_text) {
+  SyntaxNode whole(bool is_of_any_length) {
+    if (text_.size() > longest_text && !is_of_any_length) {
       at_ = longest_text;
       fail(fmt::format("an expression may have at most {} characters; this one goes on", at_));
     }
+    if (accept("lambda"))
+      word(Operator::name), expect(":");  // its argument is subscripted by names
     auto root = sequence("");
     if (peek() != '\0' || at_ < text_.size()) fail(fmt::format("unexpected '{}'", text_[at_]));
     return root;
@@ -196,7 +199,8 @@ class Parser {
     return chain ? std::move(*chain) : std::move(left);
   }
 
-  SyntaxNode bits() { return left_to_right({{"|", Operator::bit_or}}, &Parser::masked); }
+  SyntaxNode bits() { return left_to_right({{"|", Operator::bit_or}}, &Parser::flipped); }
+  SyntaxNode flipped() { return left_to_right({{"^", Operator::bit_xor}}, &Parser::masked); }
   SyntaxNode masked() { return left_to_right({{"&", Operator::bit_and}}, &Parser::shifted); }
 
   SyntaxNode shifted() {
@@ -219,21 +223,39 @@ class Parser {
   SyntaxNode signed_power() {
     if (accept("-")) return prefixed(Operator::negate, &Parser::signed_power);
     if (accept("+")) return nested(&Parser::signed_power);
-    auto base = atom();
-    while (accept("[")) {
-      base = node(Operator::subscript, token_at_, std::move(base));
-      base.add(nested(&Parser::conditional));
-      expect("]");
+    if (accept("~")) {
+      auto flip = prefixed(Operator::bit_xor, &Parser::signed_power);
+      flip.add({.literal = std::int64_t{-1}});
+      return flip;
     }
+    auto base = atom();
+    while (accept("[")) base = subscript(std::move(base));
     if (!accept("**")) return base;
     base = node(Operator::power, token_at_, std::move(base));
     base.add(nested(&Parser::signed_power));
     return base;
   }
 
+  // A slice's absent bound is an empty list.
+  SyntaxNode subscript(SyntaxNode base) {
+    auto made = node(Operator::subscript, token_at_, std::move(base));
+    const auto bound = [&] {
+      return is_at(":") || is_at("]") ? node(Operator::list, at_) : nested(&Parser::conditional);
+    };
+    made.add(is_at(":") ? bound() : nested(&Parser::conditional));
+    if (accept(":")) {
+      made.op = Operator::slice;
+      made.add(bound());
+      made.add(accept(":") ? bound() : node(Operator::list, at_));
+    }
+    expect("]");
+    return made;
+  }
+
   SyntaxNode atom() {
     if (accept("(")) return sequence(")");
     if (accept("[")) return items("]").first;
+    if (accept("{")) return items("}").first;
     const char first = peek();
     if (first == '"' || first == '\'') return string(first);
     if (is_digit(first) || first == '.') return number();
@@ -249,15 +271,37 @@ class Parser {
   }
 
   SyntaxNode number() {
-    const auto rest = text_.substr(at_);
-    double real = 0;
-    const auto [end, error] = std::from_chars(rest.begin(), rest.end(), real);
-    if (error != std::errc()) fail("malformed number");
-    const std::string_view digits(rest.begin(), end);
-    const auto whole = parse_number<std::int64_t>(digits);
-    if (!whole && std::ranges::all_of(digits, is_digit)) fail("integer too large");
-    return {.literal = whole ? Value(*whole) : Value(real),
-            .position = std::exchange(at_, at_ + digits.size())};
+    static const std::regex form(
+        R"(0[xXoObB][\da-fA-F_]+|(\d[\d_]*\.?[\d_]*|\.\d[\d_]*)([eE][-+]?\d+)?)");
+    std::cmatch match;
+    if (!std::regex_search(text_.begin() + at_, text_.end(), match, form,
+                           std::regex_constants::match_continuous))
+      fail("malformed number");
+    auto digits = lower_case(match.str());
+    std::erase(digits, '_');
+    Value value;
+    if (match[1].matched && !std::ranges::all_of(digits, is_digit)) {
+      const auto real = parse_number<double>(digits);
+      if (!real) fail("malformed number");
+      value = *real;
+    } else {
+      value = integer(digits);
+    }
+    return {.literal = value,
+            .position = std::exchange(at_, at_ + static_cast<std::size_t>(match.length()))};
+  }
+
+  [[nodiscard]] std::int64_t integer(std::string_view digits) const {
+    int base = 10;
+    for (const auto& [prefix, its_base] : {std::pair("0x", 16), {"0o", 8}, {"0b", 2}}) {
+      if (digits.starts_with(prefix)) base = its_base;
+    }
+    digits.remove_prefix(base == 10 ? 0 : 2);
+    std::int64_t whole = 0;
+    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), whole, base);
+    if (error == std::errc::result_out_of_range) fail("integer too large");
+    if (error != std::errc() || end != digits.end()) fail("malformed number");
+    return whole;
   }
 
   SyntaxNode word(Operator op) {
@@ -289,6 +333,8 @@ class Parser {
 
 }  // namespace
 
-SyntaxNode parse_expression(std::string_view text) { return Parser(text).whole(); }
+SyntaxNode parse_expression(std::string_view text, bool is_of_any_length) {
+  return Parser(text).whole(is_of_any_length);
+}
 
 }  // namespace tuner

@@ -26,6 +26,7 @@ enum class Operator {
   shift_right,
   bit_and,
   bit_or,
+  bit_xor,
   equal,
   not_equal,
   less,
@@ -42,6 +43,8 @@ enum class Operator {
   truncate,
   floor,
   ceiling,
+  round,
+  log2,
   pick,  // operands: an index, then the items
 
   // Resolving removes these. The first three have a name for their literal.
@@ -50,6 +53,7 @@ enum class Operator {
   loop,           // "for name in operand", a clause of a comprehension
   comprehension,  // operands: the item, then loops and conditions
   subscript,
+  slice,  // operands: the list, the start, the end and the step
   is_in,
   is_not_in,
   list,  // stays only as the root
@@ -73,9 +77,13 @@ struct SyntaxNode {
 inline constexpr std::size_t most_nodes = 20'000;
 
 // All three throw ExpressionError.
-SyntaxNode parse_expression(std::string_view text);
+SyntaxNode parse_expression(std::string_view text, bool is_of_any_length = false);
 SyntaxNode resolve(const SyntaxNode& parsed, const Scope& scope);
 Operand evaluate_node(const SyntaxNode& resolved, std::span<const Operand> variables);
+
+// See Expression::in_c. Throws ExpressionError.
+std::string node_in_c(const SyntaxNode& resolved, const std::vector<std::string>& variables,
+                      const std::string& prefix);
 
 // A short cut, which often has no answer.
 std::optional<bool> holds_for_integers(const SyntaxNode& resolved,

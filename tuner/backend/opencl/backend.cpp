@@ -4,8 +4,10 @@
 #include <chrono>
 #include <map>
 #include <sstream>
+#include <utility>
 
 #include "tuner/backend/opencl/api.hpp"
+#include "tuner/backend/opencl/binary_cache.hpp"
 #include "tuner/backend/opencl/cache_bypass.hpp"
 #include "tuner/core/text.hpp"
 #include "tuner/job/executor.hpp"
@@ -14,27 +16,29 @@ namespace tuner::opencl {
 namespace {
 
 constexpr std::size_t probe_bytes = 16;
+constexpr std::size_t most_errors = 50;
 
 // What a CompiledProgram points to.
 struct Program {
   Owned<cl_program, clReleaseProgram> handle;
   std::map<std::string, Owned<cl_kernel, clReleaseKernel>> kernels;  // made at their first use
+  std::map<std::string, KernelDeclaration> declarations;
+  std::string source;
+  bool is_kept = false;
 };
 
-void require(cl_int status, const char* call) {
-  if (status != CL_SUCCESS) throw DeviceError(call + (" returned " + status_text(status)));
-}
-
-std::string first_error(cl_program program, cl_device_id device) {
+// A line for each, or else the log's first line.
+std::string errors_of(cl_program program, cl_device_id device) {
   std::size_t size = 0;
   clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
   std::string log(size, '\0');
   clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr);
   std::istringstream lines(log);
-  for (std::string line; std::getline(lines, line);) {
-    if (lower_case(line).find("error") != std::string::npos) return trimmed(line);
+  std::vector<std::string> errors;
+  for (std::string line; std::getline(lines, line) && errors.size() < most_errors;) {
+    if (lower_case(line).find("error") != std::string::npos) errors.push_back(trimmed(line));
   }
-  return trimmed(log.substr(0, log.find('\n')));
+  return errors.empty() ? trimmed(log.substr(0, log.find('\n'))) : join(errors, "\n");
 }
 
 cl_kernel kernel_of(const CompiledProgram& compiled, const std::string& name) {
@@ -48,19 +52,25 @@ cl_kernel kernel_of(const CompiledProgram& compiled, const std::string& name) {
                                                    : status_text(status));
 }
 
-void set_argument(cl_kernel kernel, cl_uint index, const KernelArgument& argument) {
-  cl_int status = CL_SUCCESS;
-  if (const auto* scalar = std::get_if<std::string>(&argument.value)) {
-    status = clSetKernelArg(kernel, index, scalar->size(), scalar->data());
-  } else if (const auto* local = std::get_if<LocalMemory>(&argument.value)) {
-    status = clSetKernelArg(kernel, index, local->bytes, nullptr);
-  } else {
-    auto* const memory = memory_of(std::get<Buffer>(argument.value));
-    status = clSetKernelArg(kernel, index, sizeof(cl_mem), &memory);
+ArgumentType type_of_argument(cl_kernel kernel, cl_uint index) {
+  using Kind = ArgumentType::Kind;
+  cl_kernel_arg_address_qualifier space = 0;
+  cl_kernel_arg_access_qualifier access = CL_KERNEL_ARG_ACCESS_NONE;
+  std::array<char, 256> name{};
+  clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space, nullptr);
+  clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ACCESS_QUALIFIER, sizeof access, &access,
+                     nullptr);
+  clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_TYPE_NAME, name.size() - 1, name.data(), nullptr);
+  ArgumentType type{space == 0 ? Kind::unknown : Kind::buffer, name.data()};
+  if (space == CL_KERNEL_ARG_ADDRESS_PRIVATE) type.kind = Kind::scalar;
+  if (space == CL_KERNEL_ARG_ADDRESS_LOCAL) type.kind = Kind::local_memory;
+  if (type.name == "sampler_t") type.kind = Kind::sampler;
+  if (type.kind == Kind::buffer && !type.name.ends_with('*') &&
+      access != CL_KERNEL_ARG_ACCESS_NONE) {
+    type.kind = Kind::image;
+    type.is_written_image = access != CL_KERNEL_ARG_ACCESS_READ_ONLY;
   }
-  if (status == CL_SUCCESS) return;
-  throw DeviceError("the kernel declares " + argument.name +
-                    " otherwise than the file does: " + status_text(status));
+  return type;
 }
 
 }  // namespace
@@ -72,6 +82,9 @@ std::string status_text(cl_int status) {
       {CL_OUT_OF_RESOURCES, "CL_OUT_OF_RESOURCES"},
       {CL_OUT_OF_HOST_MEMORY, "CL_OUT_OF_HOST_MEMORY"},
       {CL_BUILD_PROGRAM_FAILURE, "CL_BUILD_PROGRAM_FAILURE"},
+      {CL_IMAGE_FORMAT_NOT_SUPPORTED, "CL_IMAGE_FORMAT_NOT_SUPPORTED"},
+      {CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "CL_INVALID_IMAGE_FORMAT_DESCRIPTOR"},
+      {CL_INVALID_IMAGE_SIZE, "CL_INVALID_IMAGE_SIZE"},
       {CL_INVALID_COMMAND_QUEUE, "CL_INVALID_COMMAND_QUEUE"},
       {CL_INVALID_BINARY, "CL_INVALID_BINARY"},
       {CL_INVALID_BUILD_OPTIONS, "CL_INVALID_BUILD_OPTIONS"},
@@ -82,6 +95,10 @@ std::string status_text(cl_int status) {
   const auto name = names.find(status);
   const auto code = std::to_string(status);
   return name == names.end() ? "status " + code : name->second + " (" + code + ")";
+}
+
+void require(cl_int status, const char* call) {
+  if (status != CL_SUCCESS) throw DeviceError(call + (" returned " + status_text(status)));
 }
 
 double duration_ms(const Event& first, const Event& last) {
@@ -121,34 +138,44 @@ CompiledProgram Backend::compile(const std::string& source, const CompileOptions
   const auto whole = source + CacheBypass::suffix();
   const char* text = whole.c_str();
   const auto program = std::make_shared<Program>();
+  program->source = source;
   cl_int status = CL_SUCCESS;
   program->handle.reset(clCreateProgramWithSource(context_.get(), 1, &text, nullptr, &status));
   require(status, "clCreateProgramWithSource");
   const auto flags = options.flags + (options.keeps_argument_types ? " -cl-kernel-arg-info" : "");
   status = clBuildProgram(program->handle.get(), 1, &device_id_, flags.c_str(), nullptr, nullptr);
   if (status == CL_SUCCESS) return {program};
-  const auto error = first_error(program->handle.get(), device_id_);
+  const auto error = errors_of(program->handle.get(), device_id_);
   throw CandidateFailure(Status::build_failed, error.empty() ? status_text(status) : error);
 }
 
-std::vector<ArgumentType> Backend::argument_types(const CompiledProgram& program,
-                                                  const std::string& kernel_name) const {
-  using Kind = ArgumentType::Kind;
+// It is read once, because the driver adds the local memory of the arguments that have been set.
+KernelDeclaration Backend::declaration(const CompiledProgram& program,
+                                       const std::string& kernel_name) const {
   auto* const kernel = kernel_of(program, kernel_name);
+  auto& known = static_cast<Program*>(program.handle.get())->declarations;
+  if (known.contains(kernel_name)) return known.at(kernel_name);
   cl_uint count = 0;
+  cl_ulong local_bytes = 0;
   require(clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, nullptr),
           "clGetKernelInfo");
-  std::vector<ArgumentType> all(count);
-  for (cl_uint i = 0; i < count; ++i) {
-    cl_kernel_arg_address_qualifier space = 0;
-    std::array<char, 256> name{};
-    clGetKernelArgInfo(kernel, i, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space, nullptr);
-    clGetKernelArgInfo(kernel, i, CL_KERNEL_ARG_TYPE_NAME, name.size() - 1, name.data(), nullptr);
-    all[i] = {space == 0 ? Kind::unknown : Kind::buffer, name.data()};
-    if (space == CL_KERNEL_ARG_ADDRESS_PRIVATE) all[i].kind = Kind::scalar;
-    if (space == CL_KERNEL_ARG_ADDRESS_LOCAL) all[i].kind = Kind::local_memory;
-  }
-  return all;
+  clGetKernelWorkGroupInfo(kernel, device_id_, CL_KERNEL_LOCAL_MEM_SIZE, sizeof local_bytes,
+                           &local_bytes, nullptr);
+  auto& found = known[kernel_name] = {.local_bytes = local_bytes};
+  for (cl_uint i = 0; i < count; ++i) found.arguments.push_back(type_of_argument(kernel, i));
+  return found;
+}
+
+void Backend::keep_binary(const CompiledProgram& compiled) const {
+  auto& program = *static_cast<Program*>(compiled.handle.get());
+  if (std::exchange(program.is_kept, true)) return;
+  std::size_t size = 0;
+  clGetProgramInfo(program.handle.get(), CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr);
+  std::string binary(size, '\0');
+  char* bytes = binary.data();
+  if (size > 0 && clGetProgramInfo(program.handle.get(), CL_PROGRAM_BINARIES, sizeof bytes,
+                                   static_cast<void*>(&bytes), nullptr) == CL_SUCCESS)
+    store_binary({device_.name, device_.platform_version, device_.driver, program.source}, binary);
 }
 
 Buffer Backend::allocate(std::size_t bytes) const {
@@ -193,6 +220,26 @@ void Backend::fill(const Buffer& to, std::size_t offset, std::size_t bytes, std:
                               0, nullptr, nullptr),
           "clEnqueueFillBuffer");
   wait();
+}
+
+void Backend::set_argument(cl_kernel kernel, cl_uint index, const KernelArgument& argument) const {
+  cl_int status = CL_SUCCESS;
+  if (const auto* scalar = std::get_if<std::string>(&argument.value)) {
+    status = clSetKernelArg(kernel, index, scalar->size(), scalar->data());
+  } else if (const auto* local = std::get_if<LocalMemory>(&argument.value)) {
+    status = clSetKernelArg(kernel, index, local->bytes, nullptr);
+  } else if (const auto* sampler = std::get_if<Sampler>(&argument.value)) {
+    auto* const handle = sampler_for(*sampler);
+    status = clSetKernelArg(kernel, index, sizeof(cl_sampler), &handle);
+  } else {
+    const auto* image = std::get_if<Image>(&argument.value);
+    void* const memory =
+        (image != nullptr ? image->handle : std::get<Buffer>(argument.value).handle).get();
+    status = clSetKernelArg(kernel, index, sizeof(cl_mem), &memory);
+  }
+  if (status == CL_SUCCESS) return;
+  throw DeviceError("the kernel declares " + argument.name +
+                    " otherwise than the file does: " + status_text(status));
 }
 
 Sample Backend::launch(const CompiledProgram& program, std::span<const KernelLaunch> launches,

@@ -4,6 +4,7 @@
 
 #include <CL/cl.h>
 
+#include <map>
 #include <type_traits>
 
 #include "tuner/backend/backend.hpp"
@@ -15,6 +16,9 @@ Inventory take_inventory();
 
 // "CL_OUT_OF_RESOURCES (-5)".
 std::string status_text(cl_int status);
+
+// Throws DeviceError.
+void require(cl_int status, const char* call);
 
 template <typename Handle, cl_int (*release)(Handle)>
 struct Releaser {
@@ -49,14 +53,19 @@ class Backend final : public tuner::Backend {
   [[nodiscard]] const Device& device() const override { return device_; }
   [[nodiscard]] CompiledProgram compile(const std::string& source,
                                         const CompileOptions& options) const override;
-  [[nodiscard]] std::vector<ArgumentType> argument_types(
-      const CompiledProgram& program, const std::string& kernel_name) const override;
+  [[nodiscard]] KernelDeclaration declaration(const CompiledProgram& program,
+                                              const std::string& kernel_name) const override;
+  void keep_binary(const CompiledProgram& program) const override;
+
   [[nodiscard]] Buffer allocate(std::size_t bytes) const override;
   [[nodiscard]] Buffer slice(const Buffer& whole, std::size_t offset,
                              std::size_t bytes) const override;
   void write(const Buffer& to, std::size_t offset, std::span<const std::byte> data) const override;
   void read(const Buffer& from, std::size_t offset, std::span<std::byte> data) const override;
   void copy(const Buffer& from, const Buffer& to, std::size_t bytes) const override;
+  [[nodiscard]] Image make_image(const ImageFormat& format, std::byte* memory) const override;
+  void write(const Image& to, std::span<const std::byte> pixels) const override;
+  void read(const Image& from, std::span<std::byte> pixels) const override;
   void fill(const Buffer& to, std::size_t offset, std::size_t bytes,
             std::byte value) const override;
   Sample launch(const CompiledProgram& program, std::span<const KernelLaunch> launches,
@@ -65,12 +74,15 @@ class Backend final : public tuner::Backend {
 
  private:
   void wait() const;
+  [[nodiscard]] cl_sampler sampler_for(const Sampler& sampler) const;
+  void set_argument(cl_kernel kernel, cl_uint index, const KernelArgument& argument) const;
 
   Device device_;
   cl_device_id device_id_ = nullptr;
   Owned<cl_context, clReleaseContext> context_;
   Owned<cl_command_queue, clReleaseCommandQueue> queue_;
   Buffer probe_buffer_;
+  mutable std::map<Sampler, Owned<cl_sampler, clReleaseSampler>> samplers_;
 };
 
 }  // namespace tuner::opencl

@@ -114,7 +114,7 @@ std::vector<std::string> diagnose(const std::vector<Device>& devices,
       hints.push_back(
           fmt::format("The driver of {} did not load: {}.", driver.origin, driver.fault));
   }
-  const bool lists_nvidia = std::ranges::any_of(drivers, [](const ListedDriver& driver) {
+  const bool lists_nvidia = std::ranges::any_of(drivers, [](const IcdEntry& driver) {
     return driver.library.find("libnvidia-opencl") != std::string::npos;
   });
   if (surroundings.has_nvidia_library && !lists_nvidia && !has_gpu(devices, "NVIDIA")) {

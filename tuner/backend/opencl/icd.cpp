@@ -37,8 +37,8 @@ std::string load_fault(const std::string& library) {
       library, status);
 }
 
-ListedDriver read_icd_file(const std::filesystem::path& file) {
-  ListedDriver driver{.origin = file};
+IcdEntry read_icd_file(const std::filesystem::path& file) {
+  IcdEntry driver{.origin = file};
   try {
     driver.library = read_file(file);
     if (driver.library.ends_with('\n')) driver.library.pop_back();
@@ -70,15 +70,15 @@ std::filesystem::path driver_list(const std::filesystem::path& root) {
   return is_in_folder ? vendors_folder(root) / named : named;
 }
 
-std::vector<ListedDriver> listed_drivers(const std::filesystem::path& root) {
-  std::vector<ListedDriver> drivers;
+std::vector<IcdEntry> listed_drivers(const std::filesystem::path& root) {
+  std::vector<IcdEntry> drivers;
   const auto list = driver_list(root);
   std::error_code absent;
   if (std::filesystem::is_directory(list, absent)) {
     for (const auto& entry : std::filesystem::directory_iterator(list, absent)) {
       if (entry.path().extension() == ".icd") drivers.push_back(read_icd_file(entry.path()));
     }
-    std::ranges::sort(drivers, {}, &ListedDriver::origin);
+    std::ranges::sort(drivers, {}, &IcdEntry::origin);
   } else if (list.extension() == ".icd") {
     drivers.push_back(read_icd_file(list));
   } else if (list != vendors_folder(root)) {

@@ -8,7 +8,7 @@
 
 namespace tuner::opencl {
 
-struct ListedDriver {
+struct IcdEntry {
   std::string origin;  // its .icd file, or the variable that names it
   std::string library;
   std::string fault;  // empty if it loads and offers a platform
@@ -17,7 +17,7 @@ struct ListedDriver {
 // A folder of .icd files, one such file, or a library. `root` is where etc/ is.
 std::filesystem::path driver_list(const std::filesystem::path& root);
 
-std::vector<ListedDriver> listed_drivers(const std::filesystem::path& root);
+std::vector<IcdEntry> listed_drivers(const std::filesystem::path& root);
 
 std::string environment_value(const char* name);  // empty if it is not set
 

@@ -1,4 +1,4 @@
-#include "tuner/process/spread_threads.hpp"
+#include "tuner/process/pinned_threads.hpp"
 
 #include <unistd.h>
 
@@ -21,7 +21,7 @@ std::set<pid_t> other_threads() {
 
 }  // namespace
 
-SpreadThreads::SpreadThreads() {
+PinnedThreads::PinnedThreads() {
   if (sched_getaffinity(0, sizeof allowed_, &allowed_) != 0) return;
   std::size_t core = 0;
   for (const auto thread : other_threads()) {
@@ -38,7 +38,7 @@ SpreadThreads::SpreadThreads() {
 }
 
 // A thread that has started meanwhile may have inherited a single core.
-SpreadThreads::~SpreadThreads() {
+PinnedThreads::~PinnedThreads() {
   if (before_.empty()) return;
   for (const auto thread : other_threads()) {
     const auto before = before_.find(thread);
