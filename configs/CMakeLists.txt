@@ -1,4 +1,4 @@
-file(GLOB_RECURSE config_files CONFIGURE_DEPENDS *.json *.in)
+file(GLOB_RECURSE config_files CONFIGURE_DEPENDS *.json *.in *.h)
 list(FILTER config_files EXCLUDE REGEX "/configs/(examples/[^/]*|configs.cpp.in)$")
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*.cl)
 

@@ -4,9 +4,7 @@
 
 #include <algorithm>
 
-#include "kernels/clblast/calls/forms.hpp"
-#include "kernels/clblast/executor.hpp"
-#include "kernels/native/catalogue.hpp"
+#include "kernels/clblast/calls/family_plan.hpp"
 #include "kernels/native/native_kernel.hpp"
 #include "kernels/peers/executor.hpp"
 #include "kernels/spec/executor.hpp"
@@ -17,22 +15,18 @@
 
 namespace tuner::kernels {
 
-const std::vector<const Kernel*>& all_kernels() {
+const std::vector<const Kernel*>& clblast_kernels() {
   static const auto all = made<Kernel>();
   return all;
 }
 
 const std::vector<const Kernel*>& built_in_kernels() {
   static const auto all = [] {
-    auto listed = all_kernels();
-    std::ranges::copy(native::all_kernels(), std::back_inserter(listed));
+    auto listed = clblast_kernels();
+    std::ranges::copy(made<native::NativeKernel>(), std::back_inserter(listed));
     return listed;
   }();
   return all;
-}
-
-bool is_native(const Kernel& kernel) {
-  return std::ranges::count(native::all_kernels(), &kernel) > 0;
 }
 
 const Kernel* known_kernel(const std::string& name) {
@@ -61,22 +55,21 @@ const Kernel& kernel_for(const Problem& problem) {
 }
 
 const Kernel* kernel_of(const Problem& problem) {
+  if (problem.user_kernel) return problem.user_kernel.get();
   const auto* kernel = known_kernel(problem.kernel);
-  if (kernel == nullptr || is_native(*kernel) || kernel->name() != problem.kernel ||
-      problem.precision == Precision::unstated)
-    return nullptr;
-  const auto is_size_for = [](const auto& given, const auto& usual) {
-    const auto* size = std::get_if<std::int64_t>(&given.second);
-    return given.first == usual.first && size != nullptr && *size > 0;
-  };
-  return std::ranges::equal(problem.arguments, kernel->info().default_arguments, is_size_for)
-             ? kernel
-             : nullptr;
+  const bool takes_it =
+      kernel != nullptr && kernel->name() == problem.kernel && kernel->takes(problem);
+  return takes_it ? kernel : nullptr;
 }
 
-const Kernel* built_in_kernel_of(const Problem& problem) {
-  const Kernel* ours = native::kernel_of(problem);
-  return ours != nullptr ? ours : kernel_of(problem);
+const Kernel* clblast_kernel_of(const Problem& problem) {
+  const auto* kernel = kernel_of(problem);
+  return kernel != nullptr && kernel->is_clblasts() ? kernel : nullptr;
+}
+
+bool is_for_clblast(const Problem& problem) {
+  const auto* kernel = kernel_of(problem);
+  return kernel != nullptr ? kernel->is_clblasts() : problem.precision != Precision::unstated;
 }
 
 std::string kernel_names() {
@@ -89,12 +82,12 @@ void require_fit(const Kernel& kernel, const Problem& problem, const Device& dev
   std::vector<std::string> available;
   bool has_precision = false;
   for (const auto precision : kernel.info().precisions) {
-    if (!device.missing_extension(precision).empty()) continue;
+    if (!kernel.missing_extension(precision, device).empty()) continue;
     available.push_back(std::to_string(number(precision)));
     has_precision = has_precision || precision == problem.precision;
   }
   if (!has_precision) {
-    const auto missing = device.missing_extension(problem.precision);
+    const auto missing = kernel.missing_extension(problem.precision, device);
     throw InputError(fmt::format(
         "{} has no precision {} on {}{}; choose from {}", kernel.name(), number(problem.precision),
         device.name, missing.empty() ? "" : ", which lacks " + missing, join(available)));
@@ -126,10 +119,8 @@ WorkerServices worker_services() {
             if (spec::is_source(problem)) return spec::make_executor(problem, backend);
             if (problem.kernel == peers::problem_name)
               return peers::make_executor(problem, backend);
-            if (problem.kernel == calls::problem_name) {
-              return clblast::make_calls_workload(problem.precision,
-                                                  calls::family_of(problem).tables(), backend);
-            }
+            if (problem.kernel == calls::problem_name)
+              return calls::make_executor(problem, backend);
             return find_kernel(problem.kernel).make_executor(problem, backend);
           }};
 }

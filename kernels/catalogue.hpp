@@ -9,11 +9,10 @@
 namespace tuner::kernels {
 
 // CLBlast's. Those that matter most come first, and each comes after its prerequisites.
-const std::vector<const Kernel*>& all_kernels();
+const std::vector<const Kernel*>& clblast_kernels();
 
-// Those, and then the project's own.
+// Those, and then the native ones.
 const std::vector<const Kernel*>& built_in_kernels();
-bool is_native(const Kernel& kernel);
 std::string kernel_names();
 
 // By its name or its stock program's, in any letter case. Imported results can have other names.
@@ -23,9 +22,13 @@ const Kernel& find_kernel(const std::string& name);  // throws InputError
 // A built-in kernel, or the user's kernel that the problem holds and keeps alive.
 const Kernel& kernel_for(const Problem& problem);
 
-// Null unless it is one of CLBlast's, and we could run this problem, which may come from a file.
+// The same for a problem that may come from a file. Null unless it can be run as it is.
 const Kernel* kernel_of(const Problem& problem);
-const Kernel* built_in_kernel_of(const Problem& problem);  // or one of our own
+const Kernel* clblast_kernel_of(const Problem& problem);  // and unless it is CLBlast's
+
+// False for users', native and other tuners' kernels. A result file can name one of CLBlast's that
+// we do not know.
+bool is_for_clblast(const Problem& problem);
 
 // Throws InputError if the device lacks the problem's precision, or the memory for its size.
 void require_fit(const Kernel& kernel, const Problem& problem, const Device& device);

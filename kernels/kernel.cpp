@@ -22,4 +22,12 @@ Shape Kernel::arguments(const Shape& sizes) const {
   return all;
 }
 
+std::vector<Check> Plan::checks_of(const Configuration& set) const {
+  auto served = checks;
+  std::erase_if(served, [&](const Check& check) {
+    return !check.shapes.empty() && !can_serve(set, check.shapes.front());
+  });
+  return served;
+}
+
 }  // namespace tuner::kernels

@@ -8,9 +8,11 @@
 #include <string>
 #include <vector>
 
+#include "kernels/clblast/threshold.hpp"
 #include "tuner/backend/backend.hpp"
 #include "tuner/core/registry.hpp"
-#include "tuner/job/tuning.hpp"
+#include "tuner/core/result.hpp"
+#include "tuner/job/job.hpp"
 
 namespace tuner::kernels {
 
@@ -23,7 +25,7 @@ enum class Method {
 struct KernelInfo {
   std::string name;
   std::string summary;
-  std::string table;          // the library's name for its parameters
+  std::string table;          // CLBlast's name for its parameters; empty unless it is CLBlast's
   std::string stock_program;  // without "clblast_tuner_"; empty if that is the name
   std::vector<Precision> precisions{all_precisions.begin(), all_precisions.end()};
   Shape default_arguments;
@@ -31,6 +33,12 @@ struct KernelInfo {
   double weight = 1;                       // its claim on a shared budget
   std::vector<std::string> prerequisites;  // kernels whose winners it is tuned with
   std::string folder;                      // in configs/; empty if that is the name
+};
+
+// What a job on a problem starts from.
+struct Reference {
+  Installation installation;
+  std::shared_ptr<const spec::CheckPlan> checks;  // of a user's kernel, for Problem::check_plan
 };
 
 struct Footprint {
@@ -64,11 +72,34 @@ struct Defect {
 
 // What a kernel's own measurements have to work with.
 struct KernelContext {
-  JobContext bench;
+  JobContext job;
   const Device& device;
   const Problem& problem;
   const Installation& installation;
   double deadline_s = 0;
+};
+
+// A kernel's part in the description of a job.
+struct Plan {
+  std::vector<Shape> trial_checks;
+  std::vector<Check> checks;
+  Exclusion exclusion = Part().exclusion;
+  bool verifies_leaders = false;
+  Effort verification;
+  Effort afterwards;  // for its threshold
+
+  // Of a problem that lists its own shapes, and gets a dispatch table.
+  std::vector<WeightedShape> shapes;
+  std::function<bool(const Configuration&, const Shape&)> can_serve = [](auto&&...) {
+    return true;
+  };
+  int most_sets = 0;
+
+  // The build mode in which a check is closest to a user's program, where that is not its own.
+  std::optional<std::string> faithful_mode;
+
+  // Those at the shapes that the set can serve.
+  [[nodiscard]] std::vector<Check> checks_of(const Configuration& set) const;
 };
 
 struct Outcome {
@@ -82,6 +113,18 @@ class Kernel {
 
   [[nodiscard]] virtual const KernelInfo& info() const = 0;
   [[nodiscard]] const std::string& name() const { return info().name; }
+  [[nodiscard]] bool is_clblasts() const { return !info().table.empty(); }
+
+  // Whether it can run this problem of its name, which may come from a file.
+  [[nodiscard]] virtual bool takes(const Problem& problem) const = 0;
+
+  // Settles the baseline, and what the checks compare with, before any trial. `found` is what the
+  // workers report.
+  [[nodiscard]] virtual Reference establish(const Problem& /*problem*/, const Device& /*device*/,
+                                            Installation found, Runner& /*runner*/,
+                                            const Limits& /*limits*/) const {
+    return {std::move(found)};
+  }
 
   // A problem's arguments, from those of the user's sizes that it has. Throws InputError.
   [[nodiscard]] virtual Shape arguments(const Shape& sizes) const;
@@ -92,6 +135,12 @@ class Kernel {
   // What its spaces' expressions may name of the problem.
   [[nodiscard]] virtual NamedValues constants(const Problem& problem) const {
     return timed_size(problem);
+  }
+
+  // That it needs in this precision, and the device lacks; mostly none.
+  [[nodiscard]] virtual std::string missing_extension(Precision precision,
+                                                      const Device& device) const {
+    return device.missing_extension(precision);
   }
 
   // Why it cannot run there, apart from its precision and its size; mostly nothing.
@@ -106,9 +155,15 @@ class Kernel {
   [[nodiscard]] virtual Footprint footprint(const Problem& problem) const = 0;
   [[nodiscard]] virtual Work work(const Problem& problem) const = 0;
 
-  // Fills in the problem, the baseline, the checks and the efforts.
-  [[nodiscard]] virtual Job plan(const Problem& problem, const Device& device,
-                                 const Configuration& current) const = 0;
+  [[nodiscard]] virtual Plan plan(const Problem& problem, const Device& device,
+                                  const Configuration& current) const = 0;
+
+  // What a job covers besides the problem's own size, if the user gives no sizes.
+  [[nodiscard]] virtual std::vector<WeightedShape> spread(const Problem& /*problem*/,
+                                                          const Device& /*device*/) const {
+    return {};
+  }
+
   [[nodiscard]] virtual std::vector<Defect> defects(const Configuration& /*set*/) const {
     return {};
   }

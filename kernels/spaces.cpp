@@ -42,9 +42,10 @@ Texts parameter_names(const std::string& kernel) {
 // What expressions may name besides the parameters.
 NamedValues constants(const Problem& problem, const Device* device) {
   NamedValues values = kernel_for(problem).constants(problem);
+  values["is_spread"] = problem.covers_spread;
   values["precision"] = std::int64_t{number(problem.precision)};
   values["element_bytes"] = static_cast<std::int64_t>(element_bytes(problem.precision));
-  if (device == nullptr) return values;
+  if (device == nullptr) return overlay(values, {{"is_cpu", false}});
   return overlay(values, {{"max_work_group_size", device->max_work_group_size},
                           {"max_work_items_x", device->max_work_items.at(0)},
                           {"max_work_items_y", device->max_work_items.at(1)},
@@ -186,10 +187,13 @@ std::optional<Trial> refusal(const Problem& problem, const Device& device,
 std::string broken_rule(const Problem& problem, const Device* device,
                         const Configuration& configuration) {
   if (problem.user_kernel) {
-    const auto& parameters = problem.user_kernel->spec().parameters;
-    const auto* broken = parameters.broken_condition(configuration);
-    if (broken == nullptr) return {};
-    return with_its_values(*broken, parameters.scope().variables, configuration);
+    for (const auto& spec : problem.user_kernel->specs()) {
+      const auto& parameters = spec.parameters;
+      if (const auto* broken = parameters.broken_condition(configuration))
+        return with_its_values(*broken, parameters.scope().variables, configuration) +
+               (parameters.sizes.empty() ? "" : " at " + describe_shape(parameters.sizes));
+    }
+    return {};
   }
   const auto known = overlay(constants(problem, device), configuration);
   for (const auto& rule : rules(problem.kernel, device)) {
@@ -229,6 +233,12 @@ std::vector<Configuration> starting_points(const Problem& problem, const Device&
     }
   }
   return starts;
+}
+
+Configuration any_set(const Problem& problem) {
+  Configuration set;
+  for (const auto& name : parameter_names(problem.kernel)) set[name] = std::int64_t{1};
+  return set;
 }
 
 Configuration default_set(const Problem& problem, const Device& device) {

@@ -43,8 +43,11 @@ std::string broken_rule(const Problem& problem, const Device* device,
 std::vector<Configuration> starting_points(const Problem& problem, const Device& device,
                                            const std::optional<std::string>& file);
 
-// What one of our own kernels runs with until it is tuned: the first of those that the device
+// What a native kernel runs with until it is tuned: the first of those that the device
 // takes.
 Configuration default_set(const Problem& problem, const Device& device);
+
+// With 1 for each parameter, for code that needs only their names.
+Configuration any_set(const Problem& problem);
 
 }  // namespace tuner::kernels

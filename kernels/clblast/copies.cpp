@@ -1,4 +1,5 @@
-// The four kernels that copy, pad and transpose matrices, for Omatcopy and the level-3 routines.
+// The fthe native kernels that copy, pad and transpose matrices, for Omatcopy and the level-3
+// routines.
 #include <cmath>
 
 #include "kernels/clblast/library_kernel.hpp"

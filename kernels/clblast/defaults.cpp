@@ -50,6 +50,8 @@ Answers answers_for(const Device& device) {
 
 Configuration default_parameters(const Device& device, Precision precision,
                                  const std::string& table) {
+  if (dlsym(RTLD_DEFAULT, "clGetDeviceInfo") != reinterpret_cast<void*>(&clGetDeviceInfo))
+    throw std::runtime_error("only the tuner program can look up CLBlast's default parameters");
   static std::mutex mutex;
   static std::set<Answers> handles;  // the library remembers a device by its address
   const std::scoped_lock lock(mutex);

@@ -1,8 +1,8 @@
 // Calls of CLBlast's routines with a candidate's parameters in the library's tables.
 //
-// A shape that names a routine is a whole call. Any other changes arguments of the timed call.
-// routines/call.hpp has the keys. Besides those, `path` ("direct" or "indirect") overrules Gemm's
-// threshold, and `scratch` ("kept") lends the library its memory as `run` does.
+// A shape that names a routine is a whole call. Any other changes arguments of a kernel's timed
+// call. routines/call.hpp has the keys. Besides those, `path` ("direct" or "indirect") overrules
+// Gemm's threshold.
 #pragma once
 
 #include <memory>
@@ -20,14 +20,21 @@ struct TimedCall {
 };
 
 // The installation's facts are Gemm's threshold.
-std::unique_ptr<Executor> make_routine_workload(const Problem& problem, const std::string& table,
-                                                TimedCall timed, const opencl::Backend& backend);
+std::unique_ptr<Executor> make_kernel_executor(const Problem& problem, const std::string& table,
+                                               TimedCall timed, const opencl::Backend& backend);
 
-// Times whole calls, each named by its shape, under sets that span these tables. The installation's
-// one fact is `switch_fact`.
-std::unique_ptr<Executor> make_calls_workload(Precision precision,
-                                              const std::vector<std::string>& tables,
-                                              const opencl::Backend& backend);
+// For sets that span these tables. Whole calls are timed on the host's clock. A shape that changes
+// a timed call names its kernel under `kernel_key`. The installation's one fact is `switch_fact`.
+std::unique_ptr<Executor> make_family_executor(Precision precision,
+                                               const std::vector<std::string>& tables,
+                                               std::map<std::string, TimedCall> timed,
+                                               std::vector<Shape> expected,
+                                               const opencl::Backend& backend);
+
+inline constexpr const char* kernel_key = "of";
+
+// A tuned Gemm is lent its scratch memory, as under `run`, unless its shape has this key.
+inline constexpr const char* fresh_scratch_key = "fresh_scratch";
 
 // The milliseconds that one call of OverrideParameters takes.
 inline constexpr const char* switch_fact = "switch_ms";

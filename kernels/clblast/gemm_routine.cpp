@@ -96,12 +96,12 @@ class GemmRoutine final : public LibraryKernel {
 
   // The winners are checked together in the program that the ladder has built, and the threshold
   // itself in a reduced one.
-  [[nodiscard]] Job plan(const Problem& problem, const Device& device,
-                         const Configuration& current) const override {
-    auto job = LibraryKernel::plan(problem, device, current);
-    job.checks.front().shapes.pop_back();
-    job.checks.push_back({.program = "threshold", .shapes = {{}}, .fidelity = Fidelity::reduced});
-    return job;
+  [[nodiscard]] Plan plan(const Problem& problem, const Device& device,
+                          const Configuration& current) const override {
+    auto planned = LibraryKernel::plan(problem, device, current);
+    planned.checks.front().shapes.pop_back();
+    planned.checks.push_back({.program = "threshold", .shapes = {{}}});
+    return planned;
   }
 
   // Only the indirect path has the fault.
@@ -118,19 +118,18 @@ class GemmRoutine final : public LibraryKernel {
 
     auto result = choose(threshold.ladder, before);
     result.stop_reason = stop_reason;
-    result.search_ended_s = with.bench.runner.now();
+    result.search_ended_s = with.job.runner.now();
     result.tally.evaluated = result.tally.statuses[Status::ok] =
         static_cast<int>(threshold.ladder.size());
-    with.bench.record.add_final(result.best.is_baseline
-                                    ? std::vector{result.best}
-                                    : std::vector{result.best, *result.baseline});
+    with.job.store.add_final(result.best.is_baseline ? std::vector{result.best}
+                                                     : std::vector{result.best, *result.baseline});
 
-    with.bench.observer.stage("verifying");
+    with.job.observer.stage("verifying");
     const auto checks = plan(with.problem, with.device, current).checks;
     const auto verdict =
-        verify(with.bench.runner, {with.problem, checks, current}, {result.best.configuration})
+        verify(with.job.runner, {with.problem, current}, {{result.best.configuration, checks}})
             .front();
-    with.bench.record.add_trial(Purpose::verification, verdict, with.bench.runner.now());
+    with.job.store.add_trial(Purpose::verification, verdict, with.job.runner.now());
     if (is_failure(verdict.status))
       throw JobError("Gemm fails with the tuned kernels together: " + verdict.cause);
 
@@ -145,7 +144,7 @@ class GemmRoutine final : public LibraryKernel {
  private:
   static StopReason climb(const KernelContext& with, PathTimer& timer, std::optional<int> steps,
                           std::vector<PathTiming>& ladder) {
-    with.bench.observer.stage("timing both paths");
+    with.job.observer.stage("timing both paths");
     const double kept_s = (1 - ladder_share) * timer.time_left_s();
     const Size end = integer(with.problem.arguments, "to");
     for (Size side = step; side < end; side += step) {

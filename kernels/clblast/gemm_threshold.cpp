@@ -68,7 +68,7 @@ Threshold settle_gemm_threshold(const KernelContext& with, const Configuration& 
 
   // Where the size is already past the threshold, the timing only informs.
   constexpr double share = 0.3;
-  with.bench.observer.stage("timing whole calls");
+  with.job.observer.stage("timing whole calls");
   PathTimer timer(with, winner);
   const auto tuned = tuned_call(with.problem, winner);
   Threshold threshold{.parameter = threshold_parameter, .before = before, .after = before};

@@ -5,6 +5,9 @@
 #include <array>
 #include <cstring>
 
+#include <map>
+#include <memory>
+#include <variant>
 #include "kernels/clblast/reduce.hpp"
 #include "tuner/backend/opencl/cache_bypass.hpp"
 
@@ -12,6 +15,40 @@ namespace tuner::kernels::clblast {
 namespace {
 
 Hooks* active = nullptr;  // a worker calls the library from one thread
+
+using SharedProgram = std::shared_ptr<std::remove_pointer_t<cl_program>>;
+
+// Each kernel that has been made, by its lines.
+std::map<std::string, SharedProgram>& shared_kernels() {
+  static auto* const all = new std::map<std::string, SharedProgram>;  // outlives the driver
+  return *all;
+}
+
+// By a program and the name of one of its kernels: those lines, or the program that has the kernel
+// in its place.
+using Origin = std::variant<std::string, SharedProgram>;
+std::map<cl_program, std::map<std::string, Origin>>& origins() {
+  static auto* const all = new std::map<cl_program, std::map<std::string, Origin>>;
+  return *all;
+}
+
+// Returns the origins of its kernels.
+std::map<std::string, Origin> prepare_source(std::string& source, const HookSettings& settings) {
+  std::map<std::string, Origin> found;
+  auto keep = settings.kernels;
+  for (auto& [kernel, lines] : lines_of_kernels(source, settings.kernels)) {
+    const auto earlier = shared_kernels().find(lines);
+    if (settings.reduces && earlier != shared_kernels().end()) {
+      found[kernel] = earlier->second;
+      keep.erase(kernel);
+    } else {
+      found[kernel] = std::move(lines);
+    }
+  }
+  if (settings.reduces) source = reduce_source(source, keep);
+  source += opencl::CacheBypass::suffix();
+  return found;
+}
 
 template <typename Function>
 Function* next_definition(const char* name) {
@@ -32,6 +69,11 @@ const MemoryApi& memory_api() {
   return api;
 }
 
+void forget_shared_kernels() {
+  shared_kernels().clear();
+  origins().clear();
+}
+
 Hooks::Hooks(HookSettings settings) : settings(std::move(settings)) { active = this; }
 Hooks::~Hooks() { active = nullptr; }
 
@@ -42,14 +84,35 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
                                      const size_t* lengths, cl_int* status) {
   static auto* const next = next_definition<decltype(::clCreateProgramWithSource)>(__func__);
   if (active == nullptr || count != 1) {
-    return next(context, count, strings, lengths, status);
+    auto* const program = next(context, count, strings, lengths, status);
+    origins().erase(program);
+    return program;
   }
   const bool has_length = lengths != nullptr && lengths[0] != 0;
   std::string source(strings[0], has_length ? lengths[0] : std::strlen(strings[0]));
-  if (const auto& keep = active->settings.keep) source = reduce_source(source, *keep);
-  source += tuner::opencl::CacheBypass::suffix();
+  auto kernels = prepare_source(source, active->settings);
   const char* text = source.c_str();
-  return next(context, 1, &text, nullptr, status);
+  auto* const program = next(context, 1, &text, nullptr, status);
+  origins()[program] = std::move(kernels);
+  return program;
+}
+
+cl_kernel clCreateKernel(cl_program program, const char* name, cl_int* status) {
+  static auto* const next = next_definition<decltype(::clCreateKernel)>(__func__);
+  const auto known = origins().find(program);
+  if (known == origins().end()) return next(program, name, status);
+  const auto origin = known->second.find(name);
+  if (origin == known->second.end()) return next(program, name, status);
+  if (const auto* other = std::get_if<SharedProgram>(&origin->second))
+    return next(other->get(), name, status);
+  auto* const kernel = next(program, name, status);
+  if (kernel != nullptr) {
+    clRetainProgram(program);
+    shared_kernels().try_emplace(std::get<std::string>(origin->second),
+                                 SharedProgram(program, clReleaseProgram));
+  }
+  known->second.erase(origin);
+  return kernel;
 }
 
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host,

@@ -1,8 +1,7 @@
-// The program defines four OpenCL functions itself, so that CLBlast's calls come here first. While
+// The program defines five OpenCL functions itself, so that CLBlast's calls come here first. While
 // no Hooks or ScratchLease object exists, they go on to the loader unchanged.
 #pragma once
 
-#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -23,9 +22,15 @@ enum class Launching {
 };
 
 struct HookSettings {
-  std::optional<std::set<std::string>> keep;  // the kernels to compile; all if absent
+  std::set<std::string> kernels;  // that the call may launch
+
+  // Only those are compiled, and not even those that an earlier program has with the same lines.
+  bool reduces = false;
   Launching launching = Launching::as_asked;
 };
+
+// So that no later program takes a kernel from an earlier one.
+void forget_shared_kernels();
 
 struct Launch {
   std::string kernel;

@@ -32,14 +32,14 @@ class Invert final : public LibraryKernel {
   }
 
   // The set that stays is what the library has compiled all along.
-  [[nodiscard]] Job plan(const Problem& problem, const Device& device,
-                         const Configuration& current) const override {
-    auto job = LibraryKernel::plan(problem, device, current);
-    job.checks.front().fidelity = Fidelity::reduced;
-    job.exclusion = [current](const Configuration& set) {
+  [[nodiscard]] Plan plan(const Problem& problem, const Device& device,
+                          const Configuration& current) const override {
+    auto planned = LibraryKernel::plan(problem, device, current);
+    planned.checks.front().build_mode = reduced;
+    planned.exclusion = [current](const Configuration& set) {
       return set == current ? "" : "no routine launches these kernels";
     };
-    return job;
+    return planned;
   }
 };
 

@@ -6,6 +6,15 @@
 
 namespace tuner::kernels::clblast {
 
+bool LibraryKernel::takes(const Problem& problem) const {
+  const auto is_size_for = [](const auto& given, const auto& usual) {
+    const auto* size = std::get_if<std::int64_t>(&given.second);
+    return given.first == usual.first && size != nullptr && *size > 0;
+  };
+  return problem.precision != Precision::unstated &&
+         std::ranges::equal(problem.arguments, info().default_arguments, is_size_for);
+}
+
 std::string LibraryKernel::remark(const Problem& problem) const {
   const auto timed = timed_size(problem);
   if (timed == problem.arguments) return {};
@@ -23,48 +32,45 @@ Work LibraryKernel::work(const Problem& problem) const {
           .bytes = volume.moved * static_cast<double>(element_bytes(problem.precision))};
 }
 
-Job LibraryKernel::plan(const Problem& problem, const Device& device,
-                        const Configuration& current) const {
-  Job job{.problem = problem,
-          .baseline = current,
-          .checks = {{}},
-          .verification = {.builds = description_.whole_builds}};
+Plan LibraryKernel::plan(const Problem& problem, const Device& /*device*/,
+                         const Configuration& current) const {
+  Plan planned{.checks = {{.build_mode = whole_source}},
+               .verification = {.builds = description_.whole_builds},
+               .faithful_mode = untouched};
   for (const auto& text : description_.shapes)
-    job.checks[0].shapes.push_back(parse_assignments(text));
-  job.checks[0].shapes.emplace_back();  // the tuned size
-
-  if (!description_.guard.empty() && !device.is_cpu() &&
-      problem.arguments == info().default_arguments)
-    job.guards = {parse_assignments(description_.guard)};
+    planned.checks[0].shapes.push_back(parse_assignments(text));
+  planned.checks[0].shapes.emplace_back();  // the tuned size
 
   for (const auto& sibling : description_.siblings) {
     if (!sibling.exists(problem.precision)) continue;
     Check check{.program = sibling.routine.empty() ? "batched" : sibling.routine,
-                .fidelity = Fidelity::reduced,
                 .is_sibling = true};
     for (const auto& text : sibling.shapes) {
       check.shapes.push_back(parse_assignments(text));
       if (!sibling.routine.empty()) check.shapes.back()["routine"] = sibling.routine;
     }
-    job.checks.push_back(std::move(check));
-    job.verification.builds_beside += sibling.builds;
+    planned.checks.push_back(std::move(check));
+    planned.verification.builds_beside += sibling.builds;
   }
-  job.exclusion = [this, current](const Configuration& configuration) {
+  planned.exclusion = [this, current](const Configuration& configuration) {
     const auto found = new_defects(configuration, current);
     const auto lasting = std::ranges::find_if(found, &Defect::in_every_release);
     return lasting == found.end() ? std::string() : lasting->text;
   };
-  return job;
+  return planned;
 }
 
 std::unique_ptr<Executor> LibraryKernel::make_executor(const Problem& problem,
                                                        const Backend& backend) const {
   auto accompanied = problem;
   accompanied.companions.insert(description_.companions.begin(), description_.companions.end());
-  const auto shape = overlay(timed_size(problem), parse_assignments(description_.call));
-  return make_routine_workload(accompanied, info().table,
-                               {shape, description_.kernel, description_.timing},
-                               opencl::Backend::from(backend));
+  return make_kernel_executor(accompanied, info().table, timed_call(problem),
+                              opencl::Backend::from(backend));
+}
+
+TimedCall LibraryKernel::timed_call(const Problem& problem) const {
+  return {overlay(timed_size(problem), parse_assignments(description_.call)), description_.kernel,
+          description_.timing};
 }
 
 }  // namespace tuner::kernels::clblast

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "kernels/clblast/executor.hpp"
+#include "kernels/clblast/spread.hpp"
 #include "kernels/clblast/volume.hpp"
 #include "kernels/kernel.hpp"
 
@@ -32,9 +33,6 @@ struct Description {
   double whole_builds = 2;  // the cost of that
   std::vector<Sibling> siblings;
 
-  // A winner at the default size is used at all sizes, so on a GPU it may not lose at this one.
-  std::string guard;
-
   std::map<std::string, Configuration> companions;
 };
 
@@ -43,13 +41,19 @@ class LibraryKernel : public Kernel {
   explicit LibraryKernel(Description description) : description_(std::move(description)) {}
 
   [[nodiscard]] const KernelInfo& info() const override { return description_.info; }
+  [[nodiscard]] bool takes(const Problem& problem) const override;
   [[nodiscard]] std::string remark(const Problem& problem) const override;
   [[nodiscard]] Footprint footprint(const Problem& problem) const override;
   [[nodiscard]] Work work(const Problem& problem) const override;
-  [[nodiscard]] Job plan(const Problem& problem, const Device& device,
-                         const Configuration& current) const override;
+  [[nodiscard]] Plan plan(const Problem& problem, const Device& device,
+                          const Configuration& current) const override;
   [[nodiscard]] std::unique_ptr<Executor> make_executor(const Problem& problem,
                                                         const Backend& backend) const override;
+  [[nodiscard]] std::vector<WeightedShape> spread(const Problem& /*problem*/,
+                                                  const Device& device) const override {
+    return spread_of(name(), device);
+  }
+  [[nodiscard]] TimedCall timed_call(const Problem& problem) const;
 
  private:
   Description description_;

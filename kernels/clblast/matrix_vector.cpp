@@ -53,7 +53,7 @@ const Kernel& xgemv() {
       gemv_description({.name = "xgemv",
                         .summary = "A matrix times a vector, at any size and in any storage",
                         .table = "Xgemv",
-                        .weight = 1.5},
+                        .weight = 12},
                        {.call = "routine=gemv offset=1",
                         .kernel = "Xgemv",
                         .shapes = {"m=1 n=1", "m=130 n=1293 pad=5 inc=2 beta=-1",

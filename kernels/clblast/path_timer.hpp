@@ -11,7 +11,7 @@ class PathTimer {
   PathTimer(const KernelContext& with, Configuration configuration)
       : with_(with), configuration_(std::move(configuration)) {}
 
-  [[nodiscard]] double time_left_s() const { return with_.deadline_s - with_.bench.runner.now(); }
+  [[nodiscard]] double time_left_s() const { return with_.deadline_s - with_.job.runner.now(); }
 
   // Takes up to `share` of the time that is left, but `min_rounds` in any case. A wrong result on
   // the indirect path is recorded against the configuration, and throws JobError.

@@ -26,46 +26,53 @@ int call_and_finish(const RoutineCall& call, const opencl::Backend& backend) {
 
 }  // namespace
 
+RoutineDriver::~RoutineDriver() { forget_shared_kernels(); }
+
 void RoutineDriver::forget_programs() {
+  clear_library();
+  forget_shared_kernels();
+}
+
+void RoutineDriver::clear_library() {
   if (!compiled_.empty()) clear_programs();
   compiled_.clear();
 }
 
 int RoutineDriver::rehearse(const RoutineCall& call, const Kernels& keep) {
-  const Hooks hooks(
-      {keep, backend_.device().is_cpu() ? Launching::first_group : Launching::not_at_all});
+  const Hooks hooks({keep.value_or(call.kernels), keep.has_value(),
+                     backend_.device().is_cpu() ? Launching::first_group : Launching::not_at_all});
   const int status = call_and_finish(call, backend_);
   if (status == CL_BUILD_PROGRAM_FAILURE && call.programs.size() == 1) return status;
   for (const auto& program : call.programs) compiled_.emplace(program, keep);
   return status;
 }
 
-void RoutineDriver::build(const RoutineCall& call, Fidelity fidelity) {
-  if (fidelity == Fidelity::untouched) {
+void RoutineDriver::build(const RoutineCall& call, const std::string& mode) {
+  if (mode == untouched) {
     forget_programs();
     // A build may not launch on a GPU, which it does not hold. There the first run compiles.
     if (backend_.device().is_cpu()) require_success(call_and_finish(call, backend_));
     return;
   }
   // The library caches a reduced program under the whole one's key.
-  const Kernels keep = fidelity == Fidelity::reduced ? Kernels(call.kernels) : std::nullopt;
+  const Kernels keep = mode == reduced ? Kernels(call.kernels) : std::nullopt;
   const auto falls_short = [&](const std::string& program) {
     const auto cached = compiled_.find(program);
     if (cached == compiled_.end() || !cached->second) return false;
     return !keep || !std::ranges::includes(*cached->second, *keep);
   };
-  if (std::ranges::any_of(call.programs, falls_short)) forget_programs();
+  if (std::ranges::any_of(call.programs, falls_short)) clear_library();
   int status = rehearse(call, keep);
   if (keep && (status == CL_BUILD_PROGRAM_FAILURE || status == CL_INVALID_KERNEL_NAME)) {
-    if (status == CL_INVALID_KERNEL_NAME) forget_programs();
+    if (status == CL_INVALID_KERNEL_NAME) clear_library();
     status = rehearse(call, std::nullopt);  // the reduction may be at fault, not the candidate
   }
   require_success(status);
 }
 
-Sample RoutineDriver::run(const RoutineCall& call, Fidelity fidelity) {
+Sample RoutineDriver::run(const RoutineCall& call, const std::string& mode) {
   std::optional<Hooks> hooks;
-  if (fidelity != Fidelity::untouched) hooks.emplace(HookSettings{});
+  if (mode != untouched) hooks.emplace(HookSettings{});
 
   using Steady = std::chrono::steady_clock;
   const auto began = Steady::now();

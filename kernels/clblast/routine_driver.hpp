@@ -1,5 +1,5 @@
 // Builds and times calls of CLBlast's routines, whichever they are, with as much of the hooks as a
-// request's fidelity allows.
+// request's build mode allows.
 #pragma once
 
 #include <functional>
@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "kernels/clblast/build_modes.hpp"
 #include "tuner/backend/opencl/backend.hpp"
 #include "tuner/job/executor.hpp"
 
@@ -33,16 +34,20 @@ struct RoutineCall {
 class RoutineDriver {
  public:
   explicit RoutineDriver(const opencl::Backend& backend) : backend_(backend) {}
+  RoutineDriver(const RoutineDriver&) = delete;
+  RoutineDriver& operator=(const RoutineDriver&) = delete;
+  ~RoutineDriver();
 
   // The parameters must be set. Both throw CandidateFailure.
-  void build(const RoutineCall& call, Fidelity fidelity);
-  Sample run(const RoutineCall& call, Fidelity fidelity);
+  void build(const RoutineCall& call, const std::string& mode);
+  Sample run(const RoutineCall& call, const std::string& mode);
 
   void forget_programs();
 
  private:
   using Kernels = std::optional<std::set<std::string>>;  // all if absent
 
+  void clear_library();
   int rehearse(const RoutineCall& call, const Kernels& keep);
 
   const opencl::Backend& backend_;

@@ -11,7 +11,7 @@ using Buffer = ScratchLease::Buffer;
 
 constexpr std::size_t most_kept_buffers = 64;
 
-thread_local ScratchLease* open_loan = nullptr;
+thread_local ScratchLease* open_lease = nullptr;
 
 class ScratchPool {
  public:
@@ -72,20 +72,20 @@ ScratchPool& scratch_pool() {
 
 ScratchLease::ScratchLease(const MemoryApi& api, cl_command_queue queue)
     : api_(api), queue_(queue) {
-  open_loan = this;
+  open_lease = this;
 }
 
 ScratchLease::~ScratchLease() {
-  open_loan = nullptr;
+  open_lease = nullptr;
   for (const auto& buffer : lent_) scratch_pool().put(api_, buffer);
 }
 
 cl_mem ScratchLease::create_buffer(const MemoryApi& api, cl_context context, cl_mem_flags flags,
                                    std::size_t size, void* host, cl_int* status) {
-  if (open_loan == nullptr || flags != CL_MEM_READ_WRITE || !open_loan->is_in_order()) {
+  if (open_lease == nullptr || flags != CL_MEM_READ_WRITE || !open_lease->is_in_order()) {
     return api.create(context, flags, size, host, status);
   }
-  return open_loan->lend(context, size, status);
+  return open_lease->lend(context, size, status);
 }
 
 void ScratchLease::give_back(const MemoryApi& api, cl_command_queue queue) {

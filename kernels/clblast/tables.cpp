@@ -2,6 +2,17 @@
 
 namespace tuner::kernels::clblast {
 
+Path path_of(const Configuration& set) {
+  const auto threshold = value_or<std::int64_t>(set, threshold_name, 1);
+  if (threshold == 0) return Path::indirect;
+  return threshold == always_direct ? Path::direct : Path::by_threshold;
+}
+
+Configuration on_path(Configuration set, Path path) {
+  if (path != Path::by_threshold) set[threshold_name] = path == Path::direct ? always_direct : 0;
+  return set;
+}
+
 std::map<std::string, Configuration> by_table(const Configuration& set, const std::string& usual) {
   std::map<std::string, Configuration> tables;
   for (const auto& [name, value] : set) {

@@ -19,6 +19,13 @@ inline constexpr const char* threshold_name = "GemmRoutine.XGEMM_MIN_INDIRECT_SI
 // Its cube is past any size, and still within the 64 bits in which the library compares it.
 inline constexpr std::int64_t always_direct = 2'000'000;
 
+// What Gemm, and each routine that is built on it, launches.
+enum class Path { direct, indirect, by_threshold };
+
+// A set's threshold can send all calls down one path.
+Path path_of(const Configuration& set);
+Configuration on_path(Configuration set, Path path);
+
 // Names without a table go to `usual`.
 std::map<std::string, Configuration> by_table(const Configuration& set,
                                               const std::string& usual = "");

@@ -30,9 +30,6 @@ struct Strides {
 };
 
 struct GemmTiling {
-  // A product that was never timed is not given to a set that pads it by more.
-  static constexpr double most_unseen_inflation = 1.5;
-
   Product tile{1, 1, 1};
   double threshold = 0;
 
@@ -45,15 +42,6 @@ struct GemmTiling {
   // Of the work, on the indirect path.
   [[nodiscard]] double inflation(const Product& product) const {
     return padded(product).volume() / product.volume();
-  }
-
-  // A threshold holds for cubes. A product that passes it by a long k alone has too few tiles to
-  // repay the copies, so it stays direct if the library would have it so.
-  [[nodiscard]] bool is_unfit_for(const Product& product, double own_threshold) const {
-    if (product.is_below(threshold)) return false;
-    const bool is_narrow = 2 * product.m * product.n < threshold * threshold;
-    return inflation(product) > most_unseen_inflation ||
-           (is_narrow && product.is_below(own_threshold));
   }
 };
 

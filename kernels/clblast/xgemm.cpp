@@ -31,7 +31,7 @@ class Xgemm final : public LibraryKernel {
                       .summary = "The matrix product for large sizes (Gemm's indirect path)",
                       .table = "Xgemm",
                       .default_arguments = parse_assignments("m=1024 n=1024 k=1024"),
-                      .weight = 8},
+                      .weight = 6},
              .call = "routine=gemm path=indirect",
              .volume = gemm_volume,
              .shapes = awkward_gemm_shapes(),
@@ -39,12 +39,12 @@ class Xgemm final : public LibraryKernel {
 
   // A CPU driver compiles each helper kernel at its first launch; a GPU's compiles them all at
   // once.
-  [[nodiscard]] Job plan(const Problem& problem, const Device& device,
-                         const Configuration& current) const override {
-    auto job = LibraryKernel::plan(problem, device, current);
-    job.verification.builds = device.is_cpu() ? 2.0 : 4.5;
-    job.afterwards = {.builds = device.is_cpu() ? 1.0 : 4.0, .turns = 8};
-    return job;
+  [[nodiscard]] Plan plan(const Problem& problem, const Device& device,
+                          const Configuration& current) const override {
+    auto planned = LibraryKernel::plan(problem, device, current);
+    planned.verification.builds = device.is_cpu() ? 2.0 : 4.5;
+    planned.afterwards = {.builds = device.is_cpu() ? 1.0 : 4.0, .turns = 8};
+    return planned;
   }
 
   [[nodiscard]] std::vector<Defect> defects(const Configuration& set) const override {
@@ -117,16 +117,14 @@ const Kernel& xgemm_direct() {
                 .summary = "The matrix product for small sizes (Gemm's direct path)",
                 .table = "XgemmDirect",
                 .default_arguments = parse_assignments("m=256 n=256 k=256"),
-                .weight = 4},
+                .weight = 19},
        .call = "routine=gemm path=direct layout=row",
        .kernel = "XgemmDirectTN",
        .timing = Timing::only_kernel,
        .volume = gemm_volume,
        .shapes = awkward_gemm_shapes(),
        .whole_builds = 4.5,
-       .siblings = gemm_siblings("direct"),
-       // The default size cannot fill a large GPU, and its small tiles can take twice as long here.
-       .guard = "m=768 n=768 k=768"});
+       .siblings = gemm_siblings("direct")});
   return kernel;
 }
 

@@ -1,9 +1,13 @@
 #include "kernels/native/native_kernel.hpp"
 
+#include <algorithm>
 #include <set>
 #include <utility>
 
+#include "kernels/native/rng/generator.hpp"
+#include "kernels/spaces.hpp"
 #include "kernels/spec/launcher.hpp"
+#include "tuner/core/error.hpp"
 
 namespace tuner::kernels::native {
 namespace {
@@ -35,7 +39,8 @@ class NativeExecutor final : public Executor {
     cases_.clear();
     cases_.reserve(shapes.size());
     for (auto shape : shapes) {
-      const auto events = shape.erase(host_clock) > 0 ? Events::none : Events::timed;
+      const auto events =
+          shape.erase(host_clock) > 0 || shape.contains("routine") ? Events::none : Events::timed;
       auto& task = tasks_[shape];
       if (!task)
         task = kernel_.make_task(overlay(problem_.arguments, shape), problem_.precision, backend_);
@@ -44,11 +49,15 @@ class NativeExecutor final : public Executor {
     }
   }
 
-  void build(Fidelity /*fidelity*/) override {
-    const Recipe recipe(variant_, configuration_, problem_.arguments);
+  void build(const std::string& mode) override {
+    keeps_binary_ = mode == keeps_binary;
     const bool is_new = backend_.device().is_cpu() && launched_.insert(configuration_).second;
+    std::map<NamedValues, Recipe> recipes;
     for (auto& item : cases_) {
-      item.runner.emplace(backend_, variant_, recipe, item.task->calls());
+      const auto variant = variant_for(item.shape);
+      const auto recipe =
+          recipes.try_emplace(variant.definitions, variant, configuration_, problem_.arguments);
+      item.runner.emplace(backend_, variant, recipe.first->second, item.task->calls());
       if (item.shape.empty() && !item.runner->applies())
         throw CandidateFailure(Status::launch_failed, "the kernel does not take this size");
       if (!is_new) continue;
@@ -85,34 +94,79 @@ class NativeExecutor final : public Executor {
   void check(std::size_t shape) override {
     const auto& item = cases_[shape];
     const auto fault = item.runner->applies() ? item.task->fault() : std::nullopt;
+    // Only after its launches does a CPU's program hold their code.
+    if (!fault && keeps_binary_ && shape + 1 == cases_.size()) item.runner->keep_binary();
     if (!fault) return;
     const auto place = item.shape.empty() ? "" : " (" + describe_shape(item.shape) + ")";
     throw CandidateFailure(Status::wrong_result, *fault + place);
   }
 
-  [[nodiscard]] std::int64_t scratch_bytes(std::size_t shape) const override {
-    return cases_[shape].runner->scratch_bytes();
+  [[nodiscard]] NamedValues metrics(std::size_t shape) const override {
+    return {{scratch_metric, cases_[shape].runner->scratch_bytes()}};
   }
 
  private:
+  // A shape can change the transposes, which are compiled in.
+  [[nodiscard]] Variant variant_for(const Shape& shape) const {
+    if (!shape.contains("trans_a") && !shape.contains("trans_b")) return variant_;
+    auto changed = problem_;
+    changed.arguments = overlay(changed.arguments, shape);
+    return kernel_.variant(changed);
+  }
+
   const NativeKernel& kernel_;
   Problem problem_;
   const Backend& backend_;
   Variant variant_;
   Configuration configuration_;
+  bool keeps_binary_ = false;
   std::set<Configuration> launched_;
   std::map<Shape, std::shared_ptr<Task>> tasks_;
   std::vector<Case> cases_;
 };
 
+bool is_fit(const Shape::value_type& argument) {
+  const auto& [name, value] = argument;
+  if (name == "lambda") return std::holds_alternative<double>(value);
+  if (const auto words = choices(name); !words.empty())
+    return std::ranges::count(words, to_text(value)) > 0;
+  const auto* size = std::get_if<std::int64_t>(&value);
+  return size != nullptr && *size > 0;
+}
+
 }  // namespace
 
-Job NativeKernel::plan(const Problem& problem, const Device& /*device*/,
-                       const Configuration& current) const {
-  Check check{.fidelity = Fidelity::reduced};
+std::vector<std::string> choices(const std::string& argument) {
+  if (argument == "trans_a" || argument == "trans_b") return {"N", "T"};
+  if (argument == "ordering") return {"default", "dynamic"};
+  std::vector<std::string> names;
+  if (argument == "engine")
+    std::ranges::transform(engines(), std::back_inserter(names), &Engine::name);
+  if (argument == "distribution")
+    std::ranges::transform(distributions(), std::back_inserter(names), &Distribution::name);
+  return names;
+}
+
+bool NativeKernel::takes(const Problem& problem) const try {
+  return std::ranges::count(info().precisions, problem.precision) > 0 &&
+         std::ranges::all_of(problem.arguments, is_fit) &&
+         arguments(problem.arguments) == problem.arguments;
+} catch (const InputError&) {
+  return false;
+}
+
+Reference NativeKernel::establish(const Problem& problem, const Device& device, Installation found,
+                                  Runner& /*runner*/, const Limits& /*limits*/) const {
+  found.current = default_set(problem, device);
+  return {std::move(found)};
+}
+
+Plan NativeKernel::plan(const Problem& problem, const Device& /*device*/,
+                        const Configuration& /*current*/) const {
+  Check check;
   for (const auto& text : awkward_shapes(problem)) check.shapes.push_back(parse_assignments(text));
   check.shapes.emplace_back();  // the tuned size
-  return {.problem = problem, .baseline = current, .checks = {check}, .verification = {1}};
+  return {.checks = {check}, .verification = {1}};
 }
 
 std::unique_ptr<Executor> NativeKernel::make_executor(const Problem& problem,

@@ -1,4 +1,4 @@
-// One of the project's own OpenCL kernels.
+// An OpenCL kernel that comes with the tuner.
 #pragma once
 
 #include "kernels/kernel.hpp"
@@ -35,10 +35,14 @@ class NativeKernel : public Kernel {
                                                         const Backend& backend) const = 0;
 
   [[nodiscard]] const KernelInfo& info() const override { return info_; }
-  [[nodiscard]] Job plan(const Problem& problem, const Device& device,
-                         const Configuration& current) const override;
+  [[nodiscard]] bool takes(const Problem& problem) const override;
+  [[nodiscard]] Reference establish(const Problem& problem, const Device& device,
+                                    Installation found, Runner& runner,
+                                    const Limits& limits) const override;
+  [[nodiscard]] Plan plan(const Problem& problem, const Device& device,
+                          const Configuration& current) const override;
 
-  // A shape with `host_clock` is timed without events, as a peer's call is.
+  // A shape with `host_clock` or a `routine` is timed as a whole call, without events.
   [[nodiscard]] std::unique_ptr<Executor> make_executor(const Problem& problem,
                                                         const Backend& backend) const override;
 
@@ -47,6 +51,12 @@ class NativeKernel : public Kernel {
 };
 
 inline constexpr const char* host_clock = "host_clock";
+
+// The build mode of a check after which `run` is to find the program's binary.
+inline constexpr const char* keeps_binary = "keeps binary";
+
+// The words that an argument can be, such as trans_a's "N" and "T". None for a number.
+std::vector<std::string> choices(const std::string& argument);
 
 using RegisteredNative = Registry<const NativeKernel& (*)()>;
 

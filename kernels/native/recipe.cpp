@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <climits>
+#include <sstream>
+
 #include "configs/configs.hpp"
 #include "kernels/spec/program_text.hpp"
 #include "kernels/spec/t1/reader.hpp"
@@ -21,8 +24,13 @@ Slot slot_of(const std::string& declaration) {
                                                  {"long", Type::int64},
                                                  {"ulong", Type::uint64},
                                                  {"real", Type::real}};
-  const auto space = declaration.find(' ');
-  return {types.at(declaration.substr(0, space)), declaration.substr(space + 1)};
+  std::istringstream words(declaration);  // "int batch = 1"
+  std::string type;
+  std::string name;
+  std::string equals;
+  std::string value;
+  words >> type >> name >> equals >> value;
+  return {types.at(type), name, parse_number<std::int64_t>(value)};
 }
 
 }  // namespace
@@ -54,6 +62,14 @@ Recipe::Recipe(const Variant& variant, const Configuration& set, const Shape& si
     if (slots.emplace_back(slot_of(declaration.text())).is_integer())
       scope.variables.push_back(slots.back().name);
   }
+  if (const auto rule = file.find("Requires")) {
+    auto text = rule->text();
+    for (const auto& extent : file.items_at("Extents")) {
+      extents.push_back({extent.at("Name").text(), extent.at("Is").expression(scope)});
+      text += fmt::format(" and {} <= {}", extents.back().expression.text(), INT_MAX);
+    }
+    requirement.emplace(text, scope);
+  }
   for (const auto& value : file.items_at("Values")) {
     values.push_back({value.at("Name").text(), value.at("Is").expression(scope)});
     scope.variables.push_back(values.back().name);
@@ -65,7 +81,6 @@ Recipe::Recipe(const Variant& variant, const Configuration& set, const Shape& si
   for (const auto& value : file.items_at("Expects"))
     expectations.push_back({value.at("Name").text(), value.at("Is").expression(scope)});
   if (const auto name = file.find("Table")) slots.push_back({Type::table, name->text()});
-  if (const auto rule = file.find("Requires")) requirement = rule->expression(scope);
 
   std::vector<std::string> names;
   for (const auto& slot : slots) names.push_back(slot.name);
@@ -73,9 +88,26 @@ Recipe::Recipe(const Variant& variant, const Configuration& set, const Shape& si
   launches = spec::read_sequence(file.items_at("Launches"), file, scope, names);
 }
 
-std::vector<Operand> Recipe::variables(std::vector<Operand> integers) const {
-  for (const auto& value : values) integers.push_back(value.expression.evaluate(integers));
-  return integers;
+std::optional<Launches> Recipe::launches_of(const Shape& integers) const {
+  Launches made;
+  std::vector<Operand> variables;
+  for (const auto& slot : slots) {
+    if (!slot.is_integer()) continue;
+    const bool is_omitted = slot.unbatched && !integers.contains(slot.name);
+    variables.emplace_back(made.integers[slot.name] =
+                               is_omitted ? *slot.unbatched : integer(integers, slot.name));
+  }
+  if (requirement && !requirement->holds(variables)) return std::nullopt;
+  const auto whole = [&](const Expression& expression) {
+    return static_cast<std::int64_t>(spec::value_of(expression, variables));
+  };
+  for (const auto& value : values) variables.push_back(value.expression.evaluate(variables));
+  for (const auto& [name, elements] : extents)
+    made.least_bytes[name] = whole(elements) * integer(constants, "STORED_BYTES");
+  for (const auto& [name, bytes] : scratch_bytes) made.least_bytes[name] = whole(bytes);
+  made.setup = setup->unroll(variables);
+  made.run = launches->unroll(variables);
+  return made;
 }
 
 }  // namespace tuner::kernels::native

@@ -26,28 +26,27 @@ RecipeRunner::RecipeRunner(const Backend& backend, const Variant& variant, Recip
                            const std::vector<Arguments>& calls)
     : backend_(backend), recipe_(std::move(recipe)), table_(variant.table) {
   for (const auto& arguments : calls) {
-    std::vector<Operand> integers;
-    for (const auto& slot : recipe_.slots) {
-      if (slot.is_integer()) integers.emplace_back(std::get<std::int64_t>(arguments.at(slot.name)));
+    Shape integers;
+    for (const auto& [name, value] : arguments) {
+      if (const auto* whole = std::get_if<std::int64_t>(&value)) integers[name] = *whole;
     }
-    const auto variables = recipe_.variables(std::move(integers));
-    if (recipe_.requirement && !recipe_.requirement->holds(variables)) return;
-    if (calls_.empty()) setup_ = {arguments, recipe_.setup->unroll(variables)};
-    calls_.push_back({arguments, recipe_.launches->unroll(variables)});
-
-    auto formula = recipe_.scratch_bytes.begin();
+    const auto launches = recipe_.launches_of(integers);
+    if (!launches) return;
+    if (calls_.empty()) setup_ = {arguments, launches->setup};
+    calls_.push_back({arguments, launches->run});
     for (std::size_t i = 0; i < recipe_.slots.size(); ++i) {
-      if (recipe_.slots[i].type == Type::table) own_bytes_[i] = std::span(table_).size_bytes();
-      if (recipe_.slots[i].type != Type::scratch) continue;
-      const auto bytes = spec::value_of(formula++->expression, variables);
-      own_bytes_[i] = std::max(own_bytes_[i], static_cast<std::size_t>(bytes));
+      const auto& slot = recipe_.slots[i];
+      if (slot.type == Type::table) own_bytes_[i] = std::span(table_).size_bytes();
+      if (slot.type != Type::scratch) continue;
+      own_bytes_[i] =
+          std::max(own_bytes_[i], static_cast<std::size_t>(launches->least_bytes.at(slot.name)));
     }
   }
   program_ = program_for(backend, recipe_.definitions + variant.source());
 }
 
 KernelArgument RecipeRunner::value_of(std::size_t slot, const Arguments& arguments) const {
-  const auto& [type, name] = recipe_.slots[slot];
+  const auto& [type, name, unbatched] = recipe_.slots[slot];
   if (type == Type::scratch || type == Type::table) return {name, own_.at(slot).inner()};
   const auto& value = arguments.at(name);
   if (type == Type::buffer) return {name, std::get<Buffer>(value)};
@@ -91,6 +90,7 @@ void RecipeRunner::reset() {
 }
 
 Sample RecipeRunner::run(Events events) {
+  if (own_.size() < own_bytes_.size()) reset();  // a timing without a check has had none
   Sample last;
   for (const auto& call : calls_) last = launch(call, events);
   return last;
@@ -101,6 +101,10 @@ Sample RecipeRunner::launch(const Call& call, Events events) const {
   for (std::size_t slot = 0; slot < recipe_.slots.size(); ++slot)
     values.push_back(value_of(slot, call.arguments));
   return spec::launch_all(backend_, program_, call.dispatches, values, events);
+}
+
+void RecipeRunner::keep_binary() const {
+  if (applies()) backend_.keep_binary(program_);
 }
 
 void RecipeRunner::require_intact() const {

@@ -27,6 +27,8 @@ class RecipeRunner {
   void reset();
   Sample run(Events events);
 
+  void keep_binary() const;  // see Backend
+
   // Throws if a kernel wrote outside the scratch memory.
   void require_intact() const;
 

@@ -7,7 +7,7 @@
 #include "kernels/clblast/library.hpp"
 #include "kernels/clblast/routine_driver.hpp"
 #include "kernels/clblast/tables.hpp"
-#include "kernels/native/gemm/gemm.hpp"
+#include "kernels/native/blas/blas_kernel.hpp"
 #include "kernels/native/rng/reference.hpp"
 #include "kernels/peers/cuda.hpp"
 
@@ -51,14 +51,14 @@ class Clblast final : public BlasPeer {
     };
   }
 
-  void build(Fidelity fidelity) override {
+  void build(const std::string& mode) override {
     for (const auto& [table, values] : clblast::by_table(set_)) device_.tables.apply(table, values);
-    device_.driver.build(routine_, fidelity);
+    device_.driver.build(routine_, mode);
   }
 
   Sample run() override {
     device_.flush_cache();
-    return device_.driver.run(routine_, Fidelity::untouched);
+    return device_.driver.run(routine_, clblast::untouched);
   }
 
  private:
@@ -67,17 +67,17 @@ class Clblast final : public BlasPeer {
   clblast::RoutineCall routine_;
 };
 
-class OurGemm final : public BlasPeer {
+class NativeBlas final : public BlasPeer {
  public:
-  OurGemm(const BlasCall& call, const BlasDevice& device, Configuration set)
+  NativeBlas(const BlasCall& call, const BlasDevice& device, Configuration set)
       : BlasPeer(call), device_(device), set_(std::move(set)) {}
 
-  void build(Fidelity /*fidelity*/) override {
+  void build(const std::string& /*mode*/) override {
     const auto& call = blas_call();
-    const auto variant =
-        native::gemm().variant({.precision = call.precision, .arguments = call.shape});
+    const auto& kernel = native::blas_kernel(call.routine);
+    const auto variant = kernel.variant({call.routine, call.precision, call.shape});
     runner_.emplace(device_.backend, variant, native::Recipe(variant, set_, call.shape),
-                    std::vector{native::gemm_arguments(*call.data, call.shape)});
+                    std::vector{kernel.call_arguments(*call.data, call.shape)});
     if (device_.backend.device().is_cpu()) runner_->launch_each_kernel_once();
   }
 
@@ -134,7 +134,7 @@ class PeerExecutor final : public Executor {
                    : blas_peer_for(library, shape, configuration);
   }
 
-  void build(Fidelity fidelity) override { peer_->build(fidelity); }
+  void build(const std::string& mode) override { peer_->build(mode); }
   void reset(std::size_t /*shape*/) override { peer_->reset(); }
   Sample run(std::size_t /*shape*/) override { return peer_->run(); }
   void collect(std::size_t /*shape*/) override { peer_->collect(); }
@@ -186,7 +186,7 @@ class PeerExecutor final : public Executor {
     if (!call_ || call_->shape != shape) call_.emplace(shape, problem_.precision, backend_);
     if (library == cblas) return cblas_peer(*call_, file_of(cblas));
     if (library == cublas) return cublas_peer(*call_, backend_.device());
-    if (library == ours) return std::make_unique<OurGemm>(*call_, *blas_device_, set);
+    if (library == native_blas) return std::make_unique<NativeBlas>(*call_, *blas_device_, set);
     return std::make_unique<Clblast>(*call_, *blas_device_, overlay(installation_.current, set),
                                      library == tuned);
   }

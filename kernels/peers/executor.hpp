@@ -1,9 +1,9 @@
-// Times one call in another library, to measure CLBlast's kernels and our own against.
+// Times one call in another library, to measure CLBlast's kernels and the native ones against.
 //
 // A request has one shape, with `library` set to one of the names below, and either
 // - a BLAS call, spelt as in kernels/clblast/calls. For CLBlast, the configuration holds the tables
 //   that differ from its defaults.
-// - the `kernel` and the arguments of a problem of our own solvers or generators.
+// - the `kernel` and the arguments of a problem of the native solvers or generators.
 #pragma once
 
 #include "tuner/backend/opencl/backend.hpp"
@@ -16,9 +16,9 @@ namespace tuner::kernels::peers {
 inline constexpr const char* problem_name = "peers";
 
 inline constexpr const char* installed = "clblast";
-inline constexpr const char* tuned = "tuned";  // and with scratch memory kept, as under `run`
-inline constexpr const char* ours = "gemm";    // with that kernel's parameters
-inline constexpr const char* host = "host";    // our own generators, on the host
+inline constexpr const char* tuned = "tuned";       // and with scratch memory kept, as under `run`
+inline constexpr const char* native_blas = "gemm";  // with that kernel's parameters
+inline constexpr const char* host = "host";         // the native generators, on the host
 
 // The installation has a fact for each that is present: its path.
 inline constexpr const char* cblas = "cblas";

@@ -13,7 +13,7 @@ class Peer {
  public:
   virtual ~Peer() = default;
 
-  virtual void build(Fidelity /*fidelity*/) {}
+  virtual void build(const std::string& /*mode*/) {}
   virtual void reset() {}
   virtual Sample run() = 0;
   virtual void collect() {}

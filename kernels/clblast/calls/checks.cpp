@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <map>
 
+#include "kernels/clblast/build_modes.hpp"
 #include "kernels/clblast/calls/forms.hpp"
-#include "tuner/job/verification.hpp"
+#include "kernels/clblast/executor.hpp"
 
 namespace tuner::kernels::calls {
 namespace {
@@ -24,16 +25,25 @@ std::vector<Shape> with_either_beta(std::vector<Shape> shapes) {
   return shapes;
 }
 
-std::vector<Check> checks_of(const Claim& claim, Fidelity fidelity) {
+}  // namespace
+
+std::vector<Check> checks_for(const Configuration& set, std::vector<Shape> shapes,
+                              const std::vector<std::string>& routines) {
+  using clblast::Path;
   std::vector<Check> checks;
-  if (!claim.shapes.empty()) checks.push_back({"", with_either_beta(claim.shapes), fidelity});
-  const auto quicker = fidelity == Fidelity::untouched ? fidelity : Fidelity::reduced;
-  for (const auto& routine : claim.serves) {
+  if (!shapes.empty())
+    checks.push_back(
+        {.shapes = with_either_beta(std::move(shapes)), .build_mode = clblast::whole_source});
+  for (const auto& routine : routines) {
     const auto& form = form_of({{"routine", routine}});
+    const bool has_paths = form.family == "gemm" && form.sizes != "nk";
     std::vector<std::string> paths{""};
-    if (form.family == "gemm" && form.sizes != "nk") paths = {"path=direct", "path=indirect"};
+    if (has_paths && clblast::path_of(set) == Path::by_threshold)
+      paths = {"path=direct", "path=indirect"};
     for (const auto& path : paths) {
-      auto& check = checks.emplace_back(Check{routine + " " + path, {}, quicker});
+      // Some check must see the unchanged source.
+      auto& check = checks.emplace_back(Check{
+          routine + " " + path, {}, checks.empty() ? clblast::whole_source : clblast::reduced});
       for (const auto& text : form.awkward)
         check.shapes.push_back(parse_assignments(text + " routine=" + check.program));
     }
@@ -41,42 +51,33 @@ std::vector<Check> checks_of(const Claim& claim, Fidelity fidelity) {
   return checks;
 }
 
-}  // namespace
-
-std::vector<Claim> claims_of(const DispatchTable& dispatch) {
-  std::vector<Claim> claims;
-  for (const auto& set : dispatch.sets) claims.push_back({set});
-  if (!claims.empty()) claims.front().serves = dispatch.single_serves;
-  for (const auto& call : dispatch.calls) {
-    if (call.set != own_path)
-      claims.at(static_cast<std::size_t>(call.set)).shapes.push_back(call.shape);
+std::vector<Check> in_family(const std::string& kernel, std::vector<Check> checks) {
+  for (auto& check : checks) {
+    for (auto& shape : check.shapes) shape = shape_in_family(kernel, std::move(shape));
   }
-  return claims;
+  return checks;
 }
 
-std::vector<Trial> check_claims(Runner& runner, const Problem& problem,
-                                const std::vector<Claim>& claims, Fidelity fidelity,
-                                const Limits& limits) {
-  std::vector<Request> requests;
-  std::vector<Trial> verdicts;
-  for (const auto& claim : claims) {
-    verdicts.push_back({.configuration = claim.set});
-    for (auto& check : checks_of(claim, fidelity)) {
-      for (auto& shape : check.shapes) {
-        if (fidelity != Fidelity::untouched) shape["scratch"] = std::string("kept");
-      }
-      requests.push_back(request_for({.problem = problem, .limits = limits}, check, claim.set));
+Shape shape_in_family(const std::string& kernel, Shape shape) {
+  if (!shape.contains("routine")) shape[clblast::kernel_key] = kernel;
+  return shape;
+}
+
+std::vector<CheckedSet> checks_of(const Problem& problem, const DispatchTable& dispatch) {
+  std::vector<CheckedSet> sets;
+  for (int index = 0; index < std::ssize(dispatch.sets); ++index) {
+    std::vector<Shape> shapes;
+    for (const auto& call : dispatch.calls) {
+      if (call.set == index) shapes.push_back(call.shape);
     }
+    const auto& set = dispatch.set_at(index);
+    if (is_spread(problem)) shapes.clear();
+    const bool serves_others = index == 0 || is_spread(problem);
+    sets.push_back(
+        {set, checks_for(set, shapes,
+                         serves_others ? dispatch.single_serves : std::vector<std::string>())});
   }
-  for (const auto& outcome : run_all(runner, requests)) {
-    auto& verdict = *std::ranges::find(verdicts, outcome.configuration, &Trial::configuration);
-    verdict.build_s += outcome.build_s;
-    verdict.device_s += outcome.device_s;
-    if (is_failure(verdict.status) || !is_failure(outcome.status)) continue;
-    verdict.status = outcome.status;
-    verdict.cause = outcome.cause;
-  }
-  return verdicts;
+  return sets;
 }
 
 }  // namespace tuner::kernels::calls

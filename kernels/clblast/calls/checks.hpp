@@ -1,26 +1,20 @@
-// What a workload's set must pass before any program gets it.
+// What a set for whole calls must pass before any program gets it.
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "tuner/core/dispatch_table.hpp"
-#include "tuner/job/runner.hpp"
+#include "tuner/job/job.hpp"
 
 namespace tuner::kernels::calls {
 
-struct Claim {
-  Configuration set;
-  std::vector<Shape> shapes;        // that it is to run at
-  std::vector<std::string> serves;  // routines that it is to run at any shape
-};
+// For a set that is to run at these shapes, and at any shape of these routines.
+std::vector<Check> checks_for(const Configuration& set, std::vector<Shape> shapes,
+                              const std::vector<std::string>& routines);
 
-// One for each of its sets.
-std::vector<Claim> claims_of(const DispatchTable& dispatch);
+// A kernel's own checks, or its shapes, as the family's executor takes them.
+std::vector<Check> in_family(const std::string& kernel, std::vector<Check> checks);
+Shape shape_in_family(const std::string& kernel, Shape shape);
 
-// Checks them side by side, and returns a trial for each: ok, or its first failure.
-std::vector<Trial> check_claims(Runner& runner, const Problem& problem,
-                                const std::vector<Claim>& claims, Fidelity fidelity,
-                                const Limits& limits = {});
+// For each set of a stored table.
+std::vector<CheckedSet> checks_of(const Problem& problem, const DispatchTable& dispatch);
 
 }  // namespace tuner::kernels::calls

@@ -162,6 +162,19 @@ const Family& family_of(const Problem& problem) {
   return *found;
 }
 
+const Family* family_led_by(const std::string& kernel) {
+  const auto found = std::ranges::find_if(families(), [&](const Family& family) {
+    return std::ranges::count(family.kernels, kernel) > 0 ||
+           (family.has_paths() && kernel == "gemm_routine");
+  });
+  return found == families().end() ? nullptr : &*found;
+}
+
+bool is_spread(const Problem& problem) {
+  return problem.kernel == problem_name && problem.arguments.contains("calls") &&
+         problem.arguments.at("calls") == Value(spread_name);
+}
+
 const Form* find_form(const std::string& routine) {
   static const auto all = all_forms();
   const auto found = std::ranges::find(all, routine, &Form::routine);

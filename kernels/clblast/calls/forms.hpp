@@ -12,6 +12,10 @@ namespace tuner::kernels::calls {
 // Stands for the kernel in a problem that is one family's calls of a workload.
 inline constexpr const char* problem_name = "workload";
 
+// In such a problem, `calls` is a fingerprint of the user's, or this for the built-in spread.
+inline constexpr const char* spread_name = "spread";
+bool is_spread(const Problem& problem);
+
 struct Family {
   std::string name;
   std::vector<std::string> kernels;  // that do the work
@@ -25,6 +29,9 @@ struct Family {
 
 const std::vector<Family>& families();
 const Family& family_of(const Problem& problem);  // throws InputError
+
+// The one in which this kernel does the work or is the threshold; null if there is none.
+const Family* family_led_by(const std::string& kernel);
 
 struct Operand {
   char name;

@@ -27,9 +27,20 @@ void Call::restore_outputs() const {
   }
 }
 
+// Inputs pass through one small buffer, as a copy of each would take longer to allocate than to
+// read.
 void Call::collect() {
+  constexpr std::size_t piece_bytes = 4U << 20U;
+  static std::vector<std::byte> memory(piece_bytes);
   for (auto& operand : operands) {
-    operand.buffer.read(0, operand.collected);
+    const auto& original = operand.original;
+    if (operand.is_output) operand.buffer.read(0, operand.collected);
+    operand.has_changed = false;
+    for (std::size_t at = 0; !operand.is_output && at < original.size(); at += piece_bytes) {
+      const auto piece = std::span(memory).first(std::min(piece_bytes, original.size() - at));
+      operand.buffer.read(at, piece);
+      operand.has_changed |= std::memcmp(&original[at], piece.data(), piece.size()) != 0;
+    }
     operand.overrun = operand.buffer.overrun();
   }
 }
@@ -39,10 +50,9 @@ std::optional<std::string> Call::fault() const {
     if (operand.is_output && operand.overrun)
       return "wrote " + *operand.overrun + " " + operand.name;
   }
-  for (const auto& [name, is_output, original, buffer, collected, overrun] : operands) {
-    if (!is_output &&
-        (overrun || std::memcmp(original.data(), collected.data(), original.size()) != 0))
-      return "wrote over the input " + name;
+  for (const auto& operand : operands) {
+    if (!operand.is_output && (operand.overrun || operand.has_changed))
+      return "wrote over the input " + operand.name;
   }
   return judge();
 }

@@ -14,15 +14,13 @@
 #include <string>
 #include <vector>
 
+#include "kernels/clblast/tables.hpp"
 #include "tuner/backend/guarded_buffer.hpp"
 #include "tuner/core/problem.hpp"
 
 namespace tuner::kernels::clblast {
 
 using KernelNames = std::set<std::string>;
-
-// What Gemm, and each routine that is built on it, launches.
-enum class Path { direct, indirect, by_threshold };
 
 struct Launches {
   std::vector<std::string> routines;  // itself and those that it calls; each has its own program
@@ -37,7 +35,8 @@ struct Operand {
   GuardedBuffer buffer;
 
   // As of the last Call::collect().
-  std::vector<std::byte> collected = std::vector<std::byte>(original.size());
+  std::vector<std::byte> collected = std::vector<std::byte>(is_output ? original.size() : 0);
+  bool has_changed = false;  // of an input
   std::optional<std::string> overrun;
 };
 

@@ -32,6 +32,49 @@ void add_multiple(std::vector<float>& sum, float factor, const float* terms) {
   for (std::size_t i = 0; i < sum.size(); ++i) sum[i] += factor * terms[i];
 }
 
+// Of a matrix that stores all its elements. Written out, a complex product has no call in it.
+std::vector<Number> full_times_vector(const Matrix& a, const Matrix& x) {
+  std::vector<Number> sums(a.rows);
+  std::vector<Number> factors;
+  for (std::size_t j = 0; j < a.columns; ++j) factors.push_back(x.value(j, 0));
+  const float sign = a.conjugated ? -1 : 1;
+  const auto product = [&](Number left, Number right) {
+    return Number(left.real() * right.real() - sign * left.imag() * right.imag(),
+                  left.real() * right.imag() + sign * left.imag() * right.real());
+  };
+  for (std::size_t line = 0; line < (a.row_major ? a.rows : a.columns); ++line) {
+    const auto* const values = a.data + a.offset + line * a.leading;
+    if (a.row_major) {
+      Number sum;
+      for (std::size_t j = 0; j < a.columns; ++j) sum += product(values[j], factors[j]);
+      sums[line] = sum;
+    } else {
+      for (std::size_t i = 0; i < a.rows; ++i) sums[i] += product(values[i], factors[line]);
+    }
+  }
+  return sums;
+}
+
+// For one column, a copy of A would cost more than the product.
+std::vector<Number> times_vector(const Matrix& a, const Matrix& x) {
+  if (a.packing == Packing::full && std::min(a.below, a.above) == Matrix::all)
+    return full_times_vector(a, x);
+  std::vector<Number> sums(a.rows);
+  const auto lines = a.row_major ? a.rows : a.columns;
+  const auto length = a.row_major ? a.columns : a.rows;
+  for (std::size_t line = 0; line < lines; ++line) {
+    for (std::size_t place = 0; place < length; ++place) {
+      const auto [i, j] = a.row_major ? std::pair(line, place) : std::pair(place, line);
+      sums[i] += a.value(i, j) * x.value(j, 0);
+    }
+  }
+  return sums;
+}
+
+void store(Number alpha, Number sum, Number beta, Number& result) {
+  result = alpha * sum + (beta == Number(0) ? 0 : beta * result);  // it may hold NaN
+}
+
 }  // namespace
 
 std::size_t Matrix::least_leading() const {
@@ -79,6 +122,11 @@ Matrix Matrix::adjoint() const {
 
 void multiply(Number alpha, const Matrix& a, const Matrix& b, Number beta, const Matrix& c) {
   const auto rows = c.rows;
+  if (c.columns == 1) {
+    const auto sums = times_vector(a, b);
+    for (std::size_t i = 0; i < rows; ++i) store(alpha, sums[i], beta, c.at(i, 0));
+    return;
+  }
   const Dense left(a);
   const Dense right(b);
   std::vector<float> real(rows);
@@ -95,9 +143,7 @@ void multiply(Number alpha, const Matrix& a, const Matrix& b, Number beta, const
       add_multiple(imaginary, right.imaginary[place], &left.real[l * rows]);
     }
     for (std::size_t i = 0; i < rows; ++i) {
-      if (!c.stores(i, j)) continue;
-      const Number before = beta == Number(0) ? 0 : beta * c.at(i, j);  // C may hold NaN
-      c.at(i, j) = alpha * Number(real[i], imaginary[i]) + before;
+      if (c.stores(i, j)) store(alpha, {real[i], imaginary[i]}, beta, c.at(i, j));
     }
   }
 }

@@ -137,9 +137,10 @@ void Script::expect_sums_of(std::size_t terms) {
 float Script::draw() {
   if (density_ < 1 && random_.uniform() > density_) return 0;
   const auto largest = precision_ == Precision::f16 ? largest_half_input : largest_input;
-  const auto choice = random_.below(2 * largest);
-  const auto magnitude = 1 + choice / 2;
-  return static_cast<float>(magnitude) * (choice % 2 == 0 ? 1.0F : -1.0F);
+  const auto choice =
+      static_cast<int>(random_.next() >> 40U & (2 * largest - 1));  // a power of two
+  const int magnitude = 1 + choice / 2;
+  return static_cast<float>(magnitude * (1 - choice % 2 * 2));
 }
 
 Matrix Script::matrix(const std::string& name, Matrix form, Use use) {
@@ -178,14 +179,19 @@ std::vector<std::byte> Script::bytes(const HostBuffer& buffer) const {
         std::isnan(place) ? CL_UINT_MAX : static_cast<cl_uint>(place));
     return {stored.begin(), stored.end()};
   }
+  constexpr std::size_t block = 4096;
+  const auto& values = buffer.values;
+  std::vector<std::byte> stored(values.size() * element_bytes(precision_));
   std::vector<double> scalars;
-  scalars.reserve(buffer.values.size() * parts(precision_));
-  for (const auto& value : buffer.values) {
-    scalars.push_back(value.real());
-    if (is_complex(precision_)) scalars.push_back(value.imag());
+  for (std::size_t first = 0; first < values.size(); first += block) {
+    scalars.clear();
+    for (const auto& value :
+         std::span(values).subspan(first, std::min(block, values.size() - first))) {
+      scalars.push_back(value.real());
+      if (is_complex(precision_)) scalars.push_back(value.imag());
+    }
+    encode(precision_, scalars, &stored[first * element_bytes(precision_)]);
   }
-  std::vector<std::byte> stored(scalars.size() * scalar_bytes(precision_));
-  encode(precision_, scalars, stored.data());
   return stored;
 }
 

@@ -99,7 +99,7 @@ class Rng final : public NativeKernel {
  public:
   Rng()
       : NativeKernel({.name = "rng",
-                      .summary = "Our random numbers, for each --engine and --distribution",
+                      .summary = "The native random numbers, for each --engine and --distribution",
                       .precisions = {Precision::unstated},
                       .default_arguments =
                           parse_assignments("n=16777216 engine=philox4x32_10 ordering=default "

@@ -180,11 +180,11 @@ class BatchedSolver final : public NativeKernel {
 template <std::size_t Index>
 const NativeKernel& solver() {
   static const std::array<std::pair<const char*, const char*>, 5> all{
-      {{"getrf", "Our LU factorisation of a batch, with partial pivoting"},
+      {{"getrf", "The native LU factorisation of a batch, with partial pivoting"},
        {"getrf_npvt", "The same without pivoting"},
-       {"getri", "Our inversion of a batch, from getrf's factors"},
+       {"getri", "The native inversion of a batch, from getrf's factors"},
        {"getri_npvt", "The same without pivoting"},
-       {"geqrf", "Our QR factorisation of a batch"}}};
+       {"geqrf", "The native QR factorisation of a batch"}}};
   static const BatchedSolver kernel(all[Index].first, all[Index].second);
   return kernel;
 }

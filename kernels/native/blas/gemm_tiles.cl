@@ -1,8 +1,7 @@
-// C = alpha op(A) op(B) + beta C, column-major, at any size.
-//
-// A work-group computes TILE_M x TILE_N of C, from tiles of TILE_K terms in local memory. Each
-// work-item holds ITEM_M x ITEM_N sums in registers. The third axis of the grid splits k: each part
-// then goes to scratch memory, and gemm_sum adds the parts in a fixed order.
+// gemm for a GPU. A work-group computes TILE_M x TILE_N of C, from tiles of TILE_K terms in local
+// memory. Each work-item holds ITEM_M x ITEM_N sums in registers. The third axis of the grid counts
+// the `count` parts of k in each product of the batch.
+#if VARIANT == 0
 
 #define GROUP_M (TILE_M / ITEM_M)
 #define GROUP_N (TILE_N / ITEM_N)
@@ -14,24 +13,12 @@ typedef JOIN(real, VECTOR_N) vector_n;
 
 // Both tiles are kept with k as the slow index. An operand whose memory runs along k is turned on
 // the way there, and padding spreads those stores over the banks.
-#define TURNS_A TRANS_A
-#define TURNS_B (!TRANS_B)
 #define PITCH_A (TILE_M + TURNS_A * VECTOR_M)
 #define PITCH_B (TILE_N + TURNS_B * VECTOR_N)
 
 // The vectors of a tile that each work-item moves.
 #define SHARE_A ((TILE_M * TILE_K / LOAD_A + GROUP - 1) / GROUP)
 #define SHARE_B ((TILE_N * TILE_K / LOAD_B + GROUP - 1) / GROUP)
-
-// Wide vectors are a processor's. Its compiler takes many seconds over unrolled shares, which a GPU
-// needs to keep them in registers; and it would interleave the work-items' inlined products.
-#if LOAD_A > 4 || LOAD_B > 4 || VECTOR_M > 4
-#define OVER_SHARE _Pragma("unroll 1")
-#define PRODUCT __attribute__((noinline))
-#else
-#define OVER_SHARE _Pragma("unroll")
-#define PRODUCT INLINE
-#endif
 
 // How a tile lies in global memory: `lines` of `length` neighbours, moved in vectors of `width`.
 typedef struct {
@@ -65,42 +52,36 @@ INLINE bool has_vector(Layout tile, uint i) {
   if (width == 8) action(8);     \
   if (width == 16) action(16)
 
-#define READ_ALIGNED(n) vstore##n(*(__global const real##n*)source, i, held)
-#define READ(n) vstore##n(vload##n(0, source), i, held)
+#define READ_ALIGNED(n) vstore##n(GET_ALIGNED(n, source), i, held)
 #define WRITE_ALIGNED(n) *(__local real##n*)target = vload##n(i, held)
 
 // Reads this work-item's share of the tile at `from`. What lies outside the matrix counts as 0.
-INLINE void fetch(Layout tile, __global const real* from, uint leading, bool is_aligned,
+INLINE void fetch(Layout tile, __global const stored* from, uint leading, bool is_aligned,
                   uint extent_left, uint terms_left, real* held) {
   const uint length = tile.turns ? terms_left : extent_left;
   const uint lines = tile.turns ? extent_left : terms_left;
   const bool is_whole = length >= tile.length && lines >= tile.lines;
   if (is_whole && is_aligned) {
-    OVER_SHARE
+#pragma unroll
     for (uint i = 0; i < tile.share; ++i) {
       const uint2 place = place_of(tile, i);
-      __global const real* source = from + (place.y * leading + place.x);
+      __global const stored* source = from + (place.y * leading + place.x);
       if (has_vector(tile, i)) { FOR_WIDTH(tile.width, READ_ALIGNED); }
     }
     return;
   }
-  OVER_SHARE
+#pragma unroll
   for (uint i = 0; i < tile.share; ++i) {
     const uint2 place = place_of(tile, i);
-    __global const real* source = from + (place.y * leading + place.x);
+    __global const stored* source = from + (place.y * leading + place.x);
     const uint inside = has_vector(tile, i) && place.y < lines ? length : 0;
-    // Only wide vectors gain more than the branch costs.
-    if (tile.width > 4 && place.x + tile.width <= inside) {
-      FOR_WIDTH(tile.width, READ);
-      continue;
-    }
 #pragma unroll
-    for (uint w = 0; w < tile.width; ++w) held[i * tile.width + w] = place.x + w < inside ? source[w] : 0;
+    for (uint w = 0; w < tile.width; ++w) held[i * tile.width + w] = place.x + w < inside ? GET(1, source + w) : 0;
   }
 }
 
 INLINE void stash(Layout tile, const real* held, __local real* to, uint pitch) {
-  OVER_SHARE
+#pragma unroll
   for (uint i = 0; i < tile.share; ++i) {
     if (!has_vector(tile, i)) continue;
     const uint2 place = place_of(tile, i);
@@ -114,8 +95,8 @@ INLINE void stash(Layout tile, const real* held, __local real* to, uint pitch) {
   }
 }
 
-PRODUCT void multiply(__local const real* restrict a, __local const real* restrict b,
-                      vector_m (*restrict sums)[VECTORS_M]) {
+INLINE void multiply(__local const real* restrict a, __local const real* restrict b,
+                     vector_m (*restrict sums)[VECTORS_M]) {
 #pragma unroll 1
   for (uint done = 0; done < TILE_K; done += UNROLL, a += UNROLL * PITCH_A, b += UNROLL * PITCH_B) {
 #pragma unroll
@@ -138,9 +119,6 @@ PRODUCT void multiply(__local const real* restrict a, __local const real* restri
   }
 }
 
-// With beta = 0 the old value is not read, so that it may be anything.
-INLINE void update(__global real* to, real value, real beta) { *to = beta == 0 ? value : value + beta * *to; }
-
 INLINE void put(vector_m sums[ITEM_N][VECTORS_M], int rows, int columns, real alpha, real beta,
                 __global real* to, uint leading, bool is_aligned) {
 #pragma unroll
@@ -154,12 +132,10 @@ INLINE void put(vector_m sums[ITEM_N][VECTORS_M], int rows, int columns, real al
       const vector_m values = alpha * sums[j][i];
       if (beta == 0 && is_aligned && row + VECTOR_M <= rows) {
         *(__global vector_m*)target = values;
-      } else if (VECTOR_M > 4 && row + VECTOR_M <= rows) {
-        VSTORE(VECTOR_M)(beta == 0 ? values : values + beta * VLOAD(VECTOR_M)(0, target), 0, target);
       } else {
         real each[VECTOR_M];
         VSTORE(VECTOR_M)(values, 0, each);
-        OVER_SHARE
+#pragma unroll
         for (int w = 0; w < VECTOR_M; ++w) {
           if (row + w < rows) update(target + w, each[w], beta);
         }
@@ -168,15 +144,11 @@ INLINE void put(vector_m sums[ITEM_N][VECTORS_M], int rows, int columns, real al
   }
 }
 
-INLINE bool is_aligned(__global const real* matrix, uint leading, uint width) {
-  return width == 1 || ((uint)((size_t)matrix / sizeof(real)) | leading) % width == 0;
-}
-
 __kernel GROUP_OF(GROUP, 1)
-void gemm(int m, int n, int k, int part_k, real alpha,
-          __global const real* restrict a, int offset_a, int lda,
-          __global const real* restrict b, int offset_b, int ldb, real beta,
-          __global real* c, int offset_c, int ldc, __global real* parts) {
+void gemm(int m, int n, int k, int part_k, int count, int has_parts, int turns, real alpha,
+          __global const stored* restrict a, int offset_a, int lda, int stride_a,
+          __global const stored* restrict b, int offset_b, int ldb, int stride_b, real beta,
+          __global real* c, int offset_c, int ldc, int stride_c, __global real* parts) {
   __local real tiles_a[BUFFERS * TILE_K * PITCH_A] ALIGNED;
   __local real tiles_b[BUFFERS * TILE_K * PITCH_B] ALIGNED;
   const Layout layout_a = layout_of(TILE_M, TURNS_A, LOAD_A, SHARE_A);
@@ -184,10 +156,11 @@ void gemm(int m, int n, int k, int part_k, real alpha,
 
   const int first_row = get_group_id(0) * TILE_M;
   const int first_column = get_group_id(1) * TILE_N;
-  const int first_term = get_group_id(2) * part_k;
+  const uint product = (uint)get_group_id(2) / count;
+  const int first_term = ((uint)get_group_id(2) - product * count) * part_k;
   const int terms = alpha == 0 ? 0 : min(part_k, k - first_term);
-  a += offset_a + (TURNS_A ? first_row * lda + first_term : first_term * lda + first_row);
-  b += offset_b + (TURNS_B ? first_column * ldb + first_term : first_term * ldb + first_column);
+  a += offset_a + product * stride_a + (TURNS_A ? first_row * lda + first_term : first_term * lda + first_row);
+  b += offset_b + product * stride_b + (TURNS_B ? first_column * ldb + first_term : first_term * ldb + first_column);
   const bool is_a_aligned = is_aligned(a, lda, LOAD_A);
   const bool is_b_aligned = is_aligned(b, ldb, LOAD_B);
 
@@ -232,29 +205,11 @@ void gemm(int m, int n, int k, int part_k, real alpha,
 #endif
   }
 
-  const bool is_part = get_num_groups(2) > 1;
-  const uint leading = is_part ? m : ldc;
-  __global real* to = is_part ? parts + get_group_id(2) * m * n : c + offset_c;
+  const uint leading = has_parts ? m : ldc;
+  __global real* to = has_parts ? parts + get_group_id(2) * m * n : c + offset_c + product * stride_c;
   to += (first_column + column) * (size_t)leading + first_row + row;
-  put(sums, m - first_row - row, n - first_column - column, is_part ? 1 : alpha, is_part ? 0 : beta,
-      to, leading, is_aligned(to, leading, VECTOR_M));
+  put(sums, m - first_row - row, n - first_column - column, has_parts ? 1 : alpha, has_parts ? 0 : beta,
+      to, leading, ((uint)((size_t)to / sizeof(real)) | leading) % VECTOR_M == 0);
 }
 
-// The work-items along y share an element's parts.
-__kernel void gemm_sum(int m, int n, int count, real alpha, __global const real* restrict parts,
-                       real beta, __global real* c, int offset_c, int ldc) {
-  __local real shares[SUM_GROUP];
-  const uint element = get_global_id(0);
-  const uint lanes = get_local_size(1);
-  const bool is_inside = element < m * n;
-  real sum = 0;
-  if (is_inside) {
-#pragma unroll 8
-    for (uint part = get_local_id(1); part < count; part += lanes) sum += parts[part * (size_t)(m * n) + element];
-  }
-  shares[get_local_id(1) * get_local_size(0) + get_local_id(0)] = sum;
-  barrier(CLK_LOCAL_MEM_FENCE);
-  if (!is_inside || get_local_id(1) > 0) return;
-  for (uint lane = 1; lane < lanes; ++lane) sum += shares[lane * get_local_size(0) + get_local_id(0)];
-  update(c + offset_c + element / m * ldc + element % m, alpha * sum, beta);
-}
+#endif
