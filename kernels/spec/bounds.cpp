@@ -141,9 +141,14 @@ std::vector<double> rounding_bounds(const Output& output, const std::vector<Outp
         const double in_sizes =
             inputs.usual_term > 0 && std::isfinite(value) ? std::abs(value) / inputs.usual_term : 0;
         const double terms = std::clamp(in_sizes, share_of_inputs, inputs.scalars);
+        const double count = random + bias * terms;
         const double widest = member.roundoff >= half_roundoff ? widest_for_half : widest_bound;
-        return std::min(random + bias * terms, widest / member.roundoff) * unit +
-               least_normal(member);
+        double bound = std::min(count, widest / member.roundoff) * unit;
+        // A unit that comes from rounding halves is that coarse, whatever the output's type.
+        if (inputs.has_halves && member.roundoff < half_roundoff && std::isfinite(value))
+          bound = std::min(bound, widest_for_half / half_roundoff * unit +
+                                      count * member.roundoff * std::abs(value));
+        return bound + least_normal(member);
       });
 }
 
@@ -204,6 +209,8 @@ double apply_tolerance(const Tolerance& tolerance, const Output& output, bool re
                                  : sizes[i] + 4 * usual[member];
     double bound = method == Method::summed ? 0 : tolerance.limit();
     if (method == Method::relative) bound *= size;
+    if (method == Method::close && layout.members[member].type.is_real())
+      bound += Tolerance::share_when_close * (replaces ? sizes[i] : size);
     bounds[i] = replaces ? bound : std::max(bound, bounds[i]);
   }
   return method == Method::summed ? tolerance.limit() : 0;

@@ -29,9 +29,13 @@ class CheckPlanner {
         trials_(search, on_file) {}
 
   CheckPlan plan() && {
-    warn_of_the_file();
-    if (const auto random = choose_fills(trials_, plan_.warnings)) add_sets_like(*random);
-    require_proof(search_.spec, trials_, sets_, plan_.warnings);
+    if (search_.spec.has_judge) {
+      warn("The kernel is checked only on the given inputs, since your function knows no others.");
+    } else {
+      warn_of_the_file();
+      if (const auto random = choose_fills(trials_, plan_.warnings)) add_sets_like(*random);
+      require_proof(search_.spec, trials_, sets_, plan_.warnings);
+    }
     schedule_sets();
     schedule_reversal();
     return std::move(plan_);
@@ -40,13 +44,17 @@ class CheckPlanner {
  private:
   void warn(std::string text) { plan_.warnings.push_back(std::move(text)); }
 
+  [[nodiscard]] Shape shape_of(const InputSet& set) const {
+    return overlay(set.shape(), search_.spec.parameters.sizes);
+  }
+
   void warn_of_the_file() {
-    plan_.warnings = retyping_warnings(
-        arguments_, read_whole_file(search_.problem.attachments.at(attachment::types)));
+    plan_.warnings =
+        retyping_warnings(arguments_, read_whole_file(search_.files.at(attachment::types)));
     bool writes = false;
     for (std::size_t i = 0; i < arguments_.size(); ++i) {
       const auto& argument = arguments_[i];
-      if (argument.is_written && !argument.is_compared)
+      if (argument.is_written && !argument.is_compared && !argument.is_passed_over)
         warn(argument.name + " is not compared, though it is not ReadOnly.");
       if (!argument.is_compared) continue;
       writes = writes || trials_.has_changed(i);
@@ -86,6 +94,10 @@ class CheckPlanner {
     if (!search_.device.missing_extension(Precision::f64).empty())
       return "the device has no doubles";
     if (std::ranges::any_of(arguments_, is_custom)) return "an argument has a custom type";
+    for (const auto& argument : arguments_) {
+      if (argument.image) return "an argument is an image";
+      if (argument.type_parameter) return "an argument's type follows a parameter";
+    }
     if (!may_be_promoted(search_.spec.program.source))
       return "the source depends on a float's bits";
     return std::nullopt;
@@ -195,7 +207,7 @@ class CheckPlanner {
         std::clamp(static_cast<int>(repeating_s / pass_s), verification_runs, most_repeats);
     double spare_s = trials_.spare_s();
     for (const auto& set : sets_) {
-      Check check{.shapes = {set.shape()}, .fidelity = Fidelity::reduced, .runs = 1};
+      Check check{.shapes = {shape_of(set)}, .runs = 1};
       if (set.values == Values::file) {
         check.runs = repeats;
       } else if (set.build == InputSet::Build::promoted) {
@@ -204,7 +216,7 @@ class CheckPlanner {
         ++plan_.builds;
       } else if (pass_s < spare_s) {
         spare_s -= pass_s;
-        plan_.each_trial.push_back(set.shape());
+        plan_.each_trial.push_back(shape_of(set));
       }
       if (set.goes_on) check.runs = repeats / 2 - 1;
       plan_.verification.push_back(std::move(check));
@@ -222,10 +234,9 @@ class CheckPlanner {
     auto reversed = sets_.size() > 1 ? sets_[1] : sets_[0];
     reversed.build = InputSet::Build::reversed;
     auto control = reference_request(search_, reference_, reversed);
-    if (!search_.spec.reference) control.shapes = {reversed.shape()};  // it is a candidate too
+    if (!search_.spec.reference) control.shapes = {shape_of(reversed)};  // it is a candidate too
     plan_.verification.push_back({.program = "reversed",
-                                  .shapes = {reversed.shape()},
-                                  .fidelity = Fidelity::reduced,
+                                  .shapes = {shape_of(reversed)},
                                   .runs = 1,
                                   .counts_only_wrong_results = true,
                                   .control = std::move(control)});

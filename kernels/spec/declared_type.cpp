@@ -4,8 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
-#include <regex>
 #include <sstream>
 
 #include "kernels/spec/rewrite.hpp"
@@ -72,21 +70,6 @@ bool only_carries(const ElementType& declared, const ElementType& given,
 
 }  // namespace
 
-std::optional<ElementType> built_in_type(const std::string& declared) {
-  static const std::regex form(
-      "(?:(u)nsigned |(u))?(char|short|int|long|half|float|double)(2|3|4|8|16)?");
-  const auto name = without_pointer(declared);
-  std::smatch parts;
-  if (!std::regex_match(name, parts, form)) return std::nullopt;
-  auto type = parse_element_type(parts.format("$1$2$3"));
-  if (type && parts[4].matched) {
-    const auto width = parse_number<std::size_t>(parts.str(4)).value();
-    type->scalars = std::bit_ceil(width);
-    type->is_padded = width == 3;
-  }
-  return type;
-}
-
 std::optional<ElementType> resolve_type(const Backend& backend, const std::string& source,
                                         const std::string& options,
                                         const std::string& declared) try {
@@ -116,6 +99,24 @@ std::optional<ElementType> resolve_type(const Backend& backend, const std::strin
   return std::nullopt;  // it is no number
 }
 
+std::optional<std::size_t> size_of_type(const Backend& backend, const std::string& source,
+                                        const std::string& options,
+                                        const std::string& declared) try {
+  const auto program = backend.compile(
+      source + fmt::format(
+                   "\n__kernel void tuner_size_probe(__global int* size) {{ *size = sizeof({}); }}",
+                   declared),
+      {options});
+  std::int32_t size = 0;
+  const auto buffer = backend.allocate(sizeof size);
+  const KernelLaunch launch{"tuner_size_probe", {1, {1}, {1}}, {{"size", buffer}}};
+  backend.launch(program, {&launch, 1}, Events::timed);
+  backend.read(buffer, 0, std::as_writable_bytes(std::span(&size, 1)));
+  return size;
+} catch (const CandidateFailure&) {
+  return std::nullopt;
+}
+
 std::string retyping_lines(const std::vector<Argument>& arguments, const Inputs& file,
                            const std::multimap<std::size_t, ElementType>& declarations,
                            const std::string& source) {
@@ -124,7 +125,8 @@ std::string retyping_lines(const std::vector<Argument>& arguments, const Inputs&
     const auto& argument = arguments[index];
     const auto& given = argument.type;
     if (argument.memory != Argument::Memory::vector || !argument.fields.empty() ||
-        adds_nothing(declared, given) || (argument.is_opaque && declared.scalar_bytes == 1))
+        argument.type_parameter || adds_nothing(declared, given) ||
+        (argument.is_opaque && declared.scalar_bytes == 1))
       continue;
 
     // Of several kernels, one that agrees with the file settles the sign and the padding.

@@ -9,13 +9,13 @@
 
 namespace tuner::kernels::spec {
 
-// Of a type as the driver names it, or of what it points to. It is empty unless the name is one of
-// OpenCL C's own for a number or a vector.
-std::optional<ElementType> built_in_type(const std::string& declared);
-
-// The same for a typedef's name too. Only the compiler knows what that stands for, so this builds
-// and runs a small kernel beside the source.
+// As built_in_type, for a typedef's name too. Only the compiler knows what that stands for, so this
+// builds and runs a small kernel beside the source.
 std::optional<ElementType> resolve_type(const Backend& backend, const std::string& source,
+                                        const std::string& options, const std::string& declared);
+
+// Of any type, in the same way. It is empty if the compiler does not know the name.
+std::optional<std::size_t> size_of_type(const Backend& backend, const std::string& source,
                                         const std::string& options, const std::string& declared);
 
 // A buffer is checked as what the kernel declares, where the file says otherwise, since Kernel

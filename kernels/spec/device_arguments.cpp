@@ -1,5 +1,8 @@
 #include "kernels/spec/device_arguments.hpp"
 
+#include <cmath>
+#include <utility>
+
 #include "kernels/spec/launcher.hpp"
 
 namespace tuner::kernels::spec {
@@ -7,22 +10,84 @@ namespace tuner::kernels::spec {
 DeviceArguments::DeviceArguments(const Backend& backend, const KernelSpec& spec, Inputs inputs)
     : backend_(backend), spec_(spec), inputs_(std::move(inputs)), slots_(inputs_.size()) {
   for (std::size_t i = 0; i < slots_.size(); ++i) {
-    const auto& argument = spec.arguments[i];
-    auto& value = values_.emplace_back(KernelArgument{argument.name}).value;
-    if (argument.memory == Argument::Memory::scalar) value = inputs_[i].data;
-    if (argument.memory == Argument::Memory::vector)
-      value =
-          slots_[i].buffer.emplace(backend, bytes_of(inputs_[i].data), inputs_[i].guard).inner();
+    values_.push_back({spec.arguments[i].name, spec.arguments[i].sampler});
+    put(i, inputs_[i]);
   }
   values_.push_back({"SharedMemory"});
 }
 
-void DeviceArguments::size_memory(const Configuration& configuration, bool is_promoted) {
+void DeviceArguments::put(std::size_t argument, const HostArgument& host) {
+  const auto& given = spec_.arguments[argument];
+  auto& slot = slots_[argument];
+  auto& value = values_[argument].value;
+  if (slot.type) slot.data = converted(host.data, given.type, *slot.type);
+  if (given.memory == Argument::Memory::scalar && given.own_values.empty())
+    value = slot.type ? slot.data : host.data;
+  if (given.memory != Argument::Memory::vector) return;
+  const auto data = data_for(argument, host);
+  if (given.image && !slot.image) value = slot.image.emplace(backend_, *given.image).inner();
+  if (slot.image || slot.buffer) {
+    slot.image ? slot.image->write(data) : slot.buffer->write(0, data);
+    set_guards(argument, host.guard);
+  } else {
+    value = slot.buffer.emplace(backend_, data, guard_for(argument, host.guard)).inner();
+  }
+}
+
+std::span<const std::byte> DeviceArguments::data_for(std::size_t argument,
+                                                     const HostArgument& host) const {
+  return bytes_of(slots_[argument].type ? slots_[argument].data : host.data);
+}
+
+std::vector<std::byte> DeviceArguments::guard_for(std::size_t argument,
+                                                  std::span<const std::byte> pattern) const {
+  const auto& type = slots_[argument].type;
+  const auto& given = spec_.arguments[argument].type;
+  if (!type) return {pattern.begin(), pattern.end()};
+  if (std::isnan(given.read(pattern.data()))) return type->guard(argument);
+  const auto other =
+      converted({reinterpret_cast<const char*>(pattern.data()), pattern.size()}, given, *type);
+  return {bytes_of(other).begin(), bytes_of(other).end()};
+}
+
+// In the inputs' type. A number that is as it was put gets its old bits, since they may be poison.
+void DeviceArguments::fetch(std::size_t argument, const HostArgument& before,
+                            std::string& content) const {
+  const auto& slot = slots_[argument];
+  content.resize(data_for(argument, before).size());
+  slot.image ? slot.image->read(writable_bytes_of(content))
+             : slot.buffer->read(0, writable_bytes_of(content));
+  if (!slot.type) return;
+  const auto& given = spec_.arguments[argument].type;
+  const auto stored = std::exchange(content, converted(content, *slot.type, given));
+  const auto width = slot.type->scalar_bytes;
+  for (std::size_t i = 0; i < stored.size() / width; ++i) {
+    if (stored.compare(i * width, width, slot.data, i * width, width) == 0)
+      before.data.copy(&content[i * given.scalar_bytes], given.scalar_bytes,
+                       i * given.scalar_bytes);
+  }
+}
+
+void DeviceArguments::adapt(const Configuration& configuration, bool is_promoted) {
   const std::size_t factor = is_promoted ? 2 : 1;
   values_.back().value = LocalMemory{factor * spec_.shared_bytes};
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     const auto& argument = spec_.arguments[i];
-    if (argument.has_data()) continue;
+    const auto type = spec_.type(argument, configuration);
+    if (argument.has_data() &&
+        type.scalar_name() != slots_[i].type.value_or(argument.type).scalar_name()) {
+      slots_[i].buffer.reset();
+      slots_[i].pristine = {};
+      slots_[i].type =
+          type.scalar_name() != argument.type.scalar_name() ? std::optional(type) : std::nullopt;
+      put(i, inputs_[i]);
+    }
+    if (!argument.own_values.empty()) {
+      const auto own = spec_.own_value(argument, configuration);
+      values_[i].value =
+          is_promoted && type.is<float>() ? converted(own, type, {type.kind, sizeof(double)}) : own;
+    }
+    if (!argument.has_only_size()) continue;
     const auto bytes = factor * spec_.bytes(argument, configuration);
     values_[i].value = LocalMemory{bytes};  // also lets go of the last scratch buffer
     if (argument.memory == Argument::Memory::scratch)
@@ -33,13 +98,15 @@ void DeviceArguments::size_memory(const Configuration& configuration, bool is_pr
 void DeviceArguments::reset() {
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     const auto& argument = spec_.arguments[i];
-    if (argument.is_written) slots_[i].buffer->set_guards(inputs_[i].guard);
+    if (argument.is_written) set_guards(i, inputs_[i].guard);
     if (argument.memory == Argument::Memory::scratch) slots_[i].buffer->poison();
   }
 }
 
 void DeviceArguments::set_guards(std::size_t argument, std::span<const std::byte> pattern) {
-  slots_[argument].buffer->set_guards(pattern);
+  auto& slot = slots_[argument];
+  slot.image ? slot.image->set_guards(pattern)
+             : slot.buffer->set_guards(guard_for(argument, pattern));
 }
 
 Sample DeviceArguments::execute(const CompiledProgram& program,
@@ -47,9 +114,13 @@ Sample DeviceArguments::execute(const CompiledProgram& program,
   for (std::size_t i = 0; i < slots_.size() && has_run_; ++i) {
     if (!spec_.arguments[i].is_written) continue;
     auto& slot = slots_[i];
+    if (slot.image) {
+      slot.image->write(data_for(i, inputs_[i]));
+      continue;
+    }
     if (!slot.pristine.handle) {
       slot.pristine = backend_.allocate(slot.buffer->size());
-      backend_.write(slot.pristine, 0, bytes_of(inputs_[i].data));
+      backend_.write(slot.pristine, 0, data_for(i, inputs_[i]));
     }
     backend_.copy(slot.pristine, slot.buffer->inner(), slot.buffer->size());
   }
@@ -60,22 +131,21 @@ Sample DeviceArguments::execute(const CompiledProgram& program,
 RunOutputs DeviceArguments::execute_on(Inputs other, const CompiledProgram& program,
                                        const std::vector<Dispatch>& dispatches) {
   reset();
-  for (std::size_t i = 0; i < slots_.size(); ++i) {
-    if (spec_.arguments[i].memory == Argument::Memory::scalar) values_[i].value = other[i].data;
-    if (spec_.arguments[i].memory != Argument::Memory::vector) continue;
-    slots_[i].buffer->write(0, bytes_of(other[i].data));
-    slots_[i].buffer->set_guards(other[i].guard);
-  }
+  for (std::size_t i = 0; i < slots_.size(); ++i) put(i, other[i]);
   launch_all(backend_, program, dispatches, values_);
   RunOutputs outputs;
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     const auto& argument = spec_.arguments[i];
     if (!argument.is_compared) continue;
-    auto& [layout, data, guard, is_poisoned] = other[i];
-    RunOutputs::Buffer output{layout, argument.comparison, {}, is_poisoned ? data : ""};
-    output.is_unchanged = slots_[i].buffer->holds(bytes_of(data));
-    output.content = std::move(data);
-    if (!output.is_unchanged) slots_[i].buffer->read(0, writable_bytes_of(output.content));
+    auto& host = other[i];
+    RunOutputs::Buffer output{
+        host.layout, argument.comparison, {}, host.is_poisoned ? host.data : ""};
+    output.is_unchanged = slots_[i].holds(data_for(i, host));
+    if (output.is_unchanged) {
+      output.content = std::move(host.data);
+    } else {
+      fetch(i, host, output.content);
+    }
     outputs.buffers.emplace(i, std::move(output));
   }
   return outputs;
@@ -86,18 +156,26 @@ void DeviceArguments::read_back() {
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     const auto& argument = spec_.arguments[i];
     auto& slot = slots_[i];
-    if (!slot.buffer) continue;
-    if (argument.is_compared) {
-      slot.collected.resize(slot.buffer->size());
-      slot.buffer->read(0, writable_bytes_of(slot.collected));
-    }
+    if (!slot.buffer && !slot.image) continue;
+    if (argument.is_compared) fetch(i, inputs_[i], slot.collected);
     if (stray_write_) continue;
-    if (const auto side = slot.buffer->overrun()) {
+    if (const auto side = slot.image ? slot.image->overrun() : slot.buffer->overrun()) {
       stray_write_ = "wrote " + *side + " " + argument.name;
-    } else if (!argument.is_written && !slot.buffer->holds(bytes_of(inputs_[i].data))) {
+    } else if (!argument.is_written && !slot.holds(data_for(i, inputs_[i]))) {
       stray_write_ = "wrote over " + argument.name + ", which is ReadOnly";
     }
   }
+}
+
+std::size_t DeviceArguments::local_bytes(const Dispatch& dispatch) const {
+  std::size_t bytes = 0;
+  for (const auto& argument : dispatch.arguments) {
+    const auto* index = std::get_if<ArgumentIndex>(&argument);
+    if (const auto* local =
+            index != nullptr ? std::get_if<LocalMemory>(&values_[index->value].value) : nullptr)
+      bytes += local->bytes;
+  }
+  return bytes;
 }
 
 void DeviceArguments::require_no_stray_write() const {

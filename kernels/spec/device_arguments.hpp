@@ -3,6 +3,7 @@
 
 #include "kernels/spec/inputs.hpp"
 #include "tuner/backend/guarded_buffer.hpp"
+#include "tuner/backend/guarded_image.hpp"
 
 namespace tuner::kernels::spec {
 
@@ -34,8 +35,8 @@ class DeviceArguments {
 
   [[nodiscard]] const Inputs& inputs() const { return inputs_; }
 
-  // Of local and scratch memory. Where floats are promoted, they take twice as much.
-  void size_memory(const Configuration& configuration, bool is_promoted);
+  // To what depends on the configuration. Where floats are promoted, they take twice the memory.
+  void adapt(const Configuration& configuration, bool is_promoted);
 
   void reset();
   void set_guards(std::size_t argument, std::span<const std::byte> pattern);
@@ -53,16 +54,36 @@ class DeviceArguments {
   void require_no_stray_write() const;
   [[nodiscard]] std::span<const std::byte> poison(std::size_t argument) const;  // see Output
   [[nodiscard]] Output output(std::size_t argument) const;
+  [[nodiscard]] std::string_view collected(std::size_t argument) const {
+    return slots_[argument].collected;
+  }
 
   [[nodiscard]] bool is_unchanged(std::size_t argument) const;
   [[nodiscard]] std::int64_t scratch_bytes() const;
+  [[nodiscard]] std::size_t local_bytes(const Dispatch& dispatch) const;
 
  private:
   struct Slot {
+    [[nodiscard]] bool holds(std::span<const std::byte> content) const {
+      return image ? image->holds(content) : buffer->holds(content);
+    }
+
     std::optional<GuardedBuffer> buffer;  // of a vector, or scratch memory
+    std::optional<GuardedImage> image;    // in its place
     Buffer pristine;                      // of one that the kernel writes, from its second run on
     std::string collected;                // of one that is compared
+
+    // Where the configuration's numbers are of another type than the inputs'.
+    std::optional<ElementType> type;
+    std::string data;
   };
+
+  void put(std::size_t argument, const HostArgument& host);
+  [[nodiscard]] std::span<const std::byte> data_for(std::size_t argument,
+                                                    const HostArgument& host) const;
+  [[nodiscard]] std::vector<std::byte> guard_for(std::size_t argument,
+                                                 std::span<const std::byte> pattern) const;
+  void fetch(std::size_t argument, const HostArgument& before, std::string& content) const;
 
   const Backend& backend_;
   const KernelSpec& spec_;

@@ -4,8 +4,10 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <regex>
 
 #include "kernels/numbers.hpp"
+#include "tuner/core/text.hpp"
 
 namespace tuner::kernels::spec {
 namespace {
@@ -29,6 +31,11 @@ bool ElementType::can_hold(double number) const {
 std::string ElementType::scalar_name() const {
   if (is_real()) return scalar_bytes == 2 ? "half" : scalar_bytes == 4 ? "float" : "double";
   return (kind == Kind::natural ? "uint" : "int") + std::to_string(8 * scalar_bytes);
+}
+
+std::string ElementType::name() const {
+  if (scalars == 1) return scalar_name();
+  return "a vector of " + std::to_string(is_padded ? 3 : scalars) + " " + scalar_name();
 }
 
 double ElementType::roundoff() const { return is_real() ? epsilon(precision_of(*this)) / 2 : 0; }
@@ -98,6 +105,32 @@ std::optional<ElementType> parse_element_type(const std::string& name) {
   }();
   const auto found = types.find(name);
   return found == types.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::optional<ElementType> built_in_type(const std::string& declared) {
+  static const std::regex form(
+      "(?:(u)nsigned |(u))?(char|short|int|long|half|float|double)(2|3|4|8|16)?");
+  const auto name = trimmed(declared.substr(0, declared.find('*')));
+  std::smatch parts;
+  if (!std::regex_match(name, parts, form)) return std::nullopt;
+  auto type = parse_element_type(parts.format("$1$2$3"));
+  if (type && parts[4].matched) {
+    const auto width = parse_number<std::size_t>(parts.str(4)).value();
+    type->scalars = std::bit_ceil(width);
+    type->is_padded = width == 3;
+  }
+  return type;
+}
+
+std::string converted(const std::string& numbers, const ElementType& from, const ElementType& to) {
+  const auto count = numbers.size() / from.scalar_bytes;
+  std::string result(count * to.scalar_bytes, '\0');
+  for (std::size_t i = 0; i < count; ++i) {
+    const auto* place = &bytes_of(numbers)[i * from.scalar_bytes];
+    to.store(from.is_real() ? Operand(from.read(place)) : Operand(from.read_whole(place)),
+             &result[i * to.scalar_bytes]);
+  }
+  return result;
 }
 
 Layout::Layout(const ElementType& type) : Layout(std::vector{type}) { is_struct = false; }

@@ -37,6 +37,7 @@ struct ElementType {
     return is_real() && scalar_bytes == sizeof(Real);
   }
   [[nodiscard]] std::string scalar_name() const;  // "float", "int32"
+  [[nodiscard]] std::string name() const;         // "float", "a vector of 4 int32"
 
   // Half the gap between 1 and the next number; 0 for integers.
   [[nodiscard]] double roundoff() const;
@@ -60,6 +61,13 @@ struct ElementType {
 
 // T1's names ("uint16", "float4"), and the scalar ones of OpenCL C.
 std::optional<ElementType> parse_element_type(const std::string& name);
+
+// Of a type as OpenCL C names it, or of what it points to. It is empty unless the name is one of
+// the language's own for a number or a vector.
+std::optional<ElementType> built_in_type(const std::string& declared);
+
+// Scalar by scalar.
+std::string converted(const std::string& numbers, const ElementType& from, const ElementType& to);
 
 // One scalar of an element.
 struct Member {

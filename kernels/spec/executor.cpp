@@ -6,13 +6,14 @@
 #include <algorithm>
 #include <fstream>
 
+#include "kernels/spec/agreement.hpp"
 #include "kernels/spec/declared_type.hpp"
 #include "kernels/spec/launcher.hpp"
 #include "kernels/spec/own_error.hpp"
-#include "kernels/spec/program_text.hpp"
 #include "kernels/spec/reference_run.hpp"
 #include "kernels/spec/rewrite.hpp"
 #include "tuner/core/files.hpp"
+#include "tuner/process/resources.hpp"
 
 namespace tuner::kernels::spec {
 namespace {
@@ -23,34 +24,22 @@ using Build = InputSet::Build;
 // PoCL generates other code for a grid that is this wide.
 constexpr std::size_t wide_grid = 65'536;
 
-bool is_same_scalar(const ElementType& a, const ElementType& b) {
-  return a.is_real() == b.is_real() && a.scalar_bytes == b.scalar_bytes;
-}
-
-// `type` is absent where it is not known.
-bool agree(const Argument& argument, const ArgumentType& declared,
-           const std::optional<ElementType>& type) {
-  using Kind = ArgumentType::Kind;
-  if (declared.kind == Kind::unknown) return true;
-  if (declared.kind == Kind::local_memory) return argument.memory == Memory::local;
-  if (declared.kind == Kind::buffer)
-    return argument.memory == Memory::vector || argument.memory == Memory::scratch;
-  return argument.memory == Memory::scalar &&
-         (!type || argument.is_opaque || is_same_scalar(*type, argument.type));
+// Local memory is counted in powers of two.
+std::string size_text(double bytes) {
+  return bytes < 0x1p20 ? fmt::format("{:.6g} kB", bytes / 0x1p10)
+                        : fmt::format("{:.6g} MB", bytes / 0x1p20);
 }
 
 class SpecExecutor final : public Executor {
  public:
-  SpecExecutor(const Problem& problem, const Backend& backend)
-      : files_(problem.attachments),
+  SpecExecutor(std::map<std::string, std::string> files, const Backend& backend,
+               ProgramCache& cache)
+      : files_(std::move(files)),
+        cache_(cache),
         backend_(backend),
         spec_(deserialise(read(attachment::spec))),
         arguments_(spec_.arguments) {
-    // Each set of inputs takes buffers of the same sizes as the last. Left to itself, malloc
-    // returns them to the system, and getting them again takes longer than all that is done with
-    // them.
-    mallopt(M_MMAP_MAX, 0);
-    mallopt(M_TRIM_THRESHOLD, std::numeric_limits<int>::max());
+    keep_freed_memory();  // each set of inputs takes buffers of the same sizes as the last
     for (std::size_t i = 0; i < arguments_.size(); ++i) {
       file_inputs_.push_back(
           {arguments_[i].layout(), arguments_[i].has_data() ? read(attachment::data(i)) : ""});
@@ -79,14 +68,15 @@ class SpecExecutor final : public Executor {
   }
 
   // All of a request's shapes have one build.
-  void build(Fidelity /*fidelity*/) override {
+  void build(const std::string& /*mode*/) override {
     const auto& set = cases_.front()->set;
     const auto& program = set.is_reference && spec_.reference ? *spec_.reference : spec_.program;
     dispatches_ = spec_.dispatches(program, configuration_);
     if (dispatches_.empty())
       throw CandidateFailure(Status::launch_failed, "none of its Launches takes place");
 
-    auto source = definition_lines(spec_.definitions(program, configuration_)) + program.source;
+    auto source = spec_.source(program, configuration_);
+    const auto options = spec_.options(program, configuration_);
     auto& built = programs_[{&program, configuration_, set.build}];
     const bool is_new = !built.handle;
     if (is_new) {
@@ -94,15 +84,18 @@ class SpecExecutor final : public Executor {
         malloc_trim(0);  // a compile's memory is limited
       if (set.build == Build::promoted) source = promoted_to_double(source);
       if (set.build == Build::reversed) source = with_work_items_reversed(source);
-      built = backend_.compile(source, {.flags = program.options, .keeps_argument_types = true});
+      auto& cached = cache_[{source, options}];
+      if (!cached.handle)
+        cached = backend_.compile(source, {.flags = options, .keeps_argument_types = true});
+      built = cached;
     }
     program_ = built;
     on_device([&] {
       const bool settles_types = set.is_kept() && set.values == InputSet::Values::file;
-      if (set.build != Build::promoted) require_agreement(source, program.options, settles_types);
+      if (set.build != Build::promoted) check_declarations(source, options, settles_types);
       if (spec_.shared_bytes > 0) pass_shared_memory();
-      for (auto* item : cases_)
-        item->data->size_memory(configuration_, set.build == Build::promoted);
+      for (auto* item : cases_) item->data->adapt(configuration_, set.build == Build::promoted);
+      require_local_memory(*cases_.front()->data);
       if (is_new && backend_.device().is_cpu()) rehearse();
     });
   }
@@ -123,22 +116,29 @@ class SpecExecutor final : public Executor {
     naming_the_inputs(item.set, [&] {
       on_device([&] {
         item.data->read_back();
-        if (item.set.is_kept()) keep_as_expected(item);
+        if (spec_.has_judge) {
+          leave_for_judge(item);
+        } else if (item.set.is_kept()) {
+          keep_as_expected(item);
+        }
       });
     });
   }
 
   void check(std::size_t shape) override {
     auto& item = *cases_[shape];
-    if (!item.set.is_kept()) naming_the_inputs(item.set, [&] { compare(item); });
+    if (!item.set.is_kept() && !spec_.has_judge)
+      naming_the_inputs(item.set, [&] { compare(item); });
   }
+
+  [[nodiscard]] bool needs_verdict() const override { return spec_.has_judge; }
 
   [[nodiscard]] std::optional<double> largest_error(std::size_t shape) const override {
-    return cases_[shape]->largest_error;
+    return spec_.has_judge ? std::nullopt : std::optional(cases_[shape]->largest_error);
   }
 
-  [[nodiscard]] std::int64_t scratch_bytes(std::size_t shape) const override {
-    return cases_[shape]->data->scratch_bytes();
+  [[nodiscard]] NamedValues metrics(std::size_t shape) const override {
+    return {{scratch_metric, cases_[shape]->data->scratch_bytes()}};
   }
 
  private:
@@ -158,7 +158,8 @@ class SpecExecutor final : public Executor {
 
   void load(Case& item) const {
     item.data.emplace(backend_, spec_, make_inputs(arguments_, file_inputs_, item.set));
-    if (!item.set.is_kept()) item.expected.emplace(files_.at(item.set.attachment()));
+    if (!item.set.is_kept() && !spec_.has_judge)
+      item.expected.emplace(files_.at(item.set.attachment()));
   }
 
   void continue_inputs(Case& item) const {
@@ -180,61 +181,33 @@ class SpecExecutor final : public Executor {
     for (auto& [shape, item] : kept_) load(item);
   }
 
-  [[noreturn]] static void refuse(const std::string& kernel, const Argument& argument,
-                                  const ArgumentType& declared,
-                                  const std::optional<ElementType>& type) {
-    const bool is_typedef = type && !built_in_type(declared.name);
-    throw CandidateFailure(
-        Status::launch_failed,
-        fmt::format("{} declares {} as {}{}, which its Type and MemoryType are not", kernel,
-                    argument.name, declared.name,
-                    is_typedef ? " (" + type->scalar_name() + ")" : ""));
+  void require_local_memory(const DeviceArguments& data) const {
+    const auto available = static_cast<double>(backend_.device().local_memory);
+    for (const auto& dispatch : dispatches_) {
+      const auto needed =
+          static_cast<double>(backend_.declaration(program_, dispatch.kernel_name).local_bytes +
+                              data.local_bytes(dispatch));
+      if (needed > available)
+        throw CandidateFailure(Status::launch_failed,
+                               fmt::format("needs {} of local memory, the device has {}",
+                                           size_text(needed), size_text(available)));
+    }
   }
 
-  // Typedefs cost a compile, so they are resolved only for the reference.
-  void require_agreement(const std::string& source, const std::string& options,
-                         bool settles_types) {
-    std::map<std::string, std::optional<ElementType>> known;
-    const auto type_of = [&](const ArgumentType& declared) {
-      const auto name = declared.name.substr(0, declared.name.find('*'));
-      if (!known.contains(name))
-        known[name] =
-            settles_types ? resolve_type(backend_, source, options, name) : built_in_type(name);
-      return known[name];
-    };
-    std::multimap<std::size_t, ElementType> declarations;
-    for (const auto& dispatch : dispatches_) {
-      const auto name = dispatches_.size() == 1 ? "the kernel" : dispatch.kernel_name;
-      const auto declared = declarations_of(dispatch, name);
-      for (std::size_t i = 0; i < dispatch.arguments.size(); ++i) {
-        const auto* index = std::get_if<ArgumentIndex>(&dispatch.arguments[i]);
-        const auto& argument = index != nullptr ? arguments_[index->value] : whole_number_;
-        const auto type = type_of(declared[i]);
-        if (!agree(argument, declared[i], type)) refuse(name, argument, declared[i], type);
-        if (type && index != nullptr) declarations.emplace(index->value, *type);
-      }
-    }
+  void check_declarations(const std::string& source, const std::string& options,
+                          bool settles_types) {
+    const auto declarations = require_agreement(
+        {backend_, spec_, configuration_, program_, source, options, settles_types}, dispatches_);
     if (!settles_types) return;
     std::ofstream(files_.at(attachment::types))
         << retyping_lines(arguments_, file_inputs_, declarations, source);
     adopt_types();
   }
 
-  [[nodiscard]] std::vector<ArgumentType> declarations_of(const Dispatch& dispatch,
-                                                          const std::string& name) const {
-    auto declared = backend_.argument_types(program_, dispatch.kernel_name);
-    const auto given = dispatch.arguments.size();
-    if (declared.size() == given || (spec_.shared_bytes > 0 && declared.size() == given + 1))
-      return declared;
-    throw CandidateFailure(
-        Status::launch_failed,
-        fmt::format("{} takes {} arguments, and Arguments lists {}", name, declared.size(), given));
-  }
-
   // It goes to each kernel that declares one more argument than it is given.
   void pass_shared_memory() {
     for (auto& [kernel_name, grid, given] : dispatches_) {
-      if (backend_.argument_types(program_, kernel_name).size() > given.size())
+      if (backend_.declaration(program_, kernel_name).arguments.size() > given.size())
         given.emplace_back(ArgumentIndex{arguments_.size()});
     }
   }
@@ -245,7 +218,8 @@ class SpecExecutor final : public Executor {
   void rehearse() const {
     auto dispatches = dispatches_;
     auto& grid = dispatches.front().grid;
-    if (dispatches.size() == 1 && grid.dimensions > 1 && std::ranges::max(grid.global) < wide_grid)
+    if (dispatches.size() == 1 && grid.local[0] > 0 && grid.global[1] * grid.global[2] > 1 &&
+        std::ranges::max(grid.global) < wide_grid)
       grid.global = grid.local;
     cases_.front()->data->execute(program_, dispatches);
   }
@@ -257,6 +231,19 @@ class SpecExecutor final : public Executor {
     };
     keep_expected(files_.at(item.set.attachment()),
                   expected_outputs({spec_, files_, file_inputs_, item.set, *item.data, run}));
+  }
+
+  void leave_for_judge(const Case& item) const {
+    item.data->require_no_stray_write();
+    for (std::size_t i = 0; i < arguments_.size(); ++i) {
+      if (!arguments_[i].is_compared) continue;
+      const auto bytes = item.data->collected(i);
+      if (!(std::ofstream(files_.at(attachment::output(i)), std::ios::binary) << bytes).flush())
+        throw std::runtime_error("there is no memory to keep a kernel's output");
+    }
+    if (item.set.is_kept())  // there are no findings
+      keep_expected(files_.at(item.set.attachment()),
+                    std::vector<ExpectedOutput>(arguments_.size()));
   }
 
   void compare(Case& item) const {
@@ -276,7 +263,9 @@ class SpecExecutor final : public Executor {
       if (!fault) continue;
       if (is_promoted) require_same_meaning(item.set, output, i);
       throw CandidateFailure(Status::wrong_result,
-                             arguments_[i].name + *fault + advice(i, output, item));
+                             arguments_[i].name +
+                                 (spec_.is_private ? " differs from the reference" : *fault) +
+                                 advice(i, output, item));
     }
   }
 
@@ -305,11 +294,10 @@ class SpecExecutor final : public Executor {
   }
 
   std::map<std::string, std::string> files_;
+  ProgramCache& cache_;
   const Backend& backend_;
   KernelSpec spec_;
   const std::vector<Argument>& arguments_;
-  Argument whole_number_{.name = "the value of an expression",
-                         .type = parse_element_type("int32").value()};
   Inputs file_inputs_;
   std::string types_;  // as last read
   std::map<Shape, Case> kept_;
@@ -324,8 +312,9 @@ class SpecExecutor final : public Executor {
 
 }  // namespace
 
-std::unique_ptr<Executor> make_executor(const Problem& problem, const Backend& backend) {
-  return std::make_unique<SpecExecutor>(problem, backend);
+std::unique_ptr<Executor> make_executor_at(std::map<std::string, std::string> files,
+                                           const Backend& backend, ProgramCache& cache) {
+  return std::make_unique<SpecExecutor>(std::move(files), backend, cache);
 }
 
 }  // namespace tuner::kernels::spec

@@ -15,4 +15,11 @@ inline const std::string unrepeatable_cause = "it does not repeat its own output
 // there is one.
 std::unique_ptr<Executor> make_executor(const Problem& problem, const Backend& backend);
 
+// By source and options.
+using ProgramCache = std::map<std::pair<std::string, std::string>, CompiledProgram>;
+
+// For one set of sizes, from its attachments. The cache must outlive it.
+std::unique_ptr<Executor> make_executor_at(std::map<std::string, std::string> files,
+                                           const Backend& backend, ProgramCache& cache);
+
 }  // namespace tuner::kernels::spec

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
 #include <numeric>
@@ -69,9 +70,9 @@ double untouched_bound(const Member& member, double right) {
 }  // namespace
 
 std::string Tolerance::text() const {
-  const char* how = method == Method::absolute ? "absolute" : "summed over the buffer";
+  constexpr std::array names{"relative", "absolute", "summed over the buffer", "as numpy.allclose"};
   return fmt::format("{:g}, {}", limit(),
-                     method.value_or(Method::relative) == Method::relative ? "relative" : how);
+                     names.at(static_cast<std::size_t>(method.value_or(Method::relative))));
 }
 
 Output::Output(const Layout& layout, Comparison comparison, std::span<const std::byte> buffer,

@@ -12,7 +12,10 @@ namespace tuner::kernels::spec {
 
 // What the file says. If it says nothing, a buffer may be off by what rounding explains.
 struct Tolerance {
-  enum class Method { relative, absolute, summed };
+  enum class Method { relative, absolute, summed, close };
+
+  // `close` is absolute, with this share of the reference's element on top, as numpy.allclose.
+  static constexpr double share_when_close = 1e-5;
 
   std::optional<Method> method;
   std::optional<double> threshold;

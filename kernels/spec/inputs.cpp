@@ -328,7 +328,9 @@ std::optional<Inputs> with_scalars_nudged(const std::vector<Argument>& arguments
   constexpr std::array roundoffs{1.5, 3.5, 8.5};
   std::optional<Inputs> changed;
   for (std::size_t i = 0, count = 0; i < inputs.size(); ++i) {
-    if (arguments[i].memory != Argument::Memory::scalar || !arguments[i].type.is<float>()) continue;
+    if (arguments[i].memory != Argument::Memory::scalar || !arguments[i].type.is<float>() ||
+        !arguments[i].own_values.empty())
+      continue;
     if (!changed) changed = inputs;
     auto& host = (*changed)[i];
     for (const auto& member : host.layout.members) {
@@ -374,6 +376,9 @@ InputTraits traits_of(const std::vector<Argument>& arguments, const Inputs& inpu
     if (!is_input_vector(arguments[index], host)) continue;
     const auto scalars = host.layout.scalars_in(host.data.size());
     traits.scalars += static_cast<double>(scalars);
+    traits.has_halves |= std::ranges::any_of(host.layout.members, [](const Member& member) {
+      return member.type.is_real() && member.type.scalar_bytes == 2;
+    });
 
     // The largest buffer of reals stands for all.
     const auto elements = host.data.size() / host.layout.stride;

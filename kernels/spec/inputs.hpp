@@ -113,8 +113,9 @@ Inputs nudged(const std::vector<Argument>& arguments, Inputs inputs, const Input
 
 // What the rounding errors of a kernel's sums depend on.
 struct InputTraits {
-  double scalars = 0;           // no sum has more terms, unless it uses some twice
-  double usual_term = 0;        // the size of an input, or of a product of two; 0 without reals
+  double scalars = 0;     // no sum has more terms, unless it uses some twice
+  double usual_term = 0;  // the size of an input, or of a product of two; 0 without reals
+  bool has_halves = false;
   bool repeats_values = false;  // so that errors repeat too
 };
 

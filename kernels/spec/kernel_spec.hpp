@@ -10,12 +10,16 @@
 namespace tuner::kernels::spec {
 
 struct Argument {
-  enum class Memory { scalar, vector, local, scratch };
+  enum class Memory { scalar, vector, local, scratch, sampler };
 
   [[nodiscard]] Layout layout() const { return fields.empty() ? Layout(type) : Layout(fields); }
   [[nodiscard]] bool has_data() const {
     return memory == Memory::scalar || memory == Memory::vector;
   }
+  [[nodiscard]] bool has_only_size() const {
+    return memory == Memory::local || memory == Memory::scratch;
+  }
+  [[nodiscard]] std::string description() const;  // "float4", "a buffer of float", "image2d_t"
 
   std::string name;
   ElementType type;
@@ -24,6 +28,13 @@ struct Argument {
   Memory memory = Memory::scalar;
   std::optional<std::size_t> count;     // of elements; its data may decide it
   std::optional<Expression> own_count;  // instead, where it depends on the configuration
+  std::string count_text;               // either, as the user wrote it. Workers do not get it.
+  std::optional<ImageFormat> image;     // that a vector's elements are the pixels of
+  Sampler sampler;
+
+  // What depends on the configuration. `type` and the data are then those of the first.
+  std::optional<std::size_t> type_parameter;  // whose values name types
+  std::vector<Expression> own_values;         // of a scalar, one for each member
 
   bool is_written = false;
   bool is_output_only = false;  // nothing is promised of what it holds before a run
@@ -33,6 +44,7 @@ struct Argument {
   bool may_vary = true;         // the checks may fill it with other values
 
   bool is_compared = false;
+  bool is_passed_over = false;     // the user has chosen that it is not. Workers do not get this.
   bool has_expected_data = false;  // the user gives what it must hold after a run
   Tolerance tolerance;
   Comparison comparison = Comparison::elements;
@@ -42,9 +54,14 @@ struct Program {
   std::string source;              // with its includes put in
   std::string source_fingerprint;  // of that text as the user wrote it
   std::string kernel_name;
-  std::string options;  // without -I
+  std::string options;  // without -I; see KernelSpec::options
   LaunchRule launch;
   std::optional<Sequence> launches;  // in place of that one launch
+
+  // Where the text depends on the configuration: each text, and which of them a configuration has.
+  // `source` is then all of them together, for what must hold for each.
+  std::vector<std::string> variants;
+  std::optional<Expression> variant;
 };
 
 struct KernelSpec {
@@ -52,8 +69,15 @@ struct KernelSpec {
   [[nodiscard]] NamedValues definitions(const Program& of, const Configuration& set) const;
   [[nodiscard]] std::vector<Dispatch> dispatches(const Program& of, const Configuration& set) const;
 
-  // Of local or scratch memory.
+  // A parameter's name stands for its value, as a whole option or after an option's "=".
+  [[nodiscard]] std::string options(const Program& of, const Configuration& set) const;
+  [[nodiscard]] std::string source(const Program& of,
+                                   const Configuration& set) const;  // to compile
+
+  // `bytes` is of local or scratch memory, and `own_value` of a scalar with own_values.
+  [[nodiscard]] ElementType type(const Argument& argument, const Configuration& set) const;
   [[nodiscard]] std::size_t bytes(const Argument& argument, const Configuration& set) const;
+  [[nodiscard]] std::string own_value(const Argument& argument, const Configuration& set) const;
   [[nodiscard]] bool has_reference_data() const;
 
   Parameters parameters;
@@ -61,6 +85,10 @@ struct KernelSpec {
   std::optional<Program> reference;
   std::vector<Argument> arguments;
   std::size_t shared_bytes = 0;  // KTT passes this much local memory after the arguments
+  bool has_judge = false;        // see Problem::judge, which takes the place of all comparisons
+  bool is_private = false;       // no number of its data may reach a trial's cause, which is stored
+  double operations = 0;         // of one run, if the user has counted them. Workers get neither.
+  double moved_bytes = 0;
 };
 
 // For workers, which are the same build as their parent. The bytes are not for storing.
@@ -73,6 +101,7 @@ inline const std::string spec = "spec";
 inline const std::string types = "types";  // see layouts_of
 inline std::string data(std::size_t argument) { return "data " + std::to_string(argument); }
 inline std::string expected(std::size_t argument) { return "expected " + std::to_string(argument); }
+inline std::string output(std::size_t argument) { return "output " + std::to_string(argument); }
 }  // namespace attachment
 
 }  // namespace tuner::kernels::spec

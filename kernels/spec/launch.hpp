@@ -18,7 +18,8 @@ struct LaunchRule {
     std::vector<Expression> divisors;
   };
 
-  // Throws CandidateFailure if no such launch is possible.
+  // A local size of 0 along X leaves the work-group to the driver. Throws CandidateFailure if no
+  // such launch is possible.
   [[nodiscard]] Grid grid(std::span<const Operand> parameters) const;
 
   // What Kernel Tuner defines besides the parameters. Only Unit::problem has any.
@@ -26,13 +27,16 @@ struct LaunchRule {
 
   // Holds for work-groups of at most this many items.
   [[nodiscard]] Expression group_limit(std::int64_t most, const Scope& scope) const;
+  [[nodiscard]] Expression divisibility(const Scope& scope) const;  // of the grid by its groups
 
   [[nodiscard]] const Expression& local(std::size_t axis) const { return axes.at(axis).local; }
   [[nodiscard]] const Expression& extent(std::size_t axis) const { return axes.at(axis).extent; }
+  [[nodiscard]] std::string global_text(std::size_t axis) const;  // an expression, in work-items
   [[nodiscard]] std::string identity() const;  // the unit and every expression, as text
 
   Unit unit = Unit::items;
-  std::vector<Axis> axes;  // three
+  std::vector<Axis> axes;   // three
+  unsigned dimensions = 1;  // as many of them as are declared
 };
 
 // Throws CandidateFailure.

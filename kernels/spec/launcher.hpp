@@ -1,4 +1,4 @@
-// Binds arguments and launches, for users' kernels and for our own.
+// Binds arguments and launches, for users' kernels and the native ones.
 #pragma once
 
 #include "kernels/spec/sequence.hpp"

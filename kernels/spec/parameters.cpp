@@ -33,16 +33,37 @@ Value typed(const Value& value, const std::string& type, const std::string& plac
 }
 
 Scope Parameters::scope() const {
-  Scope scope;
+  Scope scope{.constants = sizes};
   for (const auto& parameter : list) scope.variables.push_back(parameter.name);
   if (problem_size) scope.lists["ProblemSize"] = *problem_size;
   return scope;
 }
 
 Scope Parameters::scope_of_lists() const {
-  Scope lists{.lists = scope().lists};
+  Scope lists{.constants = sizes, .lists = scope().lists};
   for (const auto& parameter : list) lists.lists.emplace(parameter.name, parameter.values);
   return lists;
+}
+
+Expression Parameters::formula(const std::string& text, const Configuration* configuration,
+                               const std::vector<std::string>& counters) const try {
+  Scope known;
+  for (const auto& [name, value] : sizes) known.variables.push_back(name);
+  std::ranges::copy(counters, std::back_inserter(known.variables));
+  if (configuration != nullptr) {
+    known.constants = *configuration;
+  } else {
+    known.lists = scope_of_lists().lists;
+  }
+  known.lists.erase("ProblemSize");
+  return {fmt::format("[{} for ProblemSize in [{}] for problemsize in [ProblemSize]][0]",
+                      "(" + text + ")", problem_size_formula.empty() ? "[]" : problem_size_formula),
+          known};
+} catch (const InputError&) {
+  throw InputError(
+      fmt::format("the header cannot hold \"{}\", since the items of a list in it depend on a "
+                  "size; write it with arithmetic and comparisons alone",
+                  text));
 }
 
 std::vector<Operand> Parameters::operands(const Configuration& configuration) const {
@@ -53,7 +74,7 @@ std::vector<Operand> Parameters::operands(const Configuration& configuration) co
 
 std::vector<Parameter> Parameters::in_order() const {
   std::vector<Parameter> all;
-  for (auto [name, type, values, usual] : list) {
+  for (auto [name, type, values, usual, is_macro] : list) {
     if (usual) {
       std::erase(values, *usual);
       values.insert(values.begin(), *usual);
@@ -65,7 +86,7 @@ std::vector<Parameter> Parameters::in_order() const {
 
 std::optional<Configuration> Parameters::defaults() const {
   Configuration all;
-  for (const auto& [name, type, values, usual] : list) {
+  for (const auto& [name, type, values, usual, is_macro] : list) {
     if (!usual && values.size() > 1) return std::nullopt;
     all[name] = usual.value_or(values.front());
   }

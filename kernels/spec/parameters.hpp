@@ -12,15 +12,22 @@ struct TuningParameter {
   std::string type;  // int, uint, float, double, bool or string
   std::vector<Value> values;
   std::optional<Value> default_value;
+  bool is_macro = true;  // sets that differ only in others share a program
 };
 
 // Converts a value to one of those types. Throws InputError, which begins with `place`.
 Value typed(const Value& value, const std::string& type, const std::string& place);
 
 struct Parameters {
-  // Has the parameters as its variables, and the list ProblemSize.
+  // Has the parameters as its variables, the sizes, and the list ProblemSize.
   [[nodiscard]] Scope scope() const;
   [[nodiscard]] Scope scope_of_lists() const;  // where a name means all its values
+
+  // An expression's text for one configuration, with the sizes as its variables and then
+  // `counters`. Without a configuration, a parameter's name means its list of values.
+  [[nodiscard]] Expression formula(const std::string& text, const Configuration* configuration,
+                                   const std::vector<std::string>& counters = {}) const;
+
   [[nodiscard]] std::vector<Operand> operands(const Configuration& configuration) const;
 
   // Absent if a parameter has several values and no default.
@@ -42,6 +49,8 @@ struct Parameters {
   std::vector<TuningParameter> list;
   std::optional<std::vector<Value>> problem_size;  // if it is given, and constant
   std::vector<Expression> conditions;
+  Shape sizes;                       // those that have names; see sizes.hpp
+  std::string problem_size_formula;  // a list, in terms of those
 };
 
 }  // namespace tuner::kernels::spec

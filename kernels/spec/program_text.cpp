@@ -77,10 +77,10 @@ class Includer {
  public:
   explicit Includer(const std::vector<fs::path>& folders) : folders_(folders) {}
 
-  void insert(const fs::path& file) {
+  void insert(const fs::path& file, const std::optional<std::string>& given = std::nullopt) {
     const auto identity = fs::weakly_canonical(file);
     if (!open_.insert(identity).second) return;  // as its guard would
-    const auto content = read_file(file);
+    const auto content = given ? *given : read_file(file);
     program.files.push_back(file);
     if (content.find('\0') != std::string::npos)
       throw InputError(file.string() + " is no plain text; save it as UTF-8");
@@ -123,7 +123,7 @@ class Includer {
   [[nodiscard]] fs::path locate(const std::string& quoted, const fs::path& from) const {
     if (quoted.size() < 3 || (quoted[0] != '"' && quoted[0] != '<')) return {};
     auto folders = folders_;
-    folders.insert(folders.begin(), from.parent_path());
+    folders.insert(quoted[0] == '"' ? folders.begin() : folders.end(), from.parent_path());
     for (const auto& folder : folders) {
       auto path = folder / quoted.substr(1, quoted.size() - 2);
       if (std::error_code absent; fs::is_regular_file(path, absent)) return path;
@@ -137,9 +137,16 @@ class Includer {
 
 }  // namespace
 
-ProgramText read_program(const fs::path& file, const std::vector<fs::path>& folders) {
+ProgramText read_program(const std::vector<SourceText>& texts,
+                         const std::vector<fs::path>& folders) {
   Includer includer(folders);
-  includer.insert(file);
+  for (const auto& [path, content] : texts) includer.insert(path, content);
+  return std::move(includer.program);
+}
+
+ProgramText read_program(const std::vector<fs::path>& files, const std::vector<fs::path>& folders) {
+  Includer includer(folders);
+  for (const auto& file : files) includer.insert(file);
   return std::move(includer.program);
 }
 
@@ -176,6 +183,30 @@ std::set<std::string> unconditional_definitions(const std::string& text) {
     if (name == "define" && depth == 0) names.insert(leading_word(rest));
   }
   return names;
+}
+
+std::vector<std::string> zero_unroll_factors(const NamedValues& set) {
+  std::vector<std::string> names;
+  for (const auto& [name, value] : set) {
+    if (name.find("loop_unroll_factor") != std::string::npos && to_text(value) == "0")
+      names.push_back(name);
+  }
+  return names;
+}
+
+std::string without_unrolling_by_zero(const std::string& text, const NamedValues& set) {
+  const auto factors = zero_unroll_factors(set);
+  if (factors.empty()) return text;
+  auto lines = lines_of(text);
+  for (auto& line : lines) {
+    const auto [name, rest] = directive_in(line);
+    const auto is_named = [words = identifiers_in(rest)](const std::string& factor) {
+      return words.contains(factor);
+    };
+    if (name == "pragma" && rest.starts_with("unroll") && std::ranges::any_of(factors, is_named))
+      line.clear();
+  }
+  return join(lines, "\n");
 }
 
 std::string token_text(const Value& value) {

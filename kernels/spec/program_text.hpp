@@ -20,8 +20,16 @@ struct ProgramText {
   std::vector<std::filesystem::path> files;
 };
 
-// An include is looked for beside the file that names it, then in `folders`. Throws InputError.
-ProgramText read_program(const std::filesystem::path& file,
+struct SourceText {
+  std::filesystem::path path;  // for the compiler's messages, and to find includes
+  std::string content;
+};
+
+// Joins the files. An include is looked for beside the file that names it, then in `folders`; one
+// in angle brackets the other way round. Throws InputError.
+ProgramText read_program(const std::vector<SourceText>& texts,
+                         const std::vector<std::filesystem::path>& folders);
+ProgramText read_program(const std::vector<std::filesystem::path>& files,
                          const std::vector<std::filesystem::path>& folders);
 
 // Calls `with` for each run of letters, digits and underscores outside of quotes, and its place.
@@ -32,6 +40,11 @@ std::set<std::string> identifiers_in(std::string_view text);
 
 // What the text defines outside of any #if.
 std::set<std::string> unconditional_definitions(const std::string& text);
+
+// As in Kernel Tuner, a parameter whose name has "loop_unroll_factor" in it may be 0. The compiler
+// then chooses, so the pragmas that name it are left out.
+std::vector<std::string> zero_unroll_factors(const NamedValues& set);
+std::string without_unrolling_by_zero(const std::string& text, const NamedValues& set);
 
 // A value as the preprocessor gets it: a float keeps its point, and a boolean is 1 or 0.
 std::string token_text(const Value& value);

@@ -97,6 +97,10 @@ std::pair<Installation, Trial> find_reference(const ReferenceSearch& search) {
   }
   const auto trials = try_until_one_runs(search);
   if (is_failure(trials.back().status)) give_up(trials);
+  if (spec.has_judge)
+    return {{.current = trials.back().configuration,
+             .facts = {{reference_fact, "function"}, {account_fact, "your function"}}},
+            trials.back()};
   if (!spec.has_reference_data()) return {from_a_configuration(search, trials), trials.back()};
   const auto account = "the file's reference data, and on other inputs the output of " +
                        to_text(trials.back().configuration);
@@ -118,13 +122,15 @@ Reference establish_reference(const ReferenceSearch& search) {
   auto [installation, on_file] = find_reference(search);
   auto checks = plan_checks(search, on_file);
 
-  const auto& files = search.problem.attachments;
+  const auto& files = search.files;
   const auto& arguments = search.spec.arguments;
   const auto layouts = layouts_of(arguments, read_whole_file(files.at(attachment::types)));
   std::set<std::string> tolerances;
   std::vector<std::string> sizes;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    if (arguments[i].is_compared) tolerances.insert(tolerance_text(arguments[i], layouts[i]));
+    if (arguments[i].is_compared)
+      tolerances.insert(search.spec.has_judge ? "its own"
+                                              : tolerance_text(arguments[i], layouts[i]));
     if (arguments[i].memory != Argument::Memory::vector) continue;
     sizes.push_back(fmt::format(
         "{}[{}]", arguments[i].name,
@@ -137,6 +143,37 @@ Reference establish_reference(const ReferenceSearch& search) {
   facts[sizes_fact] = join(sizes);
   facts[warnings_fact] = join(checks.warnings, "\n");
   return {std::move(installation), std::make_shared<CheckPlan>(std::move(checks))};
+}
+
+Reference combined(const std::vector<Reference>& references, const std::vector<Shape>& sizes) {
+  if (sizes.front().empty()) return references.front();
+  auto installation = references.front().installation;
+  CheckPlan all;
+  std::vector<std::string> texts;
+  for (std::size_t i = 0; i < references.size(); ++i) {
+    const auto& [each_trial, verification, builds, warnings] = *references[i].checks;
+    std::ranges::copy(each_trial, std::back_inserter(all.each_trial));
+    std::ranges::copy(verification, std::back_inserter(all.verification));
+    all.builds = std::max(all.builds, builds);
+    for (const auto& warning : warnings) {
+      if (std::ranges::count(all.warnings, warning) == 0) all.warnings.push_back(warning);
+    }
+    texts.push_back(describe_shape(sizes[i]));
+    const auto& facts = references[i].installation.facts;
+    if (facts.at(account_fact) == references.front().installation.facts.at(account_fact)) continue;
+    installation.facts[account_fact] =
+        fmt::format("{}\nBut at {}: {}", to_text(installation.facts[account_fact]), texts.back(),
+                    to_text(facts.at(account_fact)));
+    if (facts.at(reference_fact) != Value("first")) continue;
+    installation.facts[reference_fact] = facts.at(reference_fact);
+    all.warnings.push_back(
+        fmt::format("At {} the default parameters cannot be the reference, so a bug of the set "
+                    "that takes their place goes unnoticed. Give a ReferenceKernel.",
+                    texts.back()));
+  }
+  installation.facts[sizes_fact] = join(texts, "; ");
+  installation.facts[warnings_fact] = join(all.warnings, "\n");
+  return {std::move(installation), std::make_shared<CheckPlan>(std::move(all))};
 }
 
 }  // namespace tuner::kernels::spec

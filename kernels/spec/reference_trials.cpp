@@ -25,7 +25,7 @@ Request reference_request(const ReferenceSearch& search, const Configuration& co
   set.is_reference = true;
   return {.problem = search.problem,
           .configuration = configuration,
-          .shapes = {set.shape()},
+          .shapes = {overlay(set.shape(), search.spec.parameters.sizes)},
           .program = programs.at(static_cast<std::size_t>(set.build)),
           .plan = {.min_runs = 1, .max_runs = 1, .check_each_run = true},  // shows its races
           .limits = search.limits};
@@ -34,8 +34,7 @@ Request reference_request(const ReferenceSearch& search, const Configuration& co
 ReferenceTrials::ReferenceTrials(const ReferenceSearch& search, const Trial& on_file)
     : search_(search),
       reference_(on_file.configuration),
-      layouts_(layouts_of(arguments(),
-                          read_whole_file(search.problem.attachments.at(attachment::types)))),
+      layouts_(layouts_of(arguments(), read_whole_file(search.files.at(attachment::types)))),
       limits_{search.limits.build_s, limits_after(on_file, std::nullopt).run_s},
       pass_s_(median_ms(on_file.measurements.front().samples, Clock::host) / 1000),
       build_s_(std::max(on_file.build_s, least_build_s)),
@@ -59,7 +58,7 @@ std::vector<Trial> ReferenceTrials::run(const std::vector<InputSet>& sets) {
 }
 
 ExpectedOutputs ReferenceTrials::outputs_on(const InputSet& set) const {
-  return ExpectedOutputs(search_.problem.attachments.at(set.attachment()));
+  return ExpectedOutputs(search_.files.at(set.attachment()));
 }
 
 void ReferenceTrials::note_changes(const InputSet& set) {
@@ -71,14 +70,13 @@ void ReferenceTrials::note_changes(const InputSet& set) {
 
 std::size_t ReferenceTrials::bytes_in(std::size_t argument) const {
   return arguments()[argument].memory == Argument::Memory::vector
-             ? std::filesystem::file_size(
-                   search_.problem.attachments.at(attachment::data(argument)))
+             ? std::filesystem::file_size(search_.files.at(attachment::data(argument)))
              : 0;
 }
 
 double ReferenceTrials::first_value(std::size_t argument) const {
   std::string start(sizeof(double), '\0');
-  std::ifstream(search_.problem.attachments.at(attachment::data(argument)), std::ios::binary)
+  std::ifstream(search_.files.at(attachment::data(argument)), std::ios::binary)
       .read(start.data(), std::ssize(start));
   return layouts_[argument].members.front().type.read(start_of(start));
 }

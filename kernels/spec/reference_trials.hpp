@@ -16,6 +16,7 @@ struct ReferenceSearch {
   const Device& device;
   Runner& runner;
   Limits limits;
+  std::map<std::string, std::string> files;  // the attachments at the spec's sizes
 };
 
 // For a run of the reference, whose outputs are kept in the problem's attachments.

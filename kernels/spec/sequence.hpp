@@ -1,5 +1,5 @@
 // The launches that make up one run: a list, with conditions and loops. docs/own-kernel.md has its
-// form. Users' T1 files and the recipes of our own kernels both use it.
+// form. Users' T1 files and the recipes of the native kernels both use it.
 #pragma once
 
 #include <variant>

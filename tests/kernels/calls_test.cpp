@@ -13,10 +13,11 @@ Trial check(const std::string& family, Precision precision, const Configuration&
   const Problem problem{kernels::calls::problem_name, precision, {{"family", family}}};
   app::Session session(
       tests::context(),
-      {.device = tests::first_device(), .problem = problem, .jobs = 2, .calls_bytes = 0});
-  kernels::calls::Claim claim{overlay(session.installation().current, changes)};
-  for (const auto& text : calls) claim.shapes.push_back(call(text));
-  return kernels::calls::check_claims(session.pool(), problem, {claim}, Fidelity::reduced).front();
+      {.device = tests::first_device(), .problem = problem, .jobs = 2, .data_bytes = 0});
+  Check at_calls;
+  for (const auto& text : calls) at_calls.shapes.push_back(call(text));
+  const auto set = overlay(session.installation().current, changes);
+  return verify(session.pool(), {problem}, {{set, {at_calls}}}).front();
 }
 
 }  // namespace

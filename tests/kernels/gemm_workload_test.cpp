@@ -1,5 +1,6 @@
 // The installed CLBlast, in real workers on the first device.
 #include "kernels/catalogue.hpp"
+#include "kernels/clblast/build_modes.hpp"
 #include "tests/support/context.hpp"
 #include "tests/support/skip.hpp"
 
@@ -24,15 +25,14 @@ struct Library {
   }
 
   Trial run(const std::string& changes, const char* shape = "",
-            Fidelity fidelity = Fidelity::reduced) {
-    return run_all(session.pool(),
-                   {{problem, set(changes), {parse_assignments(shape)}, {}, fidelity}})
+            const std::string& mode = kernels::clblast::reduced) {
+    return run_all(session.pool(), {{problem, set(changes), {parse_assignments(shape)}, {}, mode}})
         .front();
   }
 
   Trial verify(const std::string& changes) {
     const auto checks = kernels::find_kernel("xgemm").plan(problem, device, {}).checks;
-    return tuner::verify(session.pool(), {problem, checks, set("")}, {set(changes)}).front();
+    return tuner::verify(session.pool(), {problem, set("")}, {{set(changes), checks}}).front();
   }
 
   Device device;
@@ -50,7 +50,7 @@ void check_variants(Precision precision) {
     const auto trial = library.run(variant);
     INFO(variant << ", precision " << number(precision) << ": " << trial.cause);
     REQUIRE(trial.status == Status::ok);
-    CHECK(trial.measurements.at(0).scratch_bytes == 0);
+    CHECK(integer(trial.measurements.at(0).metrics, scratch_metric) == 0);
     CHECK(trusted_clock(trial.measurements[0].samples) == Clock::device);
   }
 }
@@ -74,7 +74,7 @@ TEST_CASE("A reduced program is replaced when a call needs more of it") {
   CHECK(library.run("").status == Status::ok);
   const auto padded = library.run("", "m=10 n=500 k=800 layout=row");
   REQUIRE(padded.status == Status::ok);
-  CHECK(padded.measurements.at(0).scratch_bytes > 0);
+  CHECK(integer(padded.measurements.at(0).metrics, scratch_metric) > 0);
   for (const char* shape :
        {"path=direct m=10 n=500 k=64", "path=direct m=130 n=293 k=237 layout=row"}) {
     CHECK(library.run("", shape).status == Status::ok);
@@ -96,7 +96,8 @@ TEST_CASE("Oblong GEMMK=1 tiles are found wrong, and the damage stays with them"
   Library library("m=1024 n=1024 k=64");
   // The fix of 1.6.3 shows in which sizes need no padding.
   const auto probe = library.run(oblong + std::string(" NWG=32"), "m=32 n=64 k=4");
-  const bool is_fixed = probe.status == Status::ok && probe.measurements.at(0).scratch_bytes == 0;
+  const bool is_fixed =
+      probe.status == Status::ok && integer(probe.measurements.at(0).metrics, scratch_metric) == 0;
   CHECK((library.run(oblong + std::string(" NWG=32")).status == Status::wrong_result) != is_fixed);
   // This one writes megabytes past C.
   CHECK(is_failure(library.run(oblong + std::string(" NWG=128")).status) != is_fixed);

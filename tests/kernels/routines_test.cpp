@@ -32,8 +32,8 @@ struct Library {
 }  // namespace
 
 // A sibling's check counts only if the current set passes it, so a wrong reference would go unseen.
-TEST_CASE("The library's own parameters pass every check, siblings included") {
-  const auto* kernel = GENERATE(from_range(kernels::all_kernels()));
+TEST_CASE("CLBlast's default parameters pass every check, siblings included") {
+  const auto* kernel = GENERATE(from_range(kernels::clblast_kernels()));
   const auto precision = GENERATE(Precision::f32, Precision::c64);
   if (std::ranges::count(kernel->info().precisions, precision) == 0) return;
   if (kernel->info().method == kernels::Method::sweep) return;
@@ -80,8 +80,9 @@ TEST_CASE("A set that breaks only Syrk fails its verification") {
       "VWN=1");
   CHECK(run_all(library.session.pool(), {request}).front().status == Status::ok);
   const auto checks = library.kernel.plan(library.problem, library.device, {}).checks;
-  const VerificationRules rules{library.problem, checks, library.request().configuration};
-  CHECK(is_failure(verify(library.session.pool(), rules, {request.configuration}).front().status));
+  const VerificationRules rules{library.problem, library.request().configuration};
+  CHECK(is_failure(
+      verify(library.session.pool(), rules, {{request.configuration, checks}}).front().status));
 }
 
 TEST_CASE("The stock spaces have the stock tuners' sizes") {

@@ -3,6 +3,7 @@
 #include "kernels/spec/bounds.hpp"
 #include "kernels/spec/program_text.hpp"
 #include "kernels/spec/rewrite.hpp"
+#include "kernels/spec/sizes.hpp"
 #include "kernels/spec/t1/reader.hpp"
 #include "kernels/spec/user_kernel.hpp"
 #include "tests/support/own_kernel.hpp"
@@ -114,7 +115,7 @@ TEST_CASE_METHOD(T1File,
   CHECK_FALSE(reopen_t1({before.kernel, before.precision, before.arguments}, path).has_value());
   CHECK(reopen_t1({after.kernel, after.precision, after.arguments}, path).has_value());
 
-  const auto attached = before.attachments.at(attachment::spec);
+  const auto attached = before.attachments.at(role_at({}, attachment::spec));
   before = {};
   CHECK_FALSE(std::filesystem::exists(attached));
 }

@@ -11,6 +11,7 @@ int main(int count, char** words) {
   const tests::Scratch scratch;
   setenv("TUNER_LOCK_DIR", scratch.path().c_str(), 1);
   setenv("TUNER_DB", (scratch / "results.db").c_str(), 1);
+  setenv("XDG_CACHE_HOME", (scratch / "cache").c_str(), 1);
   setenv("POCL_CACHE_DIR", (scratch / "pocl").c_str(), 1);
   // Catch2 2 returns the number of failures, which must not look like a skip.
   if (Catch::Session().run(count, words) != 0) return EXIT_FAILURE;

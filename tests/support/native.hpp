@@ -1,4 +1,4 @@
-// One of our own kernels, in a real worker on the first device.
+// A native kernel, in a real worker on the first device.
 #pragma once
 
 #include "kernels/catalogue.hpp"

@@ -36,7 +36,7 @@ class Scripted final : public Executor {
     runs_ = 0;
   }
 
-  void build(Fidelity /*fidelity*/) override {
+  void build(const std::string& /*mode*/) override {
     if (does_ == "hang compiling") hang();
     poisoned_ = poisoned_ || does_ == "poison the context while compiling";
     if (does_ == "fail to build" || std::filesystem::exists(folder_ / "dead")) {

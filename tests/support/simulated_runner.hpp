@@ -28,7 +28,7 @@ class SimulatedRunner final : public tuner::Runner {
   [[nodiscard]] int capacity() const override { return 1; }
   [[nodiscard]] bool has_room() const override { return queue_.empty(); }
   [[nodiscard]] bool has_built(const tuner::Request& request) const override {
-    return built_.contains({request.configuration, request.fidelity});
+    return built_.contains({request.configuration, request.build_mode});
   }
   void cancel() override { queue_.clear(); }
 
@@ -43,7 +43,7 @@ class SimulatedRunner final : public tuner::Runner {
     const auto [ticket, request] = queue_.front();
     queue_.pop_front();
     tuner::Trial trial{.configuration = request.configuration};
-    if (built_.insert({request.configuration, request.fidelity}).second) {
+    if (built_.insert({request.configuration, request.build_mode}).second) {
       now_s_ += trial.build_s = build_s;
       busy_ms_ = 0;
     }
@@ -74,7 +74,7 @@ class SimulatedRunner final : public tuner::Runner {
   }
 
   std::deque<std::pair<tuner::Ticket, tuner::Request>> queue_;
-  std::set<std::pair<tuner::Configuration, tuner::Fidelity>> built_;
+  std::set<std::pair<tuner::Configuration, std::string>> built_;
   tuner::Ticket tickets_ = 0;
   double now_s_ = 0;
   double busy_ms_ = 0;

@@ -54,26 +54,27 @@ struct Tuned : Results {
   // The single set serves 64³, another 96³, and 80³ stays as it is.
   void store_workload() const {
     const tuner::DispatchTable dispatch{
-        .own = tuner::kernels::clblast::with_table(
+        .defaults = tuner::kernels::clblast::with_table(
             gemm_set(1, 896), "Xgemm",
             tuner::kernels::clblast::default_parameters(device, precision, "Xgemm")),
         .sets = {gemm_set(2, 32), gemm_set(4, 32)},
         .single_serves = {"gemm"},
         .calls = {{call("gemm m=64 n=64 k=64"), 1, 0, 30, {1, 0}, {1, 0}},
                   {call("gemm m=96 n=96 k=96"), 1, 1, 30, {9, 1}, {9, 1}},
-                  {call("gemm m=80 n=80 k=80"), 1, tuner::own_path, 1, {9, 0}, {9, 0}}},
+                  {call("gemm m=80 n=80 k=80"), 1, tuner::default_set, 1, {9, 0}, {9, 0}}},
         .switch_ms = 0.5};
     store_table("gemm", dispatch);
   }
 
-  void store_table(const std::string& family, const tuner::DispatchTable& dispatch) const {
+  void store_table(const std::string& family, const tuner::DispatchTable& dispatch,
+                   const std::string& calls = "some") const {
     tuner::db::Database opened(database, tuner::db::Access::write);
-    tuner::db::RunRecord record(opened,
-                                {"tune",
-                                 {device,
-                                  software,
-                                  {"workload", tuner::Precision::f32,
-                                   tuner::parse_assignments("calls=some family=" + family)}}});
+    tuner::db::RunRecord record(
+        opened, {"tune",
+                 {device,
+                  software,
+                  {"workload", tuner::Precision::f32,
+                   tuner::parse_assignments("calls=" + calls + " family=" + family)}}});
     for (const auto& set : dispatch.sets) record.add_trial(tuner::Purpose::verification, {set}, 0);
     record.add_table(dispatch);
   }

@@ -34,6 +34,17 @@ TEST_CASE("Arithmetic has Python's meaning") {
   CHECK(value_of("0 or A and B") == Operand(4));
 }
 
+TEST_CASE("Numbers, bits, slices and names are written as in Python") {
+  CHECK(value_of("0x1F + 0b11 + 0o7 + 1_000") == Operand(1041));
+  CHECK(value_of("A ^ B & ~A | 8") == Operand(14));
+  CHECK(value_of("round(A / B) + round(2.5) + log2(B) + sqrt(B)") == Operand(8.0));
+  CHECK(value_of("sum([1, 2, 4, 8][1:]) + 100 * [1, 2, 4, 8][::-2][1] + len([1, 2][5:])") ==
+        Operand(214));
+  CHECK(value_of("-float('inf') < 1e308 < math.inf") == Operand(true));
+  CHECK(holds("lambda p: p['A'] in {6, 7} and p[\"B\"] == 'fast'"));
+  CHECK_THROWS_WITH(value_of("0b12"), has("malformed number"));
+}
+
 TEST_CASE("Comparisons chain, and strings compare") {
   CHECK(holds("1 < A <= 6 != 7"));
   CHECK_FALSE(holds("7 > A > 6"));

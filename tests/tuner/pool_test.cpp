@@ -24,12 +24,12 @@ namespace {
 
 TuningResult tune_over(ScriptedPool& scripted, tests::MemoryStore& record, const char* space_text) {
   const ConstrainedSpace space(parse_space(space_text, "test"), {});
-  const Job job{.problem = scripted.problem,
-                .baseline = scripted.request("work", 8).configuration,
-                .checks = {{.shapes = {{}}}}};
+  Job job{.problem = scripted.problem,
+          .baseline = scripted.request("work", 8).configuration,
+          .checks = [](const Claim&) { return std::vector<Check>{{.shapes = {{}}}}; }};
+  job.parts = {whole_part(job, space, tests::strategy("exhaustive"))};
   Observer silent;
-  return tests::tune({scripted.pool, record, silent}, job, space,
-                     find_strategy("exhaustive").make({space}));
+  return tests::tune({scripted.pool, record, silent}, job);
 }
 
 // The events that came between a run's beginning and its end.

@@ -31,20 +31,27 @@ struct Bench {
     return ids;
   }
 
-  TuningResult run() {
-    return tests::tune({runner, record, observer}, job, space,
-                       find_strategy("exhaustive").make({space}));
+  Job job_over(const Space& searched, const std::string& strategy) {
+    auto whole = job;
+    whole.checks = [this](const Claim&) { return checks; };
+    auto& part = whole.parts.emplace_back(whole_part(job, searched, tests::strategy(strategy)));
+    part.exclusion = exclusion;
+    part.restriction = restriction;
+    part.verification = {.turns = verification_runs};
+    return whole;
   }
+
+  TuningResult run() {
+    return tests::tune({runner, record, observer}, job_over(space, "exhaustive"));
+  }
+
   // To the baseline and the multiples of `step`.
   void restrict_to_multiples_of(int step) {
     auto part = description();
     part.variants[0].constraints = {fmt::format("ID % {} == 0", step)};
     const auto within = std::make_shared<ConstrainedSpace>(part, NamedValues());
-    job.restriction = {[=](const Configuration& set) { return integer(set, "ID") % step == 0; },
-                       within,
-                       [=](std::vector<Point> starts) {
-                         return find_strategy("random").make({*within, 1, std::move(starts)});
-                       }};
+    restriction = {[=](const Configuration& set) { return integer(set, "ID") % step == 0; },
+                   within};
   }
 
   std::int64_t winner() { return integer(run().best.configuration, "ID"); }
@@ -53,10 +60,10 @@ struct Bench {
   tests::SimulatedRunner runner;
   tests::MemoryStore record;
   Observer observer;
-  Job job{.baseline = {{"ID", 0}},
-          .checks = {{.shapes = {{{"oblong", true}}, {}}}},
-          .verification = {.turns = verification_runs},
-          .budget_s = 60};
+  std::vector<Check> checks{{.shapes = {{{"oblong", true}}, {}}}};
+  Exclusion exclusion = Part().exclusion;
+  std::optional<Restriction> restriction;
+  Job job{.baseline = {{"ID", 0}}, .budget_s = 60};
 };
 
 // Candidate 40 is the fastest, at 1 ms; each step away costs 2%.
@@ -120,7 +127,7 @@ TEST_CASE_METHOD(Bench, "Candidates that are right only at the tuned shape never
 
 TEST_CASE_METHOD(Bench, "A sibling routine counts only if the current set gets it right") {
   const bool current_is_right = GENERATE(true, false);
-  job.checks.push_back({.shapes = {{{"batch", 2}}}, .is_sibling = true});
+  checks.push_back({.shapes = {{{"batch", 2}}}, .is_sibling = true});
   runner.device = [&](const SimulatedRun& run) {
     const bool breaks = id_of(run) == 40 || (id_of(run) == 0 && !current_is_right);
     if (breaks && run.shape.contains("batch")) go_wrong();
@@ -130,9 +137,7 @@ TEST_CASE_METHOD(Bench, "A sibling routine counts only if the current set gets i
 }
 
 TEST_CASE_METHOD(Bench, "A barred set neither enters the final nor cuts the others short") {
-  job.exclusion = [](const Configuration& set) {
-    return integer(set, "ID") <= 20 ? "a fault" : "";
-  };
+  exclusion = [](const Configuration& set) { return integer(set, "ID") <= 20 ? "a fault" : ""; };
   runner.device = [](const SimulatedRun& run) {
     return took(id_of(run) > 0 && id_of(run) <= 20 ? 0.1 : true_ms(run));
   };
@@ -250,7 +255,7 @@ TEST_CASE_METHOD(Bench, "A search stops early only if it may") {
   job.budget_s = 1000;
   job.may_stop_early = GENERATE(true, false);
   const auto result =
-      tests::tune({runner, record, observer}, job, large, strategies().front().make({large}));
+      tests::tune({runner, record, observer}, job_over(large, strategies().front().name));
   CHECK(result.stop_reason == (job.may_stop_early ? StopReason::converged : StopReason::exhausted));
   CHECK(integer(result.best.configuration, "ID") == 40);
 }
@@ -263,7 +268,8 @@ TEST_CASE_METHOD(Bench, "A compile that timed out gets another chance under a mu
 }
 
 TEST_CASE_METHOD(Bench, "A set that loses at a guard does not win") {
-  job.guards = {{{"large", true}}};
+  job.domain.shapes.push_back({{{"large", true}}, 0});
+  job.guards = {1};
   runner.device = [](const SimulatedRun& run) {
     if (!run.shape.contains("large")) return took(true_ms(run));
     return took(id_of(run) > 35 ? 20 : 10);
@@ -339,8 +345,7 @@ TEST_CASE_METHOD(Bench, "A search falls short if no candidate got a verdict") {
 
 TEST_CASE_METHOD(Bench, "A search that had no time for a candidate names the budget") {
   runner.device = [](const SimulatedRun& run) { return took(true_ms(run)); };
-  Tuning tuning({runner, record, observer}, job, space, find_strategy("exhaustive").make({space}),
-                60);
+  Tuning tuning({runner, record, observer}, job_over(space, "exhaustive"), 60);
   runner.pass(59);
   tuning.search(60);
   CHECK_THAT(tuning.conclude(60).shortfall, has("no time to try a candidate; give --budget"));
@@ -357,7 +362,7 @@ TEST_CASE_METHOD(Bench, "A leader that fails its verification no longer draws th
     return took(id == 0 ? 3 : 2 - id / 2000);
   };
   const auto result =
-      tests::tune({runner, record, observer}, job, large, strategies().front().make({large}));
+      tests::tune({runner, record, observer}, job_over(large, strategies().front().name));
   CHECK(integer(result.best.configuration, "ID") <= 1900);
   CHECK(integer(result.best.configuration, "ID") > 1500);
 }

@@ -3,13 +3,13 @@
 
 #include <filesystem>
 
-#include "kernels/spec/elements.hpp"
+#include "kernels/spec/kernel_spec.hpp"
 #include "tuner/core/entry.hpp"
 
 namespace tuner::kernels::spec {
 
 struct Filling {
-  ElementType type;
+  const Argument& argument;
   std::optional<std::size_t> count;
   std::uint64_t seed = 0;  // unless the entry has one
   Scope scope;
@@ -21,5 +21,11 @@ std::string filled(const Entry& entry, const Filling& filling);
 
 // Beside the T1 file; else where Kernel Tuner and KTT look too. Throws InputError.
 std::filesystem::path locate_file(const Entry& name, const std::filesystem::path& folder);
+
+// Throws InputError if an argument of this size would leave the workers too little.
+void require_memory(const Entry& entry, double bytes);
+
+// Throws InputError unless a FillValue has one number, or one for each member.
+void require_one_for_each(const Entry& numbers, std::size_t count, const Layout& layout);
 
 }  // namespace tuner::kernels::spec

@@ -17,6 +17,15 @@ Expression along(const Entry& sizes, std::size_t axis, const Scope& scope) {
   return size ? size->expression(scope) : Expression("1", scope);
 }
 
+// Without a LocalSize it is Kernel Tuner's parameter, or else the driver's choice.
+Expression local_along(const Entry& group, Unit unit, std::size_t axis, const Scope& scope) {
+  if (unit == Unit::groups || group.find("LocalSize"))
+    return along(group.at("LocalSize"), axis, scope);
+  const auto name = "block_size_" + lower_case(axis_names.at(axis));
+  if (unit == Unit::problem && std::ranges::count(scope.variables, name) > 0) return {name, scope};
+  return {axis == 0 ? "0" : "1", scope};
+}
+
 Unit stated_unit(const Entry& kernel) {
   const auto type = kernel.find("GlobalSizeType");
   return !type || type->keyword({"OpenCL", "CUDA", "Vulkan"}) == "OpenCL" ? Unit::items
@@ -40,8 +49,9 @@ Unit unit_of(const Entry& kernel, const Scope& scope) {
 LaunchRule read_rule(Unit unit, const Entry& grid, const Entry& group, const Scope& scope) {
   LaunchRule rule{unit};
   const auto problem = grid.items_at("ProblemSize");
+  const auto local = group.find("LocalSize");
   for (std::size_t i = 0; i < axis_names.size(); ++i) {
-    LaunchRule::Axis axis{along(group.at("LocalSize"), i, scope), Expression("1", scope)};
+    LaunchRule::Axis axis{local_along(group, unit, i, scope), Expression("1", scope)};
     if (unit != Unit::problem) {
       axis.extent = along(grid.at("GlobalSize"), i, scope);
     } else if (i < problem.size()) {
@@ -50,6 +60,10 @@ LaunchRule read_rule(Unit unit, const Entry& grid, const Entry& group, const Sco
       for (const auto& divisor : divisors) axis.divisors.push_back(divisor.expression(scope));
       if (divisors.empty()) axis.divisors.push_back(axis.local);
     }
+    const auto& name = axis_names.at(i);
+    if (unit == Unit::problem ? i < problem.size() || axis.local.text() != "1"
+                              : grid.at("GlobalSize").find(name) || (local && local->find(name)))
+      rule.dimensions = static_cast<unsigned>(i) + 1;
     rule.axes.push_back(std::move(axis));
   }
   return rule;

@@ -1,0 +1,163 @@
+// Jobs over many shapes, from the baseline to the dispatch table, on a simulated device.
+#include <cmath>
+
+#include "tests/support/catch.hpp"
+#include "tests/support/memory_store.hpp"
+#include "tests/support/simulated_runner.hpp"
+#include "tests/support/whole_job.hpp"
+#include "tuner/space/constrained_space.hpp"
+
+using namespace tuner;
+
+namespace {
+
+Configuration group_of(std::int64_t size) { return {{"WGS", size}}; }
+
+// Vectors of twelve lengths. Short ones are fastest in work-groups of 16, and long ones in 2048.
+struct ManyShapes {
+  static constexpr std::int64_t long_vector = 65536;
+
+  static SpaceDescription description() {
+    SpaceDescription sizes{.parameters = {"WGS"}, .variants = {{}}};
+    for (int size = 1; size <= 4096; size *= 2) sizes.variants[0].values["WGS"].emplace_back(size);
+    return sizes;
+  }
+
+  ManyShapes() {
+    job.domain.shapes.clear();
+    for (int power = 10; power < 22; ++power) job.domain.shapes.push_back({{{"n", 1 << power}}});
+    runner.device = [this](const tests::SimulatedRun& run) {
+      const double ms = device(run.request.configuration, integer(run.shape, "n"));
+      return Sample{ms, ms};
+    };
+  }
+
+  static double usual_ms(const Configuration& set, std::int64_t n) {
+    const double ideal = n < long_vector ? 16 : 2048;
+    return 1 + std::abs(std::log2(static_cast<double>(integer(set, "WGS")) / ideal));
+  }
+
+  TuningResult tune() {
+    if (job.parts.empty()) job.parts = {whole_part(job, space, tests::strategy("random"))};
+    return tests::tune(context(), job);
+  }
+
+  DispatchTable final_of(std::vector<Configuration> entrants) {
+    entrants.push_back(job.baseline);
+    return hold_final(context(), job, entrants, {120, 4}).table.value();
+  }
+
+  JobContext context() { return {runner, store, observer}; }
+
+  std::function<double(const Configuration&, std::int64_t)> device = usual_ms;
+  ConstrainedSpace space{description(), {}};
+  tests::SimulatedRunner runner;
+  tests::MemoryStore store;
+  Observer observer;
+  Job job{.baseline = group_of(128), .most_sets = 4, .budget_s = 120};
+};
+
+}  // namespace
+
+TEST_CASE_METHOD(ManyShapes, "Every shape gets its fastest set, within the budget") {
+  const auto table = tune().table.value();
+  REQUIRE(table.calls.size() == 12);
+  for (const auto& call : table.calls) {
+    INFO(to_text(call.shape));
+    CHECK(usual_ms(table.set_at(call.set), integer(call.shape, "n")) == 1);
+    CHECK(call.ms_under(call.set) == 1);
+  }
+  CHECK(runner.now() < 120);
+  CHECK(store.launches.size() <= 13);  // each candidate was built once, for all shapes
+}
+
+TEST_CASE_METHOD(ManyShapes, "A shape at which the default is fastest keeps it") {
+  device = [&](const Configuration& set, std::int64_t n) {
+    return n == 4096 && set == job.baseline ? 0.5 : usual_ms(set, n);
+  };
+  const auto table = tune().table.value();
+  for (const auto& call : table.calls)
+    CHECK((call.set == default_set) == (integer(call.shape, "n") == 4096));
+}
+
+TEST_CASE_METHOD(ManyShapes, "The single winner is the best of those that lose at no guard") {
+  job.guards = job.domain.all();
+  device = [](const Configuration& set, std::int64_t n) {
+    if (set == group_of(32)) return n == 8192 ? 3.0 : 0.1;
+    return set == group_of(64) ? 1.0 : 2.0;
+  };
+  const auto result = tune();
+  CHECK(result.best.configuration == group_of(64));
+  CHECK(result.table.value().speedups(0).value().worst == 2);
+  CHECK(result.table.value().speedups().value().mean > 10);
+}
+
+TEST_CASE_METHOD(ManyShapes,
+                 "A shape that is held out is timed only by the baseline and the final") {
+  job.domain.shapes.back().is_held_out = true;
+  CHECK(tune().table.value().calls.back().set != default_set);
+  for (const auto& trial : store.searched)
+    CHECK(std::ranges::count(trial.measurements, job.domain.shapes.back().shape,
+                             &Measurement::shape) == 0);
+}
+
+TEST_CASE_METHOD(ManyShapes, "A set that is wrong at one shape is given to none") {
+  device = [&](const Configuration& set, std::int64_t n) {
+    if (set == group_of(2048) && n == 4 * long_vector)
+      throw CandidateFailure(Status::wrong_result, "planted");
+    return usual_ms(set, n);
+  };
+  const auto table = tune().table.value();
+  CHECK(std::ranges::count(table.sets, group_of(2048)) == 0);
+  for (const auto& call : table.calls) CHECK(call.set != default_set);
+}
+
+TEST_CASE_METHOD(ManyShapes, "A set that fails its verification gives way to the next") {
+  job.checks = [](const Claim&) { return std::vector<Check>{{.shapes = {{{"n", 7}}}}}; };
+  device = [&](const Configuration& set, std::int64_t n) {
+    if (set == group_of(16) && n == 7) throw CandidateFailure(Status::wrong_result, "planted");
+    return usual_ms(set, n);
+  };
+  const auto table = tune().table.value();
+  CHECK(std::ranges::count(table.sets, group_of(16)) == 0);
+  CHECK(table.calls.front().ms_under(table.calls.front().set) == 2);
+}
+
+TEST_CASE_METHOD(ManyShapes, "The parts of a job are searched apart and win together") {
+  job.baseline = {{"First.WGS", 128}, {"Second.WGS", 128}};
+  job.most_sets = 1;
+  for (const char* prefix : {"First.", "Second."})
+    job.parts.emplace_back(whole_part(job, space, tests::strategy("random"))).prefix = prefix;
+  device = [](const Configuration& set, std::int64_t) {
+    return usual_ms(group_of(integer(set, "First.WGS")), 1) +
+           usual_ms(group_of(integer(set, "Second.WGS")), long_vector);
+  };
+  CHECK(tune().best.configuration == Configuration{{"First.WGS", 16}, {"Second.WGS", 2048}});
+}
+
+TEST_CASE_METHOD(ManyShapes, "An objective takes the place of the time") {
+  job.problem.arguments[objective_argument] = "1 / time";
+  job.domain.shapes.resize(1);
+  device = [](const Configuration& set, std::int64_t n) { return 1 + usual_ms(set, n) / 100; };
+  CHECK(tune().best.configuration == group_of(4096));
+}
+
+TEST_CASE_METHOD(ManyShapes, "A device that speeds up during the final makes no set a winner") {
+  device = [speed = 1.0, last = Configuration()](const Configuration& set, std::int64_t) mutable {
+    if (std::exchange(last, set) != set) speed *= 1.1;
+    return 100 / speed;
+  };
+  CHECK(final_of({group_of(64)}).sets.empty());
+}
+
+TEST_CASE_METHOD(ManyShapes, "A set that fails in the final is dropped, and the others stay") {
+  device = [](const Configuration& set, std::int64_t n) {
+    if (set == group_of(16)) throw CandidateFailure(Status::crashed, "planted");
+    return usual_ms(set, n);
+  };
+  const auto table = final_of({group_of(16), group_of(2048)});
+  CHECK(table.sets == std::vector{group_of(2048)});
+  CHECK(table.calls.front().set == default_set);
+  CHECK(table.calls.back().set == 0);
+  CHECK(store.others.front().status == Status::crashed);
+}
