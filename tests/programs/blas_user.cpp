@@ -9,6 +9,9 @@
 //   host=BYTES[,sub] (later buffers, or their parents, use memory that is this far from aligned)
 //   release (the queue and the context, and count who still holds that)
 //   size_for=M,N,K (the buffer of a later lend)  transposer=TILE (of Padtranspose)
+//   unseen_contexts=COUNT (each made, used and released past any preloaded library)
+//   in_place=N (a Gemm whose C is a sub-buffer of A)
+//   compiled (how many programs have been made from source)
 //   lookalike  no_memory  exit=STATUS  wait
 //
 // Like a driver, it sees what the library launches, and prints each kernel's name and group width.
@@ -39,6 +42,7 @@ constexpr auto plain = clblast::Transpose::kNo;
 std::atomic<bool> has_memory = true;
 std::atomic<bool> needs_binaries = false;
 std::atomic<int> planned = 0;
+std::atomic<int> compiled = 0;
 thread_local bool is_own_allocation = false;
 
 struct User {
@@ -74,6 +78,30 @@ struct User {
     cl_uint holders = 0;
     clGetContextInfo(context, CL_CONTEXT_REFERENCE_COUNT, sizeof holders, &holders, nullptr);
     std::printf("holders %u\n", holders);
+  }
+
+  // Prints how many of them have more holders than CLBlast and this program explain.
+  void unseen_contexts(std::size_t count) {
+    auto* const loader = dlopen("libOpenCL.so.1", RTLD_LAZY);
+    const auto create =
+        reinterpret_cast<decltype(&clCreateContext)>(dlsym(loader, "clCreateContext"));
+    const auto release_queue =
+        reinterpret_cast<decltype(&clReleaseCommandQueue)>(dlsym(loader, "clReleaseCommandQueue"));
+    std::vector<cl_context> contexts;
+    for (std::size_t i = 0; i < count; ++i) {
+      contexts.push_back(create(nullptr, 1, &device(), nullptr, nullptr, nullptr));
+      queue = cl::CommandQueue(clCreateCommandQueue(contexts.back(), device(), 0, nullptr));
+      gemm("gemm", {64, 64, 64});
+      release_queue(std::exchange(queue(), nullptr));
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));  // the driver's threads let go
+    std::vector<cl_uint> holders(count);
+    for (std::size_t i = 0; i < count; ++i)
+      clGetContextInfo(contexts[i], CL_CONTEXT_REFERENCE_COUNT, sizeof(cl_uint), &holders[i],
+                       nullptr);
+    const auto least = std::ranges::min(holders);
+    std::printf("held %td\n",
+                std::ranges::count_if(holders, [&](cl_uint it) { return it > least; }));
   }
 
   void expect(const cl::Buffer& buffer, std::size_t first, std::size_t count,
@@ -112,11 +140,21 @@ struct User {
   }
 
   // Row-major with A transposed, whose columns hold their numbers. It waits by the event.
+  void in_place(std::size_t n) {
+    auto a = filled(n * n, 1);
+    const auto b = filled(n * n, 1);
+    const cl_buffer_region region{0, n * n * sizeof(float)};
+    const auto c = a.createSubBuffer(0, CL_BUFFER_CREATE_TYPE_REGION, &region);
+    require(clblast::Gemm(clblast::Layout::kColMajor, plain, clblast::Transpose::kYes, n, n, n,
+                          1.0F, a(), 0, n, b(), 0, n, 0.0F, c(), 0, n, &queue()));
+    expect(c, 0, n * n, n);
+  }
+
   void rows(const Sizes& s) {
-    std::vector<float> values(s[0] * s[2]);
+    std::vector<float> values(s[0] * s[2] + 1);  // k may be 0
     for (std::size_t i = 0; i < values.size(); ++i) values[i] = static_cast<float>(i % s[0]);
     const cl::Buffer a(queue, values.begin(), values.end(), false);
-    const auto b = filled(s[2] * s[1], 1);
+    const auto b = filled(s[2] * s[1] + 1, 1);
     const auto c = filled(s[0] * s[1] + (s.size() > 4 ? s[4] : 1), 1);
     cl::Event done;
     const auto status =
@@ -233,6 +271,25 @@ struct User {
     expect(y, 0, n, 3);
   }
 
+  // The same calls on new buffers in each round, and at last on one that is too short.
+  void vectors(std::size_t n) {
+    for (std::size_t round = 1; round <= 6; ++round) {
+      const auto x = filled(n, static_cast<float>(round));
+      const auto y = filled(n, 1);
+      const auto sums = filled(2, 0);
+      require(clblast::Axpy(n, 2.0F, x(), 0, 1, y(), 0, 1, &queue()));
+      require(clblast::Dot<float>(n, sums(), round % 2, x(), 0, 1, y(), 0, 1, &queue()));
+      expect(sums, round % 2, 1, n * round * (2 * round + 1));
+      expect(sums, 1 - round % 2, 1, 0);
+      require(clblast::Gemv(columns, plain, n, n, 1.0F, filled(n * n, 1)(), 0, n, x(), 0, 1, 0.0F,
+                            y(), 0, 1, &queue()));
+      expect(y, 0, n, n * round);
+    }
+    const auto status =
+        clblast::Axpy(n, 2.0F, filled(n, 1)(), 0, 1, filled(n - 1, 1)(), 0, 1, &queue());
+    std::printf("status %d\n", static_cast<int>(status));
+  }
+
   // Four threads on the one queue, at two shapes in turn.
   void threads(const Sizes& s) {
     // CLBlast fills its tables on first use, without a lock, and crashes if threads meet there.
@@ -259,12 +316,25 @@ struct User {
                                           {{"VW", 1}, {"WGS", s[0]}, {"WPT", 1}}));
   }
 
+  void show(const std::string& table, const std::string& name) {
+    bench::Parameters parameters;
+    require(clblast::RetrieveParameters(device(), table, clblast::Precision::kSingle, parameters));
+    std::printf("%s=%zu\n", name.c_str(), parameters.at(name));
+  }
+
+  void set_option(const std::string& verb, const Sizes& s) {
+    if (verb == "host") std::tie(host_offset, uses_parts) = std::pair(s[0], s.size() > 1);
+    if (verb == "size_for") sized_for = s;
+    if (verb == "binaries") needs_binaries = true;
+    if (verb == "no_memory") has_memory = false;
+  }
+
   void obey(const std::string& verb, const std::vector<std::string>& words, const Sizes& s) {
     if (verb == "gemm" || verb == "c_gemm" || verb == "lend") gemm(verb, s);
     if (verb == "rows") rows(s);
-    if (verb == "host") std::tie(host_offset, uses_parts) = std::pair(s[0], s.size() > 1);
+    if (verb == "in_place") in_place(s[0]);
     if (verb == "release") release();
-    if (verb == "size_for") sized_for = s;
+    if (verb == "unseen_contexts") unseen_contexts(s[0]);
     if (verb == "varied") varied<float>(s);
     if (verb == "varied_double") varied<double>(s);
     if (verb == "lookalike") lookalike();
@@ -272,8 +342,8 @@ struct User {
       other_queue =
           std::exchange(queue, cl::CommandQueue(queue.getInfo<CL_QUEUE_CONTEXT>(), device));
     if (verb == "planned") std::printf("planned %d\n", planned.exchange(0));
+    if (verb == "compiled") std::printf("compiled %d\n", compiled.load());
     if (verb == "new_context") queue = cl::CommandQueue(cl::Context(device), device);
-    if (verb == "binaries") needs_binaries = true;
     if (verb == "clear") {
       require(clblast::StatusCode{CLBlastClearCache()});
       std::printf("holders %u\n",
@@ -285,17 +355,13 @@ struct User {
     if (verb == "gaps") gaps(s);
     if (verb == "symm") symm(s);
     if (verb == "axpy") axpy(s[0]);
+    if (verb == "vectors") vectors(s[0]);
     if (verb == "threads") threads(s);
     if (verb == "temp") std::printf("temp %zu\n", temporary_bytes(s));
-    if (verb == "no_memory") has_memory = false;
     if (verb == "exit") std::exit(static_cast<int>(s[0]));
+    set_option(verb, s);
     override_table(verb, s);
-    if (verb == "show") {
-      bench::Parameters parameters;
-      require(
-          clblast::RetrieveParameters(device(), words[0], clblast::Precision::kSingle, parameters));
-      std::printf("%s=%zu\n", words[1].c_str(), parameters.at(words[1]));
-    }
+    if (verb == "show") show(words[0], words[1]);
     if (verb == "wait") {
       std::fputs("waiting\n", stderr);
       pause();
@@ -325,6 +391,13 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void*
     return next_definition<decltype(clCreateBuffer)>(__func__)(context, flags, size, host, status);
   *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
   return nullptr;
+}
+
+cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char** texts,
+                                     const size_t* lengths, cl_int* status) {
+  ++compiled;
+  return next_definition<decltype(clCreateProgramWithSource)>(__func__)(context, count, texts,
+                                                                        lengths, status);
 }
 
 // The binary is most of the cost of a build on PoCL, and only a second context needs it.

@@ -78,7 +78,7 @@ class Jobs(Case):
         for change, text in (
             ({"kernel": file}, "built-in"),
             ({"kernel": ["xdot", "a.json"]}, "built-in"),
-            ({"kernel": "a.json,xdot"}, "a.json"),
+            ({"kernel": "a.json,xdot"}, "built-in"),
             ({"space": file}, "wide or stock"),
             ({"source": "__kernel"}, "'source'"),
             ({"clblast": file}, "'clblast'"),

@@ -77,6 +77,17 @@ class Page(Case):
         self.assertFalse(self.find("#jobs")[0].is_displayed())
         self.assertEqual(self.browser.get_log("browser"), [])
 
+    def test_a_winner_over_the_spread_has_a_curve(self):
+        self.tuner("--kernel", "xaxpy", "--evaluations", 1)
+        self.tuner("report", "--output", "report.html")
+        self.browser.get((self.folder / "report.html").as_uri())
+        tuned, default = self.plotted("Speed against size")
+        sizes = [point["x"] for point in tuned]
+        self.assertGreater(len(sizes), 10)
+        self.assertEqual(sorted(sizes), [point["x"] for point in default])
+        for section in ("#speedups", "#winners"):
+            self.assertRegex(self.text(section), r"mean \d\.\d\d×, worst \d\.\d\d×")
+
     def test_plots_follow_the_colour_scheme(self):
         self.take_in(axpy_file("Card", [1, 3]))
         self.tuner("report", "--output", "report.html")

@@ -144,7 +144,8 @@ class Case(unittest.TestCase):
         self.database = self.folder / "results.db"
         # How long a search takes must depend on no earlier test, and on no other tuner.
         apart = self.enterContext(tempfile.TemporaryDirectory(prefix="tuner-test-"))
-        self.enterContext(mock.patch.dict(os.environ, POCL_CACHE_DIR=apart, TUNER_LOCK_DIR=apart))
+        folders = dict.fromkeys(["POCL_CACHE_DIR", "TUNER_LOCK_DIR", "XDG_CACHE_HOME"], apart)
+        self.enterContext(mock.patch.dict(os.environ, folders))
 
     def serve(self, *flags, database=None, env=None):
         server = Server(database or self.folder / "server.db", *flags, env=env)

@@ -62,11 +62,10 @@ TEST_CASE_METHOD(Tuned, "The tuned column has the set that run would apply") {
   const auto targets = tuner::app::targets_on_this_machine(
       context(), tuner::db::Database(database, tuner::db::Access::read));
   const auto set_for = [&](const std::string& shape) {
-    return tuner::app::set_under_run(targets, {device, software, {}}, call("gemm " + shape),
-                                     gemm_set(1, 896));
+    return tuner::app::set_under_run(targets, {device, software, {}}, call("gemm " + shape));
   };
-  CHECK(set_for("m=96 n=96 k=96") == gemm_set(4, 32));
-  CHECK(set_for("m=128 n=128 k=128") == gemm_set(2, 32));
+  CHECK(std::ranges::includes(set_for("m=96 n=96 k=96"), gemm_set(4, 32)));
+  CHECK(std::ranges::includes(set_for("m=128 n=128 k=128"), gemm_set(2, 32)));
   CHECK(set_for("m=80 n=80 k=80").empty());
   CHECK(set_for("m=2 n=2 k=50000").empty());
 }

@@ -32,6 +32,20 @@ TEST_CASE("The installed program tunes an installed example, and preloads its ow
   CHECK_THAT(out, has("1 new trial") && has("\naxpy,32,") && has("my tuner/lib/libtuner-preload"));
 }
 
+TEST_CASE("The example builds against the installed library, tunes once, and then looks up") {
+  const auto out = in_shell(install + R"(
+    examples="my tuner/share/doc/tuner/configs/examples"
+    cmake -S "$examples/library" -B built -DCMAKE_PREFIX_PATH="$PWD/my tuner" >/dev/null
+    cmake --build built >/dev/null
+    export TUNER_DB=a.db
+    built/example absent.json 2>&1 || echo refused
+    built/example "$examples/blur_sizes.json" > first
+    built/example > second
+    tail -n +2 first | diff - second
+    cat first)");
+  CHECK_THAT(out, has("absent.json") && has("refused\nTuned: ") && has("\n-DROWS="));
+}
+
 TEST_CASE("The man page has each command's flags, and the shell completes them") {
   const auto out = in_shell(install + R"(
     groff -man -ww -Tascii -P-cbu my\ tuner/share/man/man1/tuner.1 2>&1

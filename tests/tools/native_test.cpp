@@ -1,5 +1,6 @@
-// Our own kernels through the commands.
+// The native kernels through the commands.
 #include "tests/support/catch.hpp"
+#include "tests/support/context.hpp"
 #include "tests/support/program.hpp"
 #include "tools/app/export/native_export.hpp"
 #include "tuner/core/files.hpp"
@@ -97,6 +98,35 @@ TEST_CASE_METHOD(Folder,
   CHECK(run("export --format opencl --output -").status == 2);
 }
 
+TEST_CASE_METHOD(Folder, "An exported gemm sums half precision in float, and takes batches") {
+  REQUIRE(
+      run("--kernel gemm --precision 16 -m 64 -n 64 -k 64 --evaluations 1 --output", {folder / ""})
+          .status == 0);
+  // In half precision, a sum of ones would stop at 2048.
+  CHECK(use("gemm", R"(
+    static cl_half ones[8192], sums[2];
+    for (auto& one : ones) one = 0x3c00;
+    cl_mem in = buffer(ones, sizeof ones), out = buffer(sums, sizeof sums);
+    if (tuned_gemm_run_batched(&k, queue, 1, 1, 8192, 1, in, 0, 1, in, 0, 8192, 0, out, 0, 1, 0, 0, 1, 2)) return 1;
+    if (tuned_gemm_run(&k, queue, 1, 1, 8192, 1, in, 1, 1, in, 0, 8192, 0, out, 0, 1) != CL_INVALID_BUFFER_SIZE) return 1;
+    clEnqueueReadBuffer(queue, out, CL_TRUE, 0, sizeof sums, sums, 0, 0, 0);
+    std::cout << std::hex << sums[0] << " " << sums[1];)") == "7000 7000");
+}
+
+TEST_CASE_METHOD(Folder,
+                 "A gemm winner of release 1.0.0, which lacks two parameters, is exported") {
+  tuner::db::Winner winner;
+  winner.subject = {.device = first_device(),
+                    .problem = {"gemm", tuner::Precision::f32,
+                                tuner::parse_assignments("m=300 n=200 k=400 trans_a=N trans_b=N")}};
+  winner.standing.configuration = tuner::parse_assignments(
+      "TILE_M=80 TILE_N=48 TILE_K=64 ITEM_M=16 ITEM_N=6 VECTOR_M=8 VECTOR_N=1 LOAD_A=8 LOAD_B=8 "
+      "LANES_M=1 UNROLL=4 BUFFERS=1 SPLIT_K=2");
+  tuner::write_file(folder / "gemm_tuned.h", tuner::app::native_export(winner));
+  CHECK_THAT(shell("cc -I. \"$1/use_gemm.c\" -lOpenCL -lm; ./a.out gemm_tuned.h"),
+             has("and 0 elements differ"));
+}
+
 TEST_CASE_METHOD(Folder, "An exported solver's loops of launches invert a matrix") {
   REQUIRE(
       run("--kernel getri -n 40 --batch_num 2 --evaluations 1 --output", {folder / ""}).status ==
@@ -190,7 +220,7 @@ TEST_CASE_METHOD(Folder, "bench rng lists its cases, and takes its options") {
       has("host_items_per_second") && has(",xorwow,default,normal-half,"));
 }
 
-TEST_CASE_METHOD(Folder, "What our kernels do not have is refused with its cause") {
+TEST_CASE_METHOD(Folder, "What the native kernels do not have is refused with its cause") {
   const auto [line, cause] = GENERATE(table<std::string, std::string>(
       {{"--kernel gemm --precision c", "has no gemm in precision 3232"},
        {"--kernel gemm --trans-a X", "one of N, T"},

@@ -126,7 +126,7 @@ TEST_CASE_METHOD(
 }
 
 TEST_CASE("The examples tune without a failure") {
-  const std::string name = GENERATE("blur", "nearest", "histogram");
+  const std::string name = GENERATE("blur", "blur_sizes", "nearest", "histogram");
   const Scratch folder;
   const auto outcome =
       run_tuner("tune --evaluations 4 --seed 1 --json --kernel",
@@ -148,7 +148,7 @@ TEST_CASE("The tutorial runs as it is written") {
     blocks.push_back(page.substr(start, end - start));
     at = page.find("```", end + 3);
   }
-  REQUIRE(blocks.size() == 5);
+  REQUIRE(blocks.size() == 7);
   const Scratch folder;
   tuner::write_file(folder / "product.cl", blocks[1]);
   tuner::write_file(folder / "product.json", blocks[2]);

@@ -38,7 +38,7 @@ TEST_CASE_METHOD(Running, "A stored set that is known to be wrong is not applied
     store("xgemm", "m=64 n=64 k=64", set, 32);
   } else {
     const auto whole = tuner::kernels::clblast::with_table(gemm_set(2, 32), "Xgemm", set);
-    store_table("gemm", {.own = gemm_set(1, 896),
+    store_table("gemm", {.defaults = gemm_set(1, 896),
                          .sets = {whole},
                          .single_serves = {"gemm", "gemmbatched", "syrk"},
                          .calls = {{call("gemm m=64 n=64 k=64"), 1, 0, 30, {1}, {1}}}});
@@ -49,14 +49,14 @@ TEST_CASE_METHOD(Running, "A stored set that is known to be wrong is not applied
 }
 
 TEST_CASE_METHOD(Running, "A buffer that is sized for a tuned shape serves an untuned one") {
-  store_table("gemm", {.own = gemm_set(1, 896),
+  store_table("gemm", {.defaults = gemm_set(1, 896),
                        .sets = {gemm_set(2, tuner::kernels::clblast::always_direct)},
                        .calls = {{call("gemm m=1024 n=1024 k=1024"), 1, 0, 30, {1}, {1}}}});
   CHECK_THAT(launches("size_for=1024,1024,1024 lend=896,896,896"), has("Xgemm/"));
 }
 
 TEST_CASE_METHOD(Running, "The program's override of a table reaches a workload that lacks it") {
-  store_table("gemm", {.own = gemm_set(1, 896),
+  store_table("gemm", {.defaults = gemm_set(1, 896),
                        .sets = {gemm_set(2, 32)},
                        .calls = {{call("gemm m=64 n=48 k=64"), 1, 0, 30, {1}, {1}}}});
   const std::string expected = "TransposePadMatrix/2\nXgemm/2\n";
@@ -65,7 +65,7 @@ TEST_CASE_METHOD(Running, "The program's override of a table reaches a workload 
 }
 
 TEST_CASE_METHOD(Running, "Any number of stored calls leaves the environment small") {
-  tuner::DispatchTable dispatch{.own = gemm_set(1, 896), .sets = {gemm_set(2, 32)}};
+  tuner::DispatchTable dispatch{.defaults = gemm_set(1, 896), .sets = {gemm_set(2, 32)}};
   const auto first = call("gemm m=64 n=64 k=64");
   for (std::int64_t more = 0; more < 12'000; ++more)
     dispatch.calls.push_back({tuner::overlay(first, {{"lda", 64 + more}}), 1, 0, 30, {1}, {1}});
@@ -124,4 +124,13 @@ TEST_CASE_METHOD(Running, "A trace needs no room for temporary files") {
                   TUNER_PROGRAM, BLAS_USER_PROGRAM));
   CHECK(outcome.status == 0);
   CHECK_THAT(tuner::read_file(folder / "calls.csv"), has("axpy,32,,,,,100,"));
+}
+
+TEST_CASE_METHOD(Running,
+                 "A program whose releases cannot be seen keeps only a few contexts alive") {
+  store_gemm();
+  const auto out = launches("binaries unseen_contexts=160");
+  const auto held = std::stoi(out.substr(out.rfind("held ") + 5));
+  CHECK(held > 0);  // or else the releases were seen after all
+  CHECK(held <= 8);
 }

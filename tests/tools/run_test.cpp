@@ -106,6 +106,13 @@ TEST_CASE_METHOD(Running, "A repeated Gemm is right in every form, on whatever b
   }
 }
 
+TEST_CASE_METHOD(Running, "Repeated vector calls are right, and a short buffer is still refused") {
+  store_axpy();
+  // CLBlast plans each call twice: one launch for Axpy and for Gemv, and two for Dot at each
+  // offset.
+  CHECK(launches("vectors=100 planned").ends_with("status -1007\nplanned 12\n"));
+}
+
 TEST_CASE_METHOD(Running, "A scalar that looks like a buffer is not recorded as one") {
   precision = tuner::Precision::f64;
   store_gemm();
@@ -141,27 +148,18 @@ TEST_CASE_METHOD(Running, "The program's own flags are its own") {
   CHECK(run("run --verbose").status == 2);
 }
 
-TEST_CASE_METHOD(Running, "Under --gemm, our kernel takes the traced calls that it has won") {
-  const auto with_gemm = [&](const std::string& steps) {
-    const auto outcome =
-        shell(fmt::format("'{}' run --gemm -- '{}' {}", TUNER_PROGRAM, BLAS_USER_PROGRAM, steps));
-    REQUIRE(outcome.status == 0);
-    return outcome.err + outcome.out;
+TEST_CASE_METHOD(Running,
+                 "PoCL's threads keep to their cores, unless the process may not use all") {
+  store_axpy();
+  const auto setting = [&](const std::string& before, const std::string& after) {
+    return shell(fmt::format(
+                     "unset POCL_AFFINITY; {} '{}' run -- {} sh -c 'printf %s $POCL_AFFINITY'",
+                     before, TUNER_PROGRAM, after))
+        .out;
   };
-  store_table("gemm", {.own = gemm_set(1, 896),
-                       .calls = {{call("gemm m=30 n=20 k=4000 layout=row trans_a=T offset_c=1"), 1,
-                                  tuner::own_path, 1e6},
-                                 {call("gemm m=24 n=24 k=24"), 1, tuner::own_path, 1e6},
-                                 {call("gemm m=25 n=25 k=25"), 1, tuner::own_path, 1e-6}}});
-  CHECK_THAT(with_gemm("gemm=24,24,24"), has("has won no shape") && has("XgemmDirect"));
-
-  json("tune --kernel gemm --evaluations 1 --workload",
-       {write("calls.csv",
-              "m,n,k,layout,trans_a\n30,20,4000,row,T\n24,24,24,col,N\n25,25,25,col,N\n")});
-  CHECK_THAT(with_gemm("rows=30,20,4000,1 c_gemm=24,24,24"), has("gemm/") && !has("Xgemm"));
-  CHECK_THAT(with_gemm("threads=24,24,24"), has("\ngemm/"));
-  CHECK(with_gemm("gemm=25,25,25").starts_with("XgemmDirect"));
-  CHECK(with_gemm("rows=30,20,4000,2") == "status -1009\n");  // the library's: C is too small
-  CHECK(launches("gemm=24,24,24").starts_with("XgemmDirect"));
-  CHECK(with_gemm("gemm=24,24,24 rows=30,20,4000,1 release").ends_with(launches("release")));
+  const bool has_all_cores = shell("test $(nproc) = $(nproc --all)").status == 0;
+  CHECK(setting("", "") == (has_all_cores ? "1" : ""));
+  CHECK(setting("POCL_AFFINITY=0", "") == "0");
+  CHECK(setting("", "env POCL_AFFINITY=0") == "0");
+  CHECK(setting("", "env POCL_MAX_PTHREAD_COUNT=1").empty());
 }

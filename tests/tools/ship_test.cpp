@@ -1,7 +1,7 @@
 // The exports for those who ship a program: the header and the patch.
 #include "tests/support/catch.hpp"
 #include "tests/support/tuned.hpp"
-#include "tools/app/export/header_rules.hpp"
+#include "tools/app/dispatch/table_rules.hpp"
 
 using namespace tests;
 
@@ -78,7 +78,7 @@ TEST_CASE_METHOD(Shipping,
   store_workload();
   store_axpy_for(hostile_name, "V", "");
   CHECK(use_header() ==
-        "Xaxpy=16 GemmRoutine=896 Xgemm=32 | GemmRoutine=32 Xgemm=16 | | Xgemm=32 | | "
+        "Xaxpy=16 GemmRoutine=896 Xgemm=32 | GemmRoutine=32 Xgemm=16 | | Xgemm=32 | Xaxpy=128 | "
         "GemmRoutine=896 Xgemm=32 | | ");
 }
 
@@ -88,14 +88,16 @@ TEST_CASE_METHOD(Shipping, "The header leaves an unknown device alone") {
 }
 
 TEST_CASE("In the header a call changes its set only if that pays for the overrides") {
-  tuner::DispatchTable dispatch{.own = gemm_set(1, 896),
+  tuner::DispatchTable dispatch{.defaults = gemm_set(1, 896),
                                 .sets = {gemm_set(2, 32), gemm_set(4, 32)},
                                 .single_serves = {"gemm"},
                                 .calls = {{call("gemm m=96 n=96 k=96"), 1, 1, 30, {3, 1}, {3, 1}}},
                                 .switch_ms = 0.9};
-  CHECK(tuner::app::set_in_header(dispatch, dispatch.calls[0]) == 1);
-  dispatch.switch_ms = 1.1;
-  CHECK(tuner::app::set_in_header(dispatch, dispatch.calls[0]) == 0);
+  using tuner::app::Consumer;
+  CHECK(set_for(dispatch, dispatch.calls[0], Consumer::header) == 1);
+  dispatch.switch_ms = 15;
+  CHECK(set_for(dispatch, dispatch.calls[0], Consumer::header) == tuner::default_set);
+  CHECK(set_for(dispatch, dispatch.calls[0], Consumer::run) == 1);
 }
 
 TEST_CASE_METHOD(Shipping, "A set that is wrong in older releases needs a minimum version") {

@@ -16,7 +16,7 @@ using tuner::Json;
 
 namespace {
 
-// Sets that are several times as fast as the library's own on a CPU, and quick to compile.
+// Sets that are several times as fast as the defaults on a CPU, and quick to compile.
 constexpr const char* small_space =
     R"({"parameters": {"GEMMK": 0, "KREG": 1, "KWG": [16, 32], "KWI": [1, 2],
   "MWG": 32, "NWG": [16, 32], "MDIMC": 2, "MDIMA": 2, "NDIMC": 8, "NDIMB": 8, "VWM": [8, 16], "VWN": 2,

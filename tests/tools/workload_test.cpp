@@ -43,9 +43,9 @@ TEST_CASE_METHOD(Tuned, "An imported workload is applied once it is verified her
   const auto set = [](int size) {
     return tuner::parse_assignments(fmt::format("Xaxpy.VW=1 Xaxpy.WGS={} Xaxpy.WPT=1", size));
   };
-  store_table(
-      "axpy",
-      {.own = set(128), .sets = {set(16)}, .calls = {{call("axpy n=4096"), 1, 0, 2, {1}, {1}}}});
+  store_table("axpy", {.defaults = set(128),
+                       .sets = {set(16)},
+                       .calls = {{call("axpy n=4096"), 1, 0, 2, {1}, {1}}}});
   json("export --format json --output " + folder / "all.json");
   database = folder / "other.db";
   json("import " + folder / "all.json");
@@ -59,8 +59,7 @@ TEST_CASE_METHOD(Results, "A second run on a workload builds on the first one's 
       "tune --evaluations 3 --workload " + write("calls.csv", "routine,m,n\ngemv,256,128\n");
   const auto first = json(tune);
   CHECK(first.at("evaluated") >= 3);
-  // The library's own set is timed anew in each run.
-  CHECK(json(tune).at("reused") == first.at("evaluated").get<int>() - 1);
+  CHECK(json(tune).at("reused") == first.at("evaluated"));
 }
 
 TEST_CASE_METHOD(Results, "Flags that make no sense with a workload are refused") {

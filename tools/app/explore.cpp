@@ -2,7 +2,7 @@
 
 #include <atomic>
 #include <future>
-#include "kernels/native/catalogue.hpp"
+#include "kernels/catalogue.hpp"
 #include "kernels/spaces.hpp"
 #include "kernels/spec/t1/reader.hpp"
 #include "tools/app/session.hpp"
@@ -12,9 +12,11 @@ namespace tuner::app {
 namespace {
 
 // Of any language, and without opening the files that it names.
-SpaceDescription space_of_file(const std::string& path, const std::optional<Device>& device) {
+SpaceDescription space_of_file(const std::string& path, const std::vector<Shape>& sizes,
+                               const std::optional<Device>& device) {
   const Entry file(read_file(path), path);
-  const auto parameters = kernels::spec::read_parameters(file);
+  const auto parameters =
+      kernels::spec::read_parameters(file, kernels::spec::read_sizes(file, sizes).front());
   const auto kernel = file.find("KernelSpecification");
   const auto name = kernel ? kernel->find("KernelName") : std::nullopt;
   std::vector<Expression> limits;
@@ -54,12 +56,11 @@ SpaceDescription describe_space(const Context& context, const ProblemChoice& pro
   const auto chosen = device.is_given() ? std::optional(device.resolve(context)) : std::nullopt;
   if (problem.names_a_file()) {
     if (name) throw InputError("--space is for CLBlast's kernels; a T1 file holds its own space");
-    return space_of_file(*problem.kernel, chosen);
+    return space_of_file(*problem.kernel, problem.named_sizes, chosen);
   }
   SpaceDescription found{problem.problem(), name.value_or("wide"), chosen};
-  // The spaces of our own kernels differ between processors and GPUs.
-  if (!chosen && kernels::native::kernel_of(found.problem) != nullptr)
-    found.device = device.resolve(context);
+  // The spaces of the native kernels differ between processors and GPUs.
+  if (!chosen && !kernels::is_for_clblast(found.problem)) found.device = device.resolve(context);
 
   // What a file leaves out has its current value, which only a device can tell.
   Configuration current;

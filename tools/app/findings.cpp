@@ -19,7 +19,7 @@ std::string Rates::figure() const {
 std::string Rates::text() const { return unit().empty() ? "" : figure() + " " + unit(); }
 
 Rates rates(const Problem& problem, double time_ms) {
-  const auto* kernel = kernels::built_in_kernel_of(problem);
+  const auto* kernel = kernels::kernel_of(problem);
   if (kernel == nullptr) return {};
   const auto rate = [&](double amount) {
     return amount > 0 ? std::optional(amount / time_ms / 1e6) : std::nullopt;

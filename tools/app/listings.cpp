@@ -47,7 +47,7 @@ Json kernels_json() {
     list.push_back({{"name", kernel->name()},
                     {"precisions", precisions_of(*kernel)},
                     {"problem", kernel->info().default_arguments},
-                    {"stock_program", kernels::is_native(*kernel) ? "" : program},
+                    {"stock_program", kernel->is_clblasts() ? program : ""},
                     {"summary", kernel->info().summary}});
   }
   return list;

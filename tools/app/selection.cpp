@@ -9,7 +9,9 @@
 #include "kernels/clblast/calls/forms.hpp"
 #include "kernels/clblast/tables.hpp"
 #include "kernels/spaces.hpp"
+#include "kernels/spec/sizes.hpp"
 #include "kernels/spec/t1/reader.hpp"
+#include "kernels/spec/user_kernel.hpp"
 #include "tools/app/values.hpp"
 #include "tools/app/workload/call_columns.hpp"
 #include "tuner/core/error.hpp"
@@ -92,8 +94,8 @@ void require_known_table(const Problem& problem, const DispatchTable& dispatch) 
     if (!obstacle.empty()) throw InputError(obstacle);
     call_of(call.shape, number(problem.precision));
   }
-  // The library's own set can have tables of other families.
-  for (const auto& [name, value] : dispatch.own) integer(dispatch.own, name);
+  // The default set can have tables of other families.
+  for (const auto& [name, value] : dispatch.defaults) integer(dispatch.defaults, name);
   for (const auto& set : dispatch.sets) require_known_set(set, family, problem.precision);
 }
 
@@ -122,27 +124,50 @@ std::set<std::string> wanted_kernels(const std::vector<Item>& items, const Probl
   return names;
 }
 
+// Those of the files as they are now, at any sizes unless some are given. The ones at just the
+// files' sizes, or the given ones, get their kernels.
 template <typename Item>
-void keep_version(std::vector<Item>& items, const std::string& file) {
-  const auto wanted = kernels::spec::open_t1(file);
-  std::erase_if(items,
-                [&](const Item& item) { return item.subject.problem.kernel != wanted.kernel; });
-  const auto others = std::erase_if(
-      items, [&](const Item& item) { return item.subject.problem.arguments != wanted.arguments; });
-  for (auto& item : items) item.subject.problem.user_kernel = wanted.user_kernel;
-  if (items.empty() && others > 0) {
-    log::info(
-        "Note: all results of {0} are from before an edit of {1} or of its sources; "
-        "--kernel {0} selects them.",
-        wanted.kernel, file);
+void keep_versions(std::vector<Item>& items, const ProblemChoice& choice) {
+  const auto version = [](const Problem& problem) {
+    return value_or<std::string>(problem.arguments, kernels::spec::identity_argument, "");
+  };
+  const auto all = std::exchange(items, {});
+  for (const auto& wanted : ProblemChoice{.kernel = choice.kernel,
+                                          .named_sizes = choice.named_sizes,
+                                          .described = choice.described}
+                                .problems()) {
+    bool is_edited = false;
+    bool is_stored = false;
+    bool has_its_sizes = false;
+    for (const auto& item : all) {
+      const auto& stored = item.subject.problem;
+      if (stored.kernel != wanted.kernel) continue;
+      (version(stored) == version(wanted) ? is_stored : is_edited) = true;
+      if (stored.arguments == wanted.arguments) {
+        items.emplace_back(item).subject.problem.user_kernel = wanted.user_kernel;
+        has_its_sizes = true;
+      } else if (version(stored) == version(wanted) && choice.named_sizes.empty()) {
+        items.push_back(item);
+      }
+    }
+    if (is_stored && !has_its_sizes)
+      log::warning(
+          "{} is tuned only at other sizes than {}.", wanted.kernel,
+          describe_shape(kernels::spec::sizes_as_arguments(kernels::spec::sizes_of(wanted))));
+    if (is_edited && !is_stored) {
+      log::info(
+          "Note: all results of {0} are from before an edit of {1} or of its sources; "
+          "--kernel {0} selects them.",
+          wanted.kernel, wanted.user_kernel->path().filename().string());
+    }
   }
 }
 
 template <typename Item>
 std::vector<Item> filtered(std::vector<Item> items, const Selection& selection) {
   const auto& problem = selection.problem;
-  if (problem.names_a_file()) {
-    keep_version(items, *problem.kernel);
+  if (problem.names_a_file() || !problem.described.empty()) {
+    keep_versions(items, problem);
     filter_by_device(items, selection);
     return items;
   }
@@ -204,7 +229,8 @@ std::vector<db::StoredTable> select(std::vector<db::StoredTable> tables,
 
 std::string unknown_part(const db::Winner& winner) {
   const auto& problem = winner.subject.problem;
-  if (!is_imported(winner) || kernels::built_in_kernel_of(problem) == nullptr) return {};
+  if (!is_imported(winner) || problem.user_kernel || kernels::kernel_of(problem) == nullptr)
+    return {};
   return complaint_of([&] { require_known_parameters(problem, winner.standing.configuration); });
 }
 
@@ -224,14 +250,15 @@ bool is_meant_for(const db::StoredRun& run, const Device& device) { return is_fo
 void order_by_merit(std::vector<db::Winner>& winners) {
   // One that has failed keeps its place, so that whoever picks can see that it has.
   const auto rank = [](const db::Winner& winner) {
-    return std::pair(is_imported(winner) && !winner.verified,
-                     !winner.has_failed && !is_worth_applying(winner.standing, winner.threshold));
+    return std::tuple(is_imported(winner) && !winner.verified, !winner.spread,
+                      !winner.has_failed && !is_worth_applying(winner.standing, winner.threshold));
   };
   if (!std::ranges::is_sorted(winners, {}, rank)) std::ranges::stable_sort(winners, {}, rank);
 }
 
 std::optional<Problem> runnable_problem(const db::Subject& subject) {
-  if (kernels::built_in_kernel_of(subject.problem) != nullptr) return subject.problem;
+  if (!subject.problem.user_kernel && kernels::kernel_of(subject.problem) != nullptr)
+    return subject.problem;
   try {
     return kernels::spec::reopen_t1(subject.problem, subject.software.path);
   } catch (const InputError& error) {

@@ -43,8 +43,13 @@ std::optional<Problem> runnable_problem(const db::Subject& subject);
 // The problem with the best sets that are stored for its kernel's prerequisites on this device.
 Problem with_companions(Problem problem, const Device& device, const db::Database& database);
 
+// Empty for one over a spread.
+inline Shape tuned_sizes(const db::Winner& winner) {
+  return winner.spread ? Shape() : winner.subject.problem.arguments;
+}
+
 // Of several winners for a kernel, that which users are best served by comes first: a verified one,
-// then one that gained something, then the latest.
+// then one that holds at all sizes, then one that gained something, then the latest.
 void order_by_merit(std::vector<db::Winner>& winners);
 
 }  // namespace tuner::app

@@ -3,9 +3,6 @@
 #include <fmt/core.h>
 
 #include "kernels/catalogue.hpp"
-#include "kernels/native/catalogue.hpp"
-#include "kernels/spaces.hpp"
-#include "kernels/spec/user_kernel.hpp"
 #include "tuner/core/error.hpp"
 #include "tuner/core/log.hpp"
 
@@ -13,7 +10,7 @@ namespace tuner::app {
 namespace {
 
 double data_bytes(const SessionOptions& options) {
-  if (options.calls_bytes) return *options.calls_bytes;
+  if (options.data_bytes) return *options.data_bytes;
   const auto& kernel = kernels::kernel_for(options.problem);
   kernels::require_fit(kernel, options.problem, options.device);
   double most = kernel.footprint(options.problem).total_bytes;
@@ -45,7 +42,7 @@ Session::Session(const Context& context, const SessionOptions& options)
   if (!wanted.empty() && !loaded.empty() && !std::filesystem::equivalent(wanted, loaded)) {
     throw InputError(fmt::format("{} is not a CLBlast library that this machine can load", wanted));
   }
-  settle_on(options.problem);
+  if (options.needs_reference) settle_on(options.problem);
 }
 
 void Session::turn_to(const Problem& problem) {
@@ -54,16 +51,17 @@ void Session::turn_to(const Problem& problem) {
 }
 
 void Session::settle_on(const Problem& problem) {
-  installation_ = pool_.installation();
-  subject_.problem = problem;
-  if (const auto& own = problem.user_kernel) {
-    if (!established_.contains(own))
-      established_[own] = own->establish(pool_, subject_.device, limits_);
-    installation_ = established_.at(own).installation;
-    subject_.problem.check_plan = established_.at(own).checks;
+  kernels::Reference reference{pool_.installation()};
+  const auto* kernel = kernels::kernel_of(problem);
+  if (const auto known = established_.find(kernel); known != established_.end()) {
+    reference = known->second.second;
+  } else if (kernel != nullptr) {
+    reference = kernel->establish(problem, subject_.device, reference.installation, pool_, limits_);
+    if (reference.checks) established_[kernel] = {problem, reference};
   }
-  if (kernels::native::kernel_of(problem) != nullptr)
-    installation_.current = kernels::default_set(problem, subject_.device);
+  installation_ = reference.installation;
+  subject_.problem = problem;
+  subject_.problem.check_plan = reference.checks;
   subject_.software = installation_.software;
 }
 

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "db/run_record.hpp"
-#include "kernels/spec/reference.hpp"
+#include "kernels/kernel.hpp"
 #include "tools/app/context.hpp"
 #include "tuner/process/pool.hpp"
 
@@ -17,9 +17,9 @@ struct SessionOptions {
   std::optional<int> jobs;
   double began_s = uptime_s();
   std::vector<Problem> all_problems;  // that the session will turn to; the workers must fit each
-  std::optional<double>
-      calls_bytes;  // for the problems of a workload, whose calls they do not name
+  std::optional<double> data_bytes;   // of a worker, where the problems do not tell
   std::optional<double> budget_s;
+  bool needs_reference = true;  // of a user's kernel
 };
 
 class Session {
@@ -40,7 +40,8 @@ class Session {
 
   WorkerPool pool_;
   Limits limits_;
-  std::map<std::shared_ptr<const kernels::spec::UserKernel>, kernels::spec::Reference> established_;
+  // Those that took runs to establish. The problem keeps its kernel alive.
+  std::map<const kernels::Kernel*, std::pair<Problem, kernels::Reference>> established_;
   Installation installation_;
   db::Subject subject_;
 };

@@ -5,15 +5,15 @@
 #include <sstream>
 #include "db/formats/clblast.hpp"
 #include "kernels/catalogue.hpp"
+#include "kernels/clblast/build_modes.hpp"
 #include "kernels/clblast/calls/checks.hpp"
-#include "kernels/clblast/calls/forms.hpp"
+#include "kernels/clblast/calls/family_plan.hpp"
 #include "kernels/spaces.hpp"
 #include "kernels/spec/reference.hpp"
-#include "tools/app/export/safe_sets.hpp"
+#include "tools/app/dispatch/safe_sets.hpp"
 #include "tools/app/findings.hpp"
 #include "tools/app/selection.hpp"
 #include "tools/app/session.hpp"
-#include "tools/app/workload/workload_groups.hpp"
 #include "tuner/core/log.hpp"
 
 namespace tuner::app {
@@ -22,18 +22,19 @@ namespace {
 struct Claim {
   Device device;
   Problem problem;
-  Configuration parameters;  // the library's current ones complete them
-  std::optional<kernels::calls::Claim> of_workload;
-  std::string imported_run;  // empty for a local result, and for --set
+  Configuration parameters;                        // the library's current ones complete them
+  std::optional<std::vector<Check>> table_checks;  // of a set of a dispatch table
+  std::string imported_run;                        // empty for a local result, and for --set
+  bool is_for_some_sizes = false;                  // as the entries of a user's table are
 
   bool operator==(const Claim& other) const {
     const auto has_same_calls = [&] {
-      return of_workload->shapes == other.of_workload->shapes &&
-             of_workload->serves == other.of_workload->serves;
+      return std::ranges::equal(*table_checks, *other.table_checks, {}, &Check::shapes,
+                                &Check::shapes);
     };
     return device.index == other.device.index && to_text(problem) == to_text(other.problem) &&
-           parameters == other.parameters &&
-           (!of_workload || !other.of_workload || has_same_calls());
+           parameters == other.parameters && problem.covers_spread == other.problem.covers_spread &&
+           (!table_checks || !other.table_checks || has_same_calls());
   }
 };
 
@@ -53,7 +54,7 @@ void require_room(const db::StoredTable& stored, const Device& device) {
   if (const auto missing = device.missing_extension(precision); !missing.empty())
     throw InputError(fmt::format("{} lacks {}", device.name, missing));
   for (const auto& call : stored.dispatch.calls) {
-    if (bytes_of(call.shape, precision) > static_cast<double>(device.global_memory))
+    if (kernels::calls::bytes_of(call.shape, precision) > static_cast<double>(device.global_memory))
       throw InputError(kernels::calls::describe_call(call.shape) + " is too large for " +
                        device.name);
   }
@@ -62,7 +63,8 @@ void require_room(const db::StoredTable& stored, const Device& device) {
 // The winner's, and that which the default exports hold in its place.
 std::vector<Configuration> shipped_sets(const db::ResultIndex& index, const db::Winner& winner) {
   std::vector sets{winner.standing.configuration};
-  if (!db::has_clblast_files(winner) || kernels::kernel_of(winner.subject.problem) == nullptr)
+  if (!db::has_clblast_files(winner) ||
+      kernels::clblast_kernel_of(winner.subject.problem) == nullptr)
     return sets;
   if (const auto safe = SafeSets(index, winner).best(); safe && !safe->is_baseline)
     sets.push_back(safe->configuration);
@@ -75,28 +77,38 @@ void add_once(std::vector<Claim>& claims, Claim claim) {
   if (claim.imported_run.empty()) same->imported_run.clear();
 }
 
+void add_winner_claims(std::vector<Claim>& claims, const db::ResultIndex& index,
+                       const Device& device, const db::Winner& winner, const std::string& run) {
+  auto problem = runnable_problem(winner.subject);
+  if (!problem) return;
+  problem->covers_spread = winner.spread != nullptr;
+  if (winner.source) kernels::require_fit(kernels::kernel_for(*problem), *problem, device);
+  for (const auto& set : shipped_sets(index, winner))
+    add_once(claims,
+             {device, *problem, kernels::spell_parameters(*problem, set), std::nullopt, run});
+  if (!winner.spread || kernels::clblast_kernel_of(*problem) != nullptr) return;
+  for (const auto& call : winner.spread->calls) {
+    add_once(claims, {device, *problem,
+                      kernels::spell_parameters(*problem, winner.spread->set_at(call.set)),
+                      std::nullopt, run, problem->user_kernel != nullptr});
+  }
+}
+
 void add_claims(std::vector<Claim>& claims, const db::ResultIndex& index, const Device& device,
                 const std::vector<db::Winner>& winners,
                 const std::vector<db::StoredTable>& dispatch_tables) {
   for (const auto& winner : winners) {
     if (!is_meant_for(winner, device)) continue;
     const auto run = winner.source ? winner.run_id : "";
-    unless_foreign_fault(run, [&] {
-      const auto problem = runnable_problem(winner.subject);
-      if (!problem) return;
-      if (winner.source) kernels::require_fit(kernels::kernel_for(*problem), *problem, device);
-      for (const auto& set : shipped_sets(index, winner))
-        add_once(claims,
-                 {device, *problem, kernels::spell_parameters(*problem, set), std::nullopt, run});
-    });
+    unless_foreign_fault(run, [&] { add_winner_claims(claims, index, device, winner, run); });
   }
   for (const auto& stored : dispatch_tables) {
     if (!is_meant_for(stored, device)) continue;
     const auto run = stored.is_imported ? stored.id : "";
     unless_foreign_fault(run, [&] {
       if (stored.is_imported) require_room(stored, device);
-      for (const auto& each : kernels::calls::claims_of(stored.dispatch))
-        add_once(claims, {device, stored.subject.problem, each.set, each, run});
+      for (const auto& each : kernels::calls::checks_of(stored.subject.problem, stored.dispatch))
+        add_once(claims, {device, stored.subject.problem, each.set, each.checks, run});
     });
   }
 }
@@ -139,18 +151,20 @@ std::vector<Claim> stored_claims(const Context& context, const VerifyRequest& re
 
 Verification check_calls(const Context& context, const Claim& claim, db::Database& database) {
   double bytes = 0;
-  for (const auto& shape : claim.of_workload->shapes)
-    bytes += bytes_of(shape, claim.problem.precision);
-  const int jobs = std::min(static_cast<int>(1 + 2 * claim.of_workload->serves.size()),
-                            available_resources().cores);
+  auto checks = *claim.table_checks;
+  for (auto& item : checks) {
+    item.build_mode = kernels::clblast::untouched;
+    for (const auto& shape : item.shapes)
+      bytes += kernels::calls::bytes_of(kernels::calls::completed(shape), claim.problem.precision);
+  }
+  const int jobs = std::clamp(static_cast<int>(checks.size()), 1, available_resources().cores);
   Session session(
       context,
-      {.device = claim.device, .problem = claim.problem, .jobs = jobs, .calls_bytes = bytes});
+      {.device = claim.device, .problem = claim.problem, .jobs = jobs, .data_bytes = bytes});
   db::RunRecord record(database, {.command = "verify", .subject = session.subject()});
   context.observer->stage("compiling whole programs to verify " + to_text(claim.problem));
-  auto verdict = kernels::calls::check_claims(session.pool(), claim.problem, {*claim.of_workload},
-                                              Fidelity::untouched)
-                     .front();
+  auto verdict =
+      tuner::verify(session.pool(), {claim.problem}, {{claim.parameters, checks}}).front();
   record.add_trial(Purpose::verification, verdict, session.pool().now());
   return {claim.device, claim.problem, verdict};
 }
@@ -158,8 +172,9 @@ Verification check_calls(const Context& context, const Claim& claim, db::Databas
 Verification check(const Context& context, const Claim& claim, db::Database& database) {
   auto problem = with_companions(claim.problem, claim.device, database);
   const auto planned = [&] {
-    auto checks = kernels::kernel_for(problem).plan(problem, claim.device, {}).checks;
-    for (auto& item : checks) item.fidelity = Fidelity::untouched;
+    const auto plan = kernels::kernel_for(problem).plan(problem, claim.device, {});
+    auto checks = claim.is_for_some_sizes ? plan.checks_of(claim.parameters) : plan.checks;
+    for (auto& item : checks) item.build_mode = plan.faithful_mode.value_or(item.build_mode);
     return checks;
   };
 
@@ -174,9 +189,11 @@ Verification check(const Context& context, const Claim& claim, db::Database& dat
   db::RunRecord record(database, {.command = "verify", .subject = session.subject()});
 
   context.observer->stage("compiling whole programs to verify " + to_text(claim.problem));
-  auto verdict = kernels::refusal(claim.problem, claim.device, parameters);
+  auto verdict = claim.is_for_some_sizes
+                     ? std::nullopt
+                     : kernels::refusal(claim.problem, claim.device, parameters);
   if (!verdict) {
-    verdict = tuner::verify(session.pool(), {problem, planned(), current}, {parameters}).front();
+    verdict = tuner::verify(session.pool(), {problem, current}, {{parameters, planned()}}).front();
   }
   record.add_trial(Purpose::verification, *verdict, session.pool().now());
   auto all = warnings(problem, parameters);
@@ -199,7 +216,7 @@ std::vector<Verification> verify(const Context& context, const VerifyRequest& re
   for (const auto& claim : claims) {
     unless_foreign_fault(claim.imported_run, [&] {
       on_each(
-          all.emplace_back((claim.of_workload ? check_calls : check)(context, claim, database)));
+          all.emplace_back((claim.table_checks ? check_calls : check)(context, claim, database)));
     });
   }
   if (all.empty()) throw JobError("none of the imported winners can be checked here");

@@ -1,5 +1,6 @@
 #include "tools/app/winner_json.hpp"
 
+#include "tools/app/curve.hpp"
 #include "tools/app/findings.hpp"
 #include "tuner/core/json.hpp"
 
@@ -32,6 +33,8 @@ Json winner_json(const db::Winner& winner) {
   out["gflops"] = or_null(rate.gflops);
   out["gb_per_s"] = or_null(rate.gb_per_s);
   out["speedup"] = winner.baseline_ms ? Json(*winner.baseline_ms / standing.time_ms) : Json();
+  out["spread"] =
+      winner.spread ? curve_json(problem, *winner.spread, winner.spread->single()) : Json();
   out["threshold"] = or_null(winner.threshold);
   out["verified"] = winner.verified;
   out["verified_where_tuned"] = !software.id.empty() && !winner.has_failed;  // by a tuner of ours

@@ -37,16 +37,22 @@ WinnerRace race_winners(Session& session, db::Database& database,
       trial = *refused;
     } else {
       record.note_launch(set);
-      requests.push_back(
-          {.problem = subject.problem, .configuration = set, .limits = generous_limits});
+      requests.push_back({.problem = subject.problem,
+                          .configuration = set,
+                          .shapes = {{}},
+                          .limits = generous_limits});
     }
   }
   const auto result = race(session.pool(), requests, {.deadline_s = session.pool().now() + race_s});
   double least_ms = HUGE_VAL;
-  for (const auto& entrant : result.entrants) {
-    trials[entrant.configuration] = entrant.failure.value_or(Trial{
-        .configuration = entrant.configuration, .measurements = {{.samples = entrant.samples}}});
-    if (!entrant.failure) least_ms = std::min(least_ms, median_ms(entrant.samples, result.clock));
+  auto clock = Clock::device;
+  for (const auto& [set, failure, shapes] : result.entrants) {
+    trials[set] =
+        failure ? *failure
+                : Trial{.configuration = set, .measurements = {{.samples = shapes[0].samples}}};
+    if (failure) continue;
+    clock = shapes[0].clock;
+    least_ms = std::min(least_ms, median_ms(shapes[0].samples, clock));
   }
   for (const auto& [set, trial] : trials)
     record.add_trial(Purpose::final, trial, session.pool().now());
@@ -55,7 +61,7 @@ WinnerRace race_winners(Session& session, db::Database& database,
     const auto& trial = trials.at(set);
     if (is_failure(trial.status))
       return RaceTiming{.failure = std::string(to_text(trial.status)) + ": " + trial.cause};
-    const double time_ms = median_ms(trial.measurements.front().samples, result.clock);
+    const double time_ms = median_ms(trial.measurements.front().samples, clock);
     return RaceTiming{time_ms, time_ms / least_ms};
   };
   WinnerRace outcome{subject.device, timing(current)};

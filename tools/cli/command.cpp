@@ -100,14 +100,18 @@ class Parser final : public Flags {
     app_.add_option(placeholder, values, help)->type_name("")->take_all();
   }
 
-  void program(std::vector<std::string>& words) override {
+  void program(std::vector<std::string>& words, Need need) override {
     program_ = &words;
-    app_.add_option("PROGRAM", "The program and its arguments, after --")->type_name("");
+    needs_program_ = need == Need::required;
+    if (needs_program_)
+      app_.add_option("PROGRAM", "The program and its arguments, after --")->type_name("");
   }
 
   // False if the user only asked for help. CLBlast's programs pass over what they do not know.
   bool parse(std::vector<std::string> arguments, bool as_clblast) {
-    if (program_ != nullptr) take_program(arguments);
+    const bool has_program =
+        program_ != nullptr && (needs_program_ || std::ranges::count(arguments, "--") > 0);
+    if (has_program) take_program(arguments);
     for (auto word = arguments.begin(); word != arguments.end(); ++word) {
       *word = with_proper_dashes(*word);
       if (takes_value(*word) && word + 1 != arguments.end()) ++word;  // which stays as it is
@@ -127,7 +131,7 @@ class Parser final : public Flags {
       throw InputError(fmt::format("'{}' does not take '{}'{}; its flags are {}", name_,
                                    extras.front(), guess(extras.front(), names_), join(names_)));
     }
-    if (program_ != nullptr && program_->empty())
+    if (has_program && program_->empty())
       throw InputError(fmt::format("the program is missing; write '{} … -- ./my_program'", name_));
     return true;
   }
@@ -145,7 +149,8 @@ class Parser final : public Flags {
 
   void take_program(std::vector<std::string>& arguments) const {
     auto word = arguments.begin();
-    for (; word != arguments.end() && word->starts_with('-') && *word != "--"; ++word) {
+    for (; word != arguments.end() && (word->starts_with('-') || !needs_program_) && *word != "--";
+         ++word) {
       if (takes_value(with_proper_dashes(*word)) && word + 1 != arguments.end()) ++word;
     }
     program_->assign(word + (word != arguments.end() && *word == "--" ? 1 : 0), arguments.end());
@@ -178,6 +183,7 @@ class Parser final : public Flags {
   std::vector<std::string> names_;
   std::vector<std::string> unlisted_names_;
   std::vector<std::string>* program_ = nullptr;
+  bool needs_program_ = false;
   const Text* database_ = nullptr;
 };
 

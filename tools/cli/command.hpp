@@ -33,8 +33,10 @@ class Flags {
   // In --help, of the flags that follow.
   virtual void heading(const std::string& /*title*/) {}
 
-  // A program and its arguments: all after "--", or from the first word that is no flag's.
-  virtual void program(std::vector<std::string>& words) = 0;
+  // A program and its arguments: all after "--", or if it is required from the first word that is
+  // no flag's.
+  enum class Need { required, optional };
+  virtual void program(std::vector<std::string>& words, Need need) = 0;
 };
 
 struct CommandHelp {

@@ -6,7 +6,7 @@ cd "$(dirname "$(realpath "$0")")/../.."
 files() { git ls-files --cached --others --exclude-standard -- "$@"; }
 
 forbid_includes() {
-  if grep -rnE "#include [<\"]($2)" "$1"; then
+  if grep -rnP "#include [<\"]($2)" "$1"; then
     echo "$1/ may not include these; see docs/architecture.md" >&2
     return 1
   fi
@@ -14,10 +14,10 @@ forbid_includes() {
 
 forbid_includes tuner 'db/|kernels/|tools/|configs/|clblast|sqlite3|SQLiteCpp'
 forbid_includes kernels 'db/|tools/|sqlite3|SQLiteCpp'
-forbid_includes db 'kernels/|tools/|configs/|clblast|tuner/(process|backend)'
+forbid_includes db 'kernels/(?!clblast/threshold)|tools/|configs/|clblast|tuner/(process|backend)'
 forbid_includes tuner/core 'tuner/(job|process|backend|search)/'
-forbid_includes tools/app 'tools/(cli|serve)/|CLI/'
-forbid_includes tools/serve 'tools/cli/|CLI/'
+forbid_includes tools/app 'tools/(cli|serve|python|library)/|CLI/|pybind11/'
+for client in serve python library; do forbid_includes tools/$client 'tools/cli/|CLI/'; done
 forbid_includes tools/preload 'db/|tools/(app|cli|serve)/|tuner/(core/log|process/)'
 if grep -rnE '#include <spdlog' tuner kernels db tools --exclude=log.cpp --exclude=lint.sh ||
   grep -rnE 'fmt::print|std::f?puts|std::f?printf|std::c(out|err)' tuner kernels db tools/app tools/serve --include='*pp'; then
@@ -27,8 +27,8 @@ fi
 
 files '*.cpp' '*.hpp' | xargs clang-format-19 --dry-run --Werror
 files '*.sh' .ci/run | xargs shellcheck
-files '*.py' | xargs flake8 --max-line-length 100
-files '*.py' ':!tests' | xargs mypy --strict --ignore-missing-imports --cache-dir build/lint/mypy
+files '*.py' '*.pyi' | xargs flake8 --max-line-length 100
+files '*.py' '*.pyi' ':!tests' | xargs mypy --strict --ignore-missing-imports --cache-dir build/lint/mypy
 files '*.js' | NODE_PATH=/usr/share/nodejs xargs eslint --format unix  # which only Debian's own Node looks in
 tsc --project tools/serve/page
 

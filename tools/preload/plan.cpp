@@ -1,39 +1,36 @@
 #include "tools/preload/plan.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <cstdlib>
 #include <cstring>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include "tools/preload/memory_file.hpp"
 
 namespace tuner::preload {
 
-// As one string, since a plan can have many thousands.
-void to_json(nlohmann::json& json, const Call& call) {
-  json = fmt::format("{} {} {}", call.name(), call.precision, fmt::join(call.fields, " "));
+// As a list without names, since a plan can have many thousands.
+void to_json(nlohmann::json& json, const Rule& rule) {
+  const auto& [packed, alignment, detail, least, most, padded_from, tile, padding] = rule.condition;
+  json = {rule.routines, rule.set, rule.result, packed, alignment, detail,
+          least,         most,     padded_from, tile,   padding};
 }
 
-void from_json(const nlohmann::json& json, Call& call) {
-  const auto& text = json.get_ref<const std::string&>();
-  const auto name = text.substr(0, text.find(' '));
-  call.routine = routine_name(name);
-  char* rest = nullptr;
-  call.precision = static_cast<std::int32_t>(std::strtol(&text[name.size()], &rest, 10));
-  for (auto& field : call.fields) field = static_cast<std::int32_t>(std::strtol(rest, &rest, 10));
+void from_json(const nlohmann::json& json, Rule& rule) {
+  auto& [packed, alignment, detail, least, most, padded_from, tile, padding] = rule.condition;
+  auto next = json.begin();
+  const auto read = [&](auto&... members) { ((next++)->get_to(members), ...); };
+  read(rule.routines, rule.set, rule.result, packed, alignment, detail, least, most, padded_from,
+       tile, padding);
 }
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelPlan, name, table, parameters, why_kept)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TablePlan, name, sets, calls, single_serves, why_kept)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Result, name, tables, why_kept)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Identity, name, platform, platform_version, driver, place,
                                    library, build_options)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SubstituteLaunch, kernel, global, local, arguments)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Substitute, key, name, definitions, scratch_bytes, launches)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, identity, precision, kernels, dispatch_tables,
-                                   substitutes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, verbose, targets, gemm_source)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Substitute, kernel, routes, rules, sets, result)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Target, identity, precision, results, sets, groups, substitutes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LocalSize, key, device, driver, local, why_kept)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, verbose, targets, local_sizes)
 
 namespace {
 
@@ -41,6 +38,27 @@ constexpr const char* plan_variable = "TUNER_PLAN";
 constexpr std::size_t most_inline_bytes = 64'000;
 
 }  // namespace
+
+const Parameters* Substitute::set_for(const tuner_call& call) const {
+  const auto fits = [&](const Rule& rule) { return rule.fits(call); };
+  const auto route = std::ranges::find_if(routes, fits);
+  if (route == routes.end() || route->set == to_clblast) return nullptr;
+  const auto rule = std::ranges::find_if(rules, fits);
+  return rule == rules.end() ? nullptr : &sets.at(rule->set);
+}
+
+Tables Target::tables_for(const tuner_call& call) const {
+  Tables tables;
+  for (const auto& rules : groups) {
+    const auto first = std::ranges::find_if(rules, [&](const Rule& rule) {
+      return rule.fits(call) &&
+             (rule.result < 0 ||
+              results.at(static_cast<std::size_t>(rule.result)).why_kept.empty());
+    });
+    if (first != rules.end()) tables.insert(sets.at(first->set).begin(), sets.at(first->set).end());
+  }
+  return tables;
+}
 
 void put_in_environment(const Plan& plan) {
   auto text = nlohmann::json(plan).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);

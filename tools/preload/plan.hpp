@@ -9,47 +9,31 @@
 #include <string>
 #include <vector>
 
-#include "tools/preload/call.hpp"
+#include "tools/preload/launch_shape.hpp"
+#include "tools/preload/rule.hpp"
 
 namespace tuner::preload {
 
-using Parameters = std::map<std::string, std::size_t>;
-using Tables = std::map<std::string, Parameters>;  // by the library's name for each
-
-struct KernelPlan {
+// A kernel's winner or a dispatch table, as --verbose names it.
+struct Result {
   std::string name;
-  std::string table;
-  Parameters parameters;
-  std::string why_kept;  // empty if it is to be applied
+  std::vector<std::string> tables;  // if the program overrides one of these, it is not applied
+  std::string why_kept;             // empty if it is applied
 };
 
-// The sets of one tuned workload's calls of one family.
-struct TablePlan {
-  static constexpr int own = -1;  // in the place of an index into `sets`
-
-  std::string name;
-  std::vector<Tables> sets;
-  std::vector<std::pair<Call, int>> calls;  // by their keys
-  std::vector<std::string> single_serves;   // routines whose other calls get the first set
-  std::string why_kept;
-};
-
-struct SubstituteLaunch {
-  using Argument = std::pair<std::string, std::int32_t>;  // the recipe's name, or else a value
+// A native kernel that takes calls in CLBlast's place. Its rules go by a call's column-major form,
+// and in each list the first that fits counts.
+struct Substitute {
+  static constexpr std::size_t to_clblast = 0;
+  static constexpr std::size_t to_native = 1;
 
   std::string kernel;
-  std::array<std::size_t, 3> global{};
-  std::array<std::size_t, 3> local{};
-  std::vector<Argument> arguments;
-};
+  std::vector<Rule> routes;  // whose set is one of those two; without one, CLBlast keeps the call
+  std::vector<Rule> rules;
+  std::vector<Parameters> sets;
+  std::size_t result = 0;  // in its target
 
-// Our own gemm, for the calls that have this key.
-struct Substitute {
-  Call key;
-  std::string name;
-  std::string definitions;  // which go before the plan's source
-  std::size_t scratch_bytes = 0;
-  std::vector<SubstituteLaunch> launches;
+  [[nodiscard]] const Parameters* set_for(const tuner_call& call) const;  // null for CLBlast
 };
 
 // Results hold for one device under one driver, in one build of the library.
@@ -68,15 +52,27 @@ struct Identity {
 struct Target {
   Identity identity;
   int precision = 0;
-  std::vector<KernelPlan> kernels;
-  std::vector<TablePlan> dispatch_tables;  // the latest first
+  std::vector<Result> results;
+  std::vector<Tables> sets;               // without the tables that keep their defaults
+  std::vector<std::vector<Rule>> groups;  // each for other tables; its first rule that fits counts
   std::vector<Substitute> substitutes;
+
+  [[nodiscard]] Tables tables_for(const tuner_call& call) const;
+};
+
+// A local size for the launches of one key.
+struct LocalSize {
+  std::uint64_t key = 0;
+  std::string device;
+  std::string driver;
+  Extents local{};
+  std::string why_kept;  // empty if it is applied
 };
 
 struct Plan {
   bool verbose = false;
   std::vector<Target> targets;
-  std::string gemm_source;
+  std::vector<LocalSize> local_sizes;
 };
 
 // Replaces any that this process has inherited. Throws std::system_error.

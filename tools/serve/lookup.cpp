@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "kernels/catalogue.hpp"
-#include "kernels/native/catalogue.hpp"
 #include "tools/app/findings.hpp"
 #include "tools/app/selection.hpp"
 #include "tools/app/winner_json.hpp"
@@ -32,7 +31,7 @@ double distance(const Shape& stored, const Shape& wanted) {
 
 auto key_of(const Problem& problem) {
   return std::tuple(problem.kernel, problem.precision,
-                    kernels::native::kernel_of(problem) != nullptr);
+                    kernels::kernel_of(problem) != nullptr && !kernels::is_for_clblast(problem));
 }
 
 // An older driver's winner is no substitute for one that has failed. An imported failure counts
@@ -111,14 +110,14 @@ const WinnerIndex::Model* WinnerIndex::model_named(const Models& models, const s
       word.empty() ? "device is missing" : "several devices match '" + word + "'", join(meant)));
 }
 
-// Users' and other tuners' kernels, which state no precision, can have the name of one of our own.
+// Users' and other tuners' kernels, which state no precision, can have the name of a native one.
 Problem WinnerIndex::problem_for(const app::ProblemChoice& choice) const {
   Problem named{*choice.kernel,
                 choice.precisions.empty() ? Precision::unstated : choice.first_precision(),
                 choice.given_sizes()};
   const auto* known = kernels::known_kernel(named.kernel);
   if (known == nullptr) return named;
-  if (kernels::is_native(*known) && choice.precisions.empty() && named.arguments.empty() &&
+  if (!known->is_clblasts() && choice.precisions.empty() && named.arguments.empty() &&
       by_kernel_.contains(key_of(named)))
     return named;
   const auto stated = known->info().precisions.front();

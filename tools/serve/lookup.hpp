@@ -40,7 +40,7 @@ class WinnerIndex {
   static const Model* model_named(const Models& models, const std::string& word);
 
   std::vector<db::Winner> winners_;
-  std::map<std::tuple<std::string, Precision, bool>, Models> by_kernel_;  // true for our own
+  std::map<std::tuple<std::string, Precision, bool>, Models> by_kernel_;  // true for native ones
 };
 
 }  // namespace tuner::service

@@ -12,8 +12,7 @@
 #include "kernels/catalogue.hpp"
 #include "kernels/clblast/alignment.hpp"
 #include "kernels/clblast/defaults.hpp"
-#include "kernels/native/catalogue.hpp"
-#include "tools/app/export/safe_sets.hpp"
+#include "tools/app/dispatch/safe_sets.hpp"
 #include "tools/app/findings.hpp"
 #include "tools/app/selection.hpp"
 #include "tuner/core/error.hpp"
@@ -54,7 +53,7 @@ void require_one_device(const std::vector<db::Winner>& winners) {
 std::string exclusion(const db::Winner& winner) {
   const auto& problem = winner.subject.problem;
   if (winner.has_failed) return "it failed a later check";
-  if (kernels::kernel_of(problem) == nullptr || !db::has_clblast_files(winner))
+  if (kernels::clblast_kernel_of(problem) == nullptr || !db::has_clblast_files(winner))
     return "it is no complete set for a kernel of CLBlast's";
   return unknown_part(winner);
 }
@@ -214,7 +213,9 @@ class Folder {
     const auto problem = to_text(xgemm.subject.problem);
     const auto sweeps = db::winners(database_, "gemm_routine");
     const auto sweep = std::ranges::find_if(sweeps, [&](const db::Winner& winner) {
-      return winner.verified && winner.threshold && belongs_to(winner, xgemm.subject.device) &&
+      return winner.verified && winner.threshold &&
+             (xgemm.spread ? winner.tuned_at >= xgemm.tuned_at : !winner.spread) &&
+             belongs_to(winner, xgemm.subject.device) &&
              winner.subject.problem.precision == xgemm.subject.problem.precision;
     });
     if (sweep != sweeps.end()) {
@@ -231,7 +232,7 @@ class Folder {
           problem);
     } else {
       write(db::clblast_threshold_file(xgemm));
-      if (xgemm.threshold->winner_is_used) return;
+      if (xgemm.threshold->winner_is_used || xgemm.spread) return;
       log::warning(
           "the winner for {} is not used at that size, and was not timed at those "
           "that use it.",
@@ -251,8 +252,7 @@ std::vector<std::string> export_for_clblast(const db::Database& database,
                                             std::vector<db::Winner> winners, const fs::path& folder,
                                             const FolderOptions& options) {
   std::erase_if(winners, [](const db::Winner& winner) {
-    return winner.subject.problem.precision == Precision::unstated ||
-           kernels::native::kernel_of(winner.subject.problem) != nullptr;
+    return !kernels::is_for_clblast(winner.subject.problem);
   });
   order_by_merit(winners);
   require_one_device(winners);
@@ -261,7 +261,11 @@ std::vector<std::string> export_for_clblast(const db::Database& database,
       "nothing to export: {} holds no such verified winner; tune first", database.path().string());
   if (chosen.empty()) throw JobError(nothing);
   Folder files(database, folder, options);
-  for (const auto& winner : chosen) files.add(winner);
+  for (const bool is_threshold : {false, true}) {  // that which goes with xgemm's winner counts
+    for (const auto& winner : chosen) {
+      if (is_sweep(winner.subject.problem) == is_threshold) files.add(winner);
+    }
+  }
   if (files.paths.empty()) throw JobError(nothing);
   if (files.alignment > 0) {
     log::info(

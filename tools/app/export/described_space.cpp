@@ -30,6 +30,8 @@ db::DescribedSpace described_space(const db::Subject& subject) {
   }
   for (const auto& size : file.at("KernelSpecification").items_at("ProblemSize"))
     space.problem_size.push_back(size.value());
+  if (!parameters.sizes.empty() && parameters.problem_size)
+    space.problem_size = *parameters.problem_size;
   if (auto all = parameters.first(largest_replayed_space); all.size() < largest_replayed_space) {
     const auto fitting = kernel->space(&subject.device);
     std::erase_if(all, [&](const Configuration& set) { return fitting->find(set).has_value(); });

@@ -93,7 +93,7 @@ void write_patch(std::ostream& out, const db::Database& database, const Selectio
   if (std::ranges::any_of(all,
                           [](const ExportBundle& each) { return !each.dispatch_tables.empty(); }))
     log::info(
-        "Note: CLBlast's tables hold one set for each kernel, so those of workloads are "
+        "Note: CLBlast's tables hold one set for each kernel, so the dispatch tables are "
         "left out.");
   if (text.empty())
     throw JobError("nothing to export: no kernel's winner would change these tables");
@@ -130,7 +130,7 @@ void require_fitting_options(const ExportRequest& request, const std::string& fo
   if (request.unrestricted && format != "clblast")
     throw InputError("--unrestricted and --for-upstream go with --format clblast");
   const auto* kernel = kernels::known_kernel(request.problem.kernel.value_or(""));
-  if (kernel != nullptr && kernels::is_native(*kernel) &&
+  if (kernel != nullptr && !kernel->is_clblasts() &&
       (format == "clblast" || format == "header" || format == "patch"))
     throw InputError(kernel->name() + " is not CLBlast's; --format opencl writes its source");
   if (request.output == "-" && format == "clblast")

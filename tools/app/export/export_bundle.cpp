@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <fmt/ranges.h>
 #include <algorithm>
 #include <set>
 #include <sstream>
@@ -9,8 +10,8 @@
 #include "db/formats/clblast.hpp"
 #include "kernels/catalogue.hpp"
 #include "kernels/clblast/tables.hpp"
-#include "kernels/native/catalogue.hpp"
-#include "tools/app/export/safe_sets.hpp"
+#include "tools/app/dispatch/safe_sets.hpp"
+#include "tools/app/dispatch/substitutes.hpp"
 #include "tools/app/selection.hpp"
 #include "tuner/core/error.hpp"
 #include "tuner/core/log.hpp"
@@ -29,7 +30,7 @@ std::string exclusion(const std::vector<kernels::Defect>& defects, const Release
 
 std::string exclusion(const db::Winner& winner, const Release& oldest) {
   const auto& problem = winner.subject.problem;
-  const auto* kernel = kernels::kernel_of(problem);
+  const auto* kernel = kernels::clblast_kernel_of(problem);
   if (winner.has_failed) return "it failed a later check";
   if (kernel == nullptr || !db::has_clblast_files(winner))
     return "it is no complete set for a kernel of CLBlast's";
@@ -89,6 +90,46 @@ std::vector<std::string> common_drivers(const std::vector<db::Verdict>& verdicts
   return common.value_or(std::vector<std::string>());
 }
 
+void add_sets_and_rules(ExportBundle& bundle, const db::ResultIndex& index,
+                        const std::vector<db::Winner>& winners) {
+  bundle.kernels = kernel_sets(index, winners);
+  for (const auto& set : bundle.kernels) {
+    if (set.breaks_rule)
+      log::info("Left out, since {}: {} on {}", set.why_kept, set.kernel, full_name(bundle.device));
+  }
+  std::ranges::copy_if(bundle.kernels, std::back_inserter(bundle.defaults),
+                       &KernelSet::was_default);
+  bundle.kernels = applicable(std::move(bundle.kernels));
+  RuleSources sources{bundle.device, bundle.precision, Consumer::header, winners};
+  for (const auto& stored : bundle.dispatch_tables) sources.tables.push_back(&stored);
+  sources.sets_of = [&](const auto& some) { return applicable(kernel_sets(index, some)); };
+  bundle.rules = dispatch_rules(sources);
+}
+
+// Only sets that have been verified with this database.
+void add_substitutes(ExportBundle& bundle, const std::vector<db::Winner>& winners,
+                     const std::vector<db::Verdict>& verdicts,
+                     const std::vector<db::StoredTable>& tables) {
+  const auto is_for_bundle = [&](const db::Subject& subject) {
+    return subject.problem.precision == bundle.precision &&
+           subject.device.model() == bundle.device.model();
+  };
+  SubstituteSources sources{Consumer::header};
+  for (const auto& winner : winners) {
+    if (is_for_bundle(winner.subject) && can_substitute(winner.subject.problem))
+      sources.winners.push_back(&winner);
+  }
+  for (const auto& verdict : verdicts) {
+    if (is_for_bundle(verdict.subject)) sources.verdicts.push_back(&verdict);
+  }
+  for (const auto& stored : tables) {
+    if (is_for_bundle(stored.subject)) sources.tables.push_back(&stored);
+  }
+  bundle.substitutes = substitutes(sources);
+  std::erase_if(bundle.substitutes,
+                [](const preload::Substitute& it) { return it.routes.empty(); });
+}
+
 }  // namespace
 
 void keep_common(std::optional<std::vector<std::string>>& common,
@@ -121,12 +162,14 @@ std::vector<ExportBundle> bundles(const db::Database& database, const Selection&
   const db::ResultIndex index(database);
   auto winners = select(index.winners(), selection);
   order_by_merit(winners);
-  std::set<std::pair<Key, std::string>> settled;  // an older driver's winner is no substitute
+  // An older driver's winner is no substitute.
+  std::map<std::pair<Key, std::string>, std::set<Shape>> settled;
   for (const auto& winner : winners) {
     const auto& subject = winner.subject;
-    if (subject.problem.precision == Precision::unstated ||
-        kernels::native::kernel_of(subject.problem) != nullptr ||
-        !settled.emplace(key_of(subject), subject.problem.kernel).second ||
+    if (can_substitute(subject.problem)) key_of(subject);
+    if (!kernels::is_for_clblast(subject.problem)) continue;
+    auto& sizes = settled[{key_of(subject), subject.problem.kernel}];
+    if (sizes.size() == most_sizes_of_a_kernel || !sizes.insert(tuned_sizes(winner)).second ||
         is_left_out(subject, exclusion(winner, oldest)))
       continue;
     if (is_unverified_rival(winner, usable[key_of(subject)])) {
@@ -138,38 +181,21 @@ std::vector<ExportBundle> bundles(const db::Database& database, const Selection&
                    to_text(subject.problem), full_name(subject.device));
     usable[key_of(subject)].push_back(winner);
   }
-  for (auto& stored : select(index.dispatch_tables(), selection)) {
+  const auto tables = select(index.dispatch_tables(), selection);
+  for (const auto& stored : tables) {
     if (!stored.dispatch.sets.empty() && !is_left_out(stored.subject, exclusion(stored, oldest)))
-      all[key_of(stored.subject)].dispatch_tables.push_back(std::move(stored));
+      all[key_of(stored.subject)].dispatch_tables.push_back(stored);
   }
   const auto verdicts = index.local_verdicts();
   std::vector<ExportBundle> found;
   for (auto& [key, bundle] : all) {
     bundle.drivers = common_drivers(verdicts, usable[key], bundle.dispatch_tables);
-    bundle.kernels = kernel_sets(index, usable[key]);
-    for (const auto& set : bundle.kernels) {
-      if (set.breaks_rule)
-        log::info("Left out, since {}: {} on {}", set.why_kept, set.kernel,
-                  full_name(bundle.device));
-    }
-    std::ranges::copy_if(bundle.kernels, std::back_inserter(bundle.defaults),
-                         &KernelSet::is_librarys);
-    std::erase_if(bundle.kernels, [](const KernelSet& set) { return !set.why_kept.empty(); });
-    if (!bundle.kernels.empty() || !bundle.dispatch_tables.empty())
+    add_sets_and_rules(bundle, index, usable[key]);
+    add_substitutes(bundle, winners, verdicts, tables);
+    if (!bundle.kernels.empty() || !bundle.rules.empty() || !bundle.substitutes.empty())
       found.push_back(std::move(bundle));
   }
   return found;
-}
-
-std::string c_literal(const std::string& text) {
-  std::string literal = "\"";
-  for (const char c : text) {
-    const bool is_plain =
-        c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '?';  // ? begins a trigraph
-    literal +=
-        is_plain ? std::string(1, c) : fmt::format("\\{:03o}", static_cast<unsigned char>(c));
-  }
-  return literal + '"';
 }
 
 }  // namespace tuner::app

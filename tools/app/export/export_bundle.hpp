@@ -5,8 +5,9 @@
 #include <optional>
 #include <vector>
 
-#include "tools/app/export/kernel_sets.hpp"
+#include "tools/app/dispatch/rules.hpp"
 #include "tools/app/selection.hpp"
+#include "tools/preload/plan.hpp"
 
 namespace tuner::app {
 
@@ -19,9 +20,12 @@ Release parse_release(const std::string& text);  // throws InputError
 struct ExportBundle {
   Device device;
   Precision precision = Precision::f32;
-  std::vector<KernelSet> kernels;   // only those to apply
-  std::vector<KernelSet> defaults;  // winners that were the library's own, but may not be another's
+  std::vector<KernelSet> kernels;  // only those to apply
+  std::vector<KernelSet>
+      defaults;  // winners that were this CLBlast's defaults, but may not be another's
   std::vector<db::StoredTable> dispatch_tables;
+  std::vector<RuleGroup> rules;                  // for the header
+  std::vector<preload::Substitute> substitutes;  // likewise
   std::vector<std::string> drivers;  // with which all of its sets have passed; the latest first
 };
 
@@ -32,8 +36,5 @@ std::vector<ExportBundle> bundles(const db::Database& database, const Selection&
 // Drops those that `drivers` lacks. If there are none yet, it takes all.
 void keep_common(std::optional<std::vector<std::string>>& common,
                  const std::vector<std::string>& drivers);
-
-// A string literal of C and C++, whatever bytes the text has.
-std::string c_literal(const std::string& text);
 
 }  // namespace tuner::app

@@ -6,9 +6,11 @@
 #include <algorithm>
 #include <numeric>
 
+#include <set>
 #include "configs/configs.hpp"
 #include "kernels/clblast/tables.hpp"
-#include "tools/app/export/header_rules.hpp"
+#include "tools/app/export/c_text.hpp"
+#include "tools/app/export/header_native.hpp"
 #include "tuner/core/error.hpp"
 #include "tuner/core/text.hpp"
 
@@ -25,11 +27,38 @@ std::size_t place_in(std::vector<Item>& items, const Item& item) {
 }
 
 // The one that tuner_apply follows.
-const HeaderRule& rule_for_any_call(const RuleGroup& group, std::size_t alignment) {
-  return *std::ranges::find_if(group.rules, [&](const HeaderRule& rule) {
-    return std::ranges::count(rule.routines, any_routine) > 0 && !rule.needs_packed_batches &&
-           rule.alignment <= alignment;
+const DispatchRule& rule_for_any_call(const RuleGroup& group, std::size_t alignment) {
+  auto call = tuner_describe(preload::any_routine, 0, 0, 0, 0, 0, 0);
+  call.alignment = alignment;
+  return *std::ranges::find_if(group.rules, [&](const DispatchRule& rule) {
+    return tuner_fits(rule.routines_text().c_str(), &rule.condition, &call) != 0;
   });
+}
+
+// The tables that some rule changes.
+std::set<std::string> changed_tables(const RuleGroup& group) {
+  std::set<std::string> tables;
+  for (const auto& rule : group.rules) {
+    for (const auto& [table, set] : rule.sets) {
+      if (set != group.defaults.at(table)) tables.insert(table);
+    }
+  }
+  return tables;
+}
+
+// If the rules set Gemm's tiles or its threshold: each pair of the two that the library may hold,
+// by default or from a rule. The rules are safe only beside those defaults.
+std::set<Configuration> tilings_of(const RuleGroup& group) {
+  using kernels::clblast::threshold_table;
+  using kernels::clblast::with_table;
+  if (!group.defaults.contains("Xgemm")) return {};
+  const auto tiling = [](const TableSets& sets) {
+    return with_table(with_table({}, "Xgemm", sets.at("Xgemm")), threshold_table,
+                      sets.at(threshold_table));
+  };
+  std::set all{tiling(group.defaults)};
+  for (const auto& rule : group.rules) all.insert(tiling(rule.sets));
+  return all.size() > 1 ? all : std::set<Configuration>();
 }
 
 // Calls of GemmTempBufferSize whose answers tell this set's threshold, tiles and variant from any
@@ -64,9 +93,11 @@ class Header {
     keep_common(models_[model_].drivers, bundle.drivers);
     precision_ = number(bundle.precision);
     known_rows_.clear();
-    for (const auto& group : header_rules(bundle)) {
-      for (const auto& rule : group.rules) add_rule(rule);
-      for (const auto& tiling : group.tilings) {
+    native_.add(bundle, model_);
+    for (const auto& group : bundle.rules) {
+      const auto tables = changed_tables(group);
+      for (const auto& rule : group.rules) add_rule(rule, tables);
+      for (const auto& tiling : tilings_of(group)) {
         tilings_ += fmt::format("    {{{}, {}, {}, {{{}}}}},\n", model_, precision_, group_,
                                 join(probes_of(tiling, bundle.precision)));
       }
@@ -86,9 +117,10 @@ class Header {
           "    {{{}, {}, {}}},\n", c_literal(device.model_name()), c_literal(device.architecture()),
           c_literal(drivers && !drivers->empty() ? trimmed(drivers->front()) : ""));
     }
-    const auto inflation = kernels::clblast::GemmTiling::most_unseen_inflation;
     return {fill_in(embedded_config("header.h.in"),
-                    {{"INFLATION", fmt::to_string(inflation)},
+                    {{"RULE", std::string(embedded_config("dispatch_rule.h"))},
+                     {"OVERLAP", std::string(embedded_config("overlap.h"))},
+                     {"NATIVE", native_.text()},
                      {"RULES", rules_},
                      {"TILINGS", tilings_},
                      {"GROUPS", std::to_string(std::max(group_, 1))},
@@ -122,13 +154,12 @@ class Header {
     return known->second;
   }
 
-  void add_rule(const HeaderRule& rule) {
+  void add_rule(const DispatchRule& rule, const std::set<std::string>& tables) {
     std::string rows;
-    for (const auto& [table, set] : rule.sets) rows += fmt::format("{}, ", row(table, set));
-    rules_ += fmt::format("    {{{}, {}, {}, {}, {}, {}, {{{}}}, {{{}}}, {{{}-1}}}},\n", model_,
-                          precision_, group_, c_literal(" " + join(rule.routines, " ") + " "),
-                          rule.needs_packed_batches ? "TUNER_PACKED_BATCHES" : "0", rule.alignment,
-                          fmt::join(rule.call, ", "), fmt::join(rule.guard, ", "), rows);
+    for (const auto& table : tables) rows += fmt::format("{}, ", row(table, rule.sets.at(table)));
+    rules_ +=
+        fmt::format("    {{{}, {}, {}, {},\n     {},\n     {{{}-1}}}},\n", model_, precision_,
+                    group_, c_literal(rule.routines_text()), c_initializer(rule.condition), rows);
   }
 
   std::vector<std::string> model_keys_;
@@ -137,6 +168,7 @@ class Header {
   std::vector<std::string> rows_;
   std::string rules_;
   std::string tilings_;
+  HeaderNative native_;
   int group_ = 0;
   bool omits_fastest_ = false;
 

@@ -1,208 +1,39 @@
 #include "tools/app/export/native_export.hpp"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <cctype>
-
 #include "configs/configs.hpp"
-#include "kernels/native/catalogue.hpp"
+#include "kernels/catalogue.hpp"
 #include "kernels/native/native_kernel.hpp"
 #include "kernels/spaces.hpp"
+#include "tools/app/export/c_text.hpp"
 #include "tools/app/export/export_bundle.hpp"
-#include "tuner/core/error.hpp"
+#include "tools/app/export/host_code.hpp"
 #include "tuner/core/log.hpp"
 #include "tuner/core/text.hpp"
 
 namespace tuner::app {
-namespace {
-
-namespace native = kernels::native;
-namespace spec = kernels::spec;
-using native::Type;
-
-// Writes the body of a recipe's functions. Recipes keep to what C and Python agree on: they divide
-// no negative number, and chain no comparisons.
-class HostCode {
- public:
-  HostCode(const native::Recipe& recipe, std::string prefix)
-      : recipe_(recipe), prefix_(std::move(prefix)) {
-    gather_kernels(recipe.setup->steps);
-    gather_kernels(recipe.launches->steps);
-  }
-
-  [[nodiscard]] const std::vector<std::string>& kernels() const { return kernels_; }
-
-  [[nodiscard]] std::string function(bool is_setup) const {
-    std::string parameters;
-    std::string unused;
-    for (const auto& [type, slot] : recipe_.slots) {
-      if (type == Type::scratch || type == Type::table) continue;
-      parameters +=
-          fmt::format(",\n    {} {}", type == Type::int32 ? "cl_long" : c_type(type), slot);
-      unused += fmt::format(" (void){};", slot);
-    }
-    auto text = fmt::format(
-        "static inline cl_int {0}_{1}({0}* self, cl_command_queue queue{2}) {{\n"
-        "  cl_int status = CL_SUCCESS;\n {3}\n",
-        prefix_, is_setup ? "set_up" : "run", parameters, unused);
-    if (recipe_.requirement && !recipe_.requirement->variables().empty())
-      text += fmt::format("  if (!({})) return CL_INVALID_VALUE;\n", in_c(*recipe_.requirement));
-    std::string closing = is_setup ? "  self->is_set_up = status == CL_SUCCESS;\n" : "";
-    for (const auto& [argument, next] : recipe_.expectations) {
-      if (!is_setup)
-        text += fmt::format(
-            "  if (!self->is_set_up || self->next_{0} != {0}) return CL_INVALID_OPERATION;\n",
-            argument);
-      closing += fmt::format("  if (status == CL_SUCCESS) self->next_{} = {};\n", argument,
-                             is_setup ? argument : in_c(next));
-    }
-    for (const auto& [value, expression] : recipe_.values)
-      text += fmt::format("  const cl_long {0} = {1};\n  (void){0};\n", value, in_c(expression));
-    for (std::size_t i = 0; i < recipe_.scratch_bytes.size(); ++i) {
-      const auto& [buffer, bytes] = recipe_.scratch_bytes[i];
-      text +=
-          fmt::format("  const cl_mem {0} = {1}_scratch(self, {2}, {3}, &status);\n  (void){0};\n",
-                      buffer, prefix_, i, in_c(bytes));
-    }
-    return text + statements((is_setup ? recipe_.setup : recipe_.launches)->steps, "  ") + closing +
-           "  return status;\n}\n";
-  }
-
- private:
-  [[nodiscard]] std::string condition_of(const spec::Step& step) const {
-    return step.condition ? in_c(*step.condition) : "1";
-  }
-
-  // The program has only those that its parameters can launch.
-  void gather_kernels(const std::vector<spec::Step>& steps) {
-    for (const auto& step : steps) {
-      if (condition_of(step) == "0") continue;
-      if (step.rule && std::ranges::count(kernels_, step.kernel_name) == 0)
-        kernels_.push_back(step.kernel_name);
-      gather_kernels(step.body);
-    }
-  }
-
-  [[nodiscard]] std::string c_type(Type type) const {
-    if (type == Type::real)
-      return integer(recipe_.constants, "REAL_BYTES") == 8 ? "cl_double" : "cl_float";
-    if (type == Type::int32) return "cl_int";
-    if (type == Type::int64) return "cl_long";
-    return type == Type::uint64 ? "cl_ulong" : "cl_mem";
-  }
-
-  [[nodiscard]] std::string word_in_c(const std::string& word) const {
-    static const std::map<std::string, std::string> operators{
-        {"and", "&&"}, {"or", "||"}, {"not", "!"}};
-    if (operators.contains(word)) return operators.at(word);
-    if (word == "min" || word == "max") return prefix_ + "_" + word;
-    return recipe_.constants.contains(word) ? to_text(recipe_.constants.at(word)) : word;
-  }
-
-  [[nodiscard]] std::string in_c(const Expression& expression) const {
-    if (expression.variables().empty()) return fmt::format("{}", as_real(expression.evaluate({})));
-    std::string text;
-    std::string word;
-    for (const char c : expression.text() + " ") {
-      if (std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_') {
-        word += c;
-        continue;
-      }
-      text += word_in_c(std::exchange(word, ""));
-      if (c != '/' || !text.ends_with('/')) text += c;
-    }
-    return trimmed(text);
-  }
-
-  [[nodiscard]] std::string launch(const spec::Step& step, const std::string& indent) const {
-    auto text = fmt::format("{}const cl_kernel kernel = self->kernels[{}]; /* {} */\n", indent,
-                            std::ranges::find(kernels_, step.kernel_name) - kernels_.begin(),
-                            step.kernel_name);
-    for (std::size_t i = 0; i < step.arguments.size(); ++i) {
-      native::Slot given{Type::int32};
-      if (const auto* index = std::get_if<spec::ArgumentIndex>(&step.arguments[i])) {
-        given = recipe_.slots[index->value];
-      } else {
-        given.name = in_c(std::get<Expression>(step.arguments[i]));
-      }
-      text += fmt::format("{}TUNED_ARGUMENT({}, {}, {});\n", indent, i, c_type(given.type),
-                          given.type == Type::table ? "self->table" : given.name);
-    }
-    std::vector<std::string> sizes;
-    for (std::size_t axis = 0; axis < 3; ++axis) sizes.push_back(in_c(step.rule->extent(axis)));
-    for (std::size_t axis = 0; axis < 3; ++axis) sizes.push_back(in_c(step.rule->local(axis)));
-    return text +
-           fmt::format("{}{}_launch(queue, kernel, {}, &status);\n", indent, prefix_, join(sizes));
-  }
-
-  [[nodiscard]] std::string statements(const std::vector<spec::Step>& steps,
-                                       const std::string& indent) const {
-    std::string text;
-    for (const auto& step : steps) {
-      const auto condition = condition_of(step);
-      if (condition == "0") continue;
-      text += indent + (condition == "1" ? "" : "if (" + condition + ") ");
-      if (!step.range.empty()) {
-        const auto by = in_c(step.range[2]);
-        text += fmt::format("for (cl_long {0} = {1}; {0} {2} {3}; {0} += {4}) ", step.counter,
-                            in_c(step.range[0]), by.starts_with('-') ? '>' : '<',
-                            in_c(step.range[1]), by);
-      }
-      text += fmt::format(
-          "{{\n{}{}}}\n",
-          step.rule ? launch(step, indent + "  ") : statements(step.body, indent + "  "), indent);
-    }
-    return text;
-  }
-
-  const native::Recipe& recipe_;
-  std::string prefix_;
-  std::vector<std::string> kernels_;
-};
-
-std::string table_in_c(const std::vector<std::uint32_t>& table) {
-  std::string text;
-  for (std::size_t i = 0; i < table.size(); ++i)
-    text += fmt::format("{}{}U,", i % 8 == 0 ? "\n    " : " ", table[i]);
-  return table.empty() ? "0" : text;
-}
-
-}  // namespace
 
 std::string native_export(const db::Winner& winner) {
   const auto& [device, software, problem] = winner.subject;
-  const auto set = kernels::spell_parameters(problem, winner.standing.configuration);
-  const auto variant = native::kernel_of(problem)->variant(problem);
+  auto set = kernels::spell_parameters(problem, winner.standing.configuration);
+  const auto variant =
+      dynamic_cast<const kernels::native::NativeKernel&>(kernels::kernel_for(problem))
+          .variant(problem);
   if (software.id != variant.fingerprint()) {
     log::warning(
         "this winner was found with another version of the kernel; 'tuner verify' "
         "checks it with this one.");
+    if (!device.max_work_items.empty()) set = overlay(kernels::default_set(problem, device), set);
   }
-  const native::Recipe recipe(variant, set, problem.arguments);
+  const kernels::native::Recipe recipe(variant, set, problem.arguments);
   const auto prefix = "tuned_" + problem.kernel;
-  const HostCode code(recipe, prefix);
-  auto functions = code.function(false);
-  if (!recipe.setup->steps.empty()) functions = code.function(true) + "\n" + functions;
-  std::string state = recipe.expectations.empty() ? "" : "\n  int is_set_up;";
-  for (const auto& each : recipe.expectations) state += "\n  cl_ulong next_" + each.name + ";";
-  std::vector<std::string> names;
-  for (const auto& kernel : code.kernels()) names.push_back(c_literal(kernel));
-
-  return fill_in(
-      embedded_config("native.h.in"),
-      {{"PROBLEM", to_text(problem)},
-       {"PARAMETERS", to_text(set)},
-       {"ABOUT", join(recipe.about, "\n   ")},
-       {"SOURCE", recipe.definitions + variant.source()},
-       {"NAME", prefix},
-       {"DEVICE", c_literal(device.name)},
-       {"KERNELS", join(names)},
-       {"KERNEL_COUNT", std::to_string(names.size())},
-       {"SCRATCH_COUNT", std::to_string(std::max<std::size_t>(recipe.scratch_bytes.size(), 1))},
-       {"TABLE", table_in_c(variant.table)},
-       {"STATE", state},
-       {"FUNCTIONS", functions}});
+  return fill_in(embedded_config("native.h.in"),
+                 {{"PROBLEM", to_text(problem)},
+                  {"PARAMETERS", to_text(set)},
+                  {"ABOUT", join(recipe.about, "\n   ")},
+                  {"SOURCE", recipe.definitions + variant.source()},
+                  {"NAME", prefix},
+                  {"DEVICE", c_literal(device.name)},
+                  {"HOST_CODE", host_code(variant, recipe, prefix, Constants::fixed)}});
 }
 
 }  // namespace tuner::app

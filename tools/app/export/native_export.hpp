@@ -1,4 +1,4 @@
-// One of our own kernels as a file for users: its OpenCL source, and C functions that launch it.
+// A native kernel as a file for users: its OpenCL source, and C functions that launch it.
 #pragma once
 
 #include "db/queries.hpp"

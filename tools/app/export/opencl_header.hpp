@@ -1,5 +1,5 @@
 // The winner of a user's kernel as preprocessor definitions, for the kernel's source and the
-// host's; or that of one of our own, as native_export.hpp has it.
+// host's; or that of a native one, as native_export.hpp has it.
 #pragma once
 
 #include "db/queries.hpp"

@@ -7,6 +7,7 @@
 
 #include "db/formats/clblast_families.hpp"
 #include "kernels/clblast/defaults.hpp"
+#include "tools/app/export/c_text.hpp"
 #include "tuner/core/error.hpp"
 #include "tuner/core/log.hpp"
 #include "tuner/core/text.hpp"

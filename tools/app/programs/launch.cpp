@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <csignal>
 
-#include "tools/app/programs/gemm_substitutes.hpp"
-#include "tools/app/programs/run_plan.hpp"
+#include "tools/app/programs/local_sizes.hpp"
+#include "tuner/core/files.hpp"
 #include "tuner/core/log.hpp"
 
 namespace tuner::app {
@@ -25,13 +25,44 @@ void append(const char* variable, const std::string& item) {
   setenv(variable, (is_empty ? item : before + (":" + item)).c_str(), 1);
 }
 
-}  // namespace
-
-void arrange_preload(const Context& context) {
-  const auto bin = fs::weakly_canonical(context.program).parent_path();
-  const auto library = bin.parent_path() / "lib" / preload_name;
+fs::path installed_library(const Context& context, const char* name) {
+  auto library = fs::weakly_canonical(context.program).parent_path().parent_path() / "lib" / name;
   if (!fs::exists(library))
     throw JobError(library.string() + " is missing; it is built with the program");
+  return library;
+}
+
+std::map<std::string, std::string> environment_now() {
+  std::map<std::string, std::string> variables;
+  for (char** each = environ; *each != nullptr; ++each) {
+    const std::string_view text = *each;
+    if (const auto sign = text.find('='); sign != std::string_view::npos)
+      variables.emplace(text.substr(0, sign), text.substr(sign + 1));
+  }
+  return variables;
+}
+
+}  // namespace
+
+EnvironmentScope::EnvironmentScope() : before_(environment_now()) {}
+
+EnvironmentScope::~EnvironmentScope() {
+  for (const auto& [name, value] : environment_now()) {
+    if (!before_.contains(name)) unsetenv(name.c_str());
+  }
+  for (const auto& [name, value] : before_) setenv(name.c_str(), value.c_str(), 1);
+}
+
+// A layer that is listed twice would call itself.
+void arrange_layer(const Context& context) {
+  const auto library = installed_library(context, "libtuner-layer.so").string();
+  const char* listed = std::getenv("OPENCL_LAYERS");
+  if (listed == nullptr || std::string_view(listed).find(library) == std::string_view::npos)
+    append("OPENCL_LAYERS", library);
+}
+
+void arrange_preload(const Context& context) {
+  const auto library = installed_library(context, preload_name);
   const bool has_space = library.string().find(' ') != std::string::npos;  // that parts LD_PRELOAD
   if (has_space) append("LD_LIBRARY_PATH", library.parent_path());
   append("LD_PRELOAD", has_space ? preload_name : library.c_str());
@@ -41,25 +72,23 @@ void arrange_preload(const Context& context) {
   append("ASAN_OPTIONS", "verify_asan_link_order=0");
 }
 
-void arrange_tuned_run(const Context& context, bool uses_our_gemm, bool is_verbose) {
+void arrange_tuned_run(const Context& context, Kernels allowed, bool is_verbose) {
   const auto& path = context.database;
   if (!std::filesystem::exists(path)) throw JobError("there is no database at " + path.string());
-  const preload::Plan plan{
-      is_verbose,
-      targets_on_this_machine(context, db::Database(path, db::Access::read),
-                              uses_our_gemm ? GemmBy::ours_where_faster : GemmBy::clblast),
-      uses_our_gemm ? gemm_source() : ""};
-  if (plan.targets.empty())
+  const db::Database database(path, db::Access::read);
+  const preload::Plan plan{is_verbose, targets_on_this_machine(context, database, allowed),
+                           local_sizes_on_this_machine(context, database)};
+  if (plan.targets.empty() && plan.local_sizes.empty())
     throw JobError(path.string() + " holds no result that is verified on this machine");
-  if (uses_our_gemm && std::ranges::all_of(plan.targets, [](const preload::Target& target) {
-        return target.substitutes.empty();
-      })) {
-    log::error(
-        "gemm has won no shape of a tuned workload; tune that with and without "
-        "--kernel gemm");
-  }
   preload::put_in_environment(plan);
-  arrange_preload(context);
+  if (!plan.targets.empty()) arrange_preload(context);
+  if (plan.local_sizes.empty()) return;
+  arrange_layer(context);
+  // The layer knows the source only of binaries that were made under it.
+  const auto cache = xdg_folder("XDG_CACHE_HOME", ".cache") / "tuner/opencv";
+  std::error_code unwritable;
+  fs::create_directories(cache, unwritable);
+  if (!unwritable) setenv("OPENCV_OPENCL_CACHE_DIR", cache.c_str(), 1);
 }
 
 int status_of(const StartError& error) {
@@ -76,7 +105,7 @@ int become(Words program) {
   return status_of({program[0], errno});
 }
 
-SubprocessResult supervise(const Words& program) {
+SubprocessResult supervise(const Words& program, Output output) {
   sigset_t awaited;
   sigset_t before;
   sigfillset(&awaited);
@@ -86,6 +115,7 @@ SubprocessResult supervise(const Words& program) {
     std::signal(SIGCHLD, on_child);
     std::signal(SIGXFSZ, SIG_DFL);
     sigprocmask(SIG_SETMASK, &before, nullptr);
+    if (output == Output::to_standard_error) dup2(STDERR_FILENO, STDOUT_FILENO);
   };
   const Subprocess child(
       program, {.streams = SubprocessOptions::Streams::inherited, .before_exec = restore_signals});
@@ -96,6 +126,10 @@ SubprocessResult supervise(const Words& program) {
     if (signal > 0 && signal != SIGCHLD && sent.si_code <= 0 && sent.si_pid != child.pid())
       child.signal_group(signal);
   }
+  // A signal that has ended the program must not end this process before it has written its files.
+  const timespec no_time{};
+  while (sigtimedwait(&awaited, nullptr, &no_time) > 0) continue;
+  sigprocmask(SIG_SETMASK, &before, nullptr);
   return child.result().value();
 }
 

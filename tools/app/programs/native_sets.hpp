@@ -1,4 +1,4 @@
-// Which parameters one of our own kernels runs with, where a command names none.
+// Which parameters a native kernel runs with, where a command names none.
 #pragma once
 
 #include "db/queries.hpp"

@@ -10,15 +10,14 @@
 
 namespace tuner::app {
 
-enum class GemmBy { clblast, ours_where_faster };
+enum class Kernels { clblast, native_where_faster };
 
 std::vector<preload::Target> targets_on_this_machine(const Context& context,
                                                      const db::Database& database,
-                                                     GemmBy gemm = GemmBy::clblast);
+                                                     Kernels allowed = Kernels::clblast);
 
-// What the preloaded library would set for this call, as a set that spans tables. `own` is the
-// library's, with Gemm's tables.
+// What the preloaded library would set for this call, as a set that spans tables.
 Configuration set_under_run(const std::vector<preload::Target>& targets, const db::Subject& here,
-                            const Shape& call, const Configuration& own);
+                            const Shape& call);
 
 }  // namespace tuner::app

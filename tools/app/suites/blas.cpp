@@ -4,9 +4,11 @@
 #include <climits>
 #include <set>
 
+#include "kernels/clblast/build_modes.hpp"
+#include "kernels/clblast/calls/family_plan.hpp"
 #include "kernels/clblast/calls/forms.hpp"
+#include "kernels/native/blas/blas_call.hpp"
 #include "kernels/peers/executor.hpp"
-#include "tools/app/programs/gemm_substitutes.hpp"
 #include "tools/app/programs/native_sets.hpp"
 #include "tools/app/programs/run_plan.hpp"
 #include "tools/app/session.hpp"
@@ -53,7 +55,7 @@ class BlasBench final : public Bench {
       : options_(options),
         device_(options.device.resolve(options.context)),
         targets_(targets_on_this_machine(options.context, database)),
-        gemm_winners_(db::winners(database, "gemm")) {
+        winners_(db::winners(database)) {
     const auto fit =
         std::ranges::find_if(cases, [&](const Case& item) { return obstacle(item).empty(); });
     if (fit == cases.end()) throw InputError(cases.front().name() + ": " + obstacle(cases.front()));
@@ -61,15 +63,15 @@ class BlasBench final : public Bench {
     Precision widest = fit->precision;
     for (const auto& item : cases) {
       if (!obstacle(item).empty()) continue;
-      bytes = std::max(bytes, bytes_of(call_of(item), item.precision));
+      bytes = std::max(bytes, kernels::calls::bytes_of(call_of(item), item.precision));
       if (widest == Precision::f16) widest = item.precision;  // which no peer has
     }
     session_.emplace(
         options.context,
         SessionOptions{
-            .device = device_, .problem = problem(widest), .jobs = 1, .calls_bytes = bytes});
+            .device = device_, .problem = problem(widest), .jobs = 1, .data_bytes = bytes});
     find_columns(std::ranges::any_of(cases, [](const Case& item) {
-      return gemm_problem(call_of(item), item.precision).has_value();
+      return kernels::native::blas_problem(call_of(item), item.precision).has_value();
     }));
     if (const auto& facts = session_->installation().facts; facts.contains(peers::cublas_failure))
       log::info("{}", "Note: cuBLAS does not start: " + to_text(facts.at(peers::cublas_failure)));
@@ -104,13 +106,13 @@ class BlasBench final : public Bench {
     session_->turn_to(request.problem);
     if (column.is_peer && !session_->installation().facts.contains(column.key)) return std::nullopt;
     if (column.key == peers::tuned) request.configuration = tuned_set(item);
-    if (column.key == peers::ours) {
-      const auto ours = gemm_problem(call_of(item), item.precision);
+    if (column.key == peers::native_blas) {
+      const auto ours = kernels::native::blas_problem(call_of(item), item.precision);
       if (!ours) return std::nullopt;
-      request.configuration = native_set(gemm_winners_, *ours, device_);
+      request.configuration = native_set(winners_, *ours, device_);
     }
     request.shapes = {overlay(call_of(item), {{"library", column.key}})};
-    request.fidelity = Fidelity::whole_source;
+    request.build_mode = kernels::clblast::whole_source;
     return Cell{run_all(session_->pool(), {request}).front()};
   }
 
@@ -122,7 +124,7 @@ class BlasBench final : public Bench {
   [[nodiscard]] Configuration tuned_set(const Case& item) const {
     auto here = subject();
     here.problem.precision = item.precision;
-    return set_under_run(targets_, here, call_of(item), session_->installation().current);
+    return set_under_run(targets_, here, call_of(item));
   }
 
   void find_columns(bool with_gemm) {
@@ -130,7 +132,8 @@ class BlasBench final : public Bench {
     columns_ = {{peers::installed, "CLBlast", software.path},
                 {peers::tuned, "tuned", software.path}};
     if (with_gemm)
-      columns_.push_back({peers::ours, "gemm", "our own kernel, tuned where it has been"});
+      columns_.push_back(
+          {peers::native_blas, "gemm", "the native gemm and gemv, tuned where they have been"});
     if (facts.contains(peers::cblas)) {
       columns_.push_back({peers::cblas, "CBLAS", to_text(facts.at(peers::cblas)), true});
     } else if (options_.cblas && subject().problem.precision != Precision::f16) {
@@ -145,7 +148,7 @@ class BlasBench final : public Bench {
   Device device_;
   std::int64_t free_bytes_ = available_resources().free_bytes;
   std::vector<preload::Target> targets_;
-  std::vector<db::Winner> gemm_winners_;
+  std::vector<db::Winner> winners_;
   std::optional<Session> session_;
   std::vector<Column> columns_;
 };

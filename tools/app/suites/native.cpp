@@ -1,10 +1,9 @@
-// Our solvers and generators, beside other libraries'.
+// The native solvers and generators, beside other libraries'.
 #include <fmt/core.h>
 
 #include <cmath>
 
 #include "kernels/catalogue.hpp"
-#include "kernels/native/catalogue.hpp"
 #include "kernels/native/native_kernel.hpp"
 #include "kernels/peers/executor.hpp"
 #include "tools/app/programs/native_sets.hpp"
@@ -34,10 +33,10 @@ Problem problem_of(const Case& item) {
     if (!problem.kernel.starts_with("getri") && size != problem.arguments.end())
       problem.arguments.try_emplace("m", size->second);
   }
-  if (kernels::native::kernel_of(problem) != nullptr &&
-      (is_generator(item) || problem.kernel != "gemm"))
+  if (const auto* kernel = kernels::kernel_of(problem);
+      kernel != nullptr && (is_generator(item) || kernel->info().folder == "solvers"))
     return problem;
-  throw InputError(item.name() + " is no case of our own solvers; name a client with --exe");
+  throw InputError(item.name() + " is no case of the native solvers; name a client with --exe");
 }
 
 class NativeBench final : public Bench {
@@ -51,12 +50,12 @@ class NativeBench final : public Bench {
     session_.emplace(options.context, SessionOptions{.device = device_,
                                                      .problem = peers_in(cases.front().precision),
                                                      .jobs = 1,
-                                                     .calls_bytes = 0});
+                                                     .data_bytes = 0});
     if (options.on_host) {
       columns_ = {{.key = peers::host, .title = "host", .origin = "our engines, on one core"}};
     } else {
       columns_ = {
-          {.key = ours, .title = ours, .origin = "our kernels, tuned where they have been"}};
+          {.key = ours, .title = ours, .origin = "the native kernels, tuned where they have been"}};
       if (is_generator(cases.front())) {
         add_peer(peers::curand, "cuRAND");
       } else {

@@ -7,8 +7,8 @@
 namespace tuner::app {
 namespace {
 
-constexpr double default_budget_s = 60;
 constexpr double default_budget_each_s = 20;  // in a list, if that is more
+constexpr double default_share_on_gpu = 0.47;
 constexpr unsigned random_seeds = 1'000'000;  // short enough to type again
 
 }  // namespace
@@ -21,10 +21,14 @@ SearchSettings SearchSettings::with_defaults(std::size_t problems) const {
   auto settings = *this;
   settings.may_stop_early &= !is_counted;
   settings.is_budget_given = budget_s.has_value();
-  if (!budget_s && !is_counted)
+  if (!budget_s && !search_s && !is_counted)
     settings.budget_s =
         std::max(default_budget_s, default_budget_each_s * static_cast<double>(problems));
   return settings;
+}
+
+void SearchSettings::shorten_default_for(const Device& device) {
+  if (budget_s && !is_budget_given && !device.is_cpu()) *budget_s *= default_share_on_gpu;
 }
 
 SearchSettings SearchSettings::for_part(int part, int parts) const {

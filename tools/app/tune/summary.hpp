@@ -2,24 +2,26 @@
 #pragma once
 
 #include "db/queries.hpp"
-#include "kernels/clblast/calls/tuning.hpp"
 #include "tools/app/workload/workload_file.hpp"
 #include "tuner/job/suspects.hpp"
 
 namespace tuner::app {
 
-// Of one problem.
+// Of one kernel's problem, or of a workload's calls of one family in one precision.
 struct Summary {
   db::Subject subject;
   std::optional<std::string> error;  // there is then no result
   bool lacked_time = false;
+  bool is_companion = false;  // it was not asked for, but is chosen together with one that was
   std::string remark;
   bool ranks_whole_calls = false;
   std::string run_id;
   Configuration current;
   TuningResult result;
   std::optional<Threshold> threshold;
-  std::vector<std::string> restriction;  // see Kernel::restriction
+  std::optional<DispatchTable> dispatch;  // of its family over the spread, for `run` and the header
+  std::optional<DispatchTable> under_run;  // of a native kernel; see with_substitute
+  std::vector<std::string> restriction;    // see Kernel::restriction
   bool exports_unrestricted = false;
   int surveyed = 0;  // sets of the stock tuner
   double wall_s = 0;
@@ -31,6 +33,7 @@ struct Summary {
   std::string reference;
   std::string reference_account;
   std::string checked_sizes;
+  std::vector<std::pair<std::string, double>> largest_errors;  // by the kind of inputs
   std::vector<std::string> check_warnings;
   std::vector<Suspect> suspects;
 
@@ -38,20 +41,12 @@ struct Summary {
   [[nodiscard]] bool has_failed() const { return error || !result.shortfall.empty(); }
 };
 
-// Of one family's calls in one precision.
-struct GroupSummary {
-  Problem problem;
-  std::string run_id;
-  kernels::calls::GroupResult result;
-  std::optional<std::string> error;
-};
-
 struct WorkloadSummary {
   std::string file;
   Device device;
 
-  std::vector<GroupSummary> groups;
-  std::vector<ListedCall> left_alone;
+  std::vector<Summary> groups;
+  std::vector<WorkloadCall> left_alone;
   double wall_s = 0;
 };
 

@@ -4,14 +4,20 @@
 
 #include <algorithm>
 #include <cmath>
-#include <list>
 #include <sstream>
 
 #include "kernels/catalogue.hpp"
+#include "kernels/native/blas/blas_call.hpp"
+#include "kernels/spec/user_kernel.hpp"
+#include "tools/app/dispatch/substitutes.hpp"
 #include "tools/app/export/clblast_folder.hpp"
 #include "tools/app/export/opencl_header.hpp"
+#include "tools/app/findings.hpp"
 #include "tools/app/output_guard.hpp"
+#include "tools/app/selection.hpp"
 #include "tools/app/tune/kernel_job.hpp"
+#include "tools/app/tune/spread_job.hpp"
+#include "tools/app/tune/survey.hpp"
 #include "tools/app/tune/workload_job.hpp"
 #include "tuner/core/log.hpp"
 #include "tuner/core/text.hpp"
@@ -50,33 +56,98 @@ std::vector<Summary> drop_unfit(const TuneRequest& request, std::vector<Problem>
   return failures;
 }
 
-std::vector<Summary> run_jobs(const TuneRequest& request, SharedResources& shared,
-                              const std::vector<Problem>& problems) {
-  std::list<KernelJob> runs;
-  for (const auto& problem : problems) {
-    runs.emplace_back(
-        shared, problem,
-        !request.search.as_stock && !has_threshold_sweep(problems, problem.precision));
-  }
-  const auto& pool = shared.session.pool();
-  const double before_s = pool.now();
-  std::vector<ScheduledJob*> jobs;
-  for (auto& run : runs) {
-    try {
-      if (request.for_upstream) run.survey_stock_space();
-      jobs.push_back(&run);
-    } catch (const JobError& error) {
-      run.give_up(error);
-    }
-  }
-  if (request.for_upstream) shared.survey_s = pool.now() - before_s;
-  const double deadline_s = shared.settings.budget_s.value_or(HUGE_VAL) + shared.survey_s;
-  shared.context.observer->set_deadline(deadline_s);
-  run_campaign(pool, jobs, deadline_s);
+// Problems that are tuned in one job: a family's kernels over its spread, or else a single one.
+struct ProblemGroup {
+  std::vector<Problem> problems;
+  std::optional<kernels::calls::FamilyCalls> calls;
+};
 
-  std::vector<Summary> summaries;
-  for (const auto& run : runs)
-    summaries.emplace_back(run.summary()).exports_unrestricted = request.exports_unrestricted();
+// Gemm's threshold joins its kernels, and is swept by itself without them.
+std::vector<ProblemGroup> group_problems(const std::vector<Problem>& problems,
+                                         const Device& device) {
+  const auto family_of = [&](const Problem& problem) {
+    return problem.covers_spread && kernels::clblast_kernel_of(problem) != nullptr
+               ? kernels::calls::family_led_by(problem.kernel)
+               : nullptr;
+  };
+  std::vector<ProblemGroup> groups;
+  for (const auto& problem : problems) {
+    const auto* family = family_of(problem);
+    const auto same = std::ranges::find_if(groups, [&](const ProblemGroup& group) {
+      const auto& first = group.problems.front();
+      return group.calls && family_of(first) == family && first.precision == problem.precision;
+    });
+    if (same != groups.end()) {
+      same->problems.push_back(problem);
+      continue;
+    }
+    groups.push_back({{problem}});
+    if (family != nullptr && !is_sweep(problem))
+      groups.back().calls = kernels::calls::spread_calls(*family, problem.precision, device);
+  }
+  return groups;
+}
+
+// Of one worker.
+double data_bytes(const std::vector<ProblemGroup>& groups, const Device& device) {
+  double most = 0;
+  for (const auto& [problems, calls] : groups) {
+    const auto& problem = problems.front();
+    kernels::require_fit(kernels::kernel_for(problem), problem, device);
+    const auto& kernel = kernels::kernel_for(problem);
+    Domain whole_calls = calls ? calls->domain : Domain{{}};
+    if (problem.covers_spread && !kernels::native::kernel_for_routine(problem.kernel).empty())
+      whole_calls.shapes = kernel.spread(problem, device);
+    most = std::max({most, kernel.footprint(problem).total_bytes,
+                     kernels::calls::bytes_of(whole_calls, problem.precision)});
+  }
+  return most;
+}
+
+// Once CLBlast has been timed over the same spread, in this request or an earlier one.
+void compare_with_clblast(Summary& summary, const db::Database& database) {
+  const auto& problem = summary.subject.problem;
+  if (summary.error || !summary.dispatch || !can_substitute(problem)) return;
+  for (const auto& stored : db::dispatch_tables(database)) {
+    const auto& other = stored.subject.problem;
+    if (!stored.verified || !belongs_to(stored, summary.subject.device) ||
+        !kernels::calls::is_spread(other) || other.precision != problem.precision ||
+        other.arguments.at("family") != Value(problem.kernel))
+      continue;
+    summary.under_run = with_substitute(stored.dispatch, *summary.dispatch);
+    return;
+  }
+}
+
+std::vector<Summary> tune_groups(const TuneRequest& request, const SearchSettings& settings,
+                                 SharedResources& shared, const std::vector<ProblemGroup>& groups,
+                                 const std::vector<Problem>& problems) {
+  std::map<std::string, int> surveyed;
+  const double before_s = shared.session.pool().now();
+  for (const auto& problem : request.for_upstream ? problems : std::vector<Problem>()) {
+    surveyed[to_text(problem)] = survey_stock_space(shared, problem);
+    shared.survey_s = shared.session.pool().now() - before_s;
+  }
+  std::vector<std::unique_ptr<TuneJob>> jobs;
+  for (const auto& group : groups) {
+    const auto& first = group.problems.front();
+    std::vector<std::string> names;
+    for (const auto& problem : group.problems) names.push_back(problem.kernel);
+    const bool settles_threshold =
+        !request.search.as_stock && !has_threshold_sweep(problems, first.precision);
+    jobs.push_back(group.calls ? spread_job(shared, settings, *group.calls, names)
+                               : kernel_job(shared, settings, first, settles_threshold));
+  }
+  auto summaries = run_jobs(shared, jobs, settings.budget_s);
+  for (auto& summary : summaries) {
+    compare_with_clblast(summary, shared.database());
+    summary.exports_unrestricted = request.exports_unrestricted();
+    summary.surveyed = surveyed[to_text(summary.subject.problem)];
+  }
+  std::ranges::stable_sort(summaries, {}, [&](const Summary& summary) {
+    return std::ranges::find(problems, to_text(summary.subject.problem),
+                             [](const Problem& problem) { return to_text(problem); });
+  });
   return summaries;
 }
 
@@ -86,22 +157,27 @@ void export_winners(const TuneRequest& request, SharedResources& shared,
   for (auto& summary : summaries) {
     const auto winner = std::ranges::find(winners, summary.run_id, &db::Winner::run_id);
     if (summary.error || winner == winners.end()) continue;
-    if (kernels::kernel_of(summary.subject.problem) != nullptr) {
+    if (kernels::clblast_kernel_of(summary.subject.problem) != nullptr) {
       summary.exported =
           export_for_clblast(shared.database(), {*winner}, *request.output,
                              {request.search.as_stock, request.exports_unrestricted()});
-    } else {
+    } else if (!request.problem.names_all() || !can_substitute(summary.subject.problem)) {
       summary.exported = {std::filesystem::path(*request.output) /
                           header_name(summary.subject.problem, request.is_list())};
       winner->subject.problem.user_kernel = summary.subject.problem.user_kernel;  // as tuned
       write_file(summary.exported.front(), opencl_header({*winner}));
     }
+    auto& files = summaries.front().exported;
+    if (summary.is_companion)
+      files.insert(files.end(), summary.exported.begin(), summary.exported.end());
   }
 }
 
 }  // namespace
 
 std::string header_name(const Problem& problem, bool is_list) {
+  if (is_list && problem.user_kernel)
+    return problem.user_kernel->path().stem().string() + "_tuned.h";
   std::vector words{problem.kernel};
   if (is_list && problem.precision != Precision::unstated)
     words.push_back({letter(problem.precision)});
@@ -121,23 +197,30 @@ TuneResult tune(const Context& context, const TuneRequest& request) {
   TuneResult result{request.device.resolve(context)};
   result.summaries = drop_unfit(request, problems, result.device);
   if (problems.empty()) return result;
+  const auto groups = group_problems(problems, result.device);
+  if (groups.size() == 1 && groups.front().calls) settings.shorten_default_for(result.device);
   try {
-    Session session(context, {.device = result.device,
-                              .problem = problems.front(),
-                              .jobs = settings.jobs,
-                              .began_s = began_s,
-                              .all_problems = problems,
-                              .budget_s = settings.budget_s});
-    SharedResources shared{settings, session, context};
-    auto tuned = run_jobs(request, shared, problems);
+    const auto& first = groups.front();
+    Session session(context,
+                    {.device = result.device,
+                     .problem = first.calls ? first.calls->problem : problems.front(),
+                     .jobs = settings.jobs,
+                     .began_s = began_s,
+                     .data_bytes = data_bytes(groups, result.device),
+                     .budget_s = settings.budget_s,
+                     .needs_reference = !problems.front().user_kernel});  // each job has its own
+    SharedResources shared{session, context};
+    auto tuned = tune_groups(request, settings, shared, groups, problems);
     if (!request.is_list() && tuned.front().error) throw JobError(*tuned.front().error);
     if (request.output) export_winners(request, shared, tuned);
+    std::ranges::copy_if(tuned, std::back_inserter(result.companions), &Summary::is_companion);
+    std::erase_if(tuned, std::mem_fn(&Summary::is_companion));
     result.summaries.insert(result.summaries.begin(), tuned.begin(), tuned.end());
   } catch (const JobError& error) {
-    throw JobError(
-        fmt::format("cannot tune {} on {}: {}",
-                    request.is_list() ? *request.problem.kernel : problems.front().kernel,
-                    result.device.name, error.what()));
+    throw JobError(fmt::format("cannot tune {} on {}: {}",
+                               request.is_list() ? request.problem.kernel.value_or("these kernels")
+                                                 : problems.front().kernel,
+                               result.device.name, error.what()));
   }
   result.wall_s = uptime_s() - began_s;
   if (!request.is_list()) result.summaries.front().wall_s = result.wall_s;

@@ -26,6 +26,7 @@ struct TuneRequest {
 struct TuneResult {
   Device device;
   std::vector<Summary> summaries;
+  std::vector<Summary> companions;
   std::optional<WorkloadSummary> workload;  // instead
   double wall_s = 0;
 

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "kernels/catalogue.hpp"
+#include "kernels/native/blas/blas_call.hpp"
 #include "kernels/spaces.hpp"
+#include "tools/app/dispatch/substitutes.hpp"
 #include "tools/app/output_guard.hpp"
-#include "tools/app/programs/gemm_substitutes.hpp"
 #include "tools/app/tune/tune.hpp"
 #include "tuner/core/entry.hpp"
 #include "tuner/core/log.hpp"
@@ -26,14 +28,21 @@ void require_sense(const TuneRequest& request, const std::vector<Problem>& probl
     throw InputError(
         "--space and --for-upstream are for CLBlast's kernels; a T1 file holds its own space");
   }
-  if (request.for_upstream && kernels::is_native(kernels::kernel_for(problems.back())))
+  if (request.for_upstream && !kernels::kernel_for(problems.back()).is_clblasts())
     throw InputError("--for-upstream is for CLBlast's kernels");
   if (request.for_upstream && !request.problem.sizes.empty()) {
     throw InputError(
         "--for-upstream uses the stock sizes, as CLBlast's database takes no others; leave the "
         "sizes out");
   }
-  if (request.output) require_output_folder(*request.output);
+  if (!request.output) return;
+  require_output_folder(*request.output);
+  std::set<std::string> headers;
+  for (const auto& problem : problems) {
+    if (const auto name = header_name(problem, true);
+        problem.user_kernel && !headers.insert(name).second)
+      throw InputError("two of these files would both be exported to " + name + "; rename one");
+  }
 }
 
 std::vector<Problem> gemm_problems(const std::string& file, const ProblemChoice& choice) {
@@ -43,14 +52,30 @@ std::vector<Problem> gemm_problems(const std::string& file, const ProblemChoice&
   std::vector<Problem> problems;
   std::int64_t others = 0;
   for (const auto& call : read_workload(file, choice.first_precision()).calls) {
-    const auto problem =
-        call.obstacle.empty() ? gemm_problem(call.shape, call.precision) : std::nullopt;
+    const auto problem = call.obstacle.empty() && call.shape.at("routine") == Value("gemm")
+                             ? kernels::native::blas_problem(call.shape, call.precision)
+                             : std::nullopt;
     if (!problem) ++others;
     if (problem && std::ranges::count(problems, *problem) == 0) problems.push_back(*problem);
   }
   if (problems.empty()) throw InputError(file + " has no plain Gemm call in precision 32 or 64");
   if (others > 0) log::info("Note: gemm cannot take {} of {}.", counted(others, "call"), file);
   return problems;
+}
+
+// `all` has the native gemm and gemv too, where the result is for `run` and not for CLBlast's files
+// alone.
+void add_substitutes(const TuneRequest& request, std::vector<Problem>& problems) {
+  if (!request.problem.names_all() || request.for_upstream ||
+      lower_case(request.search.space) != "wide")
+    return;
+  for (const auto& each : std::vector(problems)) {
+    if (each.kernel != "xgemm" && each.kernel != "xgemv") continue;
+    const auto& kernel = kernels::find_kernel(each.kernel.substr(1));
+    const Problem problem{kernel.name(), each.precision, kernel.info().default_arguments};
+    if (can_substitute(problem) && std::ranges::count(problems, problem) == 0)
+      problems.push_back(problem);
+  }
 }
 
 void require_sense_for_workload(const TuneRequest& request) {
@@ -60,7 +85,8 @@ void require_sense_for_workload(const TuneRequest& request) {
         "CLBlast's files cannot hold a workload's sets; use 'tuner run', or 'tuner export --format "
         "header'");
   if (search.joins_other_searches()) throw InputError("a workload's search cannot be divided");
-  if (request.problem.kernel || !request.problem.sizes.empty() || request.problem.is_list())
+  if (request.problem.kernel) throw InputError("with --workload, --kernel can only be gemm");
+  if (!request.problem.sizes.empty() || request.problem.is_list())
     throw InputError(
         "a workload names its own routines and sizes; with it, --precision is for the rows that "
         "name none");
@@ -99,9 +125,13 @@ TunePlan plan_tuning(const TuneRequest& request) {
   if (request.most_sets) throw InputError("--max-sets goes with --workload, for CLBlast's calls");
   auto problems = request.workload ? gemm_problems(*request.workload, request.problem)
                                    : request.problem.problems();
+  if (!request.search.as_stock && !request.workload && !request.problem.sizes_any_of(problems)) {
+    add_substitutes(request, problems);
+    for (auto& problem : problems) problem.covers_spread = true;
+  }
   auto search = request.search;
   if (const auto& file = request.problem.kernel;
-      request.problem.names_a_file() && !search.has_limit())
+      request.problem.names_a_file() && problems.size() == 1 && !search.has_limit())
     adopt_budget(Entry(read_file(*file), *file), search);
   auto settings = search.with_defaults(problems.size());
   require_sense(request, problems, settings);

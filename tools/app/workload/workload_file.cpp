@@ -81,18 +81,18 @@ std::pair<std::string, std::optional<Precision>> read_routine(const std::string&
           name[0] == 'x' ? std::nullopt : std::optional(parse_precision(name.substr(0, 1)))};
 }
 
-ListedCall read_call(Cells cells, Precision usual) {
+WorkloadCall read_call(Cells cells, Precision usual) {
   const auto take = [&](const char* column, const std::string& otherwise) {
     const auto cell = cells.extract(column);
     return cell ? cell.mapped() : otherwise;
   };
   const auto facts = translate_row(cells);
   const auto [routine, by_letter] = read_routine(take("routine", "gemm"));
-  ListedCall call{.shape = {{"routine", routine}},
-                  .precision = facts.precision.value_or(by_letter.value_or(usual)),
-                  .count = read_count(take("count", "1")),
-                  .device = take("device", ""),
-                  .library = take("library", "")};
+  WorkloadCall call{.shape = {{"routine", routine}},
+                    .precision = facts.precision.value_or(by_letter.value_or(usual)),
+                    .count = read_count(take("count", "1")),
+                    .device = take("device", ""),
+                    .library = take("library", "")};
   if (by_letter && by_letter != call.precision)
     throw InputError("the routine's letter contradicts the precision");
   const auto* form = calls::find_form(routine);
@@ -154,7 +154,7 @@ WorkloadFile read_workload(const std::filesystem::path& path, Precision usual) {
   WorkloadFile file{.has_counts = std::ranges::count(table.columns, "count") > 0};
   std::map<std::tuple<std::string, std::string, preload::Call>, std::size_t> places;
   table.for_each_row([&](db::TableFile::Row row) {
-    ListedCall call;
+    WorkloadCall call;
     try {
       for (const auto& [heading, text] : row.unknown_cells) require_harmless_cell(heading, text);
       call = read_call(std::move(row.cells), usual);

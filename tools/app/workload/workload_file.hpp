@@ -9,7 +9,7 @@
 
 namespace tuner::app {
 
-struct ListedCall {
+struct WorkloadCall {
   Shape shape;  // complete, if its routine is one that can be tuned
   Precision precision = Precision::f32;
   double count = 1;
@@ -19,7 +19,7 @@ struct ListedCall {
 };
 
 struct WorkloadFile {
-  std::vector<ListedCall> calls;  // rows that would get the same set are one
+  std::vector<WorkloadCall> calls;  // rows that would get the same set are one
   bool has_counts = false;
 };
 

@@ -3,18 +3,16 @@
 
 #include <vector>
 
-#include "kernels/clblast/calls/call_group.hpp"
+#include "kernels/clblast/calls/family_plan.hpp"
 #include "tools/app/workload/workload_file.hpp"
 
 namespace tuner::app {
 
 struct GroupedCalls {
-  std::vector<kernels::calls::CallGroup> groups;  // without times; the weightiest calls first
-  std::vector<ListedCall> left_alone;
+  std::vector<kernels::calls::FamilyCalls> groups;  // the weightiest calls first
+  std::vector<WorkloadCall> left_alone;
 };
 
 GroupedCalls group_calls(const WorkloadFile& file, const Device& device, bool takes_any_device);
-
-double bytes_of(const Shape& shape, Precision precision);
 
 }  // namespace tuner::app

@@ -66,7 +66,7 @@ class BenchCommand final : public Command {
                  "Timed runs of each case (default: 3 to 21; rng, 20; a client, 10)");
     flags.option("--case-limit", "SECONDS", case_limit_, "For each case and column (default: 300)");
     flags.option("--exe", "CLIENT", options_.client,
-                 "Run a solver suite with this program, instead of our kernels");
+                 "Run a solver suite with this program, instead of the native kernels");
     flags.option("--lapack", "PATH", options_.lapack,
                  "The host's LAPACK (default: the best installed)");
     flags.option("--cblas", "PATH", options_.cblas,

@@ -1,11 +1,15 @@
 #include <fmt/core.h>
 
 #include "db/result_index.hpp"
-#include "kernels/native/catalogue.hpp"
+#include "kernels/catalogue.hpp"
+#include "kernels/clblast/calls/family_plan.hpp"
+#include "kernels/clblast/calls/forms.hpp"
+#include "tools/app/curve.hpp"
 #include "tools/app/findings.hpp"
 #include "tools/app/selection.hpp"
 #include "tools/app/winner_json.hpp"
 #include "tools/cli/flags/common_flags.hpp"
+#include "tools/cli/print/spread_view.hpp"
 #include "tools/cli/print/summary.hpp"
 #include "tools/cli/print/table.hpp"
 #include "tuner/core/json.hpp"
@@ -15,22 +19,49 @@
 namespace tuner::cli {
 namespace {
 
-void print_text(const db::Winner& winner) {
-  const auto& [device, software, problem] = winner.subject;
+bool has_partners(const Problem& problem) {
+  const auto* family = kernels::calls::family_led_by(problem.kernel);
+  return family != nullptr && (family->name == "gemm" || family->name == "gemv");
+}
+
+void print_table_text(const db::StoredTable& stored, bool with_calls) {
+  const auto& [device, software, problem] = stored.subject;
+  const bool is_spread = kernels::calls::is_spread(problem);
+  const auto title =
+      is_spread ? fmt::format("dispatch table of {}, precision {}",
+                              to_text(problem.arguments.at("family")), number(problem.precision))
+                : to_text(problem);
+  fmt::print("{}{}\n", printable(title + " on " + app::full_name(device)),
+             stored.verified ? "" : "; NOT verified here");
+  if (with_calls || !is_spread) return print_dispatch_table(stored.dispatch);
+  print_table({{"all sizes", speedups_text(problem, stored.dispatch, std::nullopt)}}, "  ");
+}
+
+std::string speed_text(const db::Winner& winner) {
+  const auto& problem = winner.subject.problem;
   const auto& standing = winner.standing;
   auto speed = format_ms(standing.time_ms) + (app::is_sweep(problem) ? " on average" : "");
   if (const auto rate = app::rates(problem, standing.time_ms).text(); !rate.empty())
     speed += ", " + rate;
-  const bool is_clblasts =
-      problem.precision != Precision::unstated && kernels::native::kernel_of(problem) == nullptr;
+  const bool is_clblasts = kernels::is_for_clblast(problem);
   if (standing.is_baseline) {
-    speed += !is_clblasts ? "; this is the baseline" : "; these are the library's own parameters";
+    speed += !is_clblasts ? "; this is the baseline" : "; these are CLBlast's default parameters";
   } else if (winner.baseline_ms) {
     speed += fmt::format(", {:.2f}× as fast as {}", *winner.baseline_ms / standing.time_ms,
-                         !is_clblasts ? "the baseline" : "the library's own");
+                         !is_clblasts ? "the baseline" : "the defaults");
   }
+  return speed;
+}
+
+void print_text(const db::Winner& winner, bool with_curve) {
+  const auto& [device, software, problem] = winner.subject;
+  const auto& standing = winner.standing;
   Table table{{"parameters", to_text(standing.configuration)}};
-  if (!app::has_score_for_time(winner)) table.push_back({"speed", speed});
+  if (!app::has_score_for_time(winner)) table.push_back({"speed", speed_text(winner)});
+  if (const auto& spread = winner.spread; app::speedups_of(spread.get()))
+    table.push_back(
+        {"all sizes", speedups_text(problem, *spread, spread->single()) +
+                          (has_partners(problem) ? ", with its family's other winners" : "")});
   if (const auto& threshold = winner.threshold; threshold && !app::is_sweep(problem)) {
     table.push_back({"threshold", fmt::format("{}={}{}", threshold->parameter, threshold->after,
                                               threshold->winner_is_used
@@ -49,6 +80,11 @@ void print_text(const db::Winner& winner) {
     table.push_back({"warning", fault});
   fmt::print("{}\n", printable(to_text(problem) + " on " + app::full_name(device)));
   print_table(table, "  ");
+  if (winner.spread && winner.spread->calls.size() > 1 && with_curve)
+    print_curve(problem, *winner.spread,
+                winner.spread->sets.size() > 1 && !kernels::is_for_clblast(problem)
+                    ? winner.spread.get()
+                    : nullptr);
 }
 
 Json table_json(const db::StoredTable& stored) {
@@ -61,7 +97,7 @@ Json table_json(const db::StoredTable& stored) {
           {"kernel", problem.kernel},
           {"precision", number(problem.precision)},
           {"problem", problem.arguments},
-          {"parameters", dispatch.sets.empty() ? dispatch.own : dispatch.sets.front()},
+          {"parameters", dispatch.sets.empty() ? dispatch.defaults : dispatch.sets.front()},
           {"time_ms", time_ms},
           {"verified", stored.verified},
           {"lineup", dispatch}};
@@ -104,15 +140,11 @@ class Best final : public Command {
     }
     for (const auto& winner : winners) {
       if (&winner != &winners.front()) fmt::print("\n");
-      print_text(winner);
+      print_text(winner, winners.size() == 1 || selection.problem.kernel);
     }
     for (const auto& stored : dispatch_tables) {
       if (!winners.empty() || &stored != &dispatch_tables.front()) fmt::print("\n");
-      fmt::print("{}{}\n",
-                 printable(to_text(stored.subject.problem) + " on " +
-                           app::full_name(stored.subject.device)),
-                 stored.verified ? "" : "; NOT verified here");
-      print_dispatch_table(stored.dispatch);
+      print_table_text(stored, selection.problem.kernel.has_value());
     }
     return 0;
   }

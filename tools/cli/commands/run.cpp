@@ -9,22 +9,26 @@ namespace {
 class RunProgram final : public Command {
  public:
   [[nodiscard]] CommandHelp help() const override {
-    return {"run", "Start a program with the tuned parameters applied to its CLBlast",
+    return {"run",
+            "Start a program with the tuned parameters applied to its kernels and its CLBlast",
             "tuner run -- ./my_program its arguments"};
   }
 
   void declare(Flags& flags) override {
     flags.toggle("--verbose", verbose_,
-                 "Say of each result whether it is applied or the library's set kept");
+                 "Say of each kernel whether a result is applied, or why it is kept as it is");
     flags.toggle("--gemm", gemm_,
-                 "Use our own gemm at the shapes of a workload where it is faster");
+                 "Use the native gemm and gemv where they are faster than CLBlast (the default)");
+    flags.toggle("--no-gemm", no_gemm_, "Leave all calls to CLBlast's kernels");
     common_.declare_database(flags);
-    flags.program(program_);
+    flags.program(program_, Flags::Need::required);
   }
 
   int run() override {
+    if (gemm_ && no_gemm_) throw InputError("give either --gemm or --no-gemm");
+    const auto allowed = no_gemm_ ? app::Kernels::clblast : app::Kernels::native_where_faster;
     try {
-      app::arrange_tuned_run(common_.context(), gemm_, verbose_);
+      app::arrange_tuned_run(common_.context(), allowed, verbose_);
     } catch (const std::exception& error) {
       const std::string cause = error.what();
       log::error("{}; the program runs untuned", cause.substr(0, cause.find('\n')));
@@ -36,6 +40,7 @@ class RunProgram final : public Command {
  private:
   bool verbose_ = false;
   bool gemm_ = false;
+  bool no_gemm_ = false;
   CommonFlags common_;
   std::vector<std::string> program_;
 };

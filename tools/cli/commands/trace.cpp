@@ -5,6 +5,9 @@
 #include "tools/app/programs/launch.hpp"
 #include "tools/app/programs/trace.hpp"
 #include "tools/cli/flags/common_flags.hpp"
+#include "tools/cli/print/profile_view.hpp"
+#include "tuner/core/json.hpp"
+#include "tuner/core/log.hpp"
 
 namespace tuner::cli {
 namespace {
@@ -29,29 +32,45 @@ int end_like(const SubprocessResult& result) {
 class Trace final : public Command {
  public:
   [[nodiscard]] CommandHelp help() const override {
-    return {"trace", "Record the CLBlast calls of a program, for 'tune --workload'",
-            "tuner trace --output calls.csv -- ./my_program its arguments"};
+    return {"trace",
+            "Show where a program's time on the device goes, and record its kernels or its CLBlast "
+            "calls",
+            "tuner trace -- ./my_program its arguments\n"
+            "  tuner trace --capture kernels -- ./my_program\n"
+            "  tuner trace --output calls.csv -- ./my_program"};
   }
 
   void declare(Flags& flags) override {
-    flags.option("--output", "FILE", output_, "The CSV file to write");
+    flags.option("--capture", "DIR", request_.captures,
+                 "Write each of the heaviest kernels there as a T1 file, with its data");
+    flags.option("--timeline", "FILE", request_.timeline,
+                 "Write all commands in Chrome's trace format");
+    flags.option("--output", "FILE", request_.calls,
+                 "Write the CLBlast calls as CSV, for 'tune --workload'");
+    flags.toggle("--json", common_.json,
+                 "Print the profile as JSON; the program's output goes to standard error");
     flags.option("--db", "FILE", common_.db, "");  // so that a script can give it to every command
-    flags.program(program_);
+    flags.program(request_.program, Flags::Need::required);
   }
 
   int run() override {
-    if (!output_) throw InputError("--output is missing; name a file, such as calls.csv");
+    if (common_.json) request_.output = app::Output::to_standard_error;
     try {
-      return end_like(app::trace(common_.context(), program_, *output_));
+      const auto trace = app::trace(common_.context(), request_);
+      if (common_.json) {
+        fmt::print("{}\n", dump(profile_json(trace.profile), 2));
+      } else if (log::is_enabled(log::Level::info)) {
+        print_profile(trace.profile);
+      }
+      return end_like(trace.ending);
     } catch (const StartError& error) {
       return app::status_of(error);
     }
   }
 
  private:
-  Text output_;
+  app::TraceRequest request_;
   CommonFlags common_;
-  std::vector<std::string> program_;
 };
 
 }  // namespace

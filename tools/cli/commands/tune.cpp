@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "kernels/catalogue.hpp"
+#include "kernels/clblast/calls/forms.hpp"
 #include "tools/cli/flags/tune_flags.hpp"
+#include "tools/cli/print/profile_view.hpp"
 #include "tools/cli/print/progress.hpp"
 #include "tools/cli/print/summary.hpp"
 #include "tuner/core/json.hpp"
@@ -23,8 +25,9 @@ int status_of(const app::TuneResult& result) {
   for (const auto& group : groups) {
     if (group.error)
       log::error("cannot tune the {} family on {}: {}",
-                 kernels::calls::family_of(group.problem).name, result.device.name, *group.error);
-    has_failed |= group.error || !group.result.shortfall.empty();
+                 kernels::calls::family_of(group.subject.problem).name, result.device.name,
+                 *group.error);
+    has_failed |= group.has_failed();
   }
   return has_failed ? job_failed : 0;
 }
@@ -56,15 +59,26 @@ class Tune final : public Command {
             "  tuner --kernel all --device all --precision 32,64 --budget 10m\n"
             "  tuner --kernel gemm -m 64 -n 64 -k 32000 --trans-b T\n"
             "  tuner --kernel my_kernel.json\n"
-            "  tuner tune --workload calls.csv --budget 3m"};
+            "  tuner tune --workload calls.csv --budget 3m\n"
+            "  tuner tune -- ./my_program its arguments"};
   }
 
-  void declare(Flags& flags) override { flags_.declare(flags); }
+  void declare(Flags& flags) override {
+    flags_.declare(flags);
+    if (as_stock_) return;
+    flags.option(
+        "--reruns", "N", reruns_,
+        "With a program after --: start it N more times untuned and tuned, to measure the gain");
+    flags.program(program_, Flags::Need::optional);
+  }
 
   int run() override {
     request_ = flags_.request();
     request_.search.as_stock = as_stock_;
     flags_.idle.report();
+    if (!program_.empty()) return run_on_program();
+    if (reruns_)
+      throw InputError("--reruns goes with a program, as in 'tuner tune -- ./my_program'");
     if (request_.device.means_all()) return run_on_all_devices();
     const auto result = app::tune(flags_.common.job_context(request_.is_list()), request_);
     if (!flags_.common.json) {
@@ -77,6 +91,32 @@ class Tune final : public Command {
   }
 
  private:
+  [[nodiscard]] int run_on_program() const try {
+    constexpr int most_reruns = 1000;
+    const bool json = flags_.common.json;
+    app::ProgramRequest request{
+        program_, json ? app::Output::to_standard_error : app::Output::as_it_is, request_};
+    if (reruns_)
+      request.reruns = static_cast<int>(app::parse_integer("--reruns", *reruns_, 0, most_reruns));
+    const auto summary = app::tune_program(flags_.common.job_context(true), request);
+    if (json) {
+      fmt::print("{}\n", dump(program_json(summary), 2));
+    } else {
+      print_program_summary(summary, fmt::format("tuner run{} -- {}{}", database_flag(),
+                                                 app::shell_quoted(program_.front()),
+                                                 program_.size() > 1 ? " …" : ""));
+    }
+    if (summary.workload_error ||
+        std::ranges::any_of(summary.launches, &app::TunedLaunch::lacked_time))
+      return job_failed;
+    return summary.workload &&
+                   std::ranges::any_of(summary.workload->groups, &app::Summary::has_failed)
+               ? job_failed
+               : 0;
+  } catch (const StartError& error) {
+    return app::status_of(error);
+  }
+
   int run_on_all_devices() const {
     const auto results = app::tune_all_devices(flags_.common.job_context(), request_, [&] {
       return std::make_shared<ProgressDisplay>(request_.is_list(), ProgressDisplay::Style::lines);
@@ -106,36 +146,41 @@ class Tune final : public Command {
     if (result.summaries.empty()) return;
     const auto command = export_command(result.summaries.front().subject);
     request_.is_list() ? print_overview(result.summaries, result.wall_s, command)
-                       : print_summary(result.summaries.front(), command);
+                       : print_summary(result.summaries.front(), result.companions, command);
   }
 
   [[nodiscard]] std::string database_flag() const {
     return flags_.common.db ? " --db " + app::shell_quoted(*flags_.common.db) : "";
   }
 
-  // Of a list of our own kernels' problems, for the first.
+  // Of a list of native problems, for the first.
   [[nodiscard]] std::string export_command(const db::Subject& first) const {
     const auto& problem = first.problem;
-    const bool is_clblasts = kernels::kernel_of(problem) != nullptr;
-    auto command = is_clblasts ? "tuner export --format clblast --output results"
-                               : fmt::format("tuner export --format opencl --kernel {} --output {}",
-                                             request_.problem.names_a_file()
-                                                 ? app::shell_quoted(*flags_.problem.kernel)
-                                                 : problem.kernel,
-                                             app::header_name(problem, request_.is_list()));
+    const bool is_clblasts = kernels::clblast_kernel_of(problem) != nullptr;
+    auto command = is_clblasts
+                       ? "tuner export --format clblast --output results"
+                       : fmt::format("tuner export --format opencl --kernel {} --output {}",
+                                     request_.problem.names_a_file()
+                                         ? app::shell_quoted(request_.problem.files().front())
+                                         : problem.kernel,
+                                     app::header_name(problem, request_.is_list()));
     if (is_clblasts && request_.exports_unrestricted()) command += " --unrestricted";
     command += fmt::format(" --device {}", first.device.index);
     if (is_clblasts && flags_.problem.precision)
       command += " --precision " + app::shell_quoted(*flags_.problem.precision);
     if (!is_clblasts && problem.precision != Precision::unstated)
       command += fmt::format(" --precision {}", number(problem.precision));
-    const auto sizes = size_flags(is_clblasts ? request_.problem.given_sizes() : problem.arguments);
+    auto sizes = size_flags(is_clblasts ? request_.problem.given_sizes() : problem.arguments);
+    if (const auto& named = flags_.problem.named_sizes; problem.user_kernel)
+      sizes = named && !request_.is_list() ? "--size " + app::shell_quoted(*named) : "";
     if (!sizes.empty()) command += " " + sizes;
     return command + database_flag();
   }
 
   bool as_stock_;
   TuneFlags flags_;
+  Text reruns_;
+  Words program_;
   app::TuneRequest request_;
 };
 

@@ -21,7 +21,7 @@ void print_verification(const app::Verification& each) {
 class Verify final : public Command {
  public:
   [[nodiscard]] CommandHelp help() const override {
-    return {"verify", "Check stored or given parameters in the untouched library",
+    return {"verify", "Check stored or given parameters again",
             R"(tuner verify --kernel xgemm --set "MWG=64 NWG=64")"};
   }
 

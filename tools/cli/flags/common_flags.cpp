@@ -1,7 +1,8 @@
 #include "tools/cli/flags/common_flags.hpp"
 
 #include <fmt/core.h>
-#include "kernels/native/catalogue.hpp"
+#include "kernels/catalogue.hpp"
+#include "kernels/native/native_kernel.hpp"
 #include "tools/cli/print/progress.hpp"
 #include "tools/cli/signals.hpp"
 #include "tuner/core/text.hpp"
@@ -18,6 +19,8 @@ void declare_problem(ProblemFlags& problem, Flags& flags, bool takes_lists, bool
                    (has_defaults ? " (default: 32)" : ""));
   flags.heading(has_defaults ? "Sizes ('tuner kernels' shows which each has, and the defaults)"
                              : "Sizes");
+  flags.option("--size", "NAME=N,...", problem.named_sizes,
+               "Sizes by name, of a kernel or a T1 file; put ; between several sets");
   for (const auto& [flag, argument, help] : app::size_options()) {
     const bool is_word = !kernels::native::choices(argument).empty();
     flags.option(flag, is_word ? "NAME" : "N", problem.sizes[argument],
@@ -63,6 +66,7 @@ app::ProblemChoice ProblemFlags::choice() const {
   app::ProblemChoice made{kernel};
   made.set_precisions(precision);
   for (const auto& [argument, text] : sizes) made.set_size(argument, text);
+  made.set_named_sizes(named_sizes);
   return made;
 }
 

@@ -28,6 +28,7 @@ struct ProblemFlags {
   Text kernel;
   Text precision;
   std::map<std::string, Text> sizes;  // by argument
+  Text named_sizes;
 
   void declare(Flags& flags);
   void declare_lists(Flags& flags);

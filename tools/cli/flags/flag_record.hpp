@@ -20,7 +20,7 @@ class FlagRecord final : public Flags {
                const std::string& /*help*/) override {}
   void operands(const std::string& /*placeholder*/, std::vector<std::string>& /*values*/,
                 const std::string& /*help*/) override {}
-  void program(std::vector<std::string>& /*words*/) override {}
+  void program(std::vector<std::string>& /*words*/, Need /*need*/) override {}
 
   // With the values that they have now.
   [[nodiscard]] std::vector<std::string> words() const;

@@ -11,8 +11,6 @@
 namespace tuner::cli {
 namespace {
 
-constexpr std::int64_t most_runs = 10'000;
-constexpr std::int64_t most_jobs = 1024;
 constexpr int most_shards = 100'000;
 
 double parse_fraction(const std::string& text) {
@@ -53,9 +51,9 @@ std::uint64_t parse_seed(const std::string& text) {
 }
 
 void SearchFlags::declare(Flags& flags) {
-  flags.option(
-      "--budget", "TIME", budget_,
-      "Such as 90s or 5m, for all, with the checks (default: 60s, or 20s for each of a list)");
+  flags.option("--budget", "TIME", budget_,
+               "Time for the whole command, such as 90s or 5m (default: 60s, less on a GPU; for a "
+               "list of over three, 20s each)");
   flags.option("--evaluations", "N", evaluations_,
                "Stop after N new trials of each kernel; lifts the default budget");
   flags.option("--fraction", "F", fraction_, "As --evaluations, for one in F of the space");
@@ -99,8 +97,8 @@ app::SearchSettings SearchFlags::settings() const {
   if (budget_) settings.budget_s = app::parse_duration("--budget", *budget_);
   if (evaluations_) settings.evaluations = app::parse_integer("--evaluations", *evaluations_, 1);
   if (fraction_) settings.fraction = parse_fraction(*fraction_);
-  if (jobs_) settings.jobs = app::parse_integer("--jobs", *jobs_, 1, most_jobs);
-  if (runs_) settings.runs = app::parse_integer("--runs", *runs_, 1, most_runs);
+  if (jobs_) settings.jobs = app::parse_integer("--jobs", *jobs_, 1, app::most_jobs);
+  if (runs_) settings.runs = app::parse_integer("--runs", *runs_, 1, app::most_runs);
   return settings;
 }
 

@@ -20,7 +20,7 @@ std::optional<std::string> stock_kernels(const std::string& program) {
   if (!name.starts_with(prefix)) return std::nullopt;
   const auto wanted = name.substr(prefix.size());
   std::vector<std::string> names;
-  for (const auto* kernel : kernels::all_kernels()) {
+  for (const auto* kernel : kernels::clblast_kernels()) {
     if (kernel->name() == wanted || kernel->info().stock_program == wanted)
       names.push_back(kernel->name());
   }

@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "db/formats/csv.hpp"
+#include "tools/app/curve.hpp"
 #include "tools/app/findings.hpp"
 #include "tools/app/winner_json.hpp"
 #include "tools/cli/print/compare_view.hpp"
@@ -70,6 +71,7 @@ void write_rows(const app::ComparedProblem& compared) {
     const auto& winner = columns[i].winner;
     const auto& standing = winner.standing;
     const auto rate = app::rates(problem, standing.time_ms);
+    const auto speedups = app::speedups_of(winner.spread.get());
     std::vector<std::string> losses;
     for (const auto& slowdown : columns[i].of_winners)
       losses.push_back(slowdown ? to_text(cell(slowdown)) : "?");
@@ -81,14 +83,25 @@ void write_rows(const app::ComparedProblem& compared) {
         {problem.kernel,
          problem.precision == Precision::unstated ? cell({})
                                                   : std::int64_t{number(problem.precision)},
-         describe_shape(problem.arguments), winner.subject.device.name, labels[i],
-         app::has_score_for_time(winner) ? cell({}) : standing.time_ms, cell(rate.gflops),
-         cell(rate.gb_per_s), cell(ratios[i]), winner.verified, to_text(standing.configuration),
-         join(differing, " "), join(losses, " "), to_text(common.value_or(Configuration{})),
-         cell(columns[i].of_common), join(effects, " "),
+         describe_shape(problem.arguments),
+         winner.subject.device.name,
+         labels[i],
+         app::has_score_for_time(winner) ? cell({}) : standing.time_ms,
+         cell(rate.gflops),
+         cell(rate.gb_per_s),
+         cell(ratios[i]),
+         winner.verified,
+         to_text(standing.configuration),
+         join(differing, " "),
+         join(losses, " "),
+         to_text(common.value_or(Configuration{})),
+         cell(columns[i].of_common),
+         join(effects, " "),
          compared.measured ? cell(compared.measured->timings[i].time_ms.value_or(HUGE_VAL))
                            : cell({}),
-         join(app::warnings(problem, standing.configuration), "; ")});
+         join(app::warnings(problem, standing.configuration), "; "),
+         speedups ? speedups->mean : cell({}),
+         speedups ? speedups->worst : cell({})});
   }
 }
 
@@ -97,7 +110,8 @@ void write_rows(const app::ComparedProblem& compared) {
 void print_comparisons_csv(const std::vector<app::ComparedProblem>& problems) {
   std::cout << "kernel,precision,problem,device,label,time_ms,gflops,gb_per_s,ratio,verified,"
                "parameters,differing,"
-               "with_winners,best_for_all,with_best_for_all,effects,measured_ms,warning\n";
+               "with_winners,best_for_all,with_best_for_all,effects,measured_ms,warning,"
+               "mean_speedup,worst_speedup\n";
   for (const auto& problem : problems) write_rows(problem);
 }
 

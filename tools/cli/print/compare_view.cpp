@@ -6,7 +6,9 @@
 #include <cmath>
 #include <set>
 
+#include "tools/app/curve.hpp"
 #include "tools/app/findings.hpp"
+#include "tools/cli/print/spread_view.hpp"
 #include "tools/cli/print/table.hpp"
 #include "tuner/core/text.hpp"
 
@@ -44,6 +46,7 @@ class Section {
         labels_(column_labels(comparison_)) {
     add_headings();
     add_speeds();
+    add_spread();
     add_parameters();
     if (!app::is_sweep(problem_)) add_losses();
     if (compared.measured) add_race(*compared.measured);
@@ -112,6 +115,21 @@ class Section {
     }
   }
 
+  void add_spread() {
+    const auto figure = [&](const char* name, double Speedups::* member) {
+      add(name, [&](const db::ComparedColumn& c, std::size_t) {
+        const auto speedups = app::speedups_of(c.winner.spread.get());
+        return speedups ? fmt::format("{:.2f}×", (*speedups).*member) : "";
+      });
+    };
+    figure("mean speed-up", &Speedups::mean);
+    figure("worst speed-up", &Speedups::worst);
+    add("speed by size", [&](const db::ComparedColumn& c, std::size_t) {
+      const auto& table = c.winner.spread;
+      return table ? sparkline(app::curve_of(problem_, *table, table->single())) : "";
+    });
+  }
+
   void add_parameters() {
     bool any_differs = false;
     for (const auto& [name, differs] : parameter_differences(comparison_)) {
@@ -151,7 +169,7 @@ class Section {
                  ? fmt::format("{}, {}", format_ms(*winner.time_ms), slowdown_text(winner.ratio))
                  : "fails";
     });
-    notes_.push_back(fmt::format("Here is {}; the library's own parameters {}.", race.device.name,
+    notes_.push_back(fmt::format("Here is {}; the default parameters {}.", race.device.name,
                                  race.current.time_ms
                                      ? fmt::format("take {}, {}", format_ms(*race.current.time_ms),
                                                    slowdown_text(race.current.ratio))

@@ -6,7 +6,7 @@
 
 #include "configs/configs.hpp"
 #include "kernels/catalogue.hpp"
-#include "kernels/native/catalogue.hpp"
+#include "kernels/native/native_kernel.hpp"
 #include "tools/app/suites/suite.hpp"
 #include "tuner/core/text.hpp"
 
@@ -40,7 +40,7 @@ struct Listing final : Flags {
                 const std::string& help) override {
     all.push_back({"", placeholder, help});
   }
-  void program(std::vector<std::string>& /*words*/) override {
+  void program(std::vector<std::string>& /*words*/, Need /*need*/) override {
     all.push_back({"", "-- PROGRAM", "The program and its arguments"});
   }
 

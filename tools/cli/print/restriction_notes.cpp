@@ -4,6 +4,7 @@
 
 #include "kernels/spaces.hpp"
 #include "tools/app/findings.hpp"
+#include "tools/cli/print/spread_view.hpp"
 #include "tools/cli/print/table.hpp"
 
 namespace tuner::cli {
@@ -34,6 +35,18 @@ std::vector<std::string> restriction_notes(const app::Summary& summary) {
 
   const auto& result = summary.result;
   const auto restricted = restricted_standing(summary);
+  if (const auto& table = result.table) {
+    if (table->sets.size() < 2 || !table->speedups() || app::is_sweep(summary.subject.problem))
+      return notes;
+    const bool keeps_xgemm = !restricted || restricted->is_baseline;
+    add(fmt::format("{}, and no lower threshold. That is\n  {}.",
+                    keeps_xgemm
+                        ? (restricted ? "xgemm's default parameters" : "the same kernels")
+                        : "the best safe parameters,\n  " + to_text(restricted->configuration),
+                    speedups_text(summary.subject.problem, *table, 1)),
+        gain(table->speedups(0)->mean, table->speedups(1)->mean, " on average"));
+    return notes;
+  }
   if (restricted && app::is_sweep(summary.subject.problem)) {
     add("the default threshold.",
         gain(restricted->time_ms, result.best.time_ms, " over these sizes"));

@@ -7,17 +7,30 @@
 #include <numeric>
 
 #include "kernels/catalogue.hpp"
-#include "kernels/spec/inputs.hpp"
 #include "tools/app/findings.hpp"
 #include "tools/cli/print/restriction_notes.hpp"
+#include "tools/cli/print/spread_view.hpp"
 #include "tools/cli/print/table.hpp"
 #include "tuner/core/text.hpp"
 
 namespace tuner::cli {
 namespace {
 
+const char* stop_sentence(StopReason reason) {
+  switch (reason) {
+    case StopReason::evaluations:
+      return "The search ended at the number of evaluations asked for.";
+    case StopReason::exhausted:
+      return "The search reached the end of the space.";
+    case StopReason::converged:
+      return "The search stopped early, since more is unlikely to pay; --no-early-stop goes on.";
+    default:
+      return "The search used up its budget; the same command goes on from here.";
+  }
+}
+
 bool is_clblasts(const app::Summary& summary) {
-  return kernels::kernel_of(summary.subject.problem) != nullptr;
+  return kernels::clblast_kernel_of(summary.subject.problem) != nullptr;
 }
 
 std::string library_line(const db::Subject& subject) {
@@ -28,10 +41,12 @@ std::string precision_text(const Problem& problem) {
   return problem.precision == Precision::unstated ? "" : std::to_string(number(problem.precision));
 }
 
-// A list has one size for each of CLBlast's kernels, and any number for ours.
+// A list has one size for each of CLBlast's kernels, and any number for a native one.
 std::string label_of(const app::Summary& summary) {
   const auto& problem = summary.subject.problem;
-  return problem.kernel + (is_clblasts(summary) ? "" : " " + describe_shape(problem.arguments));
+  return problem.kernel + (is_clblasts(summary) || (summary.dispatch && !problem.user_kernel)
+                               ? ""
+                               : " " + describe_shape(problem.arguments));
 }
 
 void print_comparison(const app::Summary& summary) {
@@ -59,9 +74,8 @@ void print_checks(const app::Summary& summary) {
   fmt::print("{}\nThe winner's largest errors, with {}:\n", summary.reference_account,
              summary.checked_sizes);
   Table table;
-  for (const auto& [shape, largest] : summary.result.errors)
-    table.push_back(
-        {"on " + kernels::spec::InputSet(shape).description(), fmt::format("{:.3g}", largest)});
+  for (const auto& [inputs, largest] : summary.largest_errors)
+    table.push_back({"on " + inputs, fmt::format("{:.3g}", largest)});
   print_table(table, "  ");
   for (const auto& warning : summary.check_warnings) fmt::print("Warning: {}\n", warning);
 }
@@ -75,7 +89,8 @@ void print_verdict(const app::Summary& summary) {
   } else if (result.best.is_baseline) {
     fmt::print("{}\n", why_baseline_stays(result.tally, result.shortfall));
   } else if (result.baseline) {
-    fmt::print("Speed-up: {:.2f}×, verified.\n", result.baseline->time_ms / result.best.time_ms);
+    fmt::print("Speed-up{}: {:.2f}×, verified.\n", result.table ? " at this size" : "",
+               result.baseline->time_ms / result.best.time_ms);
   }
   if (!result.ties.empty()) {
     fmt::print("It is a tie with {} other set{}, within the noise of the final.\n",
@@ -115,12 +130,14 @@ void print_tally(const app::Summary& summary) {
                counted(summary.surveyed, "set"));
   Table table;
   for (const auto& [status, count] : tally.statuses) {
-    std::string remark = status == Status::cut_short ? "right, but plainly slow" : "";
-    if (is_failure(status)) remark = "such as: " + tally.first_causes.at(status);
-    table.push_back({std::string(to_text(status)), std::to_string(count), remark});
+    const std::string remark = status == Status::cut_short ? "right, but plainly slow" : "";
+    const auto lines =
+        lines_of(is_failure(status) ? "such as: " + tally.first_causes.at(status) : remark);
+    table.push_back({std::string(to_text(status)), std::to_string(count), lines.front()});
+    for (const auto& line : std::span(lines).subspan(1)) table.push_back({"", "", line});
   }
   print_table(table, "  ");
-  fmt::print("{}\n", describe(summary.result.stop_reason).sentence);
+  fmt::print("{}\n", stop_sentence(summary.result.stop_reason));
 }
 
 std::vector<std::string> path_row(const PathTiming& timing) {
@@ -188,12 +205,16 @@ std::vector<std::string> overview_row(const app::Summary& summary) {
     return row;
   }
   const auto& [best, baseline] = std::tie(summary.result.best, summary.result.baseline);
+  const auto& table = summary.result.table;
+  const auto spread = table ? table->speedups(table->single()) : std::nullopt;
   row.insert(
       row.end(),
       {baseline ? fmt::format("{:.2f}×", baseline->time_ms / best.time_ms) : "",
+       spread ? fmt::format("{:.2f}×", spread->mean) : "",
+       spread ? fmt::format("{:.2f}×", spread->worst) : "",
        baseline ? format_ms(baseline->time_ms) : "fails", format_ms(best.time_ms),
        app::rates(problem, best.time_ms).text(), std::to_string(summary.result.tally.evaluated),
-       fmt::format("{:.0f} s", summary.wall_s), describe(summary.result.stop_reason).name});
+       fmt::format("{:.0f} s", summary.wall_s), std::string(to_text(summary.result.stop_reason))});
   return row;
 }
 
@@ -231,7 +252,7 @@ void print_closing(const app::Summary& first, const std::vector<std::string>& ex
   } else if (exported.empty()) {
     if (pays) fmt::print("\nTo use the result in a program:\n  tuner run -- ./my_program\n");
     fmt::print("\n{}, write CLBlast's files:\n  {}\n",
-               pays ? "To pass it on" : "This size gains nothing. To keep the result all the same",
+               pays ? "To pass it on" : "Nothing is gained. To keep the result all the same",
                export_command);
   } else {
     fmt::print("\nWritten for CLBlast:\n  {}\n", join(exported, "\n  "));
@@ -250,21 +271,8 @@ std::string why_baseline_stays(const Tally& tally, const std::string& shortfall)
   return "No improvement: no candidate beat the current parameters, so they stay.";
 }
 
-StopText describe(StopReason reason) {
-  switch (reason) {
-    case StopReason::evaluations:
-      return {"evaluations", "The search ended at the number of evaluations asked for."};
-    case StopReason::exhausted:
-      return {"exhausted", "The search reached the end of the space."};
-    case StopReason::converged:
-      return {"converged",
-              "The search stopped early, since more is unlikely to pay; --no-early-stop goes on."};
-    default:
-      return {"budget", "The search used up its budget; the same command goes on from here."};
-  }
-}
-
-void print_summary(const app::Summary& summary, const std::string& export_command) {
+void print_summary(const app::Summary& summary, const std::vector<app::Summary>& companions,
+                   const std::string& export_command) {
   fmt::print("\n{} on {}\n{}\n", to_text(summary.subject.problem), summary.subject.device.name,
              library_line(summary.subject));
   print_comparison(summary);
@@ -276,7 +284,9 @@ void print_summary(const app::Summary& summary, const std::string& export_comman
     print_sweep(threshold.value(), true);
   } else {
     print_tally(summary);
-    if (threshold) {
+    if (summary.result.table && summary.result.table->calls.size() > 1) {
+      print_spread(summary, companions);
+    } else if (threshold) {
       fmt::print("\n");
       print_threshold(*threshold);
     }
@@ -284,16 +294,17 @@ void print_summary(const app::Summary& summary, const std::string& export_comman
   if (const auto notes = restriction_notes(summary); !notes.empty())
     fmt::print("\n{}\n", join(notes, "\n"));
   if (summary.has_failed()) return;
-  print_closing(summary, summary.exported, is_worth_applying(summary.result.best, threshold),
-                export_command);
+  const bool pays = is_worth_applying(summary.result.best, threshold) ||
+                    (summary.dispatch && !summary.dispatch->sets.empty());
+  print_closing(summary, summary.exported, pays, export_command);
 }
 
 void print_overview(const std::vector<app::Summary>& summaries, double wall_s,
                     const std::string& export_command) {
   const auto& subject = summaries.front().subject;
   fmt::print("\n{}\n{}\n", subject.device.name, library_line(subject));
-  Table table{
-      {"kernel", "precision", "speed-up", "current", "best", "", "trials", "took", "stopped"}};
+  Table table{{"kernel", "precision", "speed-up", "mean", "worst", "current", "best", "", "trials",
+               "took", "stopped"}};
   std::vector<double> logs;
   std::vector<std::string> exported;
   for (const auto& summary : summaries) {
@@ -313,9 +324,10 @@ void print_overview(const std::vector<app::Summary>& summaries, double wall_s,
         std::exp(std::accumulate(logs.begin(), logs.end(), 0.0) / static_cast<double>(logs.size())),
         wall_s);
   }
+  print_dispatch_lines(summaries);
   for (const auto& summary : summaries) print_footnotes(summary);
   for (const auto& summary : summaries) {
-    if (!summary.threshold) continue;
+    if (!summary.threshold || summary.result.table) continue;
     fmt::print("\nIn precision {}: ", number(summary.subject.problem.precision));
     if (!app::is_sweep(summary.subject.problem)) {
       print_threshold(*summary.threshold);

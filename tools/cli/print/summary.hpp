@@ -6,16 +6,10 @@
 
 namespace tuner::cli {
 
-struct StopText {
-  const char* name;
-  const char* sentence;
-};
-
-StopText describe(StopReason reason);
-
 std::string why_baseline_stays(const Tally& tally, const std::string& shortfall);
 
-void print_summary(const app::Summary& summary, const std::string& export_command);
+void print_summary(const app::Summary& summary, const std::vector<app::Summary>& companions,
+                   const std::string& export_command);
 void print_overview(const std::vector<app::Summary>& summaries, double wall_s,
                     const std::string& export_command);
 

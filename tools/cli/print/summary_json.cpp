@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "kernels/spec/inputs.hpp"
+#include "tools/app/curve.hpp"
 #include "tools/app/findings.hpp"
 #include "tools/app/winner_json.hpp"
 #include "tools/cli/print/restriction_notes.hpp"
@@ -31,9 +31,8 @@ Json to_json(const Trial& failure) {
 Json checks_json(const app::Summary& summary) {
   auto inputs = Json::array();
   double most = 0;
-  for (const auto& [shape, largest] : summary.result.errors) {
-    inputs.push_back(
-        {{"inputs", kernels::spec::InputSet(shape).description()}, {"largest_error", largest}});
+  for (const auto& [kind, largest] : summary.largest_errors) {
+    inputs.push_back({{"inputs", kind}, {"largest_error", largest}});
     most = std::max(most, largest);
   }
   return {{"against", summary.reference_account},
@@ -59,7 +58,7 @@ Json summary_json(const app::Summary& summary) {
            {"reused", tally.reused},
            {"failed", tally.failed()},
            {"statuses", Json::object()},
-           {"stopped", describe(result.stop_reason).name},
+           {"stopped", to_text(result.stop_reason)},
            {"wall_s", summary.wall_s},
            {"profile",
             {{"search_ended_s", result.search_ended_s},
@@ -80,6 +79,11 @@ Json summary_json(const app::Summary& summary) {
            {"causes", Json::object()},
            {"threshold", or_null(summary.threshold)},
            {"files", summary.exported}};
+  const auto& problem = summary.subject.problem;
+  out["spread"] =
+      result.table ? app::curve_json(problem, *result.table, result.table->single()) : Json();
+  out["dispatch"] =
+      summary.dispatch ? app::curve_json(problem, *summary.dispatch, std::nullopt) : Json();
   if (!summary.reference.empty()) {
     out["reference"] = summary.reference;
     out["checks"] = checks_json(summary);

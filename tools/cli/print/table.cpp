@@ -6,7 +6,7 @@
 
 namespace tuner::cli {
 
-void print_table(const Table& rows, const std::string& indent) {
+void print_table(const Table& rows, const std::string& indent, std::FILE* to) {
   // Counts characters, not the continuation bytes of UTF-8.
   const auto width = [](const std::string& cell) {
     return std::ranges::count_if(cell, [](unsigned char c) { return (c & 0xC0U) != 0x80U; });
@@ -21,7 +21,7 @@ void print_table(const Table& rows, const std::string& indent) {
     for (std::size_t i = 0; i < row.size(); ++i) {
       (line += row[i]).append(static_cast<std::size_t>(widths[i] - width(row[i]) + 2), ' ');
     }
-    fmt::print("{}\n", printable(line.erase(line.find_last_not_of(' ') + 1)));
+    fmt::print(to, "{}\n", printable(line.erase(line.find_last_not_of(' ') + 1)));
   }
 }
 

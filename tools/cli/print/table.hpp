@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdio>
 #include <string>
 #include <vector>
 #include "tuner/core/text.hpp"
@@ -8,8 +9,8 @@ namespace tuner::cli {
 
 using Table = std::vector<std::vector<std::string>>;
 
-// In aligned columns, to standard output.
-void print_table(const Table& rows, const std::string& indent = "");
+// In aligned columns.
+void print_table(const Table& rows, const std::string& indent = "", std::FILE* to = stdout);
 
 // The first row is the header.
 void print_markdown_table(const Table& rows);

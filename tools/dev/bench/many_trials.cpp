@@ -12,6 +12,7 @@
 #include "kernels/catalogue.hpp"
 #include "kernels/spaces.hpp"
 #include "tools/app/session.hpp"
+#include "tuner/job/search.hpp"
 
 namespace {
 
@@ -77,10 +78,14 @@ int main(int count, char** words) try {
   db::RunRecord record(database, {"benchmark", session.subject()});
   InstantRunner runner;
   const double began_s = uptime_s();
-  Search search({runner, record, silent}, *space, strategies().front().make({*space}),
-                {.problem = problem}, made_up_trial(session.installation().current),
-                Job().exclusion, false);
-  search.run({.deadline_s = [] { return HUGE_VAL; }, .evaluations = std::stoi(words[3])});
+  Job job{.problem = problem,
+          .baseline = session.installation().current,
+          .evaluations = std::stoi(words[3])};
+  job.parts = {whole_part(job, *space, [](const Space& of, const std::vector<Point>& /*starts*/) {
+    return strategies().front().make({of});
+  })};
+  Search search({runner, record, silent}, job, made_up_trial(job.baseline));
+  search.run({.deadline_s = [] { return HUGE_VAL; }});
 
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);

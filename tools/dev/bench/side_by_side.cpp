@@ -4,7 +4,7 @@
 //   side-by-side check DEVICE SIZE FILE...   applies all files together; exits 1 if Sgemm is wrong
 //   side-by-side time DEVICE SIZE ENTRY...   times the entries in turns and prints JSON
 //
-// An entry is a file, "default" for the library's own parameters, or "cublas".
+// An entry is a file, "default" for CLBlast's default parameters, or "cublas".
 #include <algorithm>
 #include <chrono>
 #include <cmath>

@@ -32,18 +32,18 @@ std::string difference(const std::vector<Target>& targets, const Identity& here)
 Applier::Choice Applier::choose(const Library& library, cl_device_id device, const Call& call,
                                 std::size_t alignment) {
   const std::scoped_lock lock(mutex_);
-  auto& here = site(library, device, call.precision);
-  return {here.choose(call, alignment), here.substitute_for(call)};
+  auto& here = state_of(library, device, call.precision);
+  return {here.choose(call, alignment), here.native_call(call), here.is_tuned()};
 }
 
-void Applier::yield(const Library& library, cl_device_id device, int precision,
-                    const std::string& table) {
+void Applier::note_override(const Library& library, cl_device_id device, int precision,
+                            const std::string& table) {
   const std::scoped_lock lock(mutex_);
-  site(library, device, precision).yield(table);
+  state_of(library, device, precision).note_override(table);
 }
 
-DeviceState& Applier::site(const Library& library, cl_device_id device, int precision) {
-  if (const auto known = sites_.find({device, precision}); known != sites_.end())
+DeviceState& Applier::state_of(const Library& library, cl_device_id device, int precision) {
+  if (const auto known = states_.find({device, precision}); known != states_.end())
     return known->second;
   Target target{library.identify(device), precision};
   bool is_known = false;
@@ -52,19 +52,18 @@ DeviceState& Applier::site(const Library& library, cl_device_id device, int prec
     is_known = true;
     if (planned.precision == precision) target = planned;
   }
-  if (!is_known) report_stranger(target.identity, precision);
-  return sites_.try_emplace({device, precision}, library, device, std::move(target), plan_.verbose)
+  if (!is_known) report_untuned_device(target.identity, precision);
+  return states_.try_emplace({device, precision}, library, device, std::move(target), plan_.verbose)
       .first->second;
 }
 
-void Applier::report_stranger(const Identity& identity, int precision) const {
+void Applier::report_untuned_device(const Identity& identity, int precision) const {
   complain(difference(plan_.targets, identity));
   if (!plan_.verbose) return;
   std::set<std::string> names;
   for (const auto& target : plan_.targets) {
     if (target.precision != precision) continue;
-    for (const auto& kernel : target.kernels) names.insert(kernel.name);
-    for (const auto& dispatch : target.dispatch_tables) names.insert(dispatch.name);
+    for (const auto& result : target.results) names.insert(result.name);
   }
   for (const auto& name : names) tell_of(name, identity.name, precision, "it is not verified here");
 }

@@ -13,8 +13,9 @@ class Applier {
   explicit Applier(Plan plan) : plan_(std::move(plan)) {}
 
   struct Choice {
-    const ParameterScope* scope = nullptr;   // null for the library's own path
-    const Substitute* substitute = nullptr;  // which is tried first
+    const ParameterScope* scope = nullptr;     // null for the default parameters
+    std::shared_ptr<const NativeCall> native;  // which is tried first
+    bool is_tuned = false;  // the device has results in this precision, if not for this call
   };
 
   // A call without a routine gets the kernels' winners. `alignment` is the least among its
@@ -22,18 +23,17 @@ class Applier {
   Choice choose(const Library& library, cl_device_id device, const Call& call,
                 std::size_t alignment);
 
-  [[nodiscard]] const std::string& gemm_source() const { return plan_.gemm_source; }
-
   // The program has overridden a table.
-  void yield(const Library& library, cl_device_id device, int precision, const std::string& table);
+  void note_override(const Library& library, cl_device_id device, int precision,
+                     const std::string& table);
 
  private:
-  DeviceState& site(const Library& library, cl_device_id device, int precision);
-  void report_stranger(const Identity& identity, int precision) const;
+  DeviceState& state_of(const Library& library, cl_device_id device, int precision);
+  void report_untuned_device(const Identity& identity, int precision) const;
 
   Plan plan_;
   std::mutex mutex_;
-  std::map<std::pair<cl_device_id, int>, DeviceState> sites_;
+  std::map<std::pair<cl_device_id, int>, DeviceState> states_;
 };
 
 }  // namespace tuner::preload

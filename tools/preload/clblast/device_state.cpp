@@ -2,12 +2,14 @@
 
 #include <algorithm>
 
+#include "kernels/native/blas/blas_call.hpp"
 #include "tools/preload/clblast/messages.hpp"
 
 namespace tuner::preload {
 namespace {
 
 constexpr const char* threshold_table = "GemmRoutine";  // overridden along with any of Gemm's
+constexpr std::size_t most_remembered_calls = 4096;
 constexpr const char* by_program = "the program sets its own parameters";
 
 }  // namespace
@@ -17,97 +19,58 @@ DeviceState::DeviceState(const Library& library, cl_device_id device, Target tar
 
 const ParameterScope* DeviceState::choose(const Call& call, std::size_t alignment) {
   if (!has_begun_) begin();
-  const auto* fastest = fastest_for(call);
-  return fastest != nullptr && fastest->endangers(call, alignment) ? nullptr : fastest;
+  if (const auto known = chosen_.find({call, alignment}); known != chosen_.end())
+    return known->second;
+  auto described = describe(call);
+  described.alignment = alignment;
+  const auto* scope = open(target_.tables_for(described));
+  if (scope != nullptr && scope->endangers(call, alignment)) scope = nullptr;
+  if (chosen_.size() == most_remembered_calls) chosen_.clear();
+  return chosen_[{call, alignment}] = scope;
 }
 
-const ParameterScope* DeviceState::fastest_for(const Call& call) {
-  if (const auto tuned = tuned_calls_.find(call.key()); tuned != tuned_calls_.end())
-    return open(tuned->second);
-  const auto* usual = winners_ ? &*winners_ : nullptr;
-  if (const auto single = singles_.find(call.routine); single != singles_.end())
-    usual = open(single->second);
-  return usual != nullptr && usual->is_unfit_for(call) ? nullptr : usual;
-}
-
-const Substitute* DeviceState::substitute_for(const Call& call) const {
-  if (target_.substitutes.empty() || overridden_.contains(threshold_table)) return nullptr;
-  const auto found = std::ranges::find(target_.substitutes, call.key(), &Substitute::key);
-  return found == target_.substitutes.end() ? nullptr : &*found;
+std::shared_ptr<const NativeCall> DeviceState::native_call(const Call& call) {
+  const auto kernel = kernels::native::kernel_for_routine(call.name());
+  const auto found = std::ranges::find(target_.substitutes, kernel, &Substitute::kernel);
+  if (found == target_.substitutes.end() || !target_.results.at(found->result).why_kept.empty())
+    return nullptr;
+  return native_calls_.find(*found, call);
 }
 
 // Our threshold was found between our two kernels, so it goes with either.
-void DeviceState::yield(const std::string& table) {
+void DeviceState::note_override(const std::string& table) {
   std::vector tables{table};
   if (table.starts_with("Xgemm") && !overridden_.contains(threshold_table))
     tables.emplace_back(threshold_table);
   for (const auto& name : tables) {
-    if (winners_) adopt_override(*winners_, name);
-    for (auto& [set, scope] : sets_) adopt_override(scope, name);
+    for (auto& [set, scope] : scopes_) adopt_override(scope, name);
     if (!overridden_.insert(name).second) continue;
-    for (auto& kernel : target_.kernels) {
-      if (kernel.table == name) keep(kernel.name, kernel.why_kept);
+    for (auto& [result, its_tables, why_kept] : target_.results) {
+      if (!why_kept.empty() || std::ranges::count(its_tables, name) == 0) continue;
+      why_kept = by_program;
+      if (verbose_ && has_begun_)
+        tell_of(result, target_.identity.name, target_.precision, why_kept);
     }
-    for (auto& dispatch : target_.dispatch_tables) {
-      const auto has_table = [&](const Tables& set) { return set.contains(name); };
-      if (std::ranges::any_of(dispatch.sets, has_table)) keep(dispatch.name, dispatch.why_kept);
-    }
-    if (has_begun_) index_tables();
   }
+  chosen_.clear();
 }
 
 void DeviceState::adopt_override(ParameterScope& scope, const std::string& table) const {
   scope.set(table, library_.retrieve_table(device_, target_.precision, table));
 }
 
-void DeviceState::keep(const std::string& name, std::string& why_kept) const {
-  if (!why_kept.empty()) return;
-  why_kept = by_program;
-  if (verbose_ && has_begun_) tell_of(name, target_.identity.name, target_.precision, why_kept);
-}
-
 void DeviceState::begin() {
   has_begun_ = true;
-  Tables tables;
-  for (const auto& kernel : target_.kernels) {
-    if (kernel.why_kept.empty()) tables[kernel.table] = kernel.parameters;
-  }
-  if (!tables.empty() || !target_.dispatch_tables.empty()) ParameterScope::prepare(library_);
-  if (!tables.empty()) {
-    winners_.emplace(library_, device_, target_.precision, tables);
-    for (const auto& name : overridden_) adopt_override(*winners_, name);
-  }
-  index_tables();
+  if (!target_.groups.empty()) ParameterScope::prepare(library_);
   if (!verbose_) return;
-  for (const auto& kernel : target_.kernels)
-    tell_of(kernel.name, target_.identity.name, target_.precision, kernel.why_kept);
-  for (const auto& substitute : target_.substitutes)
-    tell_of(substitute.name, target_.identity.name, target_.precision,
-            substitute_for(substitute.key) != nullptr ? "" : by_program);
-  for (const auto& dispatch : target_.dispatch_tables) {
-    const bool is_idle = dispatch.why_kept.empty() && dispatch.sets.empty();
-    tell_of(dispatch.name, target_.identity.name, target_.precision,
-            is_idle ? "the library's set is as fast" : dispatch.why_kept);
-  }
+  for (const auto& result : target_.results)
+    tell_of(result.name, target_.identity.name, target_.precision, result.why_kept);
 }
 
-void DeviceState::index_tables() {
-  tuned_calls_.clear();
-  singles_.clear();
-  for (const auto& dispatch : target_.dispatch_tables) {
-    if (!dispatch.why_kept.empty()) continue;
-    for (const auto& [call, set] : dispatch.calls)
-      tuned_calls_.emplace(call, Choice{&dispatch, set});
-    for (const auto& routine : dispatch.single_serves)
-      singles_.emplace(routine_name(routine), Choice{&dispatch, 0});
-  }
-}
-
-const ParameterScope* DeviceState::open(const Choice& choice) {
-  if (choice.set == TablePlan::own) return nullptr;
-  const auto& tables = choice.dispatch->sets.at(static_cast<std::size_t>(choice.set));
+const ParameterScope* DeviceState::open(const Tables& tables) {
+  if (tables.empty()) return nullptr;
   const auto [opened, is_new] =
-      sets_.try_emplace(&tables, library_, device_, target_.precision, tables);
+      scopes_.try_emplace(tables, library_, device_, target_.precision, tables);
   if (is_new) {
     for (const auto& name : overridden_) adopt_override(opened->second, name);
   }

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <set>
 
+#include "tools/preload/clblast/native_calls.hpp"
 #include "tools/preload/clblast/parameter_scope.hpp"
 
 namespace tuner::preload {
@@ -13,23 +13,16 @@ class DeviceState {
  public:
   DeviceState(const Library& library, cl_device_id device, Target target, bool verbose);
 
-  // Null for the library's own path. `alignment` is the least among the call's operands.
+  // Null for the default parameters. `alignment` is the least among the call's operands.
   const ParameterScope* choose(const Call& call, std::size_t alignment);
-  [[nodiscard]] const Substitute* substitute_for(const Call& call) const;
-  void yield(const std::string& table);
+  std::shared_ptr<const NativeCall> native_call(const Call& call);  // null for CLBlast
+  [[nodiscard]] bool is_tuned() const { return !target_.groups.empty(); }
+  void note_override(const std::string& table);
 
  private:
-  struct Choice {
-    const TablePlan* dispatch = nullptr;
-    int set = TablePlan::own;
-  };
-
-  const ParameterScope* fastest_for(const Call& call);
+  const ParameterScope* open(const Tables& tables);
   void begin();
   void adopt_override(ParameterScope& scope, const std::string& table) const;
-  void index_tables();
-  void keep(const std::string& name, std::string& why_kept) const;
-  const ParameterScope* open(const Choice& choice);
 
   const Library& library_;
   cl_device_id device_;
@@ -37,11 +30,9 @@ class DeviceState {
   bool verbose_;
   bool has_begun_ = false;
   std::set<std::string> overridden_;  // by the program
-
-  std::optional<ParameterScope> winners_;
-  std::map<Call, Choice> tuned_calls_;
-  std::map<RoutineName, Choice> singles_;
-  std::map<const Tables*, ParameterScope> sets_;
+  NativeCalls native_calls_;
+  std::map<Tables, ParameterScope> scopes_;
+  std::map<std::pair<Call, std::size_t>, const ParameterScope*> chosen_;  // with the alignment
 };
 
 }  // namespace tuner::preload

@@ -2,6 +2,8 @@
 
 #include <clblast_c.h>
 
+#include <algorithm>
+#include <bit>
 #include <cstdlib>
 #include <utility>
 
@@ -10,9 +12,10 @@
 #include "tools/preload/clblast/kept_kernels.hpp"
 #include "tools/preload/clblast/lifetimes.hpp"
 #include "tools/preload/clblast/messages.hpp"
+#include "tools/preload/clblast/native_launcher.hpp"
 #include "tools/preload/clblast/repeats.hpp"
-#include "tools/preload/clblast/substitutes.hpp"
 #include "tools/preload/clblast/tracer.hpp"
+#include "tools/preload/thread_affinity.hpp"
 
 namespace tuner::preload {
 namespace {
@@ -24,7 +27,7 @@ Tracer* tracer = nullptr;
 Lifetimes* lifetimes = nullptr;  // under `run`
 Repeats* const repeats = new Repeats;
 std::atomic<const Library*> served_library = nullptr;
-std::atomic<Substitutes*> substitutes = nullptr;
+std::atomic<NativeLauncher*> native_launcher = nullptr;
 std::string_view plan_text;
 std::atomic<bool> has_given_up = false;
 
@@ -34,7 +37,10 @@ thread_local bool is_inside = false;
 [[gnu::constructor]] void read_environment() {
   try {
     plan_text = plan_text_from_environment();
-    if (!plan_text.empty()) lifetimes = new Lifetimes;
+    if (!plan_text.empty()) {
+      lifetimes = new Lifetimes;
+      ask_for_thread_affinity();
+    }
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it has outlived the program
   }
   try {
@@ -70,7 +76,7 @@ const Library* library_holding(const void* hidden) {
 void release_kernels(cl_context context) {
   repeats->forget(context);
   KeptKernels::release_idle(context);
-  if (auto* const made = substitutes.load()) made->forget(context);
+  if (auto* const made = native_launcher.load()) made->forget(context);
 }
 
 void release_what_is_kept(const Lifetimes::Ended& ended) {
@@ -79,14 +85,18 @@ void release_what_is_kept(const Lifetimes::Ended& ended) {
   for (auto* const context : ended.contexts) release_kernels(context);
 }
 
-std::size_t least_alignment(const Library& library, const Caught& caught) {
-  auto least = library.alignment_of(caught.temporary != nullptr ? *caught.temporary : nullptr);
-  for (auto* const buffer : caught.matrices) least = std::min(least, library.alignment_of(buffer));
-  for (auto* const buffer : caught.vectors) least = std::min(least, library.alignment_of(buffer));
-  return least;
+Applier::Choice choose(const Library& library, cl_device_id device, const InterceptedCall& caught) {
+  std::array<tuner_place, std::tuple_size_v<InterceptedCall::Operands>> places{};
+  std::ranges::transform(caught.operands(), places.begin(),
+                         [&](cl_mem buffer) { return library.place_of(buffer); });
+  if (caught.kind == Kind::routine && overlaps(caught.call, places)) return {};
+  auto bits = kernels::clblast::full_alignment |
+              library.place_of(caught.temporary != nullptr ? *caught.temporary : nullptr).start;
+  for (const auto& place : places) bits |= place.start;
+  return applier()->choose(library, device, caught.call, std::size_t{1} << std::countr_zero(bits));
 }
 
-Route find_route(const Caught& caught, const void* hidden) try {
+Route find_route(const InterceptedCall& caught, const void* hidden) try {
   const auto* const library = library_holding(hidden);
   Route route{library, caught.queue != nullptr ? library->device_of(*caught.queue) : caught.device};
   if (route.device == nullptr) return {};
@@ -97,25 +107,24 @@ Route find_route(const Caught& caught, const void* hidden) try {
     route.context = library->context_of(*caught.queue);
     release_what_is_kept(lifetimes->use(*caught.queue, route.context));
   }
-  route.choice =
-      applier()->choose(*library, route.device, caught.call, least_alignment(*library, caught));
+  route.choice = choose(*library, route.device, caught);
   return route;
 } catch (const std::exception& error) {
   give_up(error);
   return {};
 }
 
-void yield(const Route& route, const Caught& caught) try {
+void note_override(const Route& route, const InterceptedCall& caught) try {
   if (applier() != nullptr && route.device != nullptr)
-    applier()->yield(*route.library, route.device, caught.call.precision, caught.table);
+    applier()->note_override(*route.library, route.device, caught.call.precision, caught.table);
   repeats->forget();
 } catch (const std::exception& error) {
   give_up(error);
 }
 
-// A program may lend the buffer to other calls, which get the library's own path. So it is never
+// A program may lend the buffer to other calls, which get the default parameters. So it is never
 // told less than without us.
-int answer_in(const ParameterScope* scope, const Caught& caught, const Forward& forward) {
+int answer_in(const ParameterScope* scope, const InterceptedCall& caught, const Forward& forward) {
   const bool has_own_answer = caught.bytes != nullptr && forward() == CLBlastSuccess;
   const auto own_bytes = has_own_answer ? *caught.bytes : 0;
   const ParameterScope::Visit visit(scope);
@@ -124,12 +133,14 @@ int answer_in(const ParameterScope* scope, const Caught& caught, const Forward& 
   return status;
 }
 
-int call_in(const Route& route, const Caught& caught, const Forward& forward) {
+int call_in(const Route& route, const InterceptedCall& caught, const Forward& forward) {
   if (caught.kind != Kind::routine) return answer_in(route.choice.scope, caught, forward);
   const ParameterScope::Visit visit(route.choice.scope);
   const ScratchLease lease(route.library->memory, *caught.queue);
   const int status = forward();
-  if (status != CLBlastInsufficientMemoryTemp || caught.temporary == nullptr) return status;
+  if (status != CLBlastInsufficientMemoryTemp || caught.temporary == nullptr ||
+      route.choice.scope == nullptr)
+    return status;
   // The program has sized its buffer by another shape, which under our sets can need less.
   auto* const own = std::exchange(*caught.temporary, nullptr);
   const int second = forward();
@@ -138,9 +149,10 @@ int call_in(const Route& route, const Caught& caught, const Forward& forward) {
 }
 
 // Nothing throws once the last kernel is enqueued, so the call can still be made.
-int call_tuned(const Route& route, const Caught& caught, const Forward& forward) try {
+int call_tuned(const Route& route, const InterceptedCall& caught, const Forward& forward) try {
   const auto action = [&] { return call_in(route, caught, forward); };
-  return repeats->carry_out(*route.library, *route.choice.scope, caught, {forward.hidden, action});
+  return repeats->carry_out(*route.library, route.choice.scope, route.device, caught,
+                            {forward.hidden, action});
 } catch (const std::exception& error) {
   give_up(error);
   return forward();
@@ -150,10 +162,10 @@ int call_tuned(const Route& route, const Caught& caught, const Forward& forward)
 // has changed nothing.
 bool can_repeat(const Call& call) { return !call.name().ends_with("2k") && call.name() != "trsm"; }
 
-bool is_substituted(const Route& route, const Caught& caught) try {
-  if (route.choice.substitute == nullptr || caught.kind != Kind::routine) return false;
-  static auto* const made = substitutes = new Substitutes(*route.library, applier()->gemm_source());
-  return made->run(*route.choice.substitute, caught, route.device);
+bool is_substituted(const Route& route, const InterceptedCall& caught) try {
+  if (!route.choice.native || caught.kind != Kind::routine) return false;
+  static auto* const made = native_launcher = new NativeLauncher(*route.library);
+  return made->run(*route.choice.native, caught, route.device);
 } catch (const std::exception& error) {
   give_up(error);
   return false;
@@ -170,14 +182,14 @@ int clear_caches(const Forward& forward) {
   return status;
 }
 
-int carry_out(const Caught& caught, const Forward& forward) {
+int carry_out(const InterceptedCall& caught, const Forward& forward) {
   if (caught.kind == Kind::clearance) return clear_caches(forward);
   const auto route = find_route(caught, forward.hidden);
   if (is_substituted(route, caught)) return CLBlastSuccess;
   const KeptKernels kept(route.context);
-  if (route.choice.scope == nullptr) {
+  if (route.choice.scope == nullptr && (!route.choice.is_tuned || caught.kind != Kind::routine)) {
     const int status = forward();
-    if (caught.kind == Kind::override && status == CLBlastSuccess) yield(route, caught);
+    if (caught.kind == Kind::override && status == CLBlastSuccess) note_override(route, caught);
     return status;
   }
   const int status = call_tuned(route, caught, forward);
@@ -185,7 +197,7 @@ int carry_out(const Caught& caught, const Forward& forward) {
   if (status > CLBlastNotImplemented)
     ScratchLease::give_back(route.library->memory);  // one of OpenCL's
   const int own_status = forward();
-  if (own_status == CLBlastSuccess) {
+  if (own_status == CLBlastSuccess && route.choice.scope != nullptr) {
     complain(fmt::format("a tuned call of {} failed with status {}", caught.call.name(), status));
   }
   return own_status;
@@ -193,13 +205,17 @@ int carry_out(const Caught& caught, const Forward& forward) {
 
 }  // namespace
 
-int intercept(const Caught& caught, const Forward& forward) {
+int intercept(const InterceptedCall& caught, const Forward& forward) {
   if (forward.hidden == nullptr) return CLBlastNotImplemented;
   if (is_inside || has_given_up || (tracer == nullptr && lifetimes == nullptr)) return forward();
   is_inside = true;
   const int status = carry_out(caught, forward);
   is_inside = false;
   return status;
+}
+
+void note_creation(cl_context context) {
+  if (lifetimes != nullptr) lifetimes->create(context);
 }
 
 void note_retain(const void* queue_or_context) {

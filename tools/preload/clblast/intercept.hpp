@@ -32,7 +32,7 @@ enum class Kind {
   clearance,  // of the library's caches, with which a program lets go of its contexts
 };
 
-struct Caught {
+struct InterceptedCall {
   Kind kind = Kind::routine;
   Call call;
   cl_command_queue* queue = nullptr;
@@ -47,10 +47,18 @@ struct Caught {
   // What a substitute or a recording needs besides.
   double alpha = 0;
   double beta = 0;
+  std::size_t result_offset = 0;
   cl_event* event = nullptr;
+
+  using Operands = std::array<cl_mem, 7>;
+  [[nodiscard]] Operands operands() const {  // null where the routine has none
+    return {matrices[0], matrices[1], matrices[2], vectors[0], vectors[1], vectors[2], vectors[3]};
+  }
 };
 
-int intercept(const Caught& caught, const Forward& forward);
+int intercept(const InterceptedCall& caught, const Forward& forward);
+
+void note_creation(cl_context context);
 
 // The program is about to retain or release one of these.
 void note_retain(const void* queue_or_context);

@@ -124,9 +124,13 @@ Library::Library(const void* function)
       handle_(dlopen(file_.path.c_str(), RTLD_LAZY | RTLD_NOLOAD)) {
   memory = {TUNER_FIND(clCreateBuffer), TUNER_FIND(clRetainMemObject),
             TUNER_FIND(clReleaseMemObject), TUNER_FIND(clGetCommandQueueInfo)};
-  launching = {TUNER_FIND(clCreateProgramWithSource), TUNER_FIND(clBuildProgram),
-               TUNER_FIND(clReleaseProgram),          TUNER_FIND(clSetKernelArg),
-               TUNER_FIND(clEnqueueNDRangeKernel),    TUNER_FIND(clGetMemObjectInfo)};
+  launching = {TUNER_FIND(clCreateProgramWithSource),
+               TUNER_FIND(clCreateProgramWithBinary),
+               TUNER_FIND(clBuildProgram),
+               TUNER_FIND(clReleaseProgram),
+               TUNER_FIND(clSetKernelArg),
+               TUNER_FIND(clEnqueueNDRangeKernel),
+               TUNER_FIND(clGetMemObjectInfo)};
   device_info = TUNER_FIND(clGetDeviceInfo);
   create_kernel = TUNER_FIND(clCreateKernel);
   release_kernel = TUNER_FIND(clReleaseKernel);
@@ -144,8 +148,14 @@ cl_context Library::context_of(cl_command_queue queue) const {
   return context;
 }
 
+cl_context Library::context_if_in_order(cl_command_queue queue) const {
+  cl_command_queue_properties properties = 0;
+  memory.queue_info(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, nullptr);
+  return (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0 ? context_of(queue) : nullptr;
+}
+
 // Memory that the driver has allocated has no host pointer, and is aligned for any vector.
-std::size_t Library::alignment_of(cl_mem buffer) const {
+tuner_place Library::place_of(cl_mem buffer) const {
   cl_mem parent = nullptr;
   std::uintptr_t start = 0;
   std::size_t offset = 0;
@@ -155,7 +165,8 @@ std::size_t Library::alignment_of(cl_mem buffer) const {
     if (parent != nullptr) info(buffer, CL_MEM_OFFSET, sizeof offset, &offset, nullptr);
     info(parent != nullptr ? parent : buffer, CL_MEM_HOST_PTR, sizeof start, &start, nullptr);
   }
-  return std::size_t{1} << std::countr_zero((start + offset) | kernels::clblast::full_alignment);
+  const auto owner = reinterpret_cast<std::uintptr_t>(parent != nullptr ? parent : buffer);
+  return {start != 0 ? 0 : owner, start + offset};
 }
 
 Identity Library::identify(cl_device_id device) const {

@@ -18,6 +18,7 @@ void* hidden_by(const void* wrapper);
 
 struct KernelApi {
   decltype(&clCreateProgramWithSource) create_program = nullptr;
+  decltype(&clCreateProgramWithBinary) load_program = nullptr;
   decltype(&clBuildProgram) build_program = nullptr;
   decltype(&clReleaseProgram) release_program = nullptr;
   decltype(&clSetKernelArg) set_argument = nullptr;
@@ -33,9 +34,9 @@ class Library {
   [[nodiscard]] const Software& software() const { return software_; }
   [[nodiscard]] cl_device_id device_of(cl_command_queue queue) const;  // null for a bad queue
   [[nodiscard]] cl_context context_of(cl_command_queue queue) const;
+  [[nodiscard]] cl_context context_if_in_order(cl_command_queue queue) const;  // or else null
 
-  // Of the buffer's first byte, up to full_alignment.
-  [[nodiscard]] std::size_t alignment_of(cl_mem buffer) const;
+  [[nodiscard]] tuner_place place_of(cl_mem buffer) const;
 
   [[nodiscard]] Identity identify(cl_device_id device) const;
 

@@ -1,13 +1,18 @@
 #include "tools/preload/clblast/lifetimes.hpp"
 
-#include <utility>
+#include <algorithm>
 
 namespace tuner::preload {
 namespace {
 
-constexpr std::size_t most_newer_contexts = 4;
+constexpr int most_unheld_contexts = 8;  // a machine seldom has more devices
 
 }  // namespace
+
+void Lifetimes::create(cl_context context) {
+  const std::scoped_lock lock(mutex_);
+  held_.insert(context);
+}
 
 void Lifetimes::retain(const void* queue_or_context) {
   const std::scoped_lock lock(mutex_);
@@ -18,36 +23,29 @@ Lifetimes::Ended Lifetimes::release(cl_command_queue queue) {
   const std::scoped_lock lock(mutex_);
   Ended ended;
   if (!drops_last_reference(queue)) return ended;
-  for (auto& [handle, context] : contexts_) {
-    if (context.queues.erase(queue) == 0) continue;
-    ended.queues.push_back(queue);
-    if (context.is_released && context.queues.empty()) end(handle, context, ended);
+  for (auto& context : used_) {
+    if (context.queues.erase(queue) > 0) ended.queues.push_back(queue);
   }
-  return ended;
+  return end_unheld(std::move(ended));
 }
 
 Lifetimes::Ended Lifetimes::release(cl_context context) {
   const std::scoped_lock lock(mutex_);
-  Ended ended;
-  if (!drops_last_reference(context)) return ended;
-  auto& known = contexts_[context];
-  known.is_released = true;
-  if (known.is_used && known.queues.empty()) end(context, known, ended);
-  return ended;
+  if (drops_last_reference(context)) held_.erase(context);
+  return end_unheld();
 }
 
 Lifetimes::Ended Lifetimes::use(cl_command_queue queue, cl_context context) {
   const std::scoped_lock lock(mutex_);
-  auto& known = contexts_[context];
-  known.queues.insert(queue);
-  known.last_use = contexts_.size();
-  Ended ended;
-  if (std::exchange(known.is_used, true)) return ended;
-  for (auto& [handle, other] : contexts_) {
-    if (other.is_used && other.last_use + most_newer_contexts < contexts_.size())
-      end(handle, other, ended);
+  const auto known = std::ranges::find(used_, context, &UsedContext::handle);
+  const bool is_new = known == used_.end();
+  if (is_new) {
+    used_.push_front({context});
+  } else {
+    used_.splice(used_.begin(), used_, known);
   }
-  return ended;
+  used_.front().queues.insert(queue);
+  return is_new ? end_unheld() : Ended();
 }
 
 bool Lifetimes::drops_last_reference(const void* object) {
@@ -57,11 +55,17 @@ bool Lifetimes::drops_last_reference(const void* object) {
   return false;
 }
 
-// Its entry stays, so that one which comes back is not taken for a new one.
-void Lifetimes::end(cl_context handle, Context& context, Ended& ended) {
-  ended.queues.insert(ended.queues.end(), context.queues.begin(), context.queues.end());
-  ended.contexts.push_back(handle);
-  context = {.is_released = context.is_released && !context.queues.empty()};
+Lifetimes::Ended Lifetimes::end_unheld(Ended ended) {
+  int kept = 0;
+  used_.remove_if([&](const UsedContext& context) {
+    if (held_.contains(context.handle) ||
+        (!context.queues.empty() && ++kept <= most_unheld_contexts))
+      return false;
+    ended.queues.insert(ended.queues.end(), context.queues.begin(), context.queues.end());
+    ended.contexts.push_back(context.handle);
+    return true;
+  });
+  return ended;
 }
 
 }  // namespace tuner::preload

@@ -5,6 +5,7 @@
 
 #include <CL/cl.h>
 
+#include <list>
 #include <map>
 #include <mutex>
 #include <set>
@@ -20,6 +21,7 @@ class Lifetimes {
     std::vector<cl_context> contexts;
   };
 
+  void create(cl_context context);
   void retain(const void* queue_or_context);
   Ended release(cl_command_queue queue);
 
@@ -27,25 +29,23 @@ class Lifetimes {
   // such queue.
   Ended release(cl_context context);
 
-  // A call has come on this queue. We do not hear the releases of a program that looks OpenCL's
-  // functions up by dlsym, so a context also ends once several new ones have come since its last
-  // call.
+  // A call has come on this queue. We hear nothing else of a program that looks OpenCL's functions
+  // up by dlsym. So of the contexts that are not known to be held, only the latest few are kept.
   Ended use(cl_command_queue queue, cl_context context);
 
  private:
-  struct Context {
+  struct UsedContext {
+    cl_context handle = nullptr;
     std::set<cl_command_queue> queues;  // that have had a call, and have not ended
-    bool is_released = false;
-    bool is_used = false;
-    std::size_t last_use = 0;  // the number of contexts that were known then
   };
 
   bool drops_last_reference(const void* object);
-  static void end(cl_context handle, Context& context, Ended& ended);
+  Ended end_unheld(Ended ended = {});
 
   std::mutex mutex_;
   std::map<const void*, std::size_t> retained_;  // besides the reference of whoever made it
-  std::map<cl_context, Context> contexts_;
+  std::set<cl_context> held_;                    // by the program
+  std::list<UsedContext> used_;                  // the latest first
 };
 
 }  // namespace tuner::preload

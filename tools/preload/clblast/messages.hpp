@@ -13,7 +13,7 @@ namespace tuner::preload {
 inline void complain(const std::string& cause) {
   static std::atomic_flag has_complained;
   if (has_complained.test_and_set()) return;
-  std::fputs(fmt::format("tuner: {}; the library's own parameters are used\n", cause).c_str(),
+  std::fputs(fmt::format("tuner: {}; CLBlast's default parameters are used\n", cause).c_str(),
              stderr);
 }
 

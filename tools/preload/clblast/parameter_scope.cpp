@@ -31,11 +31,6 @@ cl_mem create_buffer(cl_context context, cl_mem_flags flags, std::size_t size, v
   return buffer;
 }
 
-kernels::clblast::Product product_of(const Call& call) {
-  const auto size = [&](CallArgument field) { return static_cast<double>(call[field]); };
-  return {size(CallArgument::m), size(CallArgument::n), size(CallArgument::k)};
-}
-
 // The library also releases a buffer that it failed to get, and aborts if the driver objects.
 cl_int release_buffer(cl_mem buffer) {
   return buffer == nullptr ? CL_SUCCESS : prepared->memory.release(buffer);
@@ -59,61 +54,37 @@ ParameterScope::ParameterScope(const Library& library, cl_device_id device, int 
   const Visit visit(this);
   for (const auto& [table, parameters] : tables)
     library.override_table(device, precision, table, parameters);
-  const auto is_gemms = [&](const char* table) { return tables.contains(table); };
-  if (std::ranges::any_of(std::array{"Xgemm", "XgemmDirect", "GemmRoutine"}, is_gemms))
-    read_gemm_tables();
 }
 
 void ParameterScope::set(const std::string& table, const Parameters& parameters) {
   const Visit visit(this);
   library_.override_table(device_, precision_, table, parameters);
-  alignments_.erase(table);
-  if (table == "Xgemm" || table == "GemmRoutine") tiling_ = {};  // the program knows best
 }
 
 bool ParameterScope::endangers(const Call& call, std::size_t alignment) const {
-  if (alignment < kernels::clblast::full_alignment && alignment < alignment_for(call)) return true;
-  using enum CallArgument;
-  if (call[stride_a] == Call::absent) return false;
-  const auto size = [&](CallArgument field) { return static_cast<double>(call[field]); };
-  const kernels::clblast::Strides strides{size(stride_a), size(stride_b), size(stride_c),
-                                          size(offset_a) + size(offset_b) + size(offset_c) > 0};
-  return !strides.are_dense(product_of(call)) && !product_of(call).is_below(tiling_.threshold);
+  return (alignment < kernels::clblast::full_alignment && alignment < alignment_for(call)) ||
+         (describe(call).is_packed == 0 && !is_direct(call));
 }
 
-bool ParameterScope::is_unfit_for(const Call& call) const {
-  return call.name().starts_with("gemm") && tiling_.is_unfit_for(product_of(call), own_threshold_);
+bool ParameterScope::is_direct(const Call& call) const {
+  if (!call.name().starts_with("gemm")) return false;
+  const auto threshold = static_cast<double>(read("GemmRoutine").at("XGEMM_MIN_INDIRECT_SIZE"));
+  return describe(call).features[TUNER_VOLUME] < threshold * threshold * threshold;
 }
 
 std::size_t ParameterScope::alignment_for(const Call& call) const {
-  const bool is_direct =
-      call.name().starts_with("gemm") && product_of(call).is_below(tiling_.threshold);
   std::size_t most = 1;
   for (const std::string table : kernels::clblast::tables_with_vectors(call.name())) {
-    if (is_direct && table != "XgemmDirect") continue;
-    auto& needed = alignments_[table];
-    for (const auto& [name, value] : needed == 0 ? read(this, table) : Parameters()) {
-      needed =
-          std::max(needed, kernels::clblast::alignment_for(name, value, Precision{precision_}));
-    }
-    most = std::max(most, needed);
+    if (table != "XgemmDirect" && is_direct(call)) continue;
+    for (const auto& [name, value] : read(table))
+      most = std::max(most, kernels::clblast::alignment_for(name, value, Precision{precision_}));
   }
   return most;
 }
 
-Parameters ParameterScope::read(const ParameterScope* where, const std::string& table) const {
-  const Visit visit(where);
+Parameters ParameterScope::read(const std::string& table) const {
+  const Visit visit(this);
   return library_.retrieve_table(device_, precision_, table);
-}
-
-void ParameterScope::read_gemm_tables() {
-  const auto threshold = [&](const ParameterScope* where) {
-    return static_cast<double>(read(where, "GemmRoutine").at("XGEMM_MIN_INDIRECT_SIZE"));
-  };
-  const auto xgemm = read(this, "Xgemm");
-  const auto size = [&](const char* name) { return static_cast<double>(xgemm.at(name)); };
-  tiling_ = {{size("MWG"), size("NWG"), size("KWG") * size("KREG")}, threshold(this)};
-  own_threshold_ = threshold(nullptr);
 }
 
 ParameterScope::Visit::Visit(const ParameterScope* scope)

@@ -7,7 +7,6 @@
 // routine sees it, and the program's own overrides stay where they are.
 #pragma once
 
-#include "kernels/clblast/tiling.hpp"
 #include "tools/preload/clblast/library.hpp"
 
 namespace tuner::preload {
@@ -24,12 +23,10 @@ class ParameterScope {
 
   void set(const std::string& table, const Parameters& parameters);
 
-  // Whether this set could make the call wrong or crash it, where the library's own would not.
-  // `alignment` is the least among its operands.
+  // Whether this set could make the call wrong or crash it, where the defaults would not.
+  // `alignment` is the least among its operands. The rules keep such calls away too, but this goes
+  // by what the tables hold, with the program's overrides.
   [[nodiscard]] bool endangers(const Call& call, std::size_t alignment) const;
-
-  // Whether this set should stay away from a product that it was not tuned for.
-  [[nodiscard]] bool is_unfit_for(const Call& call) const;
 
   class Visit {
    public:
@@ -43,16 +40,13 @@ class ParameterScope {
   };
 
  private:
-  [[nodiscard]] Parameters read(const ParameterScope* where, const std::string& table) const;
-  void read_gemm_tables();
+  [[nodiscard]] Parameters read(const std::string& table) const;
+  [[nodiscard]] bool is_direct(const Call& call) const;
   [[nodiscard]] std::size_t alignment_for(const Call& call) const;
 
   const Library& library_;
   cl_device_id device_;
   int precision_;
-  kernels::clblast::GemmTiling tiling_;
-  double own_threshold_ = 0;
-  mutable std::map<std::string, std::size_t> alignments_;  // by table, once a call has asked
 };
 
 }  // namespace tuner::preload

@@ -3,12 +3,12 @@
 
 namespace {
 
-using tuner::preload::Caught;
+using tuner::preload::InterceptedCall;
 using tuner::preload::Kind;
 using tuner::preload::pass_on;
 
-Caught caught(Kind kind, cl_device_id device, const char* table, auto precision) {
-  Caught about{.kind = kind, .device = device, .table = table};
+InterceptedCall caught(Kind kind, cl_device_id device, const char* table, auto precision) {
+  InterceptedCall about{.kind = kind, .device = device, .table = table};
   about.call.precision = static_cast<int>(precision);
   return about;
 }

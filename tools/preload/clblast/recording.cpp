@@ -15,15 +15,26 @@ namespace {
 const Library* overheard = nullptr;
 thread_local Recorder* recorder = nullptr;
 
+std::size_t bytes_in(const Library& library, cl_mem buffer) {
+  std::size_t bytes = 0;
+  if (buffer != nullptr)
+    library.launching.buffer_info(buffer, CL_MEM_SIZE, sizeof bytes, &bytes, nullptr);
+  return bytes;
+}
+
 }  // namespace
 
 // The queue is in order, so no launch needs to wait for another's event.
-bool Recording::play(const Library& library, const Caught& caught) const {
+bool Recording::play(const Library& library, const InterceptedCall& caught) const {
+  const auto operands = caught.operands();
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    if (bytes_in(library, operands[i]) < operand_bytes_[i]) return false;
+  }
   const auto& memory = library.memory;
   const auto& api = library.launching;
   const kernels::clblast::ScratchLease lease(memory, *caught.queue);
   cl_int status = CL_SUCCESS;
-  std::vector buffers(caught.matrices.begin(), caught.matrices.end());
+  std::vector buffers(operands.begin(), operands.end());
   for (const auto bytes : scratch_bytes_) {
     if (status != CL_SUCCESS) break;
     buffers.push_back(kernels::clblast::ScratchLease::create_buffer(
@@ -41,7 +52,7 @@ bool Recording::play(const Library& library, const Caught& caught) const {
                     nullptr, launch.global.data(), launch.local.data(), 0, nullptr,
                     &launch == &launches_.back() ? caught.event : nullptr);
   }
-  for (auto* const scratch : std::span(buffers).subspan(caught.matrices.size())) {
+  for (auto* const scratch : std::span(buffers).subspan(operands.size())) {
     if (scratch != nullptr) memory.release(scratch);
   }
   return status == CL_SUCCESS;
@@ -77,9 +88,12 @@ void Recorder::prepare(const Library& library) {
   library.divert("clEnqueueNDRangeKernel", reinterpret_cast<void*>(enqueue));
 }
 
-Recorder::Recorder(const Caught& caught, cl_context context)
-    : scalars_{caught.alpha, caught.beta},
-      buffers_(caught.matrices.begin(), caught.matrices.end()) {
+Recorder::Recorder(const Library& library, const InterceptedCall& caught, cl_context context)
+    : scalars_{caught.alpha, caught.beta} {
+  for (auto* const buffer : caught.operands()) {
+    buffers_.push_back(buffer);
+    recording_.operand_bytes_.push_back(bytes_in(library, buffer));
+  }
   recording_.context_ = context;
   recorder = this;
 }
@@ -127,7 +141,7 @@ void Recorder::note_argument(cl_kernel kernel, cl_uint index, std::size_t size, 
   cl_mem handle = nullptr;
   std::memcpy(static_cast<void*>(&handle), value, size);
   const auto found = std::ranges::find(buffers_, handle);
-  if (found == buffers_.end()) return;
+  if (handle == nullptr || found == buffers_.end()) return;
   argument.buffer = found - buffers_.begin();
   // A scalar with the very bits of a handle would be taken for that buffer.
   for (const double scalar : scalars_)

@@ -1,4 +1,4 @@
-// The launches that the library made for one Gemm call, to be made again for other buffers.
+// The launches that the library made for one call, to be made again for other buffers.
 #pragma once
 
 #include <memory>
@@ -13,8 +13,9 @@ namespace tuner::preload {
 // For one thread at a time, as a kernel has one set of arguments.
 class Recording {
  public:
-  // False if the driver refuses a step. C is then untouched, since only the last kernel writes it.
-  [[nodiscard]] bool play(const Library& library, const Caught& caught) const;
+  // False if a buffer is smaller than one that the library has accepted in its place, or if the
+  // driver refuses a step. The result is then untouched, since only the last kernel writes it.
+  [[nodiscard]] bool play(const Library& library, const InterceptedCall& caught) const;
 
  private:
   friend class Recorder;
@@ -22,7 +23,7 @@ class Recording {
   struct Argument {
     cl_uint index = 0;
     std::vector<std::byte> value;
-    std::optional<std::size_t> buffer;  // in its place: A, B, C, and then the scratch buffers
+    std::optional<std::size_t> buffer;  // in its place: the operands, and then the scratch buffers
   };
   struct Launch {
     std::unique_ptr<std::remove_pointer_t<cl_kernel>, decltype(&clReleaseKernel)> kernel;
@@ -32,6 +33,7 @@ class Recording {
   };
 
   cl_context context_ = nullptr;
+  std::vector<std::size_t> operand_bytes_;
   std::vector<std::size_t> scratch_bytes_;
   std::vector<Launch> launches_;
 };
@@ -46,7 +48,7 @@ class Recorder {
   static void note_buffer(cl_mem buffer, cl_mem_flags flags, std::size_t bytes);
 
   // It needs KeptKernels, which knows each kernel's program.
-  Recorder(const Caught& caught, cl_context context);
+  Recorder(const Library& library, const InterceptedCall& caught, cl_context context);
   Recorder(const Recorder&) = delete;
   Recorder& operator=(const Recorder&) = delete;
   ~Recorder();

@@ -2,10 +2,9 @@
 
 #include <clblast_c.h>
 
+#include <algorithm>
 #include <bit>
 #include <utility>
-
-#include "tools/preload/clblast/shortcut.hpp"
 
 namespace tuner::preload {
 namespace {
@@ -13,30 +12,45 @@ namespace {
 // A recording holds up to five kernel objects.
 constexpr std::size_t most_seen = 256;
 
-// In other precisions, a Caught lacks alpha and beta.
-bool is_plain_gemm(const Caught& caught) {
-  return caught.kind == Kind::routine && caught.call.name() == "gemm" &&
-         (caught.call.precision == 32 || caught.call.precision == 64) &&
+// A InterceptedCall holds all that these depend on, except alpha and beta in other precisions. Only
+// their last kernel writes a result.
+bool may_be_recorded(const InterceptedCall& caught) {
+  constexpr std::array<std::string_view, 10> routines{"gemm", "gemv", "ger", "axpy", "copy",
+                                                      "scal", "swap", "dot", "nrm2", "asum"};
+  const auto& call = caught.call;
+  return caught.kind == Kind::routine && std::ranges::count(routines, call.name()) > 0 &&
+         (call.precision == 32 || call.precision == 64) &&
+         std::ranges::count(call.fields, INT32_MAX) == 0 &&
          (caught.temporary == nullptr || *caught.temporary == nullptr);
+}
+
+std::uint64_t equal_pairs(const InterceptedCall::Operands& operands) {
+  std::uint64_t bits = 0;
+  for (auto* const one : operands) {
+    for (auto* const other : operands) bits = bits << 1U | (one == other ? 1U : 0U);
+  }
+  return bits;
 }
 
 }  // namespace
 
-int Repeats::carry_out(const Library& library, const ParameterScope& scope, const Caught& caught,
-                       const Forward& by_library) {
-  auto* const context = is_plain_gemm(caught) ? context_for_shortcut(library, caught) : nullptr;
+int Repeats::carry_out(const Library& library, const ParameterScope* scope, cl_device_id device,
+                       const InterceptedCall& caught, const Forward& by_library) {
+  auto* const context =
+      may_be_recorded(caught) ? library.context_if_in_order(*caught.queue) : nullptr;
   if (context == nullptr) return by_library();
-  const auto [a, b, c] = caught.matrices;
   const Key key{caught.call,
                 std::bit_cast<std::uint64_t>(caught.alpha),
                 std::bit_cast<std::uint64_t>(caught.beta),
-                {a == b, a == c, b == c},
-                &scope,
+                caught.result_offset,
+                equal_pairs(caught.operands()),
+                device,
+                scope,
                 context};
   auto taken = take(key);
   if (!taken.has_come_before) return by_library();
   if (!taken.recording || !taken.recording->play(library, caught)) {
-    Recorder recorder(caught, context);
+    Recorder recorder(library, caught, context);
     if (const int status = by_library(); status != CLBlastSuccess) return status;
     taken.recording = recorder.finish();
   }

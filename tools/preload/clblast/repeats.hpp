@@ -1,4 +1,4 @@
-// For each Gemm call the library looks up its tables and plans its launches anew, while a GPU
+// For each call the library looks up its tables and plans its launches anew, while a GPU
 // waits. So a call that comes a second time is recorded, and from then on played.
 #pragma once
 
@@ -12,22 +12,26 @@ namespace tuner::preload {
 
 class Repeats {
  public:
-  // The status of the call, which `by_library` makes unless a recording does.
-  int carry_out(const Library& library, const ParameterScope& scope, const Caught& caught,
-                const Forward& by_library);
+  // The status of the call, which `by_library` makes unless a recording does. The scope is null for
+  // the default parameters.
+  int carry_out(const Library& library, const ParameterScope* scope, cl_device_id device,
+                const InterceptedCall& caught, const Forward& by_library);
 
   // The calls in this context, which has ended; or else all, as the library's parameters or
   // programs have changed.
   void forget(cl_context context = nullptr);
 
  private:
-  // All that the library's launches depend on. A scope is of one device. A recording's
+  // All that the library's launches depend on. A recording's
   // kernels keep their context alive, so no other can come to have its address.
   struct Key {
     Call call;
     std::uint64_t alpha_bits = 0;
     std::uint64_t beta_bits = 0;
-    std::array<bool, 3> are_one_buffer{};  // if so, a recording cannot tell which was meant
+    std::size_t result_offset = 0;
+    std::uint64_t are_one_buffer =
+        0;  // a bit for each pair; a recording cannot tell which was meant
+    cl_device_id device = nullptr;
     const ParameterScope* scope = nullptr;
     cl_context context = nullptr;
 

@@ -37,6 +37,7 @@ struct Bytes {};
 struct Beta {};
 struct Event {};
 struct Queue {};
+struct ResultOffset {};
 struct Temporary {};
 
 #define TUNER_AS_ROLE(name) inline constexpr CallArgument name = CallArgument::name;
@@ -49,41 +50,50 @@ inline constexpr Queue queue;
 inline constexpr Temporary temporary;
 inline constexpr Vector x{0}, y{1}, z{2}, result{3};
 inline constexpr Bytes bytes;
-inline constexpr Ignored offset_z, inc_z, betas, offset_result, offsets_a, offsets_b, offsets_c,
-    mode, pad_h, pad_w, stride_h, stride_w, dilation_h, dilation_w;
+inline constexpr ResultOffset offset_result;
+inline constexpr Ignored offset_z, inc_z, betas, offsets_a, offsets_b, offsets_c, mode, pad_h,
+    pad_w, stride_h, stride_w, dilation_h, dilation_w;
 
 }  // namespace role
 
-void note(Caught& /*caught*/, role::Ignored /*role*/, const auto& /*value*/) {}
+void note(InterceptedCall& /*caught*/, role::Ignored /*role*/, const auto& /*value*/) {}
 
-void note(Caught& caught, CallArgument field, auto value) {
+void note(InterceptedCall& caught, CallArgument field, auto value) {
   caught.call[field] = static_cast<std::int32_t>(std::min<std::size_t>(
       static_cast<std::size_t>(value), std::numeric_limits<std::int32_t>::max()));
 }
 
-inline void note(Caught& caught, role::Matrix matrix, cl_mem buffer) {
+inline void note(InterceptedCall& caught, role::Matrix matrix, cl_mem buffer) {
   caught.matrices.at(matrix.index) = buffer;
 }
 
-inline void note(Caught& caught, role::Vector vector, cl_mem buffer) {
+inline void note(InterceptedCall& caught, role::Vector vector, cl_mem buffer) {
   caught.vectors.at(vector.index) = buffer;
 }
 
-inline void note(Caught& caught, role::Bytes /*role*/, std::size_t* bytes) { caught.bytes = bytes; }
+inline void note(InterceptedCall& caught, role::Bytes /*role*/, std::size_t* bytes) {
+  caught.bytes = bytes;
+}
 
-inline void note(Caught& caught, role::Bytes /*role*/, std::size_t& bytes) {
+inline void note(InterceptedCall& caught, role::Bytes /*role*/, std::size_t& bytes) {
   caught.bytes = &bytes;
 }
 
-inline void note(Caught& caught, role::Event /*role*/, cl_event* event) { caught.event = event; }
+inline void note(InterceptedCall& caught, role::ResultOffset /*role*/, std::size_t offset) {
+  caught.result_offset = offset;
+}
+
+inline void note(InterceptedCall& caught, role::Event /*role*/, cl_event* event) {
+  caught.event = event;
+}
 
 template <typename Scalar>
-void note(Caught& caught, role::Alpha /*role*/, const Scalar& alpha) {
+void note(InterceptedCall& caught, role::Alpha /*role*/, const Scalar& alpha) {
   if constexpr (std::is_floating_point_v<Scalar>) caught.alpha = alpha;
 }
 
 template <typename Scalar>
-void note(Caught& caught, role::Beta /*role*/, const Scalar& beta) {
+void note(InterceptedCall& caught, role::Beta /*role*/, const Scalar& beta) {
   if constexpr (std::is_floating_point_v<Scalar>) caught.beta = beta;
   if constexpr (requires { beta.s; }) {
     caught.call[CallArgument::beta_zero] = beta.s[0] == 0 && beta.s[1] == 0;
@@ -92,16 +102,16 @@ void note(Caught& caught, role::Beta /*role*/, const Scalar& beta) {
   }
 }
 
-inline void note(Caught& caught, role::Queue /*role*/, cl_command_queue* queue) {
+inline void note(InterceptedCall& caught, role::Queue /*role*/, cl_command_queue* queue) {
   caught.queue = queue;
 }
 
-inline void note(Caught& caught, role::Temporary /*role*/, cl_mem& buffer) {
+inline void note(InterceptedCall& caught, role::Temporary /*role*/, cl_mem& buffer) {
   caught.temporary = &buffer;
 }
 
 template <auto wrapper, typename... Arguments>
-auto pass_on(const Caught& caught, Arguments&... arguments) {
+auto pass_on(const InterceptedCall& caught, Arguments&... arguments) {
   static void* const hidden = hidden_by(reinterpret_cast<const void*>(wrapper));
   const auto action = [&] { return reinterpret_cast<decltype(wrapper)>(hidden)(arguments...); };
   return static_cast<decltype(action())>(intercept(caught, {hidden, action}));
@@ -109,7 +119,7 @@ auto pass_on(const Caught& caught, Arguments&... arguments) {
 
 template <auto wrapper, auto... roles>
 auto wrap(Kind kind, const RoutineName& routine, int precision, auto&... arguments) {
-  Caught caught{.kind = kind};
+  InterceptedCall caught{.kind = kind};
   caught.call.routine = routine;
   caught.call.precision = precision;
   (note(caught, roles, arguments), ...);

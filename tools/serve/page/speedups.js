@@ -1,6 +1,6 @@
 /* exported drawSpeedups */
 /* global el, byId, fill, table, picker, groupBy, milliseconds, rateText, sizeText,
-   problemText, deviceLabels, choose */
+   problemText, deviceLabels, choose, spreadText */
 
 /**
  * The size that most devices have, so that a column's times can be compared.
@@ -24,7 +24,7 @@ function speedupCell(winners, size) {
     title: [problemText(winner), rateText(winner), ...warnings].join("\n"),
     onclick: () => choose({ problem: problemText(winner), run: winner.run }, "winners"),
   }, speedup ? `${speedup.toFixed(2)}×` : "–", warnings.length > 0 && " ⚠",
-  el("small", {}, fitting.length > 0 ? milliseconds(time_ms) : "other size"));
+  el("small", {}, fitting.length > 0 ? milliseconds(time_ms) : "other size"), el("small", {}, spreadText(winner)));
   const heat = Math.min(1, Math.log2(Math.max(1, speedup || 1)) / 3);
   cell.style.setProperty("--heat", String(0.75 * Math.sqrt(heat)));
   return cell;
@@ -50,12 +50,12 @@ function drawSpeedups(winners, chosen) {
   const rows = [...deviceLabels(shown)].map(([id, name]) =>
     el("tr", {}, el("th", { scope: "row" }, name), ...kernels.map((kernel, i) => {
       const own = (ofDevice.get(id) || []).filter(winner => winner.kernel === kernel);
-return el("td", {}, own.length > 0 && speedupCell(own, sizes[i]));
+      return el("td", {}, own.length > 0 && speedupCell(own, sizes[i]));
     })));
   return fill(byId("speedups"), el("div", { className: "bar" }, heading, label),
     el("p", { className: "quiet" },
       "Each winner against the parameters that it replaces, and its time at the size that most devices have. " +
-      "Other tuners’ files give only a time."),
+      "The mean and the worst are over a spread of sizes. Other tuners’ files give only a time."),
     table(["", ...kernels.map((kernel, i) => el("span", { title: sizes[i] }, kernel.replace(/_/g, "_\u200b")))],
       rows, "matrix"));
 }

@@ -9,11 +9,16 @@ interface Problem { kernel: string; precision: number | null; problem: Values }
 interface OnDevice { device: string; device_id: string }
 interface Rates { gflops: number | null; gb_per_s: number | null }
 
+interface Curve {
+  geometric_mean: number | null; worst: number | null; worst_shape: string | null; unit: string;
+  shapes: { shape: string; size: number; baseline_ms: number | null; time_ms: number; speed: number }[];
+}
+
 interface Winner extends Problem, OnDevice, Rates {
   architecture: string; host: string; driver: string;
   parameters: Values; time_ms: number | null; speedup: number | null;
   verified: boolean; verified_where_tuned: boolean; imported_from: string | null;
-  warnings: string[]; run: string; clock: string;
+  warnings: string[]; run: string; clock: string; spread: Curve | null;
 }
 
 interface Run extends Problem, OnDevice { id: string; started_at: string; command: string; trials: number }

@@ -1,5 +1,6 @@
-/* exported drawWinners */
-/* global el, byId, fill, table, picker, groupBy, milliseconds, rateText, problemText, deviceLabels, choose, figure */
+/* exported drawWinners, spreadText */
+/* global el, byId, fill, table, picker, groupBy, milliseconds, rateText, problemText, deviceLabels, choose, figure,
+   plot, logAxis, painted */
 
 const mostShownAtFirst = 8;
 
@@ -8,6 +9,36 @@ function verification(winner) {
   if (winner.verified) return "verified";
   if (winner.verified_where_tuned) return "verified where it was tuned";
   return winner.imported_from ? "imported, not verified" : "failed a later check";
+}
+
+/** @param {Winner} winner */
+function spreadText({ spread }) {
+  if (!spread || !spread.geometric_mean || !spread.worst || spread.shapes.length < 2) return "";
+  return `mean ${spread.geometric_mean.toFixed(2)}×, worst ${spread.worst.toFixed(2)}×`;
+}
+
+/**
+ * @param {Winner[]} winners of one problem
+ * @param {Map<string, string>} labels
+ */
+function speedPlot(winners, labels) {
+  let unit = "";
+  const datasets = winners.flatMap(({ spread, device_id }, i) => {
+    if (!spread || spread.shapes.length < 2) return [];
+    unit = spread.unit;
+    const label = labels.get(device_id);
+    const tuned = spread.shapes.map(({ shape, size, speed }) => ({ x: size, y: speed, shape }));
+    const before = spread.shapes.flatMap(({ shape, size, speed, time_ms, baseline_ms }) =>
+      baseline_ms ? { x: size, y: speed * time_ms / baseline_ms, shape } : []);
+    return [{ type: "line", label, data: tuned, ...painted(i) },
+      { type: "line", label: `${label}, default`, data: before, borderDash: [3, 3], borderWidth: 1, pointRadius: 0,
+        ...painted(i) }];
+  });
+  const size = { GFLOPS: "operations", "GB/s": "bytes" }[unit] || "product of the sizes";
+  return datasets.length > 0 && plot("Speed against size", { datasets }, {
+    scales: { x: logAxis(size), y: logAxis(unit) }, legend: true,
+    tip: ({ raw }) => `${raw.shape}: ${figure(raw.y)} ${unit}`,
+  });
 }
 
 /**
@@ -25,6 +56,7 @@ function winnersTable(winners, labels) {
       el("th", { scope: "row" }, `${labels.get(winner.device_id)}`, el("small", {}, verification(winner)),
         ...winner.warnings.map(warning => el("small", { className: "bad" }, `⚠ ${warning}`))),
       el("td", { className: "count" }, milliseconds(winner.time_ms), el("small", {}, rateText(winner)),
+        el("small", {}, spreadText(winner)),
         winner.clock === "host" && el("small", {}, "on the host’s clock")),
       el("td", { className: "ratio" }, ratio ? `${figure(ratio)}×` : "–", el("small", {}, bar)),
       ...parameters.map(name => el("td",
@@ -62,5 +94,5 @@ function drawWinners(all, chosen, ticks) {
   fill(section, el("div", { className: "bar" }, el("h2", {}, "Side by side"), label),
     el("p", { className: "quiet" }, "The winners of one and the same problem. Values unlike the fastest’s are marked."),
     el("fieldset", {}, ...boxes),
-    shown.length > 0 && winnersTable(shown, labels));
+    shown.length > 0 && winnersTable(shown, labels), speedPlot(shown, labels));
 }

@@ -1,0 +1,83 @@
+#include "tools/app/dispatch/branches.hpp"
+
+#include <cmath>
+
+#include "tests/support/catch.hpp"
+
+using namespace tuner::app;
+
+namespace {
+
+constexpr int defaults = -1;
+
+tuner_call product(std::size_t m, std::size_t n, std::size_t k) {
+  return tuner_describe("gemm", 102, 111, 111, m, n, k);
+}
+
+struct Cubes {
+  // The first set halves the time of small cubes, the second that of large ones, and each doubles
+  // the others'.
+  Cubes() {
+    for (const std::size_t side : {32, 64, 128, 512, 1024, 2048})
+      examples.push_back({product(side, side, side), {side < 256 ? 0.5 : 2, side < 256 ? 2 : 0.5}});
+  }
+
+  [[nodiscard]] int set_for(const tuner_call& call) const {
+    const auto branches = fit_branches(examples, options);
+    const auto* branch = branch_for(branches, call);
+    return branch == nullptr ? defaults : static_cast<int>(branch->set);
+  }
+
+  [[nodiscard]] int set_for(std::size_t side) const { return set_for(product(side, side, side)); }
+
+  std::vector<Example> examples;
+  BranchOptions options{{TUNER_VOLUME, TUNER_NARROW}, {{}, {}}};
+};
+
+}  // namespace
+
+TEST_CASE_METHOD(Cubes, "A call gets the set of the examples around it") {
+  CHECK(set_for(100) == 0);
+  CHECK(set_for(700) == 1);
+  CHECK(set_for(9000) == 1);
+}
+
+TEST_CASE_METHOD(Cubes, "Where the examples leave a doubt, a call keeps the defaults") {
+  CHECK(set_for(220) == defaults);
+  CHECK(set_for(300) == defaults);
+  CHECK(set_for(8) == defaults);
+  CHECK(set_for(product(4, 8000, 8000)) == defaults);
+}
+
+TEST_CASE_METHOD(Cubes, "A set that loses nowhere takes the calls in between") {
+  options.sets.emplace_back();
+  for (auto& example : examples) example.ratios.push_back(0.8);
+  CHECK(set_for(100) == 0);
+  CHECK(set_for(220) == 2);
+}
+
+TEST_CASE_METHOD(Cubes, "A set that never loses serves all sizes, however much its gain varies") {
+  for (auto& example : examples) example.ratios = {HUGE_VAL, example.ratios[1] < 1 ? 0.2 : 1};
+  CHECK(set_for(450) == 1);
+  CHECK(set_for(20'000) == 1);
+}
+
+TEST_CASE_METHOD(Cubes, "A loss at a shape that was held out takes the set from calls like it") {
+  examples.push_back({product(4096, 4096, 4096), {2, 1.5}, true});
+  CHECK(set_for(700) == 1);
+  CHECK(set_for(3000) == defaults);
+  examples.push_back({product(100, 100, 100), {1.5, 2}, true});
+  CHECK(set_for(100) == defaults);
+  CHECK(set_for(50) == 0);
+}
+
+TEST_CASE_METHOD(Cubes, "A set gets no call that its tiles would pad beyond its gain") {
+  options.sets[1] = {.tile = {256, 256, 1}};
+  CHECK(set_for(product(1000, 1000, 1000)) == 1);
+  CHECK(set_for(product(40, 8000, 8000)) == defaults);
+}
+
+TEST_CASE_METHOD(Cubes, "A gain within the noise, or a set without a time, makes no branch") {
+  for (auto& example : examples) example.ratios = {0.99, HUGE_VAL};
+  CHECK(fit_branches(examples, options).empty());
+}

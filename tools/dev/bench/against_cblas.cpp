@@ -1,0 +1,80 @@
+// CLBlast's Gemm and Gemv as linked, beside a CBLAS library's. Start it under `tuner run`:
+//
+//   against-cblas DEVICE CALLS.csv LIBRARY SECONDS
+//
+// Each side has three turns at each call, for SECONDS in all, and their results must agree. It
+// prints the medians of whole calls, and CLBlast's share of the other's speed. With SECONDS = 0 it
+// only makes each of the file's calls once, in CLBlast.
+#include <fmt/format.h>
+
+#include <cmath>
+#include <fstream>
+#include <map>
+#include <thread>
+
+#include "tools/dev/bench/csv_call.hpp"
+
+namespace {
+
+using namespace bench;
+
+constexpr int turns = 3;
+
+// A library's threads spin for a while after a call, which would slow the other side down.
+constexpr auto pause_after_turn = std::chrono::milliseconds(150);
+
+void take_turn(const std::function<void()>& action, double seconds, std::vector<double>& times_ms) {
+  const auto end = Steady::now() + std::chrono::duration<double>(seconds);
+  for (bool is_first = true; is_first || Steady::now() < end; is_first = false) {
+    const auto began = Steady::now();
+    action();
+    times_ms.push_back(std::chrono::duration<double, std::milli>(Steady::now() - began).count());
+  }
+}
+
+std::pair<double, double> medians_ms(Call& call, void* library, double seconds) {
+  std::vector<float> output;
+  const auto in_cblas = call.in_cblas(library, output);
+  const auto expected = call.result(true);
+  std::vector<double> linked_ms;
+  std::vector<double> cblas_ms;
+  for (int turn = 0; turn < turns; ++turn) {
+    take_turn([&] { call.time_ms(true); }, seconds / turns / 2, linked_ms);
+    take_turn(in_cblas, seconds / turns / 2, cblas_ms);
+    std::this_thread::sleep_for(pause_after_turn);
+  }
+  if (output != expected) throw std::runtime_error("the results differ");
+  return {median(linked_ms), median(cblas_ms)};
+}
+
+}  // namespace
+
+int main(int count, char** words) try {
+  const std::vector<std::string> arguments(words + 1, words + count);
+  const auto device = find_device(std::stoul(arguments.at(0)));
+  const cl::CommandQueue queue(cl::Context(device), device);
+  void* const library = dlopen(arguments.at(2).c_str(), RTLD_NOW);
+  if (library == nullptr) throw std::runtime_error(dlerror());
+  const double seconds = std::stod(arguments.at(3));
+  std::ifstream file(arguments.at(1));
+  std::map<std::string, std::vector<double>> shares;
+  std::string row;
+  for (std::getline(file, row); std::getline(file, row);) {
+    if (seconds == 0) Call(queue, row).time_ms(true);
+    if (seconds == 0 || !row.starts_with("gem")) continue;
+    Call call(queue, row);
+    const auto [linked_ms, cblas_ms] = medians_ms(call, library, seconds);
+    shares[row.substr(0, row.find(','))].push_back(cblas_ms / linked_ms);
+    fmt::print("{:34} {:10.4f} ms  CBLAS {:10.4f} ms  {:4.0f}%\n", row, linked_ms, cblas_ms,
+               100 * cblas_ms / linked_ms);
+  }
+  for (const auto& [routine, all] : shares) {
+    double logs = 0;
+    for (const double share : all) logs += std::log(share);
+    fmt::print("{}: geometric mean {:.0f}%, worst {:.0f}%\n", routine,
+               100 * std::exp(logs / static_cast<double>(all.size())), 100 * std::ranges::min(all));
+  }
+} catch (const std::exception& error) {
+  fmt::print(stderr, "against-cblas: {}\n", error.what());
+  return 1;
+}
