@@ -11,3 +11,9 @@ endfunction()
 function(join_sources name)
   set_target_properties(${name} PROPERTIES UNITY_BUILD ${TUNER_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
+
+# Hides all else of a shared library, above all the OpenCL functions that the program defines.
+function(export_only name map)
+  target_link_options(${name} PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/${map})
+  set_target_properties(${name} PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${map})
+endfunction()

@@ -1,9 +1,15 @@
 # What `cmake --install` and `cpack` deliver.
+include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
-# The program looks for the preloaded library in ../lib, whatever the system calls that folder.
+# The program looks for the libraries that it injects in ../lib, whatever the system calls that folder.
 install(TARGETS tuner RUNTIME DESTINATION bin)
-install(TARGETS tuner-preload LIBRARY DESTINATION lib)
+install(TARGETS tuner-preload tuner-layer LIBRARY DESTINATION lib)
+install(TARGETS tuner-library EXPORT tuner LIBRARY DESTINATION lib)
+install(DIRECTORY tools/library/include/ DESTINATION include)
+install(EXPORT tuner NAMESPACE tuner:: FILE tuner-config.cmake DESTINATION lib/cmake/tuner)
+write_basic_package_version_file(tuner-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/tuner-config-version.cmake DESTINATION lib/cmake/tuner)
 install(FILES ${PROJECT_BINARY_DIR}/tools/tuner.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${PROJECT_BINARY_DIR}/tools/completion.bash RENAME tuner
   DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)

@@ -13,6 +13,9 @@ set_target_properties(blas-user PROPERTIES ENABLE_EXPORTS ON)
 add_library(blas-plugin MODULE programs/blas_user.cpp)
 target_link_libraries(blas-plugin PRIVATE tuner_flags PkgConfig::CLBlast OpenCL::OpenCL)
 
+add_executable(opencl-user programs/opencl_user.cpp)
+target_link_libraries(opencl-user PRIVATE tuner_flags OpenCL::OpenCL Threads::Threads)
+
 add_executable(solver-client programs/solver_client.cpp)
 target_link_libraries(solver-client PRIVATE tuner_flags)
 
@@ -66,3 +69,13 @@ foreach(source IN LISTS service_tests)
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/service)
   set_tests_properties(${name} PROPERTIES TIMEOUT 1200 ENVIRONMENT TUNER_PROGRAM=$<TARGET_FILE:tuner>)
 endforeach()
+
+if(TUNER_PYTHON)
+  file(GLOB python_tests CONFIGURE_DEPENDS python/*_test.py)
+  foreach(source IN LISTS python_tests)
+    get_filename_component(name ${source} NAME_WE)
+    add_test(NAME python_${name} COMMAND ${SYSTEM_PYTHON} -B -m unittest ${name}
+      WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
+    set_tests_properties(python_${name} PROPERTIES TIMEOUT 1200 ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+  endforeach()
+endif()

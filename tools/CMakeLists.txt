@@ -18,9 +18,6 @@ add_tool_library(tuner_cli ${cli_sources})
 target_link_libraries(tuner_cli PUBLIC tuner_app PRIVATE CLI11::CLI11)
 
 if(TUNER_SERVICE)
-  find_path(BEAST_FOLDER boost/beast.hpp REQUIRED)
-  pkg_check_modules(OpenSSL REQUIRED IMPORTED_TARGET openssl)
-  find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
   file(GLOB page_files CONFIGURE_DEPENDS serve/page/*.html serve/page/*.css serve/page/*.js)
   embed_files(serve/assets.cpp.in assets.cpp ${CMAKE_CURRENT_SOURCE_DIR}/serve/page
     ${page_files} ${CHART_JS} ${PROJECT_SOURCE_DIR}/docs/openapi.json)
@@ -39,18 +36,24 @@ endif()
 
 add_executable(tuner cli/main.cpp)
 target_link_libraries(tuner PRIVATE tuner_cli)
-add_dependencies(tuner tuner-preload)
+add_dependencies(tuner tuner-preload tuner-layer)
 add_custom_command(TARGET tuner POST_BUILD
   COMMAND tuner --man-page > tuner.1
   COMMAND tuner --completion > completion.bash)
 
-# These use CLBlast as any program would, without the tuner's code.
-foreach(program side-by-side race-kernel gemm-calls)
+add_subdirectory(library)
+if(TUNER_PYTHON)
+  add_subdirectory(python)
+endif()
+
+# These use CLBlast or OpenCL as any program would, without the tuner's code.
+foreach(program side-by-side gemm-calls unseen-calls against-cblas many-launches)
   string(REPLACE - _ source ${program})
   add_executable(${program} dev/bench/${source}.cpp)
   target_link_libraries(${program}
     PRIVATE tuner_options PkgConfig::CLBlast OpenCL::OpenCL ${CMAKE_DL_LIBS})
 endforeach()
+set_target_properties(unseen-calls PROPERTIES ENABLE_EXPORTS ON)
 
 add_executable(many-trials dev/bench/many_trials.cpp)
 target_link_libraries(many-trials PRIVATE tuner_app)
