@@ -63,6 +63,8 @@ struct IndexedRun {
   std::optional<std::pair<std::int64_t, double>> baseline;  // its last heat, and its time there
   std::string part_of;
   std::string final_of;
+  double operations = 0;
+  double bytes = 0;
 
   [[nodiscard]] bool is_imported() const { return !imported_at.empty(); }
 

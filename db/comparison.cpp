@@ -20,6 +20,7 @@ class ColumnResults {
   ColumnResults(const Database& database, const Winner& winner, bool by_run)
       : winner_key_(configuration_key(winner.standing.configuration)),
         winner_ms_(winner.standing.time_ms) {
+    if (!winner.is_timed()) return;
     std::vector<std::string> runs;
     if (by_run) {
       runs.push_back(winner.run_id);
@@ -49,7 +50,7 @@ class ColumnResults {
 
   // The latest run that has the set decides, against the winner's time in that run if it has one.
   [[nodiscard]] Slowdown slowdown(std::uint64_t key) const {
-    if (key == winner_key_) return 1;
+    if (key == winner_key_ && winner_ms_ > 0) return 1;
     for (const auto& digest : digests_) {
       if (const auto time_ms = digest.time_ms(key)) return *time_ms / reference_ms(digest);
     }
@@ -95,13 +96,12 @@ class ColumnResults {
 };
 
 // The keys of the sets that were right everywhere, each with the product of its slowdowns.
-std::vector<std::pair<double, std::uint64_t>> shared_sets(
-    const std::vector<ColumnResults>& columns) {
+std::vector<std::pair<double, std::uint64_t>> shared_sets(std::span<const ColumnResults> columns) {
   constexpr double largest_score = 1e250;  // so that only a failure is infinite
   std::vector<std::pair<double, std::uint64_t>> shared;
   for (const auto& entry : columns.front().slowdowns())
     shared.emplace_back(entry.time_ms, entry.key);
-  for (const auto& column : std::span(columns).subspan(1)) {
+  for (const auto& column : columns.subspan(1)) {
     if (shared.empty()) break;
     const auto others = column.slowdowns();
     auto other = others.begin();
@@ -116,7 +116,7 @@ std::vector<std::pair<double, std::uint64_t>> shared_sets(
 }
 
 std::optional<Configuration> best_common_set(const Database& database,
-                                             const std::vector<ColumnResults>& columns,
+                                             std::span<const ColumnResults> columns,
                                              const ComparisonRules& rules) {
   // Each refused set costs a query. A default run of the stock tuner tries fewer sets than this.
   constexpr int most_refused = 2000;
@@ -137,14 +137,17 @@ Comparison compare(const Database& database, std::vector<Winner> winners,
   Comparison comparison{.problem = winners.at(0).subject.problem};
   std::vector<ColumnResults> results;
   for (const auto& winner : winners) results.emplace_back(database, winner, rules.by_run);
+  const auto timed =
+      std::span(winners.begin(), std::ranges::find_if_not(winners, &Winner::is_timed));
   const auto& first = winners.front().standing.configuration;
-  const bool all_agree = std::ranges::all_of(winners, [&](const Winner& winner) {
+  const bool all_agree = std::ranges::all_of(timed, [&](const Winner& winner) {
     return winner.standing.configuration == first && !winner.has_failed;
   });
-  if (winners.size() > 1) {
-    comparison.common = all_agree && (!rules.may_be_common || rules.may_be_common(first))
-                            ? first
-                            : best_common_set(database, results, rules);
+  if (timed.size() > 1) {
+    comparison.common =
+        all_agree && (!rules.may_be_common || rules.may_be_common(first))
+            ? first
+            : best_common_set(database, std::span(results).first(timed.size()), rules);
   }
   const auto common_key = configuration_key(comparison.common.value_or(Configuration{}));
 

@@ -36,6 +36,7 @@ struct ComparisonRules {
   std::function<bool(const Configuration&)> may_be_common;
 };
 
+// Those that have no time come last.
 Comparison compare(const Database& database, std::vector<Winner> winners,
                    const ComparisonRules& rules);
 

@@ -3,6 +3,7 @@
 #include <SQLiteCpp/SQLiteCpp.h>
 #include <sqlite3.h>
 
+#include "db/row_reader.hpp"
 #include "tuner/core/json.hpp"
 #include "tuner/core/text.hpp"
 
@@ -33,14 +34,55 @@ std::string store_device(Database& database, const Device& device) {
 std::string store_device(Database& database, const Device& device, const std::string& id,
                          const std::string& description) {
   for (auto tried = id;; tried = fingerprint(tried + device.id() + device.host)) {
-    database.execute("INSERT OR IGNORE INTO devices VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                     {tried, device.hardware_id(), device.model(), device.name, device.host,
-                      device.driver, description, device.id()});
+    const bool is_new =
+        database.execute("INSERT OR IGNORE INTO devices VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                         {tried, device.hardware_id(), device.model(), device.name, device.host,
+                          device.driver, description, device.id()}) > 0;
     bool is_its_row = false;
     database.query("SELECT 1 FROM devices WHERE id = ? AND identity = ? AND host = ?",
                    {tried, device.id(), device.host}, [&](const Row&) { is_its_row = true; });
-    if (is_its_row) return tried;
+    if (!is_its_row) continue;
+    if (is_new || !device.label.empty() || !device.peaks.empty())
+      store_notes(database, with_stored_notes(database, device));
+    return tried;
   }
+}
+
+// The oldest row comes last, so that an import changes no note that is there.
+Device with_stored_notes(const Database& database, Device device) {
+  database.query(
+      "SELECT identity, description FROM devices WHERE rowid IN "
+      "(SELECT min(rowid) FROM devices WHERE hardware = ? GROUP BY identity) ORDER BY rowid DESC",
+      {device.hardware_id()}, [&](const Row& row) {
+        read_or_pass_over(true, [&] {
+          const Device stored = Json::parse(row.view("description"));
+          if (!stored.label.empty()) device.label = stored.label;
+          if (row.view("identity") != device.id()) return;
+          for (const auto& [name, peak] : stored.peaks) device.peaks[name] = peak;
+        });
+      });
+  return device;
+}
+
+void store_notes(Database& database, const Device& device) {
+  database.execute(R"sql(
+      UPDATE devices SET description = json_set(description, '$.label', ?2)
+      WHERE hardware = ?1 AND json_valid(description)
+        AND coalesce(json_extract(description, '$.label'), '') != ?2)sql",
+                   {device.hardware_id(), device.label});
+  if (device.peaks.empty()) return;
+  database.execute(R"sql(
+      UPDATE devices SET description = json_set(description, '$.peaks', json(?2))
+      WHERE identity = ?1 AND json_valid(description))sql",
+                   {device.id(), dump(device.peaks)});
+}
+
+std::vector<Device> stored_devices(const Database& database) {
+  std::vector<Device> devices;
+  database.query("SELECT description FROM devices ORDER BY rowid DESC", {}, [&](const Row& row) {
+    read_or_pass_over(true, [&] { devices.push_back(Json::parse(row.view("description"))); });
+  });
+  return devices;
 }
 
 std::string id_by_name(const Device& device) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "db/database.hpp"
 #include "tuner/core/device.hpp"
@@ -15,6 +16,15 @@ std::string store_device(Database& database, const Device& device);
 // The same for a row of another database. It keeps `id`, unless another device has that here.
 std::string store_device(Database& database, const Device& device, const std::string& id,
                          const std::string& description);
+
+// With the label that is stored for its hardware, and the peaks that are stored for its driver.
+Device with_stored_notes(const Database& database, Device device);
+
+// Its label goes to all rows of its hardware, and its peaks to all rows of its identity.
+void store_notes(Database& database, const Device& device);
+
+// Every row, the latest first.
+std::vector<Device> stored_devices(const Database& database);
 
 // Goes into the id of a run from another tuner's file. That must be the same in every release, or
 // importing the file again would double the run; so this never changes, while Device::id() may.

@@ -5,11 +5,13 @@
 #include <algorithm>
 #include <istream>
 
+#include "db/formats/clblast_source.hpp"
 #include "db/formats/format.hpp"
 #include "db/formats/tuner_json.hpp"
 #include "db/formats/unpack.hpp"
 #include "tuner/core/error.hpp"
 #include "tuner/core/files.hpp"
+#include "tuner/core/text.hpp"
 
 namespace tuner::db {
 namespace {
@@ -23,6 +25,18 @@ class Importer {
            const std::function<void(const ImportedFile&)>& report)
       : database_(database), options_(options), report_(report) {}
 
+  // CLBlast's source counts as one file, and its other files are no news.
+  void take(const fs::path& path) {
+    const auto tables = path / "src/database/kernels";
+    std::error_code error;
+    take_path(fs::is_directory(tables, error) ? tables : path);
+    if (source_tree_)
+      return report_(
+          {options_.source.value_or(path), Outcome::stored, clblast_source_format, *source_tree_});
+    std::ranges::for_each(skipped_, report_);
+  }
+
+ private:
   void take_path(const fs::path& path) {
     std::error_code error;
     if (!fs::is_directory(path, error)) return take_file(path);
@@ -37,7 +51,6 @@ class Importer {
     for (const auto& file : files) take_file(file);
   }
 
- private:
   void take_file(const fs::path& path) {
     try {
       unpack(path, [&](const Member& member) { take_member(member, path); });
@@ -52,18 +65,39 @@ class Importer {
     ImportedFile file{.name = name};
     try {
       database_.transaction([&] {
-        ImportWriter writer(database_, options_.source ? name : fs::absolute(name).string());
-        file.detail = is_database(member.beginning) ? read_database(member, path, writer)
-                                                    : read_json_file(member, name, writer);
+        ImportWriter writer(database_, options_.source ? name : fs::absolute(name).string(),
+                            options_.source ? Removed::passed_over : Removed::restored);
+        file.detail = read(member, path, name, writer);
         writer.finish();
         file.count = writer.count();
       });
     } catch (const NoResults& reason) {
-      file = {name, Outcome::skipped, reason.what()};
+      return skipped_.push_back({name, Outcome::skipped, reason.what()});
     } catch (const InputError& error) {
-      file = {name, Outcome::refused, error.what()};
+      return report_({name, Outcome::refused, error.what()});
     }
-    report_(file);
+    if (file.detail != clblast_source_format) return report_(file);
+    auto& sum = source_tree_ ? *source_tree_ : source_tree_.emplace();
+    sum.results += file.count.results;
+    sum.new_results += file.count.new_results;
+    sum.removed_runs += file.count.removed_runs;
+    sum.has_changes |= file.count.has_changes;
+  }
+
+  // Returns the format's name.
+  std::string read(const Member& member, const fs::path& path, const std::string& name,
+                   ImportWriter& writer) const {
+    if (is_database(member.beginning)) return read_database(member, path, writer);
+    if (is_clblast_table(member)) {
+      read_clblast_table(member, writer);
+      return clblast_source_format;
+    }
+    // Code can begin with a comment, as a result file can.
+    for (const auto* ending : {".c", ".cpp", ".h", ".hpp", ".cl", ".opencl", ".cu"}) {
+      if (name.ends_with(ending) && !trimmed(member.beginning).starts_with('{'))
+        throw NoResults("it is code, and no table of CLBlast's source");
+    }
+    return read_json_file(member, name, writer);
   }
 
   static bool is_database(std::string_view beginning) {
@@ -105,13 +139,15 @@ class Importer {
   Database& database_;
   const ImportOptions& options_;
   const std::function<void(const ImportedFile&)>& report_;
+  std::vector<ImportedFile> skipped_;
+  std::optional<ImportCount> source_tree_;
 };
 
 }  // namespace
 
 void import_path(Database& database, const fs::path& path, const ImportOptions& options,
                  const std::function<void(const ImportedFile&)>& report) {
-  Importer(database, options, report).take_path(path);
+  Importer(database, options, report).take(path);
 }
 
 }  // namespace tuner::db

@@ -4,6 +4,7 @@
 
 #include "db/devices.hpp"
 #include "db/digest.hpp"
+#include "db/removal.hpp"
 #include "db/run_record.hpp"
 #include "tuner/core/error.hpp"
 #include "tuner/core/json.hpp"
@@ -80,6 +81,19 @@ void ImportWriter::mark_imported(const std::string& run_id) {
   count_.has_changes = true;
   database_.execute("INSERT OR IGNORE INTO imports VALUES (?, ?, " + now_sql + ")",
                     {run_id, source_});
+  database_.execute("DELETE FROM removed_runs WHERE run_id = ?", {run_id});
+}
+
+bool ImportWriter::stays_removed(const std::string& run_id) {
+  if (removed_ == Removed::restored) return false;
+  const auto [entry, is_new] = stay_removed_.try_emplace(run_id, false);
+  auto& answer = entry->second;
+  if (is_new) {
+    database_.query("SELECT 1 FROM removed_runs WHERE run_id = ?", {run_id},
+                    [&](const Row&) { answer = true; });
+    count_.removed_runs += answer ? 1 : 0;
+  }
+  return answer;
 }
 
 void ImportWriter::add_foreign_run(const ForeignRun& run) {
@@ -102,6 +116,7 @@ void ImportWriter::add_foreign_run(const ForeignRun& run) {
 // Returns the new run's id, or nothing if the run is stored. The content's id leaves out the
 // architecture, so a run on another model may already have it.
 std::optional<std::string> ImportWriter::add_run(const std::string& id, const ForeignRun& run) {
+  if (stays_removed(id)) return std::nullopt;
   const auto info = run_info(run);
   if (insert_run(database_, id, info)) {
     mark_imported(id);
@@ -134,17 +149,19 @@ void ImportWriter::move_run(const std::string& id, const Subject& from, const Fo
                       "NOT EXISTS (SELECT 1 FROM trials WHERE run_id = r.id)",
                   subject_bindings(from),
                   [&](const Row& row) { joined.push_back(row.text("id")); });
-  database_.execute("PRAGMA defer_foreign_keys = ON");
-  for (const auto& joined_id : joined) {
-    for (const auto& [table, key] : run_tables())
-      database_.execute(fmt::format("DELETE FROM {} WHERE {} = ?", table, key.front()),
-                        {joined_id});
-    database_.execute("DELETE FROM imports WHERE run_id = ?", {joined_id});
-    database_.execute("DELETE FROM digests WHERE run_id = ?", {joined_id});
-  }
+  for (const auto& joined_id : joined) erase_run(database_, joined_id);
   join_stages(
       {.format = run.format, .device = from.device, .problem = run.problem, .clock = run.clock});
   join_stages(run);
+}
+
+void ImportWriter::add_untimed_set(const Subject& subject, const Configuration& set) {
+  ++count_.results;
+  const auto id = fingerprint(join({subject.device.id(), to_text(subject.problem), to_text(set)}));
+  const NamedValues settings{{"format", "clblast-source"}, {untimed_set_setting, to_text(set)}};
+  if (stays_removed(id) || !insert_run(database_, id, {"import", subject, settings, ""})) return;
+  mark_imported(id);
+  ++count_.new_results;
 }
 
 void ImportWriter::add_trials(const std::string& run_id, const ForeignRun& run) {
@@ -207,6 +224,7 @@ void ImportWriter::store(const TableRow& table_row) {
   const auto& [table, row] = table_row;
   if (table == "devices") return store_device_row(row);
   if (table == "trials") ++count_.results;
+  if (stays_removed(std::get<std::string>(row.front()))) return;
   if (is_local(std::get<std::string>(row.front()))) return store_beside_local_run(table, row);
   store_run_row(table, row);
 }
@@ -240,6 +258,7 @@ void ImportWriter::store_beside_local_run(const std::string& table, Bindings row
   if (is_stored) return;
   const auto original = std::get<std::string>(row.front());
   const auto copy = fingerprint("copy of " + original);
+  if (stays_removed(copy)) return;
   if (!touched_runs_.contains(copy) && run_size(database_, copy).rows == 0) {
     database_.execute("PRAGMA defer_foreign_keys = ON");
     for (const auto& [name, columns] : run_tables()) {

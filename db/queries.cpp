@@ -44,19 +44,40 @@ std::vector<Winner> run_winners(const Database& database) {
   return ResultIndex(database).run_winners();
 }
 
+std::vector<Winner> untimed_sets(const Database& database, const std::string& kernel) {
+  std::vector<Winner> sets;
+  SubjectReader read_subject(database);
+  database.query(R"sql(
+      SELECT runs.*, source, max(imported_at) AS imported_at FROM runs JOIN imports ON run_id = id
+      WHERE ? IN ('', kernel) AND command = 'import' AND instr(settings, ?)
+      GROUP BY kernel, precision, device_id)sql",
+                 {kernel, dump(untimed_set_setting) + ":"}, [&](const Row& row) {
+                   read_or_pass_over(true, [&] {
+                     Winner listed{read_subject(row), row.text("id"), row.text("imported_at")};
+                     listed.source = row.text("source");
+                     listed.standing.configuration = parse_assignments(value_or<std::string>(
+                         read_values(row.text("settings")), untimed_set_setting, ""));
+                     if (!listed.standing.configuration.empty()) sets.push_back(std::move(listed));
+                   });
+                 });
+  return sets;
+}
+
 std::vector<StoredRun> stored_runs(const Database& database, const std::string& id) {
   std::vector<StoredRun> runs;
   SubjectReader read_subject(database);
-  database.query("SELECT runs.*, imported_at FROM runs LEFT JOIN imports ON run_id = id WHERE " +
-                     std::string(id.empty() ? "? = ''" : "id = ?") +
-                     " ORDER BY min(started_at, coalesce(imported_at, started_at)) DESC, id",
-                 {id}, [&](const Row& row) {
-                   const bool is_imported = !row.is_null("imported_at");
-                   read_or_pass_over(is_imported, [&] {
-                     runs.push_back({row.text("id"), row.text("started_at"), read_subject(row),
-                                     is_imported, row.text("command")});
-                   });
-                 });
+  database.query(
+      "SELECT runs.*, imported_at, source FROM runs LEFT JOIN imports ON run_id = id WHERE " +
+          std::string(id.empty() ? "? = ''" : "id = ?") +
+          " ORDER BY min(started_at, coalesce(imported_at, started_at)) DESC, id",
+      {id}, [&](const Row& row) {
+        const bool is_imported = !row.is_null("imported_at");
+        read_or_pass_over(is_imported, [&] {
+          runs.push_back({row.text("id"), row.text("started_at"), read_subject(row), is_imported,
+                          row.text("command"), read_values(row.text("settings")),
+                          row.text("source")});
+        });
+      });
   return runs;
 }
 
@@ -102,10 +123,19 @@ std::vector<Trial> stored_trials(const Database& database, const Subject& subjec
   return stored_trials(database, subject, origin);
 }
 
+std::string cause_with_log(const Trial& trial) {
+  return trial.log.empty() ? trial.cause : trial.cause + "\n\n" + trial.log;
+}
+
+std::string cause_without_log(const Row& row) {
+  const auto both = row.view("cause");
+  return std::string(both.substr(0, both.find("\n\n")));
+}
+
 Trial read_trial(const Row& row) {
   return {.configuration = read_values(row.text("configuration")),
           .status = parse_status(row.text("status")),
-          .cause = row.text("cause"),
+          .cause = cause_without_log(row),
           .build_s = row.real("build_s"),
           .device_s = row.real("device_s"),
           .measurements = Json::parse(row.text("measurements"))};

@@ -44,6 +44,12 @@ struct Winner {
 
   // Its times at the other shapes for which it was chosen. It is absent for a result at one size.
   std::shared_ptr<const DispatchTable> spread;
+
+  // Of one call of a user's kernel, if its description counts them.
+  double operations = 0;
+  double bytes = 0;
+
+  [[nodiscard]] bool is_timed() const { return standing.time_ms > 0; }
 };
 
 // One for each subject, and beside it the latest imported one and the latest imported one that was
@@ -53,12 +59,20 @@ std::vector<Winner> winners(const Database& database, const std::string& kernel 
 // One for each run that named a winner.
 std::vector<Winner> run_winners(const Database& database);
 
+// The parameters that CLBlast's source lists, as winners without a time or a size: for each device,
+// kernel and precision the one that was imported last. They serve comparisons and warm starts, and
+// are never applied or exported as winners.
+std::vector<Winner> untimed_sets(const Database& database, const std::string& kernel = "");
+inline constexpr const char* untimed_set_setting = "untimed_set";
+
 struct StoredRun {
   std::string id;
   std::string started_at;
   Subject subject;
   bool is_imported = false;
   std::string command;
+  NamedValues settings;
+  std::string source;  // of an import
 };
 
 // The latest first; all, unless an id is given.
@@ -88,6 +102,10 @@ std::vector<Trial> stored_trials(const Database& database, const Subject& subjec
 
 // The local ones, if the subject was ever timed with this database.
 std::vector<Trial> stored_trials(const Database& database, const Subject& subject);
+
+// The column `cause` holds both, with an empty line between them.
+std::string cause_with_log(const Trial& trial);
+std::string cause_without_log(const Row& row);
 
 Trial read_trial(const Row& row);
 

@@ -49,11 +49,16 @@ void ResultIndex::read_runs(const std::string& kernel) {
     run.library = key_of(row, {"software_id", "build_options"});
     run.library_path = texts_(row.view("software_path"));
     run.is_other_tuners = row.view("command") == "import";
-    if (row.view("settings").find("_of\"") == std::string_view::npos) return;
+    const auto has = [text = row.view("settings")](const char* part) {
+      return text.find(part) != std::string_view::npos;
+    };
+    if (!has("_of\"") && !has("\"operations\"")) return;
     read_or_pass_over(true, [&] {
       const auto settings = read_values(row.text("settings"));
       run.part_of = value_or<std::string>(settings, "part_of", "");
       run.final_of = value_or<std::string>(settings, "final_of", "");
+      run.operations = value_or(settings, "operations", 0.0);
+      run.bytes = value_or(settings, "bytes", 0.0);
     });
   });
 }
@@ -155,7 +160,9 @@ auto ResultIndex::read_winner(const IndexedRun& run, Samples samples) const
                 .standing = indexed.standing,
                 .verified = judgement.verified,
                 .has_failed = judgement.has_failed,
-                .baseline_ms = indexed.baseline_ms};
+                .baseline_ms = indexed.baseline_ms,
+                .operations = run.operations,
+                .bytes = run.bytes};
   if (run.is_imported()) winner.source = texts_.text(run.source);
   read_or_pass_over(run.is_imported(), [&] {
     winner.subject = subject_of(run);
@@ -196,8 +203,11 @@ Judgement ResultIndex::judge(const std::string& run_id, const Configuration& set
 auto ResultIndex::read_table(const IndexedRun& run) const -> std::optional<Found<StoredTable>> {
   std::optional<Found<StoredTable>> found;
   const auto read = [&](const Row& row) {
-    StoredTable stored{{run.id, run.date(), subjects_(row), run.is_imported(), row.text("command")},
-                       Json::parse(row.text("lineup"))};
+    StoredTable stored{{.id = run.id, .started_at = run.date(), .is_imported = run.is_imported()}};
+    stored.subject = subjects_(row);
+    stored.command = row.text("command");
+    stored.settings = read_values(row.text("settings"));
+    stored.dispatch = Json::parse(row.text("lineup"));
     const auto& arguments = stored.subject.problem.arguments;
     if (!arguments.contains("family") || !arguments.contains("calls")) return;
     stored.verified = !run.is_imported() || !stored.dispatch.sets.empty();
@@ -309,11 +319,11 @@ std::vector<Winner> ResultIndex::winners(Samples samples) const {
                          [&](const IndexedRun& run) { return read_winner(run, samples); });
 }
 
-std::vector<Winner> ResultIndex::run_winners() const {
+std::vector<Winner> ResultIndex::run_winners(Samples samples) const {
   std::deque<Found<Winner>> found;
   database_.snapshot([&] {
     for (const auto& run : runs_) {
-      if (auto winner = read_winner(run, Samples::read)) found.push_back(std::move(*winner));
+      if (auto winner = read_winner(run, samples)) found.push_back(std::move(*winner));
     }
   });
   return latest_first(std::move(found));

@@ -24,7 +24,7 @@ class ResultIndex {
 
   // As the functions of queries.hpp.
   [[nodiscard]] std::vector<Winner> winners(Samples samples = Samples::read) const;
-  [[nodiscard]] std::vector<Winner> run_winners() const;
+  [[nodiscard]] std::vector<Winner> run_winners(Samples samples = Samples::read) const;
   [[nodiscard]] std::vector<StoredTable> dispatch_tables() const;
   [[nodiscard]] std::vector<Verdict> local_verdicts() const;
 

@@ -59,7 +59,7 @@ RunRecord::RunRecord(Database& database, RunInfo info)
     // A file may have described the device first.
     database_.execute(
         "UPDATE devices SET description = ? WHERE id = (SELECT device_id FROM runs WHERE id = ?)",
-        {dump(info_.subject.device), id_});
+        {dump(with_stored_notes(database_, info_.subject.device)), id_});
   });
 }
 
@@ -146,10 +146,11 @@ void RunRecord::add_trial(Purpose purpose, const Trial& trial, double at_s) {
   if (purpose != Purpose::verification && !trial.measurements.empty()) {
     time_ms = median_ms(trial.measurements.front().samples);
   }
-  database_.execute("INSERT INTO trials VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                    {id_, trials_++, purpose_names.at(static_cast<std::size_t>(purpose)),
-                     dump(trial.configuration), std::string(to_text(trial.status)), trial.cause,
-                     at_s, trial.build_s, trial.device_s, time_ms, dump(trial.measurements)});
+  database_.execute(
+      "INSERT INTO trials VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      {id_, trials_++, purpose_names.at(static_cast<std::size_t>(purpose)),
+       dump(trial.configuration), std::string(to_text(trial.status)), cause_with_log(trial), at_s,
+       trial.build_s, trial.device_s, time_ms, dump(trial.measurements)});
 }
 
 void RunRecord::add_final(const std::vector<Standing>& standings) {
@@ -159,6 +160,11 @@ void RunRecord::add_final(const std::vector<Standing>& standings) {
 
 void RunRecord::add_threshold(const Threshold& threshold) {
   database_.execute("INSERT INTO thresholds VALUES (?, ?)", {id_, dump(threshold)});
+}
+
+void RunRecord::add_settings(const NamedValues& settings) {
+  info_.settings = overlay(info_.settings, settings);
+  database_.execute("UPDATE runs SET settings = ? WHERE id = ?", {dump(info_.settings), id_});
 }
 
 void RunRecord::add_table(const DispatchTable& dispatch) {

@@ -43,6 +43,7 @@ class RunRecord final : public TrialStore {
   void add_trial(Purpose purpose, const Trial& trial, double at_s) override;
   void add_final(const std::vector<Standing>& standings) override;
   void add_threshold(const Threshold& threshold);
+  void add_settings(const NamedValues& settings);
   void add_table(const DispatchTable& dispatch);
 
  private:

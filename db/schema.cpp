@@ -129,7 +129,17 @@ CREATE INDEX checks ON trials (run_id, configuration, purpose, status)
 CREATE INDEX finalists ON finals (run_id, heat, rank, configuration, is_baseline, clock, time_ms, spread);
 )sql";
 
-constexpr std::array steps{version_1, version_2, version_3, version_4};
+constexpr const char* version_5 = R"sql(
+-- These do not come back from a server or from a client; see removal.hpp.
+CREATE TABLE removed_runs (
+  run_id     TEXT PRIMARY KEY,
+  removed_at TEXT NOT NULL
+) WITHOUT ROWID;
+
+CREATE INDEX devices_by_hardware ON devices (hardware, identity);
+)sql";
+
+constexpr std::array steps{version_1, version_2, version_3, version_4, version_5};
 
 }  // namespace
 

@@ -1,8 +1,8 @@
 // The layout of the database, as the steps that lead to it.
 //
 // Databases get merged, so no key depends on the order of insertion: a device is keyed by its
-// content, a run by a UUID, and all else by its run. Results are only ever appended; the winners
-// are worked out from them (see result_index.hpp).
+// content, a run by a UUID, and all else by its run. Results are only appended, or removed with
+// their whole run; the winners are worked out from them (see result_index.hpp).
 #pragma once
 
 #include <span>

@@ -6,6 +6,7 @@
 
 #include "kernels/clblast/calls/family_plan.hpp"
 #include "kernels/native/native_kernel.hpp"
+#include "kernels/peaks.hpp"
 #include "kernels/peers/executor.hpp"
 #include "kernels/spec/executor.hpp"
 #include "kernels/spec/user_kernel.hpp"
@@ -119,6 +120,8 @@ WorkerServices worker_services() {
             if (spec::is_source(problem)) return spec::make_executor(problem, backend);
             if (problem.kernel == peers::problem_name)
               return peers::make_executor(problem, backend);
+            if (problem.kernel == peaks::problem_name)
+              return peaks::make_executor(problem, backend);
             if (problem.kernel == calls::problem_name)
               return calls::make_executor(problem, backend);
             return find_kernel(problem.kernel).make_executor(problem, backend);

@@ -13,7 +13,7 @@ program_packages=(g++ cmake ninja-build pkg-config ccache ocl-icd-opencl-dev ope
   libssl-dev libjs-chart.js librandom123-dev libboost-dev)
 test_packages=(libblas3 liblapack3 catch2 zlib1g-dev python3-jsonschema zip patch openssl chromium-driver
   python3-selenium slurmctld slurmd slurm-client munge groff-base dpkg-dev file oclgrind
-  python3-dev pybind11-dev python3-numpy)
+  python3-dev pybind11-dev python3-numpy python3-pip)
 lint_packages=(git clang-format-19 clang-tidy-19 clang-19 libclang-19-dev llvm-19-dev shellcheck mypy flake8
   eslint node-typescript)
 with_python=(-DTUNER_PYTHON=ON -DPython_EXECUTABLE=/usr/bin/python3)
@@ -30,6 +30,17 @@ install() {
   "${as_root[@]}" apt-get update -qq >&2
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# Intel's driver for processors is a second compiler for the tests, and has half precision. It stays
+# in the build folder, where only those tests see it.
+install_second_driver() {
+  local folder=$root/build/intel
+  [[ $(uname -m) == x86_64 && ! -f $folder/intel.icd ]] || return 0
+  echo "Installing Intel's OpenCL runtime in $folder" >&2
+  /usr/bin/python3 -m pip install --quiet --no-cache-dir --upgrade --target "$folder" 'intel-opencl-rt==2026.*' >&2
+  rm -f "$folder"/lib/libOpenCL.so*  # the system's loader stays in use
+  echo "$folder/lib/libintelocl.so" >"$folder/intel.icd"
 }
 
 # The folder, the target, and CMake's flags.
@@ -50,6 +61,7 @@ case ${1:-} in
     ;;
   test)
     install "${program_packages[@]}" "${test_packages[@]}"
+    install_second_driver
     build build all -DTUNER_TESTS=ON "${with_python[@]}" -DTUNER_WERROR="${TUNER_WERROR:-OFF}"
     exec ctest --test-dir "$root/build" --output-on-failure "${@:2}"
     ;;

@@ -59,7 +59,7 @@ void write_csv(std::ostream& out, const ExportedRuns& chosen) {
                                               run.is_imported,
                                               row.text("purpose"),
                                               row.text("status"),
-                                              row.text("cause"),
+                                              cause_without_log(row),
                                               row.is_null("time_ms") ? blank : row.real("time_ms"),
                                               is_winner,
                                               is_winner && winner->second.verified,

@@ -60,7 +60,7 @@ std::vector<Trial> try_until_one_runs(const ReferenceSearch& search) {
     if (causes.size() < most_causes && causes.insert(failure.cause).second)
       text += fmt::format("\n  {}\n    {}", to_text(failure.configuration), describe(failure));
   }
-  throw JobError(text);
+  throw NoReference(text, failures);
 }
 
 Installation from_a_configuration(const ReferenceSearch& search, const std::vector<Trial>& trials) {

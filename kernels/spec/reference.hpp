@@ -3,6 +3,7 @@
 
 #include "kernels/kernel.hpp"
 #include "kernels/spec/check_plan.hpp"
+#include "tuner/core/error.hpp"
 
 namespace tuner::kernels::spec {
 
@@ -12,6 +13,14 @@ inline constexpr const char* reference_fact = "reference";
 inline constexpr const char* account_fact = "account";
 inline constexpr const char* sizes_fact = "sizes";
 inline constexpr const char* warnings_fact = "warnings";
+
+// No configuration ran and was right.
+class NoReference : public JobError {
+ public:
+  NoReference(const std::string& text, std::vector<Trial> tried)
+      : JobError(text), failures(std::move(tried)) {}
+  std::vector<Trial> failures;
+};
 
 // Leaves the expected outputs in the problem's attachments. Throws JobError if nothing gives any,
 // or if they prove nothing.

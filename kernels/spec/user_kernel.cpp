@@ -329,9 +329,11 @@ Reference UserKernel::establish(const Problem& /*problem*/, const Device& device
   }
   auto reference = combined(references, sizes_of(whole));
   if (specs_.size() > 1) reference.installation.current = baseline_at_all_sizes(references);
-  reference.installation.software = {checks_version, path_, spec().program.options};
+  reference.installation.software = software();
   return reference;
 }
+
+Software UserKernel::software() const { return {checks_version, path_, spec().program.options}; }
 
 std::unique_ptr<Executor> UserKernel::make_executor(const Problem& problem,
                                                     const Backend& backend) const {

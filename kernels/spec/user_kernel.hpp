@@ -37,6 +37,7 @@ class UserKernel final : public Kernel, public std::enable_shared_from_this<User
              std::optional<Entry> t1_file = std::nullopt);
 
   [[nodiscard]] Problem problem() const;
+  [[nodiscard]] Software software() const;  // that its results are stored with
   [[nodiscard]] const KernelSpec& spec() const { return specs_.front(); }
   [[nodiscard]] const std::vector<KernelSpec>& specs() const { return specs_; }
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }

@@ -35,6 +35,7 @@ void results(const std::string& text) {
   db::Database database(place.path(), db::Access::write);
   db::import_path(database, as_file(text), {}, [](const db::ImportedFile&) {});
   db::winners(database);
+  db::untimed_sets(database);
 }
 
 void client(const std::string& text) {

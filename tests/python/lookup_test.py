@@ -33,6 +33,21 @@ class Lookup(Case):
         self.assertEqual(tuner.best("copy", n=np.int64(1001)), {"ITEMS": 1, "block_size_x": 16})
         self.assertIsNone(tuner.best("copy", n=1000))
 
+    def test_an_answer_that_no_set_meets_withdraws_the_earlier_winner(self):
+        def tune(n, **keywords):
+            params = {"block_size_x": [4]}
+            tuner.tune_kernel("add", ADD, n, add_arguments(n), params, quiet=True, **keywords)
+
+        tune(100)
+        tune(200)
+        others = [None] * (len(add_arguments(100)) - 1)
+        with self.assertRaisesRegex(RuntimeError, "wrong result"):
+            tune(100, answer=[np.full(100, -7, np.float32), *others])
+        self.assertIsNone(tuner.best("add", 100))
+        self.assertEqual(tuner.best("add", 200), {"block_size_x": 4})
+        tune(100)
+        self.assertEqual(tuner.best("add", 100), {"block_size_x": 4})
+
     def test_a_restriction_keeps_a_set_from_a_size(self):
         results, env = tune_copy(restrictions=lambda p: p["n"] % p["ITEMS"] == 0)
         self.assertEqual(failed(results, "ITEMS"), {})

@@ -3,8 +3,10 @@ import json
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
+from selenium.webdriver.support.expected_conditions import alert_is_present
 from selenium.webdriver.support.select import Select
-from support import Case, axpy_file, eventually
+from selenium.webdriver.support.wait import WebDriverWait
+from support import Case, axpy_file, eventually, sql
 
 MARKUP = '</script><img src=x onerror="document.title=1"><!-- & {{main.js}}'
 
@@ -67,10 +69,12 @@ class Page(Case):
         self.assertEqual([point["x"] for point in self.plotted("axpy")[0]], [1024, 4096])
         self.assertIn(MARKUP, self.text("#speedups tbody th"))
         self.assertRegex(self.text("#speedups td"), r"\d\.\d\d×")
+        self.assertIn("scale.json", self.text("#winners option:checked"))
+        Select(self.find("#winners select")[0]).select_by_index(1)
         self.assertEqual(self.text("#winners .differs"), "128")
         self.assertEqual("".join(self.text("#winners .ratio").split()), "1×,2×")
 
-        self.find("#speedups tbody tr:first-child button")[0].click()
+        self.find("#speedups tbody tr:nth-child(2) button")[0].click()
         eventually(lambda: MARKUP in self.text("#run > p"))
         self.assertEqual(self.plotted("Best so far")[0][-1], {"x": 2, "y": 2})
         self.assertEqual((self.browser.title, self.find("img, b")), ("tuner", []))
@@ -87,6 +91,56 @@ class Page(Case):
         self.assertEqual(sorted(sizes), [point["x"] for point in default])
         for section in ("#speedups", "#winners"):
             self.assertRegex(self.text(section), r"mean \d\.\d\d×, worst \d\.\d\d×")
+
+    def test_own_results_stay_in_view_by_their_files_with_a_roofline_and_a_history(self):
+        self.write("calls.csv", b"routine,n,count\naxpy,2000000,5\naxpy,4096,50\n")
+        self.tuner("--kernel", "xaxpy", "-n", 65536, "--evaluations", 2)
+        sql(
+            self.database,
+            "UPDATE devices SET identity = 'old', description = "
+            "json_set(description, '$.driver', '0.1')",
+        )
+        self.tuner("--kernel", "xaxpy", "-n", 65536, "--evaluations", 2)
+        self.tuner("--kernel", self.own_kernel(2))
+        self.tuner("--workload", "calls.csv", "--evaluations", 3)
+        self.take_in(*(axpy_file(f"Card {i}", [1, 2]) for i in range(120)))
+        self.tuner("report", "--output", "report.html")
+        self.browser.get((self.folder / "report.html").as_uri())
+
+        best, trials, before = self.plotted("Best so far")
+        self.assertLess(before[0]["y"] / min(trial["y"] for trial in trials), 20)
+        self.assertIn("calls.csv (axpy)", self.text("#run select option:checked"))
+        self.assertEqual(self.text("#speedups thead span"), "calls.csv (axpy),scale.json,xaxpy")
+        rows = [row.text for row in self.find("#speedups tbody th")]
+        self.assertEqual([", driver " in row for row in rows], [True] * 2 + [False] * 6)
+        self.find("#speedups > button")[0].click()
+        self.assertEqual(len(self.find("#speedups tbody th")), 122)
+        [point], roof = self.plotted("Roofline")
+        self.assertEqual(roof[-1]["y"], self.json("devices")[0]["peaks"]["gflops_32"])
+        self.assertEqual(point["y"], self.json("best", "--device=0")[1]["gflops"])
+        Select(self.find("#device select")[1]).select_by_index(1)
+        self.assertEqual(len(self.plotted("History")[0]), 2)
+        self.assertIn("0.1", self.text("#device tbody tr:last-child"))
+        self.assertEqual(self.browser.get_log("browser"), [])
+
+    def test_one_names_a_device_reads_a_log_and_removes_a_run(self):
+        self.tuner("--kernel", self.own_kernel(3))
+        server = self.serve(database=self.database)
+        self.browser.get(server.url)
+        eventually(lambda: self.find("#device input"))[0].send_keys("<b>lab\n")
+        eventually(lambda: self.text("#speedups tbody th") == "<b>lab")
+        self.find("#run summary")[0].click()
+        eventually(lambda: "three</b> is odd" in self.text("#run pre"))
+        self.find("nav a[href='#run']")[0].click()
+        for agrees in (False, True):
+            self.assertEqual(server.get("/runs")["total"], 1)
+            self.find("#run .bar button")[0].click()
+            question = WebDriverWait(self.browser, 60).until(alert_is_present())
+            self.assertRegex(question.text, "(?s)Remove 1 run .*scale.json")
+            question.accept() if agrees else question.dismiss()
+        eventually(lambda: "No winner is stored" in self.text("main"))
+        self.assertFalse(self.find("#run")[0].is_displayed())
+        self.assertEqual(self.browser.get_log("browser"), [])
 
     def test_plots_follow_the_colour_scheme(self):
         self.take_in(axpy_file("Card", [1, 3]))

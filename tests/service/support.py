@@ -77,7 +77,7 @@ def axpy_file(device, times, n=4096):
 
 
 def conform(method, path, status, kind, answer):
-    route = re.sub(r"^/(runs|jobs)/.+", r"/\1/{id}", path)
+    route = re.sub(r"^/(runs|jobs|devices)/.+", r"/\1/{id}", path)
     operation = API["paths"].get(route, {}).get(method.lower())
     if status >= 400:
         schema = API["components"]["schemas"]["Error"]

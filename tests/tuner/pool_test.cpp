@@ -10,6 +10,7 @@
 #include "tests/support/catch.hpp"
 #include "tests/support/memory_store.hpp"
 #include "tests/support/program.hpp"
+#include "tests/support/scratch.hpp"
 #include "tests/support/scripted_executor.hpp"
 #include "tests/support/whole_job.hpp"
 #include "tuner/core/error.hpp"
@@ -197,4 +198,34 @@ TEST_CASE("The number of workers follows the affinity mask and the free memory")
   CHECK(size_pool({16, 2 * gb}, gpu, 0, {}).workers == 2);
   CHECK(size_pool({16, 0}, gpu, 0, 8).workers == 1);
   CHECK(size_pool({16, 100 * gb}, {.type = "GPU", .global_memory = 2 * gb}, 0, {}).workers == 3);
+}
+
+TEST_CASE("The limits of a control group and its parents count, in either version") {
+  const tests::Scratch root;
+  const auto put = [&](const std::string& name, const std::string& text) {
+    std::filesystem::create_directories(std::filesystem::path(root / name).parent_path());
+    write_file(root / name, text);
+  };
+  put("proc/meminfo", "MemAvailable: 1000 kB\n");
+  const auto unlimited = available_resources(root.path());
+  SECTION("Version 1") {
+    put("proc/self/cgroup", "5:memory:/job/step\n4:cpu,cpuacct:/docker/unseen\n");
+    put("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "-1\n");
+    put("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000\n");
+    put("sys/fs/cgroup/memory/job/step/memory.limit_in_bytes", "9223372036854771712\n");
+    CHECK(available_resources(root.path()).cores == unlimited.cores);
+    CHECK(available_resources(root.path()).free_bytes == unlimited.free_bytes);
+    put("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "50000\n");
+    put("sys/fs/cgroup/memory/job/memory.limit_in_bytes", "5000\n");
+    put("sys/fs/cgroup/memory/job/memory.stat", "rss 1\ntotal_rss 2000\n");
+  }
+  SECTION("Version 2") {
+    put("proc/self/cgroup", "0::/job/step\n");
+    put("sys/fs/cgroup/job/cpu.max", "50000 100000\n");
+    put("sys/fs/cgroup/job/step/cpu.max", "max 100000\n");
+    put("sys/fs/cgroup/job/step/memory.max", "5000\n");
+    put("sys/fs/cgroup/job/step/memory.stat", "anon 2000\n");
+  }
+  CHECK(available_resources(root.path()).cores == 1);
+  CHECK(available_resources(root.path()).free_bytes == 3000);
 }

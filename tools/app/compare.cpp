@@ -7,6 +7,7 @@
 #include <future>
 #include <set>
 
+#include "db/warm_start.hpp"
 #include "kernels/catalogue.hpp"
 #include "tools/app/findings.hpp"
 #include "tools/app/selection.hpp"
@@ -19,6 +20,7 @@ namespace {
 using Winners = std::vector<db::Winner>;
 
 constexpr std::size_t shortest_id = 8;
+constexpr std::size_t most_relatives = 4;
 
 bool is_start_of(const std::string& word, const std::string& id) {
   return word.size() >= shortest_id && id.starts_with(word);
@@ -88,8 +90,10 @@ class Comparer {
   // In the order of the words.
   Winners chosen_winners(const db::Database& database) {
     auto all = request_.by_run ? db::run_winners(database) : db::winners(database);
+    if (!request_.by_run) untimed_ = db::untimed_sets(database);
     Winners chosen;
     std::set<std::string> runs;
+    all.insert(all.end(), untimed_.begin(), untimed_.end());
     for (const auto& word : request_.columns) {
       for (auto& winner : meant_by(word, all, database)) {
         if (runs.insert(winner.run_id).second) chosen.push_back(std::move(winner));
@@ -101,17 +105,24 @@ class Comparer {
         return winner.subject.device.name;
       });
     }
-    return select(std::move(chosen), {request_.problem});
+    chosen = select(std::move(chosen), {request_.problem});
+    if (request_.columns.empty() && std::ranges::any_of(chosen, &db::Winner::is_timed))
+      std::erase_if(chosen, std::not_fn(&db::Winner::is_timed));
+    return chosen;
   }
 
   Winners meant_by(const std::string& word, const Winners& all, const db::Database& database) {
     if (names_a_present_device(word)) {
       const auto device = DeviceChoice{word, request_.device.platform}.resolve(context_);
-      return those_that(all, [&](const db::Winner& winner) { return belongs_to(winner, device); });
+      auto found =
+          those_that(all, [&](const db::Winner& winner) { return belongs_to(winner, device); });
+      return select(found, {request_.problem}).empty() ? relatives_in_all_kernels(device) : found;
     }
-    auto found = those_that(all, [&](const db::Winner& winner) {
-      return is_named(winner.subject.device, word) || winner.subject.device.hardware_id() == word;
-    });
+    auto found = those_that(
+        all, [&](const db::Winner& winner) { return has_label(winner.subject.device, word); });
+    if (found.empty())
+      found = those_that(
+          all, [&](const db::Winner& winner) { return is_named(winner.subject.device, word); });
     if (found.empty())
       found = those_that(all, [&](const db::Winner& winner) { return has_trait(winner, word); });
     if (found.empty()) {
@@ -123,22 +134,71 @@ class Comparer {
     if (!found.empty()) return found;
     std::set<std::string> names;
     for (const auto& winner : all) names.insert(full_name(winner.subject.device));
-    throw InputError(fmt::format(
-        "no winner is stored for a device, driver, library or run '{}'{}", word,
-        names.empty() ? "" : "; there are some for " + join({names.begin(), names.end()})));
+    throw InputError(fmt::format("no winner is stored for a device, driver, library or run '{}'{}",
+                                 word,
+                                 names.empty() ? "" : "; there are some for " + some_of(names)));
   }
 
-  // Only equal problems meet. Those with something to compare come first.
-  static std::vector<Winners> by_problem(Winners winners) {
+  // The nearest devices that CLBlast's source has for this kernel and precision.
+  [[nodiscard]] Winners relatives(const db::Subject& subject) const {
+    Winners found;
+    for (const auto* listed : db::nearest_first(untimed_, subject)) {
+      if (found.size() < most_relatives &&
+          listed->subject.problem.precision == subject.problem.precision)
+        found.push_back(*listed);
+    }
+    return found;
+  }
+
+  [[nodiscard]] Winners relatives_in_all_kernels(const Device& device) const {
+    std::set<std::pair<std::string, Precision>> problems;
+    Winners found;
+    for (const auto& listed : untimed_) {
+      const auto& problem = listed.subject.problem;
+      if (problems.emplace(problem.kernel, problem.precision).second)
+        std::ranges::move(relatives({device, {}, problem}), std::back_inserter(found));
+    }
+    return found;
+  }
+
+  // Only equal problems meet, and a set without a time joins its kernel's at every size. Those with
+  // something to compare come first.
+  [[nodiscard]] std::vector<Winners> by_problem(Winners winners) const {
     std::map<std::tuple<std::string, Precision, Shape>, Winners> groups;
+    std::ranges::stable_partition(winners, &db::Winner::is_timed);
     for (auto& winner : winners) {
       const auto& problem = winner.subject.problem;
-      groups[{problem.kernel, problem.precision, problem.arguments}].push_back(std::move(winner));
+      const std::tuple key(problem.kernel, problem.precision, problem.arguments);
+      const auto is_kin = [&](auto group) {
+        return group != groups.end() && std::get<0>(group->first) == problem.kernel &&
+               std::get<1>(group->first) == problem.precision;
+      };
+      auto group = groups.lower_bound(key);
+      if (winner.is_timed() || !is_kin(group)) {
+        groups[key].push_back(std::move(winner));
+        continue;
+      }
+      for (; is_kin(group); ++group) group->second.push_back(winner);
     }
     std::vector<Winners> ordered;
-    for (auto& [problem, group] : groups) ordered.push_back(std::move(group));
+    for (auto& [problem, group] : groups) {
+      if (request_.columns.size() < 2 && !request_.by_run) add_relatives(group);
+      ordered.push_back(std::move(group));
+    }
     std::ranges::stable_partition(ordered, [](const Winners& group) { return group.size() > 1; });
     return ordered;
+  }
+
+  // Of the first device that was tuned with this database, or else the first of all, if there is
+  // room beside it.
+  void add_relatives(Winners& group) const {
+    const auto own =
+        std::ranges::find_if(group, [](const db::Winner& winner) { return !winner.source; });
+    for (auto& relative : relatives((own != group.end() ? *own : group.front()).subject)) {
+      if (group.size() <= most_relatives &&
+          std::ranges::count(group, relative.run_id, &db::Winner::run_id) == 0)
+        group.push_back(std::move(relative));
+    }
   }
 
   std::vector<std::optional<WinnerRace>> measure(const std::vector<Winners>& groups,
@@ -154,6 +214,9 @@ class Comparer {
         for (const auto& winner : groups[i]) {
           if (!runnable) runnable = runnable_problem(winner.subject);
         }
+        if (const auto* kernel = kernels::known_kernel(problem.kernel);
+            kernel != nullptr && !groups[i].front().is_timed())
+          runnable = Problem{kernel->name(), problem.precision, kernel->arguments({})};
         if (!runnable || is_sweep(problem))
           throw InputError("it is no kernel that can be timed here");
         kernels::require_fit(kernels::kernel_for(*runnable), *runnable, device);
@@ -189,6 +252,7 @@ class Comparer {
 
   const Context& context_;
   CompareRequest request_;
+  Winners untimed_;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <algorithm>
+#include "db/devices.hpp"
 #include "tuner/core/log.hpp"
 #include "tuner/core/text.hpp"
 #include "tuner/process/pool.hpp"
@@ -47,12 +48,13 @@ bool is_named(const Device& device, const std::string& part) {
   if (device.architecture().empty() && wanted.ends_with(')') &&
       wanted.starts_with(lower_case(device.model_name()) + " ("))
     return true;
-  return lower_case(join({device.name, device.board_name, device.model()}, "\n")).find(wanted) !=
-         std::string::npos;
+  return lower_case(join({device.name, device.board_name, device.model(), device.label}, "\n"))
+             .find(wanted) != std::string::npos;
 }
 
 std::string full_name(const Device& device) {
-  return device.architecture().empty() ? device.name : device.model();
+  const auto name = device.architecture().empty() ? device.name : device.model();
+  return device.label.empty() ? name : device.label + ", " + name;
 }
 
 bool names_a_present_device(const std::string& word) {
@@ -67,6 +69,31 @@ std::vector<Device> present_devices(const Context& context) {
   return std::move(devices);
 }
 
+std::vector<Device> with_stored_notes(const Context& context, std::vector<Device> devices) {
+  try {
+    const db::Database database(context.database, db::Access::read);
+    for (auto& device : devices) device = db::with_stored_notes(database, device);
+  } catch (const std::exception& error) {
+    log::debug("The devices' labels cannot be read: {}", error.what());
+  }
+  return devices;
+}
+
+std::vector<Device> named_among(const std::vector<Device>& devices, const std::string& word) {
+  std::vector<Device> labelled;
+  std::vector<Device> named;
+  for (const auto& device : devices) {
+    if (has_label(device, word)) labelled.push_back(device);
+    if (is_named(device, word)) named.push_back(device);
+  }
+  return labelled.empty() ? named : labelled;
+}
+
+bool has_label(const Device& device, const std::string& word) {
+  return device.hardware_id() == word ||
+         (!word.empty() && lower_case(device.label) == lower_case(word));
+}
+
 bool DeviceChoice::means_all() const { return lower_case(device.value_or("")) == "all"; }
 
 std::vector<Device> DeviceChoice::all(const Context& context) const {
@@ -74,7 +101,8 @@ std::vector<Device> DeviceChoice::all(const Context& context) const {
 }
 
 Device DeviceChoice::resolve(const Context& context) const {
-  return choose(present_devices(context));
+  const auto devices = present_devices(context);
+  return choose(device && !is_number(*device) ? with_stored_notes(context, devices) : devices);
 }
 
 Device DeviceChoice::choose(const std::vector<Device>& devices) const {
@@ -86,10 +114,7 @@ Device DeviceChoice::choose(const std::vector<Device>& devices) const {
 
   auto matches = choices;
   std::erase_if(matches, [&](const Device& d) { return std::to_string(d.*number) != wanted; });
-  if (matches.empty() && !names_a_present_device(wanted)) {
-    std::ranges::copy_if(choices, std::back_inserter(matches),
-                         [&](const Device& d) { return is_named(d, wanted); });
-  }
+  if (matches.empty() && !names_a_present_device(wanted)) matches = named_among(choices, wanted);
   if (matches.size() == 1) return matches.front();
   throw InputError(fmt::format("{} '{}'; choose from:{}",
                                matches.empty() ? "there is no device" : "several devices match",

@@ -26,10 +26,17 @@ struct DeviceChoice {
 // Logs why a device is missing, and throws JobError if there is none.
 std::vector<Device> present_devices(const Context& context);
 
-// By a part of its name or its architecture.
+// With their labels and peaks, if the database can be read.
+std::vector<Device> with_stored_notes(const Context& context, std::vector<Device> devices);
+
+// By a part of its name, its architecture or its label.
 bool is_named(const Device& device, const std::string& part);
 
-// With the architecture, if it has one.
+// By its whole label or its id. Where a device has that, the word means no other.
+bool has_label(const Device& device, const std::string& word);
+std::vector<Device> named_among(const std::vector<Device>& devices, const std::string& word);
+
+// With its label and its architecture, if it has them.
 std::string full_name(const Device& device);
 
 // True for a small number; "4090" is a part of a name.

@@ -3,8 +3,20 @@
 #include <fmt/core.h>
 
 #include "kernels/catalogue.hpp"
+#include "kernels/clblast/calls/forms.hpp"
+#include "kernels/peaks.hpp"
+#include "kernels/spec/t1/in_memory.hpp"
 
 namespace tuner::app {
+namespace {
+
+kernels::Work work_of(const db::Winner& winner) {
+  const auto* kernel = kernels::kernel_of(winner.subject.problem);
+  return kernel != nullptr ? kernel->work(winner.subject.problem)
+                           : kernels::Work{winner.operations, winner.bytes};
+}
+
+}  // namespace
 
 std::string Rates::unit() const {
   if (gb_per_s) return "GB/s";
@@ -19,13 +31,58 @@ std::string Rates::figure() const {
 std::string Rates::text() const { return unit().empty() ? "" : figure() + " " + unit(); }
 
 Rates rates(const Problem& problem, double time_ms) {
-  const auto* kernel = kernels::kernel_of(problem);
-  if (kernel == nullptr) return {};
+  return rates({.subject = {.problem = problem}, .standing = {.time_ms = time_ms}});
+}
+
+Rates rates(const db::Winner& winner) {
   const auto rate = [&](double amount) {
-    return amount > 0 ? std::optional(amount / time_ms / 1e6) : std::nullopt;
+    return amount > 0 && winner.is_timed() ? std::optional(amount / winner.standing.time_ms / 1e6)
+                                           : std::nullopt;
   };
-  const auto work = kernel->work(problem);
+  const auto work = work_of(winner);
   return {rate(work.operations), rate(work.bytes)};
+}
+
+std::string ShareOfLimit::text() const {
+  return fmt::format("{:.{}f}% of the device's {:.0f} {}{}", 100 * share, share < 0.1 ? 1 : 0, peak,
+                     is_memory_bound ? "GB/s" : "GFLOPS",
+                     is_memory_bound && share > 1 ? ", since its data fits the caches" : "");
+}
+
+// A kernel that states no traffic must at least move its buffers once.
+std::optional<ShareOfLimit> share_of_limit(const db::Winner& winner) {
+  const auto& [device, software, problem] = winner.subject;
+  const auto arithmetic = device.peaks.find(kernels::peaks::arithmetic(problem.precision));
+  const auto bandwidth = device.peaks.find(kernels::peaks::bandwidth);
+  if (arithmetic == device.peaks.end() || bandwidth == device.peaks.end() || !has_time(winner) ||
+      !(arithmetic->second > 0 && bandwidth->second > 0))
+    return std::nullopt;
+  auto [operations, bytes, items] = work_of(winner);
+  if (operations + bytes <= 0) return std::nullopt;
+  if (const auto* kernel = kernels::kernel_of(problem);
+      bytes <= 0 && kernel != nullptr && !problem.user_kernel)
+    bytes = kernel->footprint(problem).total_bytes;
+  const double computing_ms = operations / arithmetic->second / 1e6;
+  const double moving_ms = bytes / bandwidth->second / 1e6;
+  const bool is_memory_bound = moving_ms > computing_ms;
+  return ShareOfLimit{
+      std::max(computing_ms, moving_ms) / winner.standing.time_ms, is_memory_bound,
+      (is_memory_bound ? bandwidth : arithmetic)->second,
+      operations > 0 && bytes > 0 ? std::optional(operations / bytes) : std::nullopt};
+}
+
+std::string title_of(const db::Subject& subject, const NamedValues& settings) {
+  const auto& [device, software, problem] = subject;
+  if (problem.kernel == kernels::calls::problem_name && problem.arguments.contains("family")) {
+    const auto family = to_text(problem.arguments.at("family"));
+    if (!problem.arguments.contains("calls") || kernels::calls::is_spread(problem))
+      return "dispatch table of " + family;
+    const auto unnamed = "workload " + to_text(problem.arguments.at("calls"));
+    return fmt::format("{} ({})", value_or(settings, "workload", unnamed), family);
+  }
+  const bool has_file = kernels::spec::is_source(problem) && !software.path.empty() &&
+                        !software.path.starts_with(kernels::spec::path_in_memory());
+  return has_file ? std::filesystem::path(software.path).filename().string() : problem.kernel;
 }
 
 std::vector<std::string> warnings(const Problem& problem, const Configuration& set) {
@@ -42,12 +99,14 @@ bool is_sweep(const Problem& problem) {
          kernel->info().method == kernels::Method::sweep;
 }
 
-bool has_score_for_time(const db::Winner& winner) {
-  return winner.source && !winner.threshold && is_sweep(winner.subject.problem);
+bool has_time(const db::Winner& winner) {
+  return winner.is_timed() &&
+         (!winner.source || winner.threshold || !is_sweep(winner.subject.problem));
 }
 
 std::string verification_text(const db::Winner& winner) {
   if (winner.verified) return "yes";
+  if (!winner.is_timed()) return "no (from CLBlast's source)";
   if (winner.has_failed)
     return winner.source ? "NO: it failed a check" : "NO: it failed a later check; tune again";
   return "not verified here (imported)";

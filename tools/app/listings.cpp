@@ -24,6 +24,8 @@ std::vector<int> precisions_of(const kernels::Kernel& kernel) {
 Json device_json(const Device& device) {
   return {{"index", device.index},
           {"name", device.name},
+          {"label", device.label},
+          {"peaks", device.peaks},
           {"architecture", device.architecture()},
           {"type", device.type},
           {"vendor", device.vendor},

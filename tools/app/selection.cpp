@@ -34,8 +34,13 @@ bool is_for(const auto& item, const Device& device) {
   return is_of(item, device) || (stored.host != device.host && stored.matches_model(device));
 }
 
-bool is_meant_by(const Device& device, const std::string& word) {
-  return is_named(device, word) || device.hardware_id() == word;
+template <typename Item>
+void keep_named(std::vector<Item>& items, const std::string& word) {
+  const bool is_label = std::ranges::any_of(
+      items, [&](const Item& item) { return has_label(item.subject.device, word); });
+  std::erase_if(items, [&](const Item& item) {
+    return !(is_label ? has_label : is_named)(item.subject.device, word);
+  });
 }
 
 template <typename Item>
@@ -45,12 +50,10 @@ void filter_by_device(std::vector<Item>& items, const Selection& selection) {
   } else if (selection.device_name && !items.empty()) {
     std::set<std::string> stored;
     for (const auto& item : items) stored.insert(full_name(item.subject.device));
-    std::erase_if(items, [&](const Item& item) {
-      return !is_meant_by(item.subject.device, *selection.device_name);
-    });
+    keep_named(items, *selection.device_name);
     if (items.empty()) {
       throw InputError(fmt::format("no results are stored for a device '{}'; there are some for {}",
-                                   *selection.device_name, join({stored.begin(), stored.end()})));
+                                   *selection.device_name, some_of(stored)));
     }
   }
 }
@@ -192,6 +195,13 @@ std::vector<Item> filtered(std::vector<Item> items, const Selection& selection) 
 
 }  // namespace
 
+std::string some_of(const std::set<std::string>& names) {
+  constexpr std::ptrdiff_t most = 8;
+  const auto shown = std::min(most, std::ssize(names));
+  return join({names.begin(), std::next(names.begin(), shown)}) +
+         (shown < std::ssize(names) ? fmt::format(", and {} more", std::ssize(names) - shown) : "");
+}
+
 Selection make_selection(const Context& context, ProblemChoice problem,
                          const DeviceChoice& device) {
   if (device.platform || names_a_present_device(device.device.value_or("")))
@@ -216,9 +226,8 @@ std::vector<db::StoredTable> select(std::vector<db::StoredTable> tables,
     return {};
   tables = filtered(std::move(tables),
                     {{.precisions = selection.problem.precisions}, std::nullopt, selection.device});
+  if (selection.device_name) keep_named(tables, *selection.device_name);
   std::erase_if(tables, [&](const db::StoredTable& stored) {
-    if (selection.device_name && !is_meant_by(stored.subject.device, *selection.device_name))
-      return true;
     const auto unknown = unknown_part(stored);
     if (!unknown.empty())
       log::info("Note: the imported run {} is passed over: {}.", stored.id, unknown);

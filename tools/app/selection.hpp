@@ -1,6 +1,8 @@
 // Which of the stored results a request means.
 #pragma once
 
+#include <set>
+
 #include "db/queries.hpp"
 #include "tools/app/device_choice.hpp"
 #include "tools/app/problem_choice.hpp"
@@ -12,6 +14,9 @@ struct Selection {
   Text device_name;              // looked up in the database, so it need not be present
   std::optional<Device> device;  // instead, one of this machine's
 };
+
+// For a message.
+std::string some_of(const std::set<std::string>& names);
 
 // A device's number is this machine's, so that lists the devices.
 Selection make_selection(const Context& context, ProblemChoice problem, const DeviceChoice& device);

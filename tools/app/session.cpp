@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "db/devices.hpp"
 #include "kernels/catalogue.hpp"
+#include "kernels/peaks.hpp"
 #include "tuner/core/error.hpp"
 #include "tuner/core/log.hpp"
 
@@ -48,6 +50,14 @@ Session::Session(const Context& context, const SessionOptions& options)
 void Session::turn_to(const Problem& problem) {
   pool_.turn_to(problem);
   settle_on(problem);
+}
+
+void Session::measure_peaks(db::Database& database, Precision precision) {
+  auto& device = subject_.device = db::with_stored_notes(database, subject_.device);
+  auto measured = kernels::peaks::measure(pool_, precision, device);
+  if (measured.empty()) return;
+  device.peaks.merge(measured);
+  database.transaction([&] { db::store_device(database, device); });
 }
 
 void Session::settle_on(const Problem& problem) {

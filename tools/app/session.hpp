@@ -31,6 +31,10 @@ class Session {
   // Returns once a worker is ready for this problem. Throws JobError if none can be.
   void turn_to(const Problem& problem);
 
+  // Unless the database has them for this device and driver. The subject's device then has them
+  // too.
+  void measure_peaks(db::Database& database, Precision precision);
+
   WorkerPool& pool() { return pool_; }
   [[nodiscard]] const Installation& installation() const { return installation_; }
   [[nodiscard]] const db::Subject& subject() const { return subject_; }

@@ -26,6 +26,7 @@ struct Claim {
   std::optional<std::vector<Check>> table_checks;  // of a set of a dispatch table
   std::string imported_run;                        // empty for a local result, and for --set
   bool is_for_some_sizes = false;                  // as the entries of a user's table are
+  std::optional<StoredTiming> timing;
 
   bool operator==(const Claim& other) const {
     const auto has_same_calls = [&] {
@@ -74,7 +75,31 @@ std::vector<Configuration> shipped_sets(const db::ResultIndex& index, const db::
 void add_once(std::vector<Claim>& claims, Claim claim) {
   const auto same = std::ranges::find(claims, claim);
   if (same == claims.end()) return claims.push_back(std::move(claim));
+  if (claim.timing &&
+      (!same->timing || (claim.imported_run.empty() && !same->imported_run.empty())))
+    same->timing = claim.timing;
   if (claim.imported_run.empty()) same->imported_run.clear();
+}
+
+std::optional<StoredTiming> timing_of(const db::Winner& winner) {
+  if (is_sweep(winner.subject.problem)) return std::nullopt;
+  return StoredTiming{.clock = winner.standing.clock,
+                      .time_ms = winner.standing.time_ms,
+                      .baseline_ms = winner.baseline_ms,
+                      .driver = winner.subject.device.driver};
+}
+
+// At the calls that get the set.
+std::optional<StoredTiming> timing_of(const db::StoredTable& stored, const Configuration& set) {
+  StoredTiming timing{{}, Clock::host, 0, 0, stored.subject.device.driver};
+  for (const auto& call : stored.dispatch.calls) {
+    if (stored.dispatch.set_at(call.set) != set || call.count <= 0 || call.default_ms <= 0)
+      continue;
+    timing.shapes.push_back({call.shape, call.count});
+    *timing.time_ms += call.count * call.ms_under(call.set);
+    *timing.baseline_ms += call.count * call.default_ms;
+  }
+  return timing.shapes.empty() ? std::nullopt : std::optional(timing);
 }
 
 void add_winner_claims(std::vector<Claim>& claims, const db::ResultIndex& index,
@@ -83,9 +108,11 @@ void add_winner_claims(std::vector<Claim>& claims, const db::ResultIndex& index,
   if (!problem) return;
   problem->covers_spread = winner.spread != nullptr;
   if (winner.source) kernels::require_fit(kernels::kernel_for(*problem), *problem, device);
-  for (const auto& set : shipped_sets(index, winner))
-    add_once(claims,
-             {device, *problem, kernels::spell_parameters(*problem, set), std::nullopt, run});
+  for (const auto& set : shipped_sets(index, winner)) {
+    const auto parameters = kernels::spell_parameters(*problem, set);
+    add_once(claims, {device, *problem, parameters, std::nullopt, run, false,
+                      set == winner.standing.configuration ? timing_of(winner) : std::nullopt});
+  }
   if (!winner.spread || kernels::clblast_kernel_of(*problem) != nullptr) return;
   for (const auto& call : winner.spread->calls) {
     add_once(claims, {device, *problem,
@@ -108,7 +135,8 @@ void add_claims(std::vector<Claim>& claims, const db::ResultIndex& index, const 
     unless_foreign_fault(run, [&] {
       if (stored.is_imported) require_room(stored, device);
       for (const auto& each : kernels::calls::checks_of(stored.subject.problem, stored.dispatch))
-        add_once(claims, {device, stored.subject.problem, each.set, each.checks, run});
+        add_once(claims, {device, stored.subject.problem, each.set, each.checks, run, false,
+                          timing_of(stored, each.set)});
     });
   }
 }
@@ -141,12 +169,34 @@ std::vector<Claim> stored_claims(const Context& context, const VerifyRequest& re
   std::vector<Claim> claims;
   const auto dispatch_tables = select(index.dispatch_tables(), {request.problem});
   for (const auto& device : present) add_claims(claims, index, device, winners, dispatch_tables);
+  for (auto& claim : claims) {
+    if (!request.all) claim.timing.reset();
+  }
   if (claims.empty()) {
     throw JobError(fmt::format("{} holds no such winner for {}; tune first, or give --set",
                                database.path().string(),
                                everywhere ? "this machine's devices" : present.front().name));
   }
   return claims;
+}
+
+// A wrong result in the timing overturns the verdict. The times go into the run's settings, since
+// as trials a search would take them for its own.
+Verification concluded(const Context& context, const Claim& claim, Session& session,
+                       db::RunRecord& record, Trial verdict) {
+  Verification done{claim.device, claim.problem};
+  if (claim.timing && !is_failure(verdict.status)) {
+    context.observer->stage("timing " + to_text(claim.problem));
+    const auto& timing =
+        done.timing.emplace(time_again(session, verdict.configuration, *claim.timing));
+    if (timing.failure && timing.failure->status == Status::wrong_result) verdict = *timing.failure;
+    if (timing.time_ms && !claim.table_checks) record.add_settings({{"time_ms", *timing.time_ms}});
+    if (timing.baseline_ms && !claim.table_checks)
+      record.add_settings({{"baseline_ms", *timing.baseline_ms}});
+  }
+  record.add_trial(Purpose::verification, verdict, session.pool().now());
+  done.verdict = std::move(verdict);
+  return done;
 }
 
 Verification check_calls(const Context& context, const Claim& claim, db::Database& database) {
@@ -157,6 +207,8 @@ Verification check_calls(const Context& context, const Claim& claim, db::Databas
     for (const auto& shape : item.shapes)
       bytes += kernels::calls::bytes_of(kernels::calls::completed(shape), claim.problem.precision);
   }
+  if (claim.timing)
+    bytes += kernels::calls::bytes_of(Domain{claim.timing->shapes}, claim.problem.precision);
   const int jobs = std::clamp(static_cast<int>(checks.size()), 1, available_resources().cores);
   Session session(
       context,
@@ -165,8 +217,7 @@ Verification check_calls(const Context& context, const Claim& claim, db::Databas
   context.observer->stage("compiling whole programs to verify " + to_text(claim.problem));
   auto verdict =
       tuner::verify(session.pool(), {claim.problem}, {{claim.parameters, checks}}).front();
-  record.add_trial(Purpose::verification, verdict, session.pool().now());
-  return {claim.device, claim.problem, verdict};
+  return concluded(context, claim, session, record, verdict);
 }
 
 Verification check(const Context& context, const Claim& claim, db::Database& database) {
@@ -195,13 +246,15 @@ Verification check(const Context& context, const Claim& claim, db::Database& dat
   if (!verdict) {
     verdict = tuner::verify(session.pool(), {problem, current}, {{parameters, planned()}}).front();
   }
-  record.add_trial(Purpose::verification, *verdict, session.pool().now());
-  auto all = warnings(problem, parameters);
+  auto done = concluded(context, claim, session, record, *verdict);
+  if (done.timing && !rates(problem, 1).unit().empty())
+    session.measure_peaks(database, problem.precision);
+  auto& all = done.warnings = warnings(problem, parameters);
   std::istringstream lines(
       value_or<std::string>(session.installation().facts, kernels::spec::warnings_fact, ""));
   for (std::string line; std::getline(lines, line);) all.push_back(line);
   for (const auto& text : all) log::warning("{}{}", text, text.ends_with('.') ? "" : ".");
-  return {claim.device, claim.problem, *verdict, all};
+  return done;
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 
 #include "tools/app/device_choice.hpp"
 #include "tools/app/problem_choice.hpp"
+#include "tools/app/winner_race.hpp"
 
 namespace tuner::app {
 
@@ -10,7 +11,7 @@ struct VerifyRequest {
   ProblemChoice problem;
   DeviceChoice device;
   std::optional<Configuration> set;  // instead of the stored winners; the current ones complete it
-  bool all = false;                  // every winner and workload for this machine's devices
+  bool all = false;  // every winner and workload for this machine's devices; also timed
 };
 
 struct Verification {
@@ -18,6 +19,7 @@ struct Verification {
   Problem problem;
   Trial verdict;
   std::vector<std::string> warnings;
+  std::optional<Retiming> timing;
 };
 
 // `on_each` hears of each as it ends. Throws InputError, JobError or Interrupted.

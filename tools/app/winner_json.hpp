@@ -3,7 +3,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "db/queries.hpp"
+#include "tools/app/findings.hpp"
 
 namespace tuner::app {
 
@@ -11,5 +11,7 @@ nlohmann::json winner_json(const db::Winner& winner);
 
 // Null if it is not stated.
 nlohmann::json precision_json(Precision precision);
+
+nlohmann::json limit_json(const std::optional<ShareOfLimit>& limit);
 
 }  // namespace tuner::app

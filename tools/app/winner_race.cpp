@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "kernels/spaces.hpp"
 #include "tuner/measure/race.hpp"
@@ -67,6 +68,35 @@ WinnerRace race_winners(Session& session, db::Database& database,
   WinnerRace outcome{subject.device, timing(current)};
   for (const auto& winner : winners) outcome.timings.push_back(timing(completed(current, winner)));
   return outcome;
+}
+
+Retiming time_again(Session& session, const Configuration& set, const StoredTiming& stored) {
+  const Domain domain{stored.shapes};
+  const auto& current = session.installation().current;
+  std::vector<Request> requests;
+  for (const auto& each : std::set{set, current}) {
+    requests.push_back({.problem = session.subject().problem,
+                        .configuration = each,
+                        .shapes = domain.at(domain.all()),
+                        .limits = generous_limits});
+  }
+  RaceRules rules{
+      .deadline_s = session.pool().now() + race_s, .max_rounds = 7, .clock = stored.clock};
+  if (domain.size() > 1) {
+    rules.plan = plan_for_many_shapes;
+    rules.has_many_shapes = true;
+  }
+  Retiming again{stored};
+  for (const auto& [entrant, failure, shapes] : race(session.pool(), requests, rules).entrants) {
+    if (entrant == set) again.failure = failure;
+    if (failure) continue;
+    double sum_ms = 0;
+    for (const auto i : domain.all())
+      sum_ms += domain.shapes[i].weight * median_ms(shapes[i].samples, shapes[i].clock);
+    if (entrant == set) again.time_ms = sum_ms;
+    if (entrant == current) again.baseline_ms = sum_ms;
+  }
+  return again;
 }
 
 }  // namespace tuner::app

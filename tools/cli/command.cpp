@@ -29,6 +29,10 @@ std::unique_ptr<Command> verify_command();
 std::unique_ptr<Command> export_command();
 std::unique_ptr<Command> import_command();
 std::unique_ptr<Command> compare_command();
+std::unique_ptr<Command> runs_command();
+std::unique_ptr<Command> show_command();
+std::unique_ptr<Command> remove_command();
+std::unique_ptr<Command> name_command();
 std::unique_ptr<Command> sweep_command();
 std::unique_ptr<Command> replay_command();
 std::unique_ptr<Command> bench_command();
@@ -45,13 +49,13 @@ std::unique_ptr<Command> stock_command(const std::string& kernels);  // in tune.
 namespace {
 
 constexpr std::array command_makers{
-    tune_command,    trace_command,   run_command,     best_command,
-    compare_command, verify_command,  export_command,  import_command,
-    sweep_command,   replay_command,  bench_command,
+    tune_command,   trace_command,   run_command,     best_command,   compare_command,
+    verify_command, export_command,  import_command,  runs_command,   show_command,
+    remove_command, name_command,    sweep_command,   replay_command, bench_command,
 #ifdef TUNER_SERVICE
-    report_command,  serve_command,   push_command,    pull_command,
+    report_command, serve_command,   push_command,    pull_command,
 #endif
-    submit_command,  devices_command, kernels_command, space_command};
+    submit_command, devices_command, kernels_command, space_command};
 
 constexpr int interrupted = 130;
 

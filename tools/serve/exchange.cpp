@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include <algorithm>
+
 #include "tuner/core/error.hpp"
 #include "tuner/core/json.hpp"
 #include "tuner/core/text.hpp"
@@ -38,12 +40,18 @@ void Query::finish() const {
                                known_.empty() ? "no parameters" : join(known_)));
 }
 
+std::string for_log(std::string text) {
+  std::ranges::replace(text, '\n', ' ');
+  return printable(std::move(text));
+}
+
 Reply json_reply(const Json& value, int status) {
   return {.status = status, .body = dump(value) + "\n"};
 }
 
 Reply error_reply(int status, const std::string& message) {
   auto reply = json_reply({{"error", message}}, status);
+  reply.complaint = message;
   reply.is_last = status == 401 || status == 403;
   if (status == 401) reply.headers["WWW-Authenticate"] = "Bearer";
   if (status == 429 || status == 503) reply.headers["Retry-After"] = "2";

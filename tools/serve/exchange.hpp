@@ -56,8 +56,12 @@ struct Reply {
   std::string body;
   std::shared_ptr<TemporaryFile> file;  // in place of the body
   std::map<std::string, std::string> headers;
-  bool is_last = false;  // of its connection, which a stranger may not keep
+  std::string complaint;  // of a refusal, for the log
+  bool is_last = false;   // of its connection, which a stranger may not keep
 };
+
+// Text that a client has had a hand in, on one line.
+std::string for_log(std::string text);
 
 Reply json_reply(const nlohmann::json& value, int status = 200);
 Reply error_reply(int status, const std::string& message);

@@ -10,6 +10,7 @@
 #include "tools/serve/routes.hpp"
 #include "tuner/core/error.hpp"
 #include "tuner/core/json.hpp"
+#include "tuner/core/log.hpp"
 #include "tuner/core/text.hpp"
 
 namespace tuner::service {
@@ -142,10 +143,15 @@ Reply upload(Call& call) {
   });
   auto totals = Json::parse(result.out, nullptr, /*allow_exceptions=*/false);
   if (totals.is_discarded()) throw Refusal(422, "the import failed: " + result.complaint());
+  log::info("{} uploaded '{}' ({}): {}, {} of them new.", call.request.client, for_log(name),
+            format_bytes(static_cast<double>(std::filesystem::file_size(file.path()))),
+            counted(totals.at("results"), "result"), totals.at("new_results").get<std::int64_t>());
   if (result.status == 0) return json_reply(totals);
   const auto& bad = totals.at(totals.at("refused").empty() ? "skipped" : "refused").at(0);
   totals["error"] = bad.at("file").get<std::string>() + ": " + bad.at("cause").get<std::string>();
-  return json_reply(totals, 400);
+  auto reply = error_reply(400, totals["error"]);
+  reply.body = json_reply(totals).body;
+  return reply;
 }
 
 }  // namespace

@@ -64,6 +64,14 @@ Reply answer(const HttpServer::Handler& handler, const Request& request) try {
   return error_reply(500, error.what());
 }
 
+void log_refusal(const std::string& client, const std::string& request, const Reply& reply) {
+  constexpr std::size_t longest = 200;
+  constexpr int first_refusal = 400;
+  if (reply.status < first_refusal) return;
+  log::info("Refused {} from {} with {}: {}", for_log(request.substr(0, longest)), client,
+            reply.status, for_log(reply.complaint.substr(0, longest)));
+}
+
 void send_reply(Connection& connection, const Reply& reply, bool keep_alive = false,
                 bool with_body = true) {
   const auto size = reply.file ? std::filesystem::file_size(reply.file->path()) : reply.body.size();
@@ -102,6 +110,7 @@ bool serve_request(Connection& connection, const std::string& client,
                                       .parameters = parse_query(query),
                                       .header = [&](const char* name) { return head.header(name); },
                                       .read_body = read_body});
+  log_refusal(client, head.method + " " + path, reply);
   const bool keep_alive = head.keep_alive && is_read && !reply.is_last;
   send_reply(connection, reply, keep_alive, head.method != "HEAD");
   if (!is_read) connection.linger(linger_s);
@@ -114,7 +123,9 @@ void serve_connection(Connection& connection, const std::string& client, bool ha
     throw Refusal(503, fmt::format("{} connections are open; try again", limits::connections));
   while (!stop.is_requested() && serve_request(connection, client, handler)) continue;
 } catch (const Refusal& refusal) {
-  send_reply(connection, error_reply(refusal.status, refusal.what()));
+  const auto reply = error_reply(refusal.status, refusal.what());
+  log_refusal(client, "a request", reply);
+  send_reply(connection, reply);
   connection.linger(has_room ? linger_s : refusal_s);
 }
 

@@ -17,6 +17,7 @@
 #include "tuner/core/error.hpp"
 #include "tuner/core/json.hpp"
 #include "tuner/core/log.hpp"
+#include "tuner/core/text.hpp"
 #include "tuner/process/pool.hpp"
 
 namespace tuner::service {
@@ -34,6 +35,19 @@ std::string now() {
   return fmt::format("{:%FT%T}.{:03}Z", fmt::gmtime(time.tv_sec), time.tv_nsec / 1'000'000);
 }
 
+// Of the summary of one kernel, or a list of them.
+std::string causes_in(const Json& result) {
+  std::vector<std::string> causes;
+  for (const auto& summary : result.is_array() ? result : Json::array({result})) {
+    for (const auto* key : {"error", "shortfall"}) {
+      if (summary.contains(key) && summary[key].is_string() &&
+          !summary[key].get<std::string>().empty())
+        causes.push_back(summary.value("kernel", "") + ": " + summary[key].get<std::string>());
+    }
+  }
+  return causes.empty() ? "some kernels have no result" : join(causes, "; ");
+}
+
 }  // namespace
 
 struct Job {
@@ -48,7 +62,9 @@ struct Job {
     record["state"] = state;
     if (!is("queued")) record[is("running") ? "started_at" : "ended_at"] = now();
     record["message"] = "";
-    log::info("Job {} is {}.", record.at("id").get<std::string>(), state);
+    const auto id = record.at("id").get<std::string>();
+    if (!is("failed")) return log::info("Job {} is {}.", id, state);
+    log::info("Job {} has failed: {}", id, for_log(record.at("error")));
   }
 
   void stop() {
@@ -73,7 +89,7 @@ struct Job {
     if (Json::accept(result->out)) record["result"] = Json::parse(result->out);
     if (result->status != 0)
       record["error"] =
-          record["result"].is_null() ? result->complaint() : "some kernels have no result";
+          record["result"].is_null() ? result->complaint() : causes_in(record["result"]);
     turn(result->status == 0 ? "done" : "failed");
     if (const auto& tuned = record["result"];
         tuned.contains("speedup") && tuned["speedup"].is_number())

@@ -76,6 +76,7 @@ WinnerIndex::WinnerIndex(std::vector<db::Winner> winners) : winners_(std::move(w
     auto& model = by_kernel_[key_of(problem)][device.model()];
     model.names.insert(
         {lower_case(device.name), lower_case(device.model_name()), lower_case(device.model())});
+    if (!device.label.empty()) model.names.insert(lower_case(device.label));
     model.ids.insert(device.hardware_id());
     model.entries.push_back(
         {&winner, device.hardware_id(),
@@ -144,7 +145,7 @@ Reply WinnerIndex::look_up(Query& query, const std::vector<Device>& present) con
   const auto rank = [&](const Entry& entry) {
     return std::tuple(entry.is_doubtful,
                       distance(entry.winner->subject.problem.arguments, wanted.arguments),
-                      entry.hardware != device);
+                      entry.hardware != device && entry.winner->subject.device.label != device);
   };
   const auto& best = *std::ranges::min_element(model->entries, {}, rank);
   if (std::isinf(std::get<double>(rank(best))) && std::get<bool>(key_of(wanted)))

@@ -4,6 +4,7 @@
 
 #include "tools/app/listings.hpp"
 #include "tools/app/selection.hpp"
+#include "tools/app/upkeep/runs.hpp"
 #include "tools/app/values.hpp"
 #include "tools/serve/filter.hpp"
 #include "tools/serve/pictures.hpp"
@@ -19,22 +20,9 @@ std::int64_t page_size(Query& query) {
   return app::parse_integer("limit", query.take("limit").value_or("100"), 1, limits::page);
 }
 
-// One entry for each piece of hardware, with its latest driver.
 Reply devices(Call& call) {
   call.query.finish();
-  auto list = Json::array();
-  std::set<std::string> listed;
-  const auto add = [&](const Device& device, bool is_local) {
-    if (!listed.insert(device.hardware_id()).second) return;
-    auto& entry = list.emplace_back(app::device_json(device));
-    entry.update({{"host", device.host}, {"local", is_local}});
-    if (!is_local) entry["index"] = nullptr;
-  };
-  for (const auto& device : call.service.present) add(device, true);
-  call.service.read().query(
-      "SELECT description FROM devices ORDER BY name, rowid DESC", {},
-      [&](const db::Row& row) { add(Json::parse(row.text("description")), false); });
-  return json_reply(list);
+  return json_reply(devices_json(call.service.read(), call.service.present));
 }
 
 Reply kernels(Call& call) {
@@ -53,18 +41,43 @@ Reply winners(Call& call) {
       winners_json(app::select(call.service.winners.get()->winners(), filter.selection)));
 }
 
+Reply workloads(Call& call) {
+  const Filter filter(call.query, call.service.present);
+  call.query.finish();
+  return json_reply(
+      workloads_json(app::select(db::dispatch_tables(call.service.read()), filter.selection)));
+}
+
+Reply untimed(Call& call) {
+  const Filter filter(call.query, call.service.present);
+  call.query.finish();
+  return json_reply(
+      winners_json(app::select(db::untimed_sets(call.service.read()), filter.selection)));
+}
+
+Reply history(Call& call) {
+  const Filter filter(call.query, call.service.present);
+  call.query.finish();
+  const auto database = call.service.read();
+  return json_reply(
+      history_json(database, app::select(db::stored_runs(database), filter.selection)));
+}
+
 Reply runs(Call& call) {
   const Filter filter(call.query, call.service.present);
   const auto limit = page_size(call.query);
   const auto after = call.query.take("after");
+  const auto order = call.query.take("order").value_or("latest");
+  if (order != "latest" && order != "own") throw InputError("order must be latest or own");
   call.query.finish();
   const auto database = call.service.read();
-  const auto all = app::select(db::stored_runs(database), filter.selection);
+  auto all = app::select(db::stored_runs(database), filter.selection);
+  if (order == "own") app::put_own_runs_first(all);
   auto run = after ? std::ranges::find(all, *after, &db::StoredRun::id) : all.begin();
   if (after && run++ == all.end()) throw InputError("after must be the last page's 'next'");
   Json page{{"runs", Json::array()}, {"next", nullptr}, {"total", all.size()}};
   for (; run != all.end() && std::ssize(page["runs"]) < limit; ++run)
-    page["runs"].push_back(run_json(database, *run));
+    page["runs"].push_back(app::run_json(database, *run));
   if (run != all.end()) page["next"] = std::prev(run)->id;
   return json_reply(page);
 }
@@ -76,17 +89,6 @@ Reply run(Call& call) {
   if (found.empty()) throw Refusal(404, "there is no such run");
   const std::scoped_lock lock(call.service.drawing);
   return json_reply(run_picture(database, found.front()));
-}
-
-Json trial_json(const db::Row& row) {
-  return {{"run", row.text("run_id")},
-          {"sequence", row.integer("sequence")},
-          {"purpose", row.text("purpose")},
-          {"parameters", Json::parse(row.text("configuration"))},
-          {"status", row.text("status")},
-          {"cause", row.text("cause")},
-          {"time_ms", row.is_null("time_ms") ? Json() : Json(row.real("time_ms"))},
-          {"at_s", row.real("at_s")}};
 }
 
 // In the order of the table's key, so that a page costs the same wherever it lies, and no trial
@@ -117,7 +119,7 @@ Reply trials(Call& call) {
         "SELECT * FROM trials WHERE run_id = ? AND sequence > ? AND ? IN ('', status) ORDER BY "
         "sequence LIMIT ?",
         {*id, *id == first_run ? *sequence : -1, status.value_or(""), limit + 1 - std::ssize(list)},
-        [&](const db::Row& row) { list.push_back(trial_json(row)); });
+        [&](const db::Row& row) { list.push_back(app::trial_json(row)); });
   }
   Json next;
   if (std::ssize(list) > limit) {
@@ -136,9 +138,11 @@ Reply suites(Call& call) {
 }  // namespace
 
 Routes result_routes() {
-  return {{"GET", "/devices", devices}, {"GET", "/kernels", kernels}, {"GET", "/best", best},
-          {"GET", "/winners", winners}, {"GET", "/runs", runs},       {"GET", "/runs/{id}", run},
-          {"GET", "/trials", trials},   {"GET", "/suites", suites}};
+  return {
+      {"GET", "/devices", devices}, {"GET", "/kernels", kernels}, {"GET", "/best", best},
+      {"GET", "/winners", winners}, {"GET", "/runs", runs},       {"GET", "/runs/{id}", run},
+      {"GET", "/trials", trials},   {"GET", "/suites", suites},   {"GET", "/workloads", workloads},
+      {"GET", "/untimed", untimed}, {"GET", "/history", history}};
 }
 
 }  // namespace tuner::service

@@ -15,7 +15,7 @@ const Routes& all_routes() {
   static const Routes all = [] {
     Routes routes{{"GET", "/openapi.json",
                    [](Call&) { return Reply{.body = std::string(asset("openapi.json"))}; }}};
-    for (const auto& more : {result_routes(), file_routes(), job_routes()})
+    for (const auto& more : {result_routes(), file_routes(), job_routes(), upkeep_routes()})
       routes.insert(routes.end(), more.begin(), more.end());
     return routes;
   }();

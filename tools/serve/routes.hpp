@@ -44,6 +44,7 @@ using Routes = std::vector<Route>;
 Routes result_routes();
 Routes file_routes();
 Routes job_routes();
+Routes upkeep_routes();
 
 Reply answer(Service& service, const Request& request);
 

@@ -3,6 +3,8 @@
 
 #include "db/formats/json_reader.hpp"
 #include "db/result_table.hpp"
+#include "kernels/clblast/calls/forms.hpp"
+#include "tools/app/upkeep/runs.hpp"
 #include "tools/serve/pictures.hpp"
 #include "tuner/core/json.hpp"
 
@@ -61,13 +63,48 @@ Json value_json(const Value& value, std::vector<float>& times) {
           {"lower_ms", quantile(1)}, {"median_ms", quantile(2)}, {"upper_ms", quantile(3)}};
 }
 
+// A workload's trials are timed at different calls. They can be compared by the time of all calls,
+// with the baseline's time for those that a trial left out.
+class WorkloadTime {
+ public:
+  WorkloadTime(const db::Database& database, const std::string& run_id) {
+    database.query("SELECT lineup FROM lineups WHERE run_id = ?", {run_id},
+                   [&](const db::Row& row) {
+                     const DispatchTable table = Json::parse(row.view("lineup"));
+                     for (const auto& call : table.calls) counts_[call.shape] = call.count;
+                   });
+  }
+
+  // 0 for a trial at none of the calls.
+  double of(const db::Row& row) {
+    const auto measurements = db::read_trial(row).measurements;
+    if (row.view("purpose") == "baseline") baseline_ = measurements;
+    double sum_ms = 0;
+    bool has_call = false;
+    for (const auto& call : baseline_) {
+      const auto own = std::ranges::find_if(measurements, [&](const Measurement& each) {
+        return std::ranges::includes(each.shape, call.shape);
+      });
+      has_call |= own != measurements.end();
+      const auto& samples = (own != measurements.end() ? *own : call).samples;
+      if (!samples.empty())
+        sum_ms +=
+            counts_.try_emplace(call.shape, 1).first->second * median_ms(samples, Clock::host);
+    }
+    return has_call ? sum_ms : 0;
+  }
+
+ private:
+  std::map<Shape, double> counts_;  // they are stored when the run ends
+  std::vector<Measurement> baseline_;
+};
+
 class Picture {
  public:
-  void add(const db::Row& row) {
+  void add(const db::Row& row, double time_ms) {
     const auto status = parse_status(row.text("status"));
-    const double time_ms = row.real("time_ms");
     ++trials_;
-    if (is_failure(status)) return add_failure(row.text("status"), row.text("cause"));
+    if (is_failure(status)) return add_failure(row.text("status"), db::cause_without_log(row));
     if (!(time_ms > 0)) return;
     if (row.text("purpose") == "baseline") baseline_ms_ = time_ms;
     points_.push_back({trials_, row.real("at_s"), time_ms});
@@ -152,11 +189,16 @@ class Picture {
 
 Json run_picture(const db::Database& database, const db::StoredRun& run) {
   Picture picture;
+  std::optional<WorkloadTime> workload;
+  if (run.subject.problem.kernel == kernels::calls::problem_name)
+    workload.emplace(database, run.id);
   database.query(
       "SELECT * FROM trials WHERE run_id = ? AND (purpose IN ('baseline', 'search') OR status NOT "
       "IN ('ok', 'cut short')) ORDER BY sequence",
-      {run.id}, [&](const db::Row& row) { picture.add(row); });
-  auto out = run_json(database, run);
+      {run.id}, [&](const db::Row& row) {
+        picture.add(row, workload ? workload->of(row) : row.real("time_ms"));
+      });
+  auto out = app::run_json(database, run);
   picture.write(out);
   return out;
 }

@@ -7,6 +7,7 @@
 
 #include "db/formats/tuner_json.hpp"
 #include "db/import.hpp"
+#include "db/removal.hpp"
 #include "tools/serve/limits.hpp"
 #include "tuner/core/json.hpp"
 #include "tuner/core/log.hpp"
@@ -106,10 +107,17 @@ Transferred push(const app::Context& context, Client& server, const app::Selecti
       news[run.id] = rows;
   }
   const TemporaryFile file;
-  return move_all(news, [&](const Batch& batch) {
+  std::int64_t removed = 0;
+  auto moved = move_all(news, [&](const Batch& batch) {
     write_file(file.path(), [&](std::ostream& out) { db::write_tuner_json(out, database, batch); });
-    return server.upload("/upload?name=push", file.path()).value("new_results", std::int64_t{0});
+    const auto totals = server.upload("/upload?name=push", file.path());
+    removed += totals.value("removed_runs", std::int64_t{0});
+    return totals.value("new_results", std::int64_t{0});
   });
+  if (removed > 0)
+    log::info("Note: the server passed over {} that it had removed.", counted(removed, "run"));
+  moved.runs -= removed;
+  return moved;
 }
 
 Transferred pull(const app::Context& context, Client& server, const app::Selection& selection) {
@@ -121,6 +129,7 @@ Transferred pull(const app::Context& context, Client& server, const app::Selecti
         (!run.is_imported || news[run.id] <= db::run_size(database, run.id).rows))
       news.erase(run.id);
   }
+  for (const auto& id : db::removed_runs(database)) news.erase(id);
   const TemporaryFile file;
   return move_all(news, [&](const Batch& batch) {
     Parameters runs;

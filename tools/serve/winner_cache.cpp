@@ -37,7 +37,8 @@ void WinnerCache::refresh() {
   if (version == data_version_) return;
   std::string signature;
   database_.query(R"sql(
-      SELECT printf('%d %d %s %d', (SELECT max(rowid) FROM finals),
+      SELECT printf('%d %s %d %d %s %d', (SELECT count(*) FROM removed_runs),
+                    (SELECT group_concat(description) FROM devices), (SELECT max(rowid) FROM finals),
                     (SELECT max(rowid) FROM thresholds), (SELECT max(imported_at) FROM imports),
                     (SELECT count(*) FROM trials
                      WHERE purpose = 'verification' OR status = 'wrong result')) AS signature)sql",

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -38,6 +39,10 @@ struct Device {
   std::int64_t max_work_group_size = 0;
   std::vector<std::int64_t> max_work_items;
   std::int64_t float_vector_width = 1;
+
+  // These two are the database's, and no part of an id; see db/devices.hpp.
+  std::string label;                    // the name that a user has given it
+  std::map<std::string, double> peaks;  // see kernels/peaks.hpp
 
   [[nodiscard]] bool is_cpu() const { return type == "CPU"; }
   [[nodiscard]] bool has_extension(const std::string& extension) const;

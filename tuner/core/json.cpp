@@ -102,7 +102,7 @@ TUNER_JSON_FIELDS(Device, index, platform_index, index_in_platform, name, vendor
                   nvidia_sm, c_version, extensions, stated_architecture, host, uuid, platform,
                   platform_vendor, platform_version, driver, compute_units, clock_mhz,
                   global_memory, max_allocation, local_memory, max_work_group_size, max_work_items,
-                  float_vector_width)
+                  float_vector_width, label, peaks)
 
 static void to_json(Json& out, const Assignment& call) {
   out = {{"shape", call.shape},       {"count", call.count},       {"set", call.set},

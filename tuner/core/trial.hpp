@@ -52,6 +52,7 @@ struct Trial {
   double check_s = 0;   // reading back and judging the output
   std::vector<Measurement> measurements;
   std::vector<ObservedError> errors;  // where the executor tells; not stored
+  std::string log;                    // of a failure: all that the compiler and the driver wrote
 };
 
 }  // namespace tuner

@@ -34,7 +34,8 @@ std::int64_t integer(const NamedValues& values, std::string_view name);
 template <typename T>
 T value_or(const NamedValues& values, std::string_view name, const T& fallback) {
   const auto found = values.find(name);
-  return found == values.end() ? fallback : std::get<T>(found->second);
+  const auto* value = found == values.end() ? nullptr : std::get_if<T>(&found->second);
+  return value == nullptr ? fallback : *value;
 }
 
 // How far two sizes are apart, in factors of two. Empty unless both are numbers above 0.

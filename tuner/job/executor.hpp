@@ -29,12 +29,14 @@ struct Installation {
 
 class CandidateFailure : public std::runtime_error {
  public:
-  CandidateFailure(Status status, const std::string& cause)
-      : std::runtime_error(cause), status_(status) {}
+  CandidateFailure(Status status, const std::string& cause, std::string log = "")
+      : std::runtime_error(cause), status_(status), log_(std::move(log)) {}
   [[nodiscard]] Status status() const { return status_; }
+  [[nodiscard]] const std::string& log() const { return log_; }
 
  private:
   Status status_;
+  std::string log_;
 };
 
 class Executor {

@@ -63,6 +63,7 @@ std::vector<Trial> verify(Runner& runner, const VerificationRules& rules,
     if (has_failed && !is_failure(verdict.status) && counts(runner, rules, *check)) {
       verdict.status = outcome.status;
       verdict.cause = outcome.cause;
+      verdict.log = outcome.log;
     }
   }
   return verdicts;

@@ -51,7 +51,7 @@ Inventory list_devices(const WorkerCommand& command, StopToken stop) {
       break;
     }
     if (process.channel().closed()) {
-      cause = process.ending().cause + " " + process.take_output();
+      cause = process.ending().cause + " " + process.take_output().gist;
       break;
     }
   }

@@ -15,7 +15,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SamplingPlan, min_runs, settled_runs, max_run
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, problem, configuration, shapes, checked_shapes,
                                    build_mode, compiles_anew, plan)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ObservedError, shape, largest)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trial, status, cause, measurements, errors)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trial, status, cause, measurements, errors, log)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inventory, devices, hints)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Software, id, path, build_options)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Installation, software, current, facts)

@@ -28,34 +28,43 @@ std::int64_t read_field(const std::filesystem::path& file, const std::string& na
   return value;
 }
 
-// A limit that reads "max" does not parse, and so does not apply.
+// Version 2 of the control groups has the first file of each pair, and version 1 the second. "max"
+// and -1 mean no limit.
 void apply_control_group(const std::filesystem::path& group, Resources& resources) {
   std::int64_t quota = 0;
   std::int64_t period = 0;
-  if (std::ifstream(group / "cpu.max") >> quota >> period) {
-    resources.cores = std::min(resources.cores, static_cast<int>((quota + period - 1) / period));
+  if (!(std::ifstream(group / "cpu.max") >> quota >> period)) {
+    std::ifstream(group / "cpu.cfs_quota_us") >> quota;
+    std::ifstream(group / "cpu.cfs_period_us") >> period;
   }
-  if (std::int64_t limit = 0; std::ifstream(group / "memory.max") >> limit) {
-    const auto used = read_field(group / "memory.stat", "anon");
-    resources.free_bytes = std::min(resources.free_bytes, limit - used);
+  if (quota > 0 && period > 0)
+    resources.cores =
+        static_cast<int>(std::min<std::int64_t>(resources.cores, (quota + period - 1) / period));
+  for (const auto& [file, usage] :
+       {std::pair("memory.max", "anon"), std::pair("memory.limit_in_bytes", "total_rss")}) {
+    if (std::int64_t limit = 0; std::ifstream(group / file) >> limit)
+      resources.free_bytes =
+          std::min(resources.free_bytes, limit - read_field(group / "memory.stat", usage));
   }
 }
 
 }  // namespace
 
-Resources available_resources() {
-  Resources resources{.free_bytes = read_field("/proc/meminfo", "MemAvailable:") * 1024};
+Resources available_resources(const std::filesystem::path& root) {
+  Resources resources{.free_bytes = read_field(root / "proc/meminfo", "MemAvailable:") * 1024};
   if (cpu_set_t allowed; sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
     resources.cores = CPU_COUNT(&allowed);
   }
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    if (!line.starts_with("0::/")) continue;
-    std::filesystem::path group = "/sys/fs/cgroup";
+  // A line is "NUMBER:CONTROLLERS:PATH". Version 1 has a folder for each list of controllers, and a
+  // container sees its own group as that folder.
+  std::ifstream groups(root / "proc/self/cgroup");
+  for (std::string number, controllers, path; std::getline(groups, number, ':') &&
+                                              std::getline(groups, controllers, ':') &&
+                                              std::getline(groups, path);) {
+    auto group = root / "sys/fs/cgroup" / controllers;
     apply_control_group(group, resources);
-    for (const auto& part : std::filesystem::path(line.substr(4))) {
+    for (const auto& part : std::filesystem::path(path).relative_path())
       apply_control_group(group /= part, resources);
-    }
   }
   return resources;
 }

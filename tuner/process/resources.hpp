@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 
 #include "tuner/core/device.hpp"
@@ -13,7 +14,7 @@ struct Resources {
   std::int64_t free_bytes = 0;
 };
 
-Resources available_resources();
+Resources available_resources(const std::filesystem::path& root = "/");  // that has proc and sys
 
 struct PoolSize {
   int workers = 1;

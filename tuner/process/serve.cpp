@@ -154,8 +154,9 @@ class Attempt {
   }
 
   report::Finished failed(const CandidateFailure& failure) {
-    report::Finished finished{.trial = {.status = failure.status(), .cause = failure.what()},
-                              .tainted = failure.status() == Status::wrong_result};
+    report::Finished finished{
+        .trial = {.status = failure.status(), .cause = failure.what(), .log = failure.log()},
+        .tainted = failure.status() == Status::wrong_result};
     if (finished.tainted) return finished;
     try {
       executor_.probe();

@@ -11,6 +11,8 @@
 namespace tuner {
 namespace {
 
+constexpr std::size_t longest_log = 1 << 20;  // a kernel can print without end
+
 // For what is our own or the driver's work: it only has to catch a hang.
 constexpr double set_up_limit_s = 120;
 constexpr double least_check_limit_s = 20;
@@ -153,7 +155,7 @@ WorkerEvent Worker::lose(Status status, const std::string& cause) {
       phase_ != Phase::starting && phase_ != Phase::idle &&
       (phase_ != Phase::preparing || (holds_device_ && status == Status::crashed));
   if (is_involved) return finish({.trial = {.status = status, .cause = cause}, .tainted = true});
-  const auto output = process_->take_output();
+  const auto output = process_->take_output().gist;
   return report::Fault{output.empty() ? cause : cause + ": " + output};
 }
 
@@ -163,9 +165,11 @@ WorkerEvent Worker::finish(report::Finished finished) {
   trial.build_s = build_s_;
   trial.device_s = device_s_;
   trial.check_s = check_s_;
-  const auto output = process_->take_output();
-  if ((trial.status == Status::build_failed || trial.status == Status::crashed) && !output.empty())
-    trial.cause += ": " + output;
+  const auto [gist, output] = process_->take_output();
+  if ((trial.status == Status::build_failed || trial.status == Status::crashed) && !gist.empty())
+    trial.cause += ": " + gist;
+  if (is_failure(trial.status))
+    trial.log = trimmed(trial.log + "\n" + output).substr(0, longest_log);
   log::debug("{} after {:.2f} s of building and {:.2f} s on the device [{} {}]: {} {}",
              to_text(trial.status), build_s_, device_s_, request_.program, request_.build_mode,
              to_text(trial.configuration), trial.cause);

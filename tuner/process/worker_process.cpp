@@ -99,16 +99,15 @@ Ending WorkerProcess::ending() const {
               signal == SIGKILL || signal == SIGTERM || signal == SIGINT || signal == SIGHUP};
 }
 
-// That is a compiler's first error, or else the last line.
-std::string WorkerProcess::take_output() {
-  std::string telling;
-  std::istringstream lines(process_->take_output());
-  for (std::string line; std::getline(lines, line);) {
+WorkerOutput WorkerProcess::take_output() {
+  WorkerOutput output{.whole = trimmed(process_->take_output())};
+  for (const auto& line : lines_of(output.whole)) {
     if (trimmed(line).empty()) continue;
     log::debug("Worker {}: {}", process_->pid(), line);
-    if (telling.find("error:") == std::string::npos) telling = trimmed(line);
+    if (output.gist.find("error:") == std::string::npos)
+      output.gist = trimmed(line).substr(0, longest_line);
   }
-  return telling.substr(0, longest_line);
+  return output;
 }
 
 }  // namespace tuner

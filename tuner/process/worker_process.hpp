@@ -17,6 +17,11 @@ struct Ending {
   bool from_outside = false;  // by a signal that no fault in the process raises
 };
 
+struct WorkerOutput {
+  std::string gist;  // a compiler's first error, or else the last line
+  std::string whole;
+};
+
 class WorkerProcess {
  public:
   explicit WorkerProcess(const WorkerCommand& command);  // throws JobError
@@ -39,8 +44,8 @@ class WorkerProcess {
   // How it ended, once its channel has closed.
   [[nodiscard]] Ending ending() const;
 
-  // Logs what it has printed since the last call, and returns the most telling line.
-  std::string take_output();
+  // What it has printed since the last call. That is also logged.
+  WorkerOutput take_output();
 
  private:
   std::optional<Channel> channel_;

@@ -17,6 +17,7 @@ namespace tuner::app {
 namespace {
 
 constexpr std::size_t most_extra_finalists = 32;
+constexpr std::size_t most_untimed_starts = 2;
 
 }  // namespace
 
@@ -51,6 +52,11 @@ void KernelRun::load(const Software& software, const Configuration& current) {
   require_candidates();
   if (settings_.cold) return;
   starts_ = db::related_winners(db::winners(database, kernel_.name()), subject);
+  if (kernel_.is_clblasts()) {
+    std::ranges::copy(db::related_winners(db::untimed_sets(database, kernel_.name()), subject,
+                                          most_untimed_starts),
+                      std::back_inserter(starts_));
+  }
   starts_.insert(starts_.end(), listed.begin(), listed.end());
 }
 
@@ -180,6 +186,9 @@ db::RunRecord& KernelRun::record() {
   if (record_) return *record_;
   auto stored = settings_.stored();
   for (const auto& [table, set] : problem().companions) stored["with " + table] = to_text(set);
+  if (const auto work = kernel_.work(problem());
+      problem().user_kernel && work.operations + work.bytes > 0)
+    stored.insert({{"operations", work.operations}, {"bytes", work.bytes}});
   if (has_fault_) stored[db::strided_fault_setting] = *has_fault_;
   record_.emplace(shared_.database(), db::RunInfo{.command = "tune",
                                                   .subject = summary.subject,

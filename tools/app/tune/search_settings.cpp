@@ -50,6 +50,7 @@ NamedValues SearchSettings::stored() const {
   if (shard.count > 1) values["shard"] = fmt::format("{}/{}", shard.index, shard.count);
   if (part_of) values["part_of"] = *part_of;
   if (final_of) values["final_of"] = *final_of;
+  if (workload) values["workload"] = *workload;
   return values;
 }
 

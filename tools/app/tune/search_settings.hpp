@@ -30,6 +30,7 @@ struct SearchSettings {
   Shard shard;
   Text part_of;
   Text final_of;
+  Text workload;                 // its file's name, which is only stored
   bool as_stock = false;         // `fraction` is then of the stock space, and lifts no budget
   bool is_budget_given = false;  // by the user; with_defaults() sets it
 

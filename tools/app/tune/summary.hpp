@@ -37,6 +37,8 @@ struct Summary {
   std::vector<std::string> check_warnings;
   std::vector<Suspect> suspects;
 
+  [[nodiscard]] db::Winner winner() const { return {.subject = subject, .standing = result.best}; }
+
   // It has no result, or one that proves nothing.
   [[nodiscard]] bool has_failed() const { return error || !result.shortfall.empty(); }
 };

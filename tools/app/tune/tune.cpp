@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <sstream>
 
 #include "kernels/catalogue.hpp"
@@ -119,6 +120,19 @@ void compare_with_clblast(Summary& summary, const db::Database& database) {
   }
 }
 
+// It takes about a second, which a very short budget cannot spare.
+void measure_peaks(SharedResources& shared, const std::vector<Problem>& problems,
+                   const SearchSettings& settings) {
+  constexpr double least_budget_s = 10;
+  std::set<Precision> precisions;
+  for (const auto& problem : problems) {
+    if (!rates(problem, 1).unit().empty() && settings.budget_s.value_or(HUGE_VAL) >= least_budget_s)
+      precisions.insert(problem.precision);
+  }
+  for (const auto precision : precisions)
+    shared.session.measure_peaks(shared.database(), precision);
+}
+
 std::vector<Summary> tune_groups(const TuneRequest& request, const SearchSettings& settings,
                                  SharedResources& shared, const std::vector<ProblemGroup>& groups,
                                  const std::vector<Problem>& problems) {
@@ -210,6 +224,7 @@ TuneResult tune(const Context& context, const TuneRequest& request) {
                      .budget_s = settings.budget_s,
                      .needs_reference = !problems.front().user_kernel});  // each job has its own
     SharedResources shared{session, context};
+    measure_peaks(shared, problems, settings);
     auto tuned = tune_groups(request, settings, shared, groups, problems);
     if (!request.is_list() && tuned.front().error) throw JobError(*tuned.front().error);
     if (request.output) export_winners(request, shared, tuned);

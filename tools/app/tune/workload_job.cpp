@@ -168,7 +168,8 @@ WorkloadSummary tune_workload(const Context& context, const TuneRequest& request
   if (groups.empty()) return summary;
 
   // A minute, and 20 s for each further family.
-  const auto settings = request.search.with_defaults(groups.size() + 2);
+  auto settings = request.search.with_defaults(groups.size() + 2);
+  settings.workload = std::filesystem::path(*request.workload).filename();
   double bytes = 0;
   double spaces = 0;
   double work = 0;

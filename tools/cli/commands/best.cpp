@@ -7,6 +7,7 @@
 #include "tools/app/curve.hpp"
 #include "tools/app/findings.hpp"
 #include "tools/app/selection.hpp"
+#include "tools/app/upkeep/runs.hpp"
 #include "tools/app/winner_json.hpp"
 #include "tools/cli/flags/common_flags.hpp"
 #include "tools/cli/print/spread_view.hpp"
@@ -27,10 +28,9 @@ bool has_partners(const Problem& problem) {
 void print_table_text(const db::StoredTable& stored, bool with_calls) {
   const auto& [device, software, problem] = stored.subject;
   const bool is_spread = kernels::calls::is_spread(problem);
-  const auto title =
-      is_spread ? fmt::format("dispatch table of {}, precision {}",
-                              to_text(problem.arguments.at("family")), number(problem.precision))
-                : to_text(problem);
+  const auto title = is_spread || stored.settings.contains("workload")
+                         ? app::describe_problem(stored)
+                         : to_text(problem);
   fmt::print("{}{}\n", printable(title + " on " + app::full_name(device)),
              stored.verified ? "" : "; NOT verified here");
   if (with_calls || !is_spread) return print_dispatch_table(stored.dispatch);
@@ -41,8 +41,7 @@ std::string speed_text(const db::Winner& winner) {
   const auto& problem = winner.subject.problem;
   const auto& standing = winner.standing;
   auto speed = format_ms(standing.time_ms) + (app::is_sweep(problem) ? " on average" : "");
-  if (const auto rate = app::rates(problem, standing.time_ms).text(); !rate.empty())
-    speed += ", " + rate;
+  if (const auto rate = app::rates(winner).text(); !rate.empty()) speed += ", " + rate;
   const bool is_clblasts = kernels::is_for_clblast(problem);
   if (standing.is_baseline) {
     speed += !is_clblasts ? "; this is the baseline" : "; these are CLBlast's default parameters";
@@ -57,7 +56,10 @@ void print_text(const db::Winner& winner, bool with_curve) {
   const auto& [device, software, problem] = winner.subject;
   const auto& standing = winner.standing;
   Table table{{"parameters", to_text(standing.configuration)}};
-  if (!app::has_score_for_time(winner)) table.push_back({"speed", speed_text(winner)});
+  if (app::has_time(winner)) table.push_back({"speed", speed_text(winner)});
+  if (!winner.is_timed())
+    table.push_back({"speed", "no time: CLBlast's source lists only the parameters"});
+  if (const auto limit = app::share_of_limit(winner)) table.push_back({"limit", limit->text()});
   if (const auto& spread = winner.spread; app::speedups_of(spread.get()))
     table.push_back(
         {"all sizes", speedups_text(problem, *spread, spread->single()) +
@@ -120,7 +122,10 @@ class Best final : public Command {
     const auto selection = filter_.selection(context);
     const db::Database database(context.database, db::Access::read);
     const db::ResultIndex index(database);
-    const auto winners = app::select(index.winners(db::Samples::skip), selection);
+    auto winners = index.winners(db::Samples::skip);
+    if (selection.device || selection.device_name)
+      std::ranges::move(db::untimed_sets(database), std::back_inserter(winners));
+    winners = app::select(std::move(winners), selection);
     // A script that reads the kernels' winners gets no other entries unless it asks.
     const bool shows_tables = !common_.json || lower_case(selection.problem.kernel.value_or("")) ==
                                                    kernels::calls::problem_name;

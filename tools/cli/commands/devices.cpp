@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "kernels/peaks.hpp"
 #include "tools/app/listings.hpp"
 #include "tools/cli/flags/common_flags.hpp"
 #include "tools/cli/print/table.hpp"
@@ -24,12 +25,24 @@ void print_text(const std::vector<Device>& devices) {
     std::vector<std::string> precisions;
     for (const int precision : app::precisions_of(device))
       precisions.push_back(std::to_string(precision));
-    table.push_back({std::to_string(device.index), device.name, device.type,
+    table.push_back({std::to_string(device.index),
+                     device.label.empty() ? device.name : app::full_name(device), device.type,
                      std::to_string(device.compute_units),
                      format_bytes(static_cast<double>(device.global_memory)), join(precisions, " "),
                      fmt::format("{}: {}", device.platform_index, device.platform), device.driver});
   }
   if (!devices.empty()) print_table(table);
+  for (const auto& device : devices) {
+    std::vector<std::string> peaks;
+    for (const auto& [name, peak] : device.peaks) {
+      peaks.push_back(name == kernels::peaks::bandwidth
+                          ? fmt::format("{:.0f} GB/s", peak)
+                          : fmt::format("{:.0f} GFLOPS in precision {}", peak,
+                                        name.substr(name.find('_') + 1)));
+    }
+    if (!peaks.empty())
+      fmt::print("The peaks of device {}: {}.\n", device.index, printable(join(peaks)));
+  }
 }
 
 class Devices final : public Command {
@@ -41,7 +54,8 @@ class Devices final : public Command {
   void declare(Flags& flags) override { common_.declare(flags); }
 
   int run() override {
-    const auto inventory = list_devices(common_.context().worker_command());
+    auto inventory = list_devices(common_.context().worker_command());
+    inventory.devices = app::with_stored_notes(common_.context(), inventory.devices);
     common_.json ? print_json(inventory.devices) : print_text(inventory.devices);
     for (const auto& hint : inventory.hints) log::info("Note: {}", hint);
     if (inventory.devices.empty()) throw JobError("there is no OpenCL device");

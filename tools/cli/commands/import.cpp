@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "db/formats/clblast_source.hpp"
 #include "tools/app/findings.hpp"
 #include "tools/cli/flags/common_flags.hpp"
 #include "tools/cli/flags/objective_flags.hpp"
@@ -17,6 +18,8 @@ namespace {
 
 using Outcome = db::ImportedFile::Outcome;
 
+bool has_times(const db::ImportedFile& file) { return file.detail != db::clblast_source_format; }
+
 class Import final : public Command {
  public:
   [[nodiscard]] CommandHelp help() const override {
@@ -26,7 +29,8 @@ class Import final : public Command {
   }
 
   void declare(Flags& flags) override {
-    flags.operands("PATH", paths_, "Files, folders, and zip, tar or gzip archives");
+    flags.operands("PATH", paths_,
+                   "Files, folders, and zip, tar or gzip archives; also CLBlast's source");
     flags.option("--kernel", "NAME", names_.kernel,
                  "For files that name none, such as T4 (default: the file's name)");
     flags.option("--device", "NAME", names_.device, "For files that name none");
@@ -59,14 +63,15 @@ class Import final : public Command {
  private:
   void take_note(const db::ImportedFile& file) {
     files_.push_back(file);
-    const auto& [results, new_results, has_changes] = file.count;
+    const auto& [results, new_results, has_changes, removed_runs] = file.count;
     if (file.outcome != Outcome::stored) {
       file.outcome == Outcome::skipped
           ? log::info("Skipped {}: {}", file.name, file.detail)
           : log::error("nothing was stored of {}: {}", file.name, file.detail);
     } else if (!common_.json) {
       const auto news = new_results == results ? "" : fmt::format(", {} of them new", new_results);
-      fmt::print("{}: {} ({}){}\n", file.name, counted(results, "result"), file.detail,
+      fmt::print("{}: {} ({}){}\n", file.name,
+                 counted(results, has_times(file) ? "result" : "untimed set"), file.detail,
                  has_changes ? news : ", already stored");
     }
   }
@@ -86,10 +91,12 @@ class Import final : public Command {
   void print_totals() const {
     std::int64_t results = 0;
     std::int64_t new_results = 0;
+    std::int64_t removed_runs = 0;
     Json lists{{"imported", Json::array()}, {"skipped", Json::array()}, {"refused", Json::array()}};
     for (const auto& [name, fate, detail, count] : files_) {
       results += count.results;
       new_results += count.new_results;
+      removed_runs += count.removed_runs;
       if (fate == Outcome::stored) {
         lists["imported"].push_back({{"file", name},
                                      {"format", detail},
@@ -101,8 +108,13 @@ class Import final : public Command {
       }
     }
     if (common_.json) {
-      lists.update({{"results", results}, {"new_results", new_results}});
+      lists.update(
+          {{"results", results}, {"new_results", new_results}, {"removed_runs", removed_runs}});
       fmt::print("{}\n", dump(lists, 2));
+    } else if (new_results > 0 && std::ranges::none_of(files_, has_times)) {
+      fmt::print(
+          "'tuner compare' now shows a device's nearest relatives, and searches start from "
+          "them.\n");
     } else if (new_results > 0) {
       fmt::print(
           "{}. They count as not verified here until 'tuner verify' has run them on their "

@@ -70,7 +70,7 @@ void write_rows(const app::ComparedProblem& compared) {
   for (std::size_t i = 0; i < columns.size(); ++i) {
     const auto& winner = columns[i].winner;
     const auto& standing = winner.standing;
-    const auto rate = app::rates(problem, standing.time_ms);
+    const auto rate = app::rates(winner);
     const auto speedups = app::speedups_of(winner.spread.get());
     std::vector<std::string> losses;
     for (const auto& slowdown : columns[i].of_winners)
@@ -86,7 +86,7 @@ void write_rows(const app::ComparedProblem& compared) {
          describe_shape(problem.arguments),
          winner.subject.device.name,
          labels[i],
-         app::has_score_for_time(winner) ? cell({}) : standing.time_ms,
+         app::has_time(winner) ? standing.time_ms : cell({}),
          cell(rate.gflops),
          cell(rate.gb_per_s),
          cell(ratios[i]),

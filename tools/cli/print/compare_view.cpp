@@ -18,11 +18,11 @@ namespace {
 constexpr std::size_t most_effects = 3;
 constexpr double least_effect = 0.02;
 
-// Wider than this, a table is turned, so that each device has a line.
+// In Markdown, a table with more is turned, so that each device has a line.
 constexpr std::size_t most_columns = 6;
 
-// A label with more letters stands below the table, and only its number above the column.
-constexpr std::size_t longest_heading = 28;
+constexpr std::size_t page_width = 100;
+constexpr std::size_t longest_label = 40;  // in a turned table, whose notes have the longer ones
 
 std::string slowdown_text(const db::Slowdown& slowdown) {
   if (!slowdown) return "not tried";
@@ -44,7 +44,9 @@ class Section {
       : comparison_(compared.comparison),
         problem_(comparison_.problem),
         labels_(column_labels(comparison_)) {
-    add_headings();
+    add("", [&](const db::ComparedColumn&, std::size_t i) {
+      return fmt::format("{}: {}", i + 1, labels_[i]);
+    });
     add_speeds();
     add_spread();
     add_parameters();
@@ -53,22 +55,60 @@ class Section {
     add_warnings();
   }
 
-  void print(bool as_markdown) const {
-    const auto title = to_text(problem_);
-    const auto table = labels_.size() > most_columns ? transposed(table_) : table_;
-    if (as_markdown) {
-      fmt::print("## {}\n\n", markdown_text(title));
-      print_markdown_table(table);
-      if (!notes_.empty()) fmt::print("\n");
-      for (const auto& note : notes_) fmt::print("- {}\n", markdown_text(note));
-    } else {
-      fmt::print("{}\n", printable(title));
+  void print_markdown() const {
+    fmt::print("## {}\n\n", markdown_text(to_text(problem_)));
+    print_markdown_table(labels_.size() > most_columns ? transposed(table_) : table_);
+    if (!notes_.empty()) fmt::print("\n");
+    for (const auto& note : notes_) fmt::print("- {}\n", markdown_text(note));
+  }
+
+  // What is too wide gets numbers for headings. If that is not enough, it is turned.
+  void print_text() const {
+    print_wrapped(to_text(problem_), "", page_width);
+    auto table = table_;
+    const auto headings = table.front();
+    const auto fits = [&] { return width_of(table) + 2 <= page_width; };
+    std::vector<std::string> legend;
+    if (!fits()) {
+      for (std::size_t i = 1; i < headings.size(); ++i) table.front()[i] = std::to_string(i);
+      legend.assign(headings.begin() + 1, headings.end());
+    }
+    if (fits()) {
       print_table(table, "  ");
-      for (const auto& note : notes_) fmt::print("  {}\n", printable(note));
+    } else {
+      std::erase_if(legend, [](const std::string& label) {
+        return shortened(label, longest_label) == label;
+      });
+      print_turned();
+    }
+    for (const auto& lines : {legend, notes_}) {
+      for (const auto& line : lines) print_wrapped(line, "  ", page_width);
     }
   }
 
  private:
+  // A line for each device, in as many blocks as it takes. A value that all share is said once.
+  void print_turned() const {
+    Table block{table_.front()};
+    for (auto& label : block.front()) label = shortened(label, longest_label);
+    std::vector<std::string> shared;
+    for (const auto& row : std::span(table_).subspan(1)) {
+      if (row.size() > 2 &&
+          std::adjacent_find(row.begin() + 1, row.end(), std::not_equal_to()) == row.end()) {
+        shared.push_back(row[0] + ": " + row[1]);
+        continue;
+      }
+      block.push_back(row);
+      for (auto& cell : block.back()) cell = shortened(cell, page_width - longest_label - 4);
+      if (width_of(transposed(block)) + 2 <= page_width) continue;
+      print_table(transposed({block.begin(), block.end() - 1}), "  ");
+      fmt::print("\n");
+      block.erase(block.begin() + 1, block.end() - 1);
+    }
+    print_table(transposed(block), "  ");
+    if (!shared.empty()) print_wrapped("All have " + join(shared, "; ") + ".", "  ", page_width);
+  }
+
   // A row of empty cells is left out.
   void add(const std::string& name, const auto& cell) {
     std::vector<std::string> row{name};
@@ -77,38 +117,37 @@ class Section {
       table_.push_back(std::move(row));
   }
 
-  void add_headings() {
-    const auto is_long = [](const std::string& label) { return label.size() > longest_heading; };
-    const bool has_legend = labels_.size() > 1 && labels_.size() <= most_columns &&
-                            std::ranges::any_of(labels_, is_long);
-    add("", [&](const db::ComparedColumn&, std::size_t i) {
-      auto heading = fmt::format("{}: {}", i + 1, labels_[i]);
-      if (!has_legend) return heading;
-      notes_.push_back(heading);
-      return std::to_string(i + 1);
-    });
-  }
-
   void add_speeds() {
     const auto ratios = time_ratios(comparison_);
     add("time", [](const db::ComparedColumn& c, std::size_t) {
-      return app::has_score_for_time(c.winner) ? "" : format_ms(c.winner.standing.time_ms);
+      if (!c.winner.is_timed()) return std::string("no time");
+      return app::has_time(c.winner) ? format_ms(c.winner.standing.time_ms) : "";
     });
-    add(app::rates(problem_, 1).unit(), [&](const db::ComparedColumn& c, std::size_t) {
-      return app::rates(problem_, c.winner.standing.time_ms).figure();
+    add(app::rates(comparison_.columns.front().winner).unit(),
+        [&](const db::ComparedColumn& c, std::size_t) { return app::rates(c.winner).figure(); });
+    add("share of limit", [&](const db::ComparedColumn& c, std::size_t) {
+      const auto limit = app::share_of_limit(c.winner);
+      return limit ? fmt::format("{:.0f}%", 100 * limit->share) : "";
     });
     add("time ratio", [&](const db::ComparedColumn&, std::size_t i) {
       return ratios[i] ? slowdown_text(ratios[i]) : "";
     });
-    add("verified",
-        [](const db::ComparedColumn& c, std::size_t) { return app::verification_text(c.winner); });
+    add("verified", [](const db::ComparedColumn& c, std::size_t) {
+      return c.winner.is_timed() ? app::verification_text(c.winner) : "";
+    });
+    const auto timed = std::ranges::count_if(comparison_.columns, &db::Winner::is_timed,
+                                             &db::ComparedColumn::winner);
+    if (timed < std::ssize(labels_))
+      notes_.emplace_back(
+          "Those with no time are from CLBlast's source, which lists only the parameters. "
+          "--measure times them on a device here.");
 
     std::vector<std::string> on_host;
     for (std::size_t i = 0; i < labels_.size(); ++i) {
       if (comparison_.columns[i].winner.standing.clock == Clock::host)
         on_host.push_back(std::to_string(i + 1));
     }
-    if (ratios.front() && !on_host.empty() && on_host.size() < labels_.size()) {
+    if (ratios.front() && !on_host.empty() && std::ssize(on_host) < timed) {
       notes_.push_back(fmt::format(
           "The time of {} is on the host's clock, which includes the launch; the others' is not.",
           join(on_host)));
@@ -147,16 +186,18 @@ class Section {
   void add_losses() {
     for (std::size_t j = 0; j < comparison_.columns.front().of_winners.size() && labels_.size() > 1;
          ++j) {
-      add(fmt::format("with {}'s winner", j + 1),
-          [&](const db::ComparedColumn& c, std::size_t) { return slowdown_text(c.of_winners[j]); });
+      add(fmt::format("with {}'s winner", j + 1), [&](const db::ComparedColumn& c, std::size_t) {
+        return c.winner.is_timed() ? slowdown_text(c.of_winners[j]) : "";
+      });
     }
-    if (labels_.size() > 1)
+    if (labels_.size() > 1 && comparison_.columns.front().winner.is_timed())
       notes_.emplace_back(
           "A ratio is of times, so 2.00× is half the speed: of the fastest column, or in a row "
           "\"with …\" of the column's own winner.");
     if (comparison_.common) {
-      add("with one set for all",
-          [](const db::ComparedColumn& c, std::size_t) { return slowdown_text(c.of_common); });
+      add("with one set for all", [](const db::ComparedColumn& c, std::size_t) {
+        return c.winner.is_timed() ? slowdown_text(c.of_common) : "";
+      });
       notes_.push_back("The best single set for all: " + to_text(*comparison_.common));
     }
     add("matters most", [](const db::ComparedColumn& c, std::size_t) { return effects_text(c); });
@@ -181,12 +222,14 @@ class Section {
   }
 
   void add_warnings() {
+    std::map<std::string, std::vector<std::string>> numbers;  // by fault
     for (std::size_t i = 0; i < labels_.size(); ++i) {
       for (const auto& fault :
-           app::warnings(problem_, comparison_.columns[i].winner.standing.configuration)) {
-        notes_.push_back(fmt::format("Warning about {}'s winner: {}.", i + 1, fault));
-      }
+           app::warnings(problem_, comparison_.columns[i].winner.standing.configuration))
+        numbers[fault].push_back(std::to_string(i + 1));
     }
+    for (const auto& [fault, columns] : numbers)
+      notes_.push_back(fmt::format("Warning about {}'s winner: {}.", join(columns), fault));
   }
 
   const db::Comparison& comparison_;
@@ -215,9 +258,14 @@ std::vector<std::string> column_labels(const db::Comparison& comparison) {
     for (const auto& column : comparison.columns) traits.push_back(trait(column.winner));
     return traits;
   };
-  auto labels = of_each([](const Winner& w) { return w.subject.device.model_name(); });
+  auto labels = of_each([](const Winner& w) {
+    const auto& device = w.subject.device;
+    return device.label.empty() ? device.model_name() : device.label;
+  });
   refine(labels, of_each([](const Winner& w) { return w.subject.device.architecture(); }));
-  refine(labels, of_each([](const Winner& w) { return w.source ? "imported" : ""; }));
+  refine(labels, of_each([](const Winner& w) {
+           return !w.is_timed() ? "CLBlast's source" : w.source ? "imported" : "";
+         }));
   refine(labels, of_each([](const Winner& w) { return w.subject.device.host; }));
   refine(labels, of_each([](const Winner& w) { return "driver " + w.subject.device.driver; }));
   refine(labels, of_each([](const Winner& w) {
@@ -234,12 +282,15 @@ std::vector<std::string> column_labels(const db::Comparison& comparison) {
 std::vector<std::optional<double>> time_ratios(const db::Comparison& comparison) {
   const auto& columns = comparison.columns;
   std::vector<std::optional<double>> ratios(columns.size());
-  if (columns.size() < 2 || app::is_sweep(comparison.problem)) return ratios;
+  const auto timed = std::span(
+      columns.begin(),
+      std::ranges::find_if_not(columns, &db::Winner::is_timed, &db::ComparedColumn::winner));
+  if (timed.size() < 2 || app::is_sweep(comparison.problem)) return ratios;
   const auto time_ms = [](const db::ComparedColumn& column) {
     return column.winner.standing.time_ms;
   };
-  const double least_ms = time_ms(*std::ranges::min_element(columns, {}, time_ms));
-  std::ranges::transform(columns, ratios.begin(), [&](const db::ComparedColumn& column) {
+  const double least_ms = time_ms(*std::ranges::min_element(timed, {}, time_ms));
+  std::ranges::transform(timed, ratios.begin(), [&](const db::ComparedColumn& column) {
     return time_ms(column) / least_ms;
   });
   return ratios;
@@ -260,7 +311,7 @@ std::map<std::string, bool> parameter_differences(const db::Comparison& comparis
 void print_comparisons(const std::vector<app::ComparedProblem>& problems, bool as_markdown) {
   for (const auto& problem : problems) {
     if (&problem != &problems.front()) fmt::print("\n");
-    Section(problem).print(as_markdown);
+    as_markdown ? Section(problem).print_markdown() : Section(problem).print_text();
   }
 }
 

@@ -92,6 +92,8 @@ void print_verdict(const app::Summary& summary) {
     fmt::print("Speed-up{}: {:.2f}×, verified.\n", result.table ? " at this size" : "",
                result.baseline->time_ms / result.best.time_ms);
   }
+  if (const auto limit = app::share_of_limit(summary.winner()))
+    fmt::print("The best set reaches {}.\n", limit->text());
   if (!result.ties.empty()) {
     fmt::print("It is a tie with {} other set{}, within the noise of the final.\n",
                result.ties.size(), result.ties.size() == 1 ? "" : "s");
@@ -207,14 +209,16 @@ std::vector<std::string> overview_row(const app::Summary& summary) {
   const auto& [best, baseline] = std::tie(summary.result.best, summary.result.baseline);
   const auto& table = summary.result.table;
   const auto spread = table ? table->speedups(table->single()) : std::nullopt;
-  row.insert(
-      row.end(),
-      {baseline ? fmt::format("{:.2f}×", baseline->time_ms / best.time_ms) : "",
-       spread ? fmt::format("{:.2f}×", spread->mean) : "",
-       spread ? fmt::format("{:.2f}×", spread->worst) : "",
-       baseline ? format_ms(baseline->time_ms) : "fails", format_ms(best.time_ms),
-       app::rates(problem, best.time_ms).text(), std::to_string(summary.result.tally.evaluated),
-       fmt::format("{:.0f} s", summary.wall_s), std::string(to_text(summary.result.stop_reason))});
+  const auto limit = app::share_of_limit(summary.winner());
+  row.insert(row.end(), {baseline ? fmt::format("{:.2f}×", baseline->time_ms / best.time_ms) : "",
+                         spread ? fmt::format("{:.2f}×", spread->mean) : "",
+                         spread ? fmt::format("{:.2f}×", spread->worst) : "",
+                         baseline ? format_ms(baseline->time_ms) : "fails", format_ms(best.time_ms),
+                         app::rates(problem, best.time_ms).text(),
+                         limit ? fmt::format("{:.0f}%", 100 * limit->share) : "",
+                         std::to_string(summary.result.tally.evaluated),
+                         fmt::format("{:.0f} s", summary.wall_s),
+                         std::string(to_text(summary.result.stop_reason))});
   return row;
 }
 
@@ -303,8 +307,8 @@ void print_overview(const std::vector<app::Summary>& summaries, double wall_s,
                     const std::string& export_command) {
   const auto& subject = summaries.front().subject;
   fmt::print("\n{}\n{}\n", subject.device.name, library_line(subject));
-  Table table{{"kernel", "precision", "speed-up", "mean", "worst", "current", "best", "", "trials",
-               "took", "stopped"}};
+  Table table{{"kernel", "precision", "speed-up", "mean", "worst", "current", "best", "",
+               "of limit", "trials", "took", "stopped"}};
   std::vector<double> logs;
   std::vector<std::string> exported;
   for (const auto& summary : summaries) {

@@ -66,6 +66,7 @@ Json summary_json(const app::Summary& summary) {
              {"device_s", tally.device_s},
              {"starved_s", tally.starved_s}}},
            {"clock", result.best.clock == Clock::host ? "host" : "device"},
+           {"limit", app::limit_json(app::share_of_limit(summary.winner()))},
            {"baseline", nullptr},
            {"best", summary.error ? Json() : to_json(summary, result.best)},
            {"error", or_null(summary.error)},

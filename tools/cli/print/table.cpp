@@ -3,23 +3,60 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
+#include <sstream>
 
 namespace tuner::cli {
 
-void print_table(const Table& rows, const std::string& indent, std::FILE* to) {
-  // Counts characters, not the continuation bytes of UTF-8.
-  const auto width = [](const std::string& cell) {
-    return std::ranges::count_if(cell, [](unsigned char c) { return (c & 0xC0U) != 0x80U; });
-  };
-  std::vector<std::ptrdiff_t> widths;
+namespace {
+
+bool begins_character(unsigned char byte) { return (byte & 0xC0U) != 0x80U; }  // in UTF-8
+
+std::size_t width(const std::string& cell) {
+  return static_cast<std::size_t>(std::ranges::count_if(cell, begins_character));
+}
+
+std::vector<std::size_t> column_widths(const Table& rows) {
+  std::vector<std::size_t> widths;
   for (const auto& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
     for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], width(row[i]));
   }
+  return widths;
+}
+
+}  // namespace
+
+std::size_t width_of(const Table& rows) {
+  const auto widths = column_widths(rows);
+  return std::accumulate(widths.begin(), widths.end(), 2 * (widths.size() - 1));
+}
+
+std::string shortened(std::string text, std::size_t most) {
+  if (width(text) <= most) return text;
+  while (width(text) >= most) text.pop_back();
+  return text + "…";
+}
+
+void print_wrapped(const std::string& text, const std::string& indent, std::size_t most) {
+  std::istringstream words(printable(text));
+  std::string line;
+  for (std::string word; words >> word;) {
+    if (!line.empty() && width(line) + 1 + width(word) > most) {
+      fmt::print("{}\n", line);
+      line = indent + " ";
+    }
+    line += (line.empty() ? indent : " ") + word;
+  }
+  fmt::print("{}\n", line);
+}
+
+void print_table(const Table& rows, const std::string& indent, std::FILE* to) {
+  const auto widths = column_widths(rows);
   for (const auto& row : rows) {
     std::string line = indent;
     for (std::size_t i = 0; i < row.size(); ++i) {
-      (line += row[i]).append(static_cast<std::size_t>(widths[i] - width(row[i]) + 2), ' ');
+      (line += row[i]).append(widths[i] - width(row[i]) + 2, ' ');
     }
     fmt::print(to, "{}\n", printable(line.erase(line.find_last_not_of(' ') + 1)));
   }

@@ -19,6 +19,7 @@ class LocalSizes {
   using Identity = std::pair<std::string, std::string>;  // a device's name and driver
 
   const Identity& identity_of(cl_device_id device);
+  void say_once(const std::string& line);
   void tell(const Kernel& kernel, const preload::LaunchShape& shape, const std::string& why_kept,
             const preload::Extents& local);
 

@@ -1,5 +1,5 @@
 /* exported el, byId, fill, table, picker, groupBy, figure, milliseconds, rateText, sizeText,
-   problemText, deviceLabels, moment */
+   problemText, placeOf, placeLabels, moment, counted, share */
 
 /**
  * Strings become text nodes, never markup.
@@ -81,32 +81,56 @@ function rateText({ gb_per_s, gflops }) {
   return gflops ? `${figure(gflops)} GFLOPS` : "–";
 }
 
-/** @param {Values} sizes */
+/**
+ * Without the hashes that tell versions of a file apart.
+ * @param {Values} sizes
+ */
 function sizeText(sizes) {
-  const names = new Set(["m", "n", "k", ...Object.keys(sizes)].filter(name => name in sizes));
+  if ("family" in sizes && "calls" in sizes) return "";
+  const names = new Set(["m", "n", "k", ...Object.keys(sizes)].filter(name => name in sizes && name !== "source"));
   return [...names].map(name => `${name}=${sizes[name]}`).join(" ");
 }
 
 /** @param {Problem} item */
-const problemText = ({ kernel, precision, problem }) =>
-  [kernel, precision && `precision ${precision}`, sizeText(problem)].filter(Boolean).join(", ");
+const problemText = ({ kernel, title, precision, problem }) =>
+  [title || kernel, precision && `precision ${precision}`, sizeText(problem)].filter(Boolean).join(", ");
+
+/** @type {(count: number, noun: string) => string} */
+const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+/** @param {Winner} winner */
+const share = ({ limit }) => limit ? `${Math.round(100 * limit.share)}% of ${limit.bound}` : "";
 
 /** @param {string} time in ISO 8601 */
 const moment = time => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 
 /**
- * By id, and in the order of their names. Devices of one name get their architecture, host or id.
+ * Times can be compared only on one device under one driver.
+ * @param {{device_id: string, driver: string}} item
+ */
+const placeOf = ({ device_id, driver }) => `${device_id} ${driver}`;
+
+/**
+ * By place: this database's own first, then other machines', then other tuners', each in the order of
+ * their names. Devices of one name get their architecture, host or id, and drivers their version.
  * @param {Winner[]} winners
  */
-function deviceLabels(winners) {
-  const devices = [...new Map(winners.map(winner => [winner.device_id, winner])).values()];
-  devices.sort((one, other) => one.device.localeCompare(other.device));
-  return new Map(devices.map(({ device, architecture, device_id, host }) => {
-    const namesakes = devices.filter(other => other.device === device);
+function placeLabels(winners) {
+  /** @param {Winner} winner */
+  const distance = winner => winner.imported_from ? winner.verified_where_tuned ? 1 : 2 : 0;
+  const ordered = [...winners].sort((one, other) =>
+    distance(one) - distance(other) || one.device.localeCompare(other.device));
+  const places = [...groupBy(ordered, placeOf).values()].map(([first]) => first);
+  const devices = [...groupBy(places, place => place.device_id).values()];
+  return new Map(places.map(place => {
+    const { device, device_label, architecture, device_id, host, driver } = place;
+    const namesakes = devices.map(([first]) => first).filter(other => other.device === device);
     const twins = namesakes.filter(other => other.architecture === architecture);
     const model = architecture && twins.length < namesakes.length ? `${device}, ${architecture}` : device;
     const isAlone = twins.filter(other => other.host === host).length === 1;
-    const place = isAlone ? host || "from a file" : `${host} ${device_id.slice(0, 6)}`;
-    return [device_id, twins.length > 1 ? `${model} (${place})` : model];
+    const where = isAlone ? host || "from a file" : `${host} ${device_id.slice(0, 6)}`;
+    const name = device_label || (twins.length > 1 ? `${model} (${where})` : model);
+    const hasOthers = places.some(other => other !== place && other.device_id === device_id);
+    return [placeOf(place), hasOthers ? `${name}, driver ${driver}` : name];
   }));
 }

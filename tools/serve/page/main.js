@@ -1,17 +1,23 @@
 /* exported choose, reload, attempt */
 /* global isServed, ask, Unauthorised, byId, fill, discardPlots, drawSpeedups, drawWinners, drawRun,
-   drawSuites, setUpJobs */
+   drawDevice, drawSuites, setUpJobs, counted */
 
 // What the user has chosen. Without a run, it is the latest.
-const choice = { precision: "32", problem: "", ticks: new Map(), run: "", suite: "" };
+const choice = {
+  precision: "32", showsAll: false, problem: "", ticks: new Map(), device: "", timed: "", run: "", suite: "",
+};
 
-/** @type {{winners: Winner[], runs: Run[], run?: RunPicture, suites: Suite[]}} */
-const known = { winners: [], runs: [], suites: [] };
+/**
+ * @type {{winners: Winner[], workloads: Winner[], devices: Device[], history: Timing[], runs: Run[],
+ *   run?: RunPicture, suites: Suite[]}}
+ */
+const known = { winners: [], workloads: [], devices: [], history: [], runs: [], suites: [] };
 
 // By the choice that each depends on.
 const views = {
-  precision: () => drawSpeedups(known.winners, choice.precision),
+  precision: () => drawSpeedups([...known.winners, ...known.workloads], choice.precision, choice.showsAll),
   problem: () => drawWinners(known.winners, choice.problem, choice.ticks),
+  device: () => drawDevice(known, choice),
   run: () => drawRun(known.runs, known.run),
   suite: () => drawSuites(known.suites, choice.suite),
 };
@@ -56,27 +62,31 @@ async function loadRun() {
 function choose(changes, section) {
   Object.assign(choice, changes);
   draw([
-    ..."precision" in changes ? [views.precision] : [],
+    ..."precision" in changes || "showsAll" in changes ? [views.precision] : [],
     ..."problem" in changes || "ticks" in changes ? [views.problem] : [],
+    ..."device" in changes || "timed" in changes ? [views.device] : [],
     ..."suite" in changes ? [views.suite] : [],
   ]);
   if ("run" in changes) attempt(async () => await loadRun() && draw([views.run]));
   if (section) byId(section).scrollIntoView();
 }
 
-async function reload({ onlyRuns = false } = {}) {
+async function reload({ onlyRuns = false, forgetsRun = false } = {}) {
+  if (forgetsRun) {
+    choice.run = "";
+    delete known.run;
+  }
   /** @type {{runs: Run[], total: number}} */
-  const { runs, total } = await ask("/runs?limit=200");
+  const { runs, total } = await ask("/runs?limit=200&order=own");
   known.runs = runs.filter(run => run.trials > 0 && run.command !== "verify" && run.command !== "bench");
   const hasChanged = await loadRun();
   if (onlyRuns) {
     const isInUse = byId("run").contains(document.activeElement) && choice.run === "";
     return draw(hasChanged && !isInUse ? [views.run] : []);
   }
-  [known.winners, known.suites] = await Promise.all([ask("/winners"), ask("/suites")]);
+  [known.winners, known.workloads, known.devices, known.history, known.suites] =
+    await Promise.all(["/winners", "/workloads", "/devices", "/history", "/suites"].map(route => ask(route)));
   const devices = new Set(known.winners.map(winner => winner.device_id)).size;
-  /** @type {(count: number, noun: string) => string} */
-  const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
   const totals = [counted(devices, "device"), counted(known.winners.length, "winner"), counted(total, "run")];
   fill(byId("totals"), totals.join(" · "));
   byId("content").hidden = false;

@@ -1,6 +1,6 @@
 /* exported drawRun */
 /* global el, byId, fill, table, picker, figure, milliseconds, problemText, moment, choose, plot,
-   axis, logAxis, colour, seriesColour, painted */
+   axis, logAxis, colour, seriesColour, painted, isServed, ask, attempt, removeButton */
 
 /** @param {RunPicture} run */
 function progressPlot({ points, best_so_far, baseline_ms }) {
@@ -82,8 +82,28 @@ function effectPlots({ effects }) {
     el("div", { className: "panels small" }, ...effects.map(effect => effectPlot(effect, range))));
 }
 
+/**
+ * They are fetched when the user asks for them.
+ * @param {RunPicture} run
+ */
+function wholeCauses({ id, failures }) {
+  const mostOfEach = 50;
+  const logs = el("div");
+  const load = async () => {
+    const pages = await Promise.all([...new Set(failures.map(failure => failure.status))].map(status =>
+      ask(`/trials?${new URLSearchParams({ run: id, status, limit: `${mostOfEach}` })}`)));
+    /** @type {Trial[]} */
+    const trials = pages.flatMap(page => page.trials);
+    fill(logs, ...trials.map(({ sequence, status, parameters, cause }) => el("div", {},
+      el("h3", {}, `Trial ${sequence}, ${status}: ${Object.entries(parameters).map(pair => pair.join("=")).join(" ")}`),
+      el("pre", {}, cause))));
+  };
+  return el("details", { ontoggle: () => attempt(load) }, el("summary", {}, "The compiler’s logs"), logs);
+}
+
 /** @param {RunPicture} run */
-function failureList({ failures }) {
+function failureList(run) {
+  const { failures } = run;
   const heading = el("h3", {}, "Failures");
   if (failures.length === 0) return el("div", {}, heading, el("p", { className: "quiet" }, "No trial failed."));
   const most = Math.max(...failures.map(failure => failure.trials));
@@ -93,7 +113,7 @@ function failureList({ failures }) {
     return el("tr", {}, el("td", { className: "count" }, bar, ` ${trials}`),
       el("td", { className: "count" }, status), el("td", { className: "prose" }, cause));
   });
-  return el("div", {}, heading, table(["Trials", "Outcome", "Cause, by an example"], rows));
+  return el("div", {}, heading, table(["Trials", "Outcome", "Cause, by an example"], rows), isServed && wholeCauses(run));
 }
 
 /**
@@ -106,12 +126,16 @@ function drawRun(runs, run) {
   if (!run) return;
   const listed = runs.some(each => each.id === run.id) ? runs : [run, ...runs];
   const { label } = picker("Run",
-    listed.map(each => [each.id, `${problemText(each)} — ${each.device} — ${moment(each.started_at)}`]),
+    listed.map(each => [each.id, [problemText(each), each.device_label || each.device, moment(each.started_at),
+      ...each.imported ? ["imported"] : []].join(" — ")]),
     run.id, id => choose({ run: id }));
   const best = run.best_so_far[run.best_so_far.length - 1];
-  fill(section, el("div", { className: "bar" }, el("h2", {}, "A run"), label),
-    el("p", { className: "quiet" }, `${run.trials} trials and checks on ${run.device}`,
-      best && `; the fastest took ${milliseconds(best.time_ms)}`, "."),
-    best && el("div", { className: "panels" }, progressPlot(run), spreadPlot(run)),
-    effectPlots(run), failureList(run));
+  fill(section, el("div", { className: "bar" }, el("h2", {}, "A run"), label,
+    removeButton("Remove this run", `/runs/${encodeURIComponent(run.id)}?`)),
+  el("p", { className: "quiet" }, `Run ${run.id.slice(0, 8)}: ${run.trials} trials and checks on ${run.device}`,
+    run.driver && `, driver ${run.driver}`, best && `; the fastest took ${milliseconds(best.time_ms)}`, ".",
+    run.kernel === "workload" &&
+      " A time is that of all calls, with the default parameters where a trial was not timed."),
+  best && el("div", { className: "panels" }, progressPlot(run), spreadPlot(run)),
+  effectPlots(run), failureList(run));
 }

@@ -5,8 +5,8 @@ type Value = string | number | boolean;
 type Values = Record<string, Value>;
 type Part = Node | string | null | false;
 
-interface Problem { kernel: string; precision: number | null; problem: Values }
-interface OnDevice { device: string; device_id: string }
+interface Problem { kernel: string; title?: string; precision: number | null; problem: Values }
+interface OnDevice { device: string; device_id: string; device_label?: string }
 interface Rates { gflops: number | null; gb_per_s: number | null }
 
 interface Curve {
@@ -19,10 +19,24 @@ interface Winner extends Problem, OnDevice, Rates {
   parameters: Values; time_ms: number | null; speedup: number | null;
   verified: boolean; verified_where_tuned: boolean; imported_from: string | null;
   warnings: string[]; run: string; clock: string; spread: Curve | null;
+  limit: { share: number; bound: string; peak: number; intensity: number | null } | null;
 }
 
-interface Run extends Problem, OnDevice { id: string; started_at: string; command: string; trials: number }
+interface Device { id: string; name: string; label: string; driver: string; host: string; peaks: Record<string, number> }
+
+interface Timing extends Problem {
+  run: string; started_at: string; command: string; device_id: string; driver: string;
+  time_ms: number; baseline_ms: number | null;
+}
+
+interface Removal { runs: { id: string; problem: string; device: string; withdrawn: boolean }[]; trials: number }
+
+interface Run extends Problem, OnDevice {
+  id: string; started_at: string; command: string; trials: number; driver: string; imported: boolean;
+}
+
 interface Point { trial: number; at_s: number; time_ms: number }
+interface Trial { sequence: number; status: string; parameters: Values; cause: string }
 interface Level { value: Value; trials: number; best_ms: number; lower_ms: number; median_ms: number; upper_ms: number }
 interface Effect { parameter: string; share: number | null; values: Level[] }
 

@@ -1,6 +1,6 @@
 /* exported drawWinners, spreadText */
-/* global el, byId, fill, table, picker, groupBy, milliseconds, rateText, problemText, deviceLabels, choose, figure,
-   plot, logAxis, painted */
+/* global el, byId, fill, table, picker, groupBy, milliseconds, rateText, problemText, placeLabels, choose, figure,
+   plot, logAxis, painted, placeOf, share, counted */
 
 const mostShownAtFirst = 8;
 
@@ -23,10 +23,11 @@ function spreadText({ spread }) {
  */
 function speedPlot(winners, labels) {
   let unit = "";
-  const datasets = winners.flatMap(({ spread, device_id }, i) => {
+  const datasets = winners.flatMap((winner, i) => {
+    const { spread } = winner;
     if (!spread || spread.shapes.length < 2) return [];
     unit = spread.unit;
-    const label = labels.get(device_id);
+    const label = labels.get(placeOf(winner));
     const tuned = spread.shapes.map(({ shape, size, speed }) => ({ x: size, y: speed, shape }));
     const before = spread.shapes.flatMap(({ shape, size, speed, time_ms, baseline_ms }) =>
       baseline_ms ? { x: size, y: speed * time_ms / baseline_ms, shape } : []);
@@ -53,10 +54,10 @@ function winnersTable(winners, labels) {
     const bar = el("span", { className: "tally speed" });
     bar.style.width = `${ratio ? 100 / ratio : 0}%`;
     return el("tr", {},
-      el("th", { scope: "row" }, `${labels.get(winner.device_id)}`, el("small", {}, verification(winner)),
+      el("th", { scope: "row" }, `${labels.get(placeOf(winner))}`, el("small", {}, verification(winner)),
         ...winner.warnings.map(warning => el("small", { className: "bad" }, `⚠ ${warning}`))),
       el("td", { className: "count" }, milliseconds(winner.time_ms), el("small", {}, rateText(winner)),
-        el("small", {}, spreadText(winner)),
+        el("small", {}, share(winner)), el("small", {}, spreadText(winner)),
         winner.clock === "host" && el("small", {}, "on the host’s clock")),
       el("td", { className: "ratio" }, ratio ? `${figure(ratio)}×` : "–", el("small", {}, bar)),
       ...parameters.map(name => el("td",
@@ -69,28 +70,30 @@ function winnersTable(winners, labels) {
 /**
  * @param {Winner[]} all by merit
  * @param {string} chosen a problem
- * @param {Map<string, boolean>} ticks by device, where the user has set one
+ * @param {Map<string, boolean>} ticks by place, where the user has set one
  */
 function drawWinners(all, chosen, ticks) {
   const section = byId("winners");
   section.hidden = all.length === 0;
   if (section.hidden) return;
-  const labels = deviceLabels(all);
+  const labels = placeLabels(all);
   const problems = new Map([...groupBy(all, problemText)].map(([problem, winners]) =>
-    [problem, [...labels.keys()].flatMap(id => winners.find(winner => winner.device_id === id) || [])]));
-  const choices = [...problems].sort((one, other) => other[1].length - one[1].length || one[0].localeCompare(other[0]));
+    [problem, [...labels.keys()].flatMap(id => winners.find(winner => placeOf(winner) === id) || [])]));
+  const isOwn = (/** @type {Winner[]} */ group) => Number(group.some(winner => !winner.imported_from));
+  const choices = [...problems].sort((one, other) =>
+    isOwn(other[1]) - isOwn(one[1]) || other[1].length - one[1].length || one[0].localeCompare(other[0]));
   const { label, list } = picker("Problem",
-    choices.map(([problem, { length }]) => [problem, `${problem} — ${length} device${length > 1 ? "s" : ""}`]),
+    choices.map(([problem, { length }]) => [problem, `${problem} — ${counted(length, "device")}`]),
     chosen, problem => choose({ problem }));
 
   const winners = problems.get(list.value) || [];
-  const shown = winners.filter(({ device_id }, i) =>
-    ticks.has(device_id) ? ticks.get(device_id) : i < mostShownAtFirst);
+  const shown = winners.filter((winner, i) =>
+    ticks.has(placeOf(winner)) ? ticks.get(placeOf(winner)) : i < mostShownAtFirst);
   shown.sort((one, other) => (one.time_ms || 0) - (other.time_ms || 0));
   const boxes = winners.map(winner => el("label", {}, el("input", {
     type: "checkbox", checked: shown.includes(winner),
-    onchange: () => choose({ ticks: ticks.set(winner.device_id, !shown.includes(winner)) }),
-  }), ` ${labels.get(winner.device_id)}`));
+    onchange: () => choose({ ticks: ticks.set(placeOf(winner), !shown.includes(winner)) }),
+  }), ` ${labels.get(placeOf(winner))}`));
   fill(section, el("div", { className: "bar" }, el("h2", {}, "Side by side"), label),
     el("p", { className: "quiet" }, "The winners of one and the same problem. Values unlike the fastest’s are marked."),
     el("fieldset", {}, ...boxes),

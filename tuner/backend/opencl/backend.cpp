@@ -27,12 +27,16 @@ struct Program {
   bool is_kept = false;
 };
 
-// A line for each, or else the log's first line.
-std::string errors_of(cl_program program, cl_device_id device) {
+std::string build_log(cl_program program, cl_device_id device) {
   std::size_t size = 0;
   clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
   std::string log(size, '\0');
   clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr);
+  return trimmed(log);
+}
+
+// A line for each, or else the log's first line.
+std::string errors_in(const std::string& log) {
   std::istringstream lines(log);
   std::vector<std::string> errors;
   for (std::string line; std::getline(lines, line) && errors.size() < most_errors;) {
@@ -145,8 +149,9 @@ CompiledProgram Backend::compile(const std::string& source, const CompileOptions
   const auto flags = options.flags + (options.keeps_argument_types ? " -cl-kernel-arg-info" : "");
   status = clBuildProgram(program->handle.get(), 1, &device_id_, flags.c_str(), nullptr, nullptr);
   if (status == CL_SUCCESS) return {program};
-  const auto error = errors_of(program->handle.get(), device_id_);
-  throw CandidateFailure(Status::build_failed, error.empty() ? status_text(status) : error);
+  const auto log = build_log(program->handle.get(), device_id_);
+  throw CandidateFailure(Status::build_failed, log.empty() ? status_text(status) : errors_in(log),
+                         log);
 }
 
 // It is read once, because the driver adds the local memory of the arguments that have been set.
