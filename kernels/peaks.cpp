@@ -110,34 +110,42 @@ class PeakExecutor final : public Executor {
   float last_ = 0;
 };
 
+// In billions a second, or 0. The fastest run counts, since whatever disturbs a device only slows
+// it.
+double best_rate(Runner& runner, Precision precision, const std::string& peak, double amount) {
+  const Request request{.problem = {problem_name, precision},
+                        .shapes = {{{"peak", peak}}},
+                        .plan = {.min_runs = 4, .settled_runs = 20, .max_runs = 20, .time_ms = 100},
+                        .limits = {.build_s = 30, .run_s = 2}};
+  const auto trial = run_all(runner, {request}).front();
+  if (is_failure(trial.status)) {
+    log::debug("The device's {} cannot be measured: {}", peak, trial.cause);
+    return 0;
+  }
+  const auto& samples = trial.measurements.front().samples;
+  return amount / std::ranges::min(times_ms(samples, trusted_clock(samples))) / 1e6;
+}
+
 }  // namespace
 
 std::string arithmetic(Precision precision) {
   return fmt::format("gflops_{}", real_bits(precision));
 }
 
-// The fastest run counts, since whatever disturbs a device only slows it.
+// Where halves are slower than floats, a kernel can compute in floats.
 std::map<std::string, double> measure(Runner& runner, Precision precision, const Device& device) {
-  const Problem problem{problem_name, precision};
-  const Load load(device, precision);
-  const std::map<std::string, double> amounts{{arithmetic(precision), load.operations()},
-                                              {bandwidth, 2.0 * static_cast<double>(load.bytes)}};
   std::map<std::string, double> peaks;
-  for (const auto& [name, amount] : amounts) {
-    if (device.peaks.contains(name)) continue;
-    const Request request{
-        .problem = problem,
-        .shapes = {{{"peak", name}}},
-        .plan = {.min_runs = 4, .settled_runs = 20, .max_runs = 20, .time_ms = 100},
-        .limits = {.build_s = 30, .run_s = 2}};
-    const auto trial = run_all(runner, {request}).front();
-    if (is_failure(trial.status)) {
-      log::debug("The device's {} cannot be measured: {}", name, trial.cause);
-      continue;
-    }
-    const auto& samples = trial.measurements.front().samples;
-    peaks[name] = amount / std::ranges::min(times_ms(samples, trusted_clock(samples))) / 1e6;
+  if (const auto name = arithmetic(precision); !device.peaks.contains(name)) {
+    const auto rate_in = [&](Precision type) {
+      return best_rate(runner, type, name, Load(device, type).operations());
+    };
+    peaks[name] =
+        std::max(rate_in(precision), precision == Precision::f16 ? rate_in(Precision::f32) : 0);
   }
+  if (!device.peaks.contains(bandwidth))
+    peaks[bandwidth] = best_rate(runner, precision, bandwidth,
+                                 2.0 * static_cast<double>(Load(device, precision).bytes));
+  std::erase_if(peaks, [](const auto& peak) { return peak.second <= 0; });
   return peaks;
 }
 

@@ -41,41 +41,58 @@ add_dependencies(tuner-tests tuner side-by-side blas-user blas-plugin solver-cli
 target_precompile_headers(tuner-tests PRIVATE support/catch.hpp <fmt/format.h> <filesystem> <nlohmann/json.hpp>)
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
+# `tools/setup.sh test` puts Intel's driver into the build folder. The default leaves out the slow
+# tests, and those that depend on PoCL's ways.
+set(TUNER_SECOND_DRIVER_TESTS
+  "^(gemm_workload|native_gemm|rng|own_arguments|own_sizes|any_program|python_arguments)_test$|_half$"
+  CACHE STRING "The tests that also run under Intel's driver, as intel_NAME")
+set(second_driver ${PROJECT_BINARY_DIR}/intel)
+
+function(add_tuner_test name folder environment)
+  set(names ${name})
+  if(EXISTS ${second_driver}/intel.icd AND name MATCHES "${TUNER_SECOND_DRIVER_TESTS}")
+    list(APPEND names intel_${name})
+  endif()
+  foreach(each IN LISTS names)
+    add_test(NAME ${each} COMMAND ${ARGN} WORKING_DIRECTORY ${folder})
+    set_tests_properties(${each} PROPERTIES TIMEOUT 1200 ENVIRONMENT "${environment}")
+    list(APPEND environment OCL_ICD_VENDORS=${second_driver})
+  endforeach()
+endfunction()
+
 # A process per source file. Catch2 tags each test with its file's name.
 list(FILTER sources INCLUDE REGEX "_test.cpp$")
 foreach(source IN LISTS sources)
   get_filename_component(name ${source} NAME_WE)
-  add_test(NAME ${name} COMMAND tuner-tests --filenames-as-tags "[#${name}]~[optional]")
-  set_tests_properties(${name} PROPERTIES TIMEOUT 1200)
+  add_tuner_test(${name} . "" tuner-tests --filenames-as-tags "[#${name}]~[optional]")
 endforeach()
 
 # A test that needs a part which a machine may lack; see support/skip.hpp.
 function(add_optional_test name part)
   if(TEST ${name})
-    add_test(NAME ${name}_${part} COMMAND tuner-tests --filenames-as-tags "[#${name}][${part}]")
-    set_tests_properties(${name}_${part} PROPERTIES TIMEOUT 1200 SKIP_RETURN_CODE ${skipped_status})
+    add_tuner_test(${name}_${part} . "" tuner-tests --filenames-as-tags "[#${name}][${part}]")
+    set_tests_properties(${name}_${part} PROPERTIES SKIP_RETURN_CODE ${skipped_status})
   endif()
 endfunction()
 add_optional_test(gemm_workload_test half)
 add_optional_test(gemm_workload_test double)
 add_optional_test(rng_test curand)
+add_optional_test(tune_test half)
 
 # The service is tested from outside, with the distribution's Python, which has its packages.
 find_program(SYSTEM_PYTHON python3 PATHS /usr/bin NO_DEFAULT_PATH REQUIRED)
 file(GLOB service_tests CONFIGURE_DEPENDS service/*_test.py)
 foreach(source IN LISTS service_tests)
   get_filename_component(name ${source} NAME_WE)
-  add_test(NAME ${name} COMMAND ${SYSTEM_PYTHON} -B -m unittest ${name}
-    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/service)
-  set_tests_properties(${name} PROPERTIES TIMEOUT 1200 ENVIRONMENT TUNER_PROGRAM=$<TARGET_FILE:tuner>)
+  add_tuner_test(${name} ${CMAKE_CURRENT_SOURCE_DIR}/service TUNER_PROGRAM=$<TARGET_FILE:tuner>
+    ${SYSTEM_PYTHON} -B -m unittest ${name})
 endforeach()
 
 if(TUNER_PYTHON)
   file(GLOB python_tests CONFIGURE_DEPENDS python/*_test.py)
   foreach(source IN LISTS python_tests)
     get_filename_component(name ${source} NAME_WE)
-    add_test(NAME python_${name} COMMAND ${SYSTEM_PYTHON} -B -m unittest ${name}
-      WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
-    set_tests_properties(python_${name} PROPERTIES TIMEOUT 1200 ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+    add_tuner_test(python_${name} ${CMAKE_CURRENT_SOURCE_DIR}/python PYTHONPATH=${PROJECT_BINARY_DIR}/python
+      ${SYSTEM_PYTHON} -B -m unittest ${name})
   endforeach()
 endif()

@@ -35,12 +35,18 @@ install() {
 # Intel's driver for processors is a second compiler for the tests, and has half precision. It stays
 # in the build folder, where only those tests see it.
 install_second_driver() {
-  local folder=$root/build/intel
+  local folder=$root/build/intel wheel
   [[ $(uname -m) == x86_64 && ! -f $folder/intel.icd ]] || return 0
   echo "Installing Intel's OpenCL runtime in $folder" >&2
-  /usr/bin/python3 -m pip install --quiet --no-cache-dir --upgrade --target "$folder" 'intel-opencl-rt==2026.*' >&2
-  rm -f "$folder"/lib/libOpenCL.so*  # the system's loader stays in use
-  echo "$folder/lib/libintelocl.so" >"$folder/intel.icd"
+  if ! /usr/bin/python3 -m pip download --quiet --dest "$folder/wheels" 'intel-opencl-rt==2026.*' \
+    'intel-cmplr-lib-rt==2026.*' >&2; then
+    echo "That failed, so its tests are left out" >&2
+    return 0
+  fi
+  for wheel in "$folder"/wheels/*.whl; do /usr/bin/python3 -m zipfile --extract "$wheel" "$folder/wheels"; done
+  mv "$folder"/wheels/*.data/data/lib/* "$folder"
+  rm -r "$folder/wheels" "$folder"/libOpenCL.so*  # the system's loader stays in use
+  echo "$folder/libintelocl.so" >"$folder/intel.icd"
 }
 
 # The folder, the target, and CMake's flags.

@@ -74,6 +74,7 @@ struct User {
     auto* const context = queue.getInfo<CL_QUEUE_CONTEXT>()();
     queue.finish();
     queue = cl::CommandQueue();
+    own_context = cl::Context();
     std::this_thread::sleep_for(std::chrono::milliseconds(200));  // the driver's threads let go
     cl_uint holders = 0;
     clGetContextInfo(context, CL_CONTEXT_REFERENCE_COUNT, sizeof holders, &holders, nullptr);
@@ -343,7 +344,7 @@ struct User {
           std::exchange(queue, cl::CommandQueue(queue.getInfo<CL_QUEUE_CONTEXT>(), device));
     if (verb == "planned") std::printf("planned %d\n", planned.exchange(0));
     if (verb == "compiled") std::printf("compiled %d\n", compiled.load());
-    if (verb == "new_context") queue = cl::CommandQueue(cl::Context(device), device);
+    if (verb == "new_context") queue = cl::CommandQueue(own_context = cl::Context(device), device);
     if (verb == "clear") {
       require(clblast::StatusCode{CLBlastClearCache()});
       std::printf("holders %u\n",
@@ -373,7 +374,8 @@ struct User {
   std::optional<Sizes> sized_for;
   std::minstd_rand random;
   cl::Device device = bench::find_device(0);
-  cl::CommandQueue queue{cl::Context(device), device};
+  cl::Context own_context{device};  // Intel's driver takes a queue's hold on it for none
+  cl::CommandQueue queue{own_context, device};
   cl::CommandQueue other_queue;
 };
 

@@ -6,7 +6,9 @@
 
 #include "db/database.hpp"
 #include "tests/support/catch.hpp"
+#include "tests/support/context.hpp"
 #include "tests/support/program.hpp"
+#include "tests/support/skip.hpp"
 #include "tuner/core/files.hpp"
 #include "tuner/core/json.hpp"
 #include "tuner/process/worker_process.hpp"
@@ -206,5 +208,21 @@ TEST_CASE_METHOD(User, "A search in which no candidate builds exits 1, and names
     CHECK(outcome.status == 1);
     CHECK_THAT(outcome.out,
                has("2 of 2 candidates failed") && has("refused") && !has("No improvement"));
+  }
+}
+
+TEST_CASE("CLBlast's kernels are tuned and verified in half precision", "[optional][half]") {
+  if (!first_device().has_extension("cl_khr_fp16")) return skip("the device lacks cl_khr_fp16");
+  const auto outcome = run_tuner(
+      "--kernel xgemm_direct,xaxpy,xdot,xgemv,transpose --precision 16 -m 256 -n 256 -k 64 "
+      "--evaluations 2 --json");
+  INFO(outcome.err);
+  REQUIRE(outcome.status == 0);
+  const auto summaries = Json::parse(outcome.out);
+  CHECK(summaries.size() == 5);
+  for (const auto& summary : summaries) {
+    CHECK(summary.at("precision") == 16);
+    CHECK(summary.at("evaluated") == 2);
+    CHECK(summary.at("baseline").at("time_ms").is_number());
   }
 }

@@ -22,7 +22,8 @@ constexpr double least_effect = 0.02;
 constexpr std::size_t most_columns = 6;
 
 constexpr std::size_t page_width = 100;
-constexpr std::size_t longest_label = 40;  // in a turned table, whose notes have the longer ones
+constexpr std::size_t longest_heading = 28;  // a longer one stands below the table
+constexpr std::size_t longest_label = 40;    // in a turned table, whose notes have the longer ones
 
 std::string slowdown_text(const db::Slowdown& slowdown) {
   if (!slowdown) return "not tried";
@@ -69,7 +70,8 @@ class Section {
     const auto headings = table.front();
     const auto fits = [&] { return width_of(table) + 2 <= page_width; };
     std::vector<std::string> legend;
-    if (!fits()) {
+    const auto is_long = [](const std::string& label) { return label.size() > longest_heading; };
+    if (!fits() || (labels_.size() > 1 && std::ranges::any_of(labels_, is_long))) {
       for (std::size_t i = 1; i < headings.size(); ++i) table.front()[i] = std::to_string(i);
       legend.assign(headings.begin() + 1, headings.end());
     }
