@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(tuner VERSION 1.0.0 LANGUAGES CXX)
+project(tuner VERSION 2.0.0 LANGUAGES CXX)
 
 option(TUNER_TESTS "Build the tests" ON)
 option(TUNER_SERVICE "Build serve, push, pull and report, which need Boost, OpenSSL and Chart.js" ON)
@@ -34,6 +34,10 @@ include(cmake/dependencies.cmake)
 add_library(tuner_flags INTERFACE)
 target_include_directories(tuner_flags INTERFACE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(tuner_flags INTERFACE CL_TARGET_OPENCL_VERSION=120 _FILE_OFFSET_BITS=64)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+  # It takes every reference that is looked up by a temporary name for a dangling one.
+  target_compile_options(tuner_flags INTERFACE -Wno-dangling-reference)
+endif()
 # Aggregates with defaults are initialised in part on purpose.
 target_compile_options(tuner_flags INTERFACE
   -Wall -Wextra -Wpedantic -Wconversion -Wno-missing-field-initializers

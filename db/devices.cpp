@@ -22,6 +22,17 @@ void device_key(sqlite3_context* context, int /*count*/, sqlite3_value** values)
   }
 }
 
+// Whether other hardware has the device's label.
+bool is_taken(const Database& database, const Device& device) {
+  bool taken = false;
+  if (device.label.empty()) return taken;
+  database.query(R"sql(
+      SELECT 1 FROM devices WHERE hardware != ?
+        AND iif(json_valid(description), lower(json_extract(description, '$.label')), '') = lower(?))sql",
+                 {device.hardware_id(), device.label}, [&](const Row&) { taken = true; });
+  return taken;
+}
+
 }  // namespace
 
 std::string store_device(Database& database, const Device& device) {
@@ -42,14 +53,17 @@ std::string store_device(Database& database, const Device& device, const std::st
     database.query("SELECT 1 FROM devices WHERE id = ? AND identity = ? AND host = ?",
                    {tried, device.id(), device.host}, [&](const Row&) { is_its_row = true; });
     if (!is_its_row) continue;
-    if (is_new || !device.label.empty() || !device.peaks.empty())
-      store_notes(database, with_stored_notes(database, device));
+    if (is_new || !device.label.empty() || !device.peaks.empty()) {
+      auto merged = with_label_and_peaks(database, device);
+      if (is_taken(database, merged)) merged.label.clear();
+      store_label_and_peaks(database, merged);
+    }
     return tried;
   }
 }
 
-// The oldest row comes last, so that an import changes no note that is there.
-Device with_stored_notes(const Database& database, Device device) {
+// The oldest row comes last, so that an import changes neither where it is there.
+Device with_label_and_peaks(const Database& database, Device device) {
   database.query(
       "SELECT identity, description FROM devices WHERE rowid IN "
       "(SELECT min(rowid) FROM devices WHERE hardware = ? GROUP BY identity) ORDER BY rowid DESC",
@@ -64,7 +78,7 @@ Device with_stored_notes(const Database& database, Device device) {
   return device;
 }
 
-void store_notes(Database& database, const Device& device) {
+void store_label_and_peaks(Database& database, const Device& device) {
   database.execute(R"sql(
       UPDATE devices SET description = json_set(description, '$.label', ?2)
       WHERE hardware = ?1 AND json_valid(description)

@@ -18,10 +18,10 @@ std::string store_device(Database& database, const Device& device, const std::st
                          const std::string& description);
 
 // With the label that is stored for its hardware, and the peaks that are stored for its driver.
-Device with_stored_notes(const Database& database, Device device);
+Device with_label_and_peaks(const Database& database, Device device);
 
 // Its label goes to all rows of its hardware, and its peaks to all rows of its identity.
-void store_notes(Database& database, const Device& device);
+void store_label_and_peaks(Database& database, const Device& device);
 
 // Every row, the latest first.
 std::vector<Device> stored_devices(const Database& database);

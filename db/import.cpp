@@ -25,11 +25,10 @@ class Importer {
            const std::function<void(const ImportedFile&)>& report)
       : database_(database), options_(options), report_(report) {}
 
-  // CLBlast's source counts as one file, and its other files are no news.
+  // The tables of CLBlast's source are reported as one file, and the rest of it is skipped in
+  // silence.
   void take(const fs::path& path) {
-    const auto tables = path / "src/database/kernels";
-    std::error_code error;
-    take_path(fs::is_directory(tables, error) ? tables : path);
+    take_path(path);
     if (source_tree_)
       return report_(
           {options_.source.value_or(path), Outcome::stored, clblast_source_format, *source_tree_});

@@ -60,19 +60,6 @@ RunInfo run_info(const ForeignRun& run) {
           .boot_id = ""};
 }
 
-// The columns of the primary key, which are each table's first.
-const std::map<std::string, std::vector<std::string>>& run_tables() {
-  static const std::map<std::string, std::vector<std::string>> keys{
-      {"runs", {"id"}},
-      {"run_ends", {"run_id"}},
-      {"launches", {"run_id", "configuration"}},
-      {"trials", {"run_id", "sequence"}},
-      {"finals", {"run_id", "heat", "rank"}},
-      {"thresholds", {"run_id"}},
-      {"lineups", {"run_id"}}};
-  return keys;
-}
-
 std::string placeholders(std::size_t count) { return join(std::vector<std::string>(count, "?")); }
 
 }  // namespace
@@ -159,7 +146,9 @@ void ImportWriter::add_untimed_set(const Subject& subject, const Configuration& 
   ++count_.results;
   const auto id = fingerprint(join({subject.device.id(), to_text(subject.problem), to_text(set)}));
   const NamedValues settings{{"format", "clblast-source"}, {untimed_set_setting, to_text(set)}};
-  if (stays_removed(id) || !insert_run(database_, id, {"import", subject, settings, ""})) return;
+  if (stays_removed(id)) return;
+  database_.execute("UPDATE imports SET imported_at = " + now_sql + " WHERE run_id = ?", {id});
+  if (!insert_run(database_, id, {"import", subject, settings, ""})) return;
   mark_imported(id);
   ++count_.new_results;
 }

@@ -141,6 +141,21 @@ Trial read_trial(const Row& row) {
           .measurements = Json::parse(row.text("measurements"))};
 }
 
+void for_each_trial(const Database& database, const std::string& run_id, Trials which,
+                    const std::function<void(const Row&)>& visit) {
+  database.query(
+      "SELECT * FROM trials WHERE run_id = ? AND (? OR status NOT IN ('ok', 'cut short')) ORDER BY "
+      "sequence",
+      {run_id, which == Trials::all ? 1 : 0}, visit);
+}
+
+bool has_dispatch_table(const Database& database, const std::string& run_id) {
+  bool has_one = false;
+  database.query("SELECT 1 FROM lineups WHERE run_id = ?", {run_id},
+                 [&](const Row&) { has_one = true; });
+  return has_one;
+}
+
 RunSize run_size(const Database& database, const std::string& run_id) {
   RunSize size;
   database.query(R"sql(

@@ -109,6 +109,13 @@ std::string cause_without_log(const Row& row);
 
 Trial read_trial(const Row& row);
 
+// In the order of their sequence.
+enum class Trials { all, failed };
+void for_each_trial(const Database& database, const std::string& run_id, Trials which,
+                    const std::function<void(const Row&)>& visit);
+
+bool has_dispatch_table(const Database& database, const std::string& run_id);
+
 // Rows are only appended, so of two copies of a run the one with more rows has all of the other's.
 struct RunSize {
   std::int64_t trials = 0;

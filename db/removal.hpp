@@ -10,8 +10,8 @@ namespace tuner::db {
 
 using RunIds = std::set<std::string>;
 
-// The other runs that have verified a set which a failed check of these runs withdraws. Without
-// that check, the set would be used again.
+// The other runs that name or have verified a set which a failed check of these runs withdraws.
+// Without that check, the set would be used again.
 RunIds runs_withdrawn_by(const Database& database, const RunIds& runs);
 
 // Both are for use within a transaction. The first keeps no id.

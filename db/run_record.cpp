@@ -59,7 +59,7 @@ RunRecord::RunRecord(Database& database, RunInfo info)
     // A file may have described the device first.
     database_.execute(
         "UPDATE devices SET description = ? WHERE id = (SELECT device_id FROM runs WHERE id = ?)",
-        {dump(with_stored_notes(database_, info_.subject.device)), id_});
+        {dump(with_label_and_peaks(database_, info_.subject.device)), id_});
   });
 }
 

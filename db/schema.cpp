@@ -143,6 +143,18 @@ constexpr std::array steps{version_1, version_2, version_3, version_4, version_5
 
 }  // namespace
 
+const std::map<std::string, std::vector<std::string>>& run_tables() {
+  static const std::map<std::string, std::vector<std::string>> keys{
+      {"runs", {"id"}},
+      {"run_ends", {"run_id"}},
+      {"launches", {"run_id", "configuration"}},
+      {"trials", {"run_id", "sequence"}},
+      {"finals", {"run_id", "heat", "rank"}},
+      {"thresholds", {"run_id"}},
+      {"lineups", {"run_id"}}};
+  return keys;
+}
+
 std::span<const char* const> migrations() { return steps; }
 
 }  // namespace tuner::db

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Takes a fresh Debian or Ubuntu machine to a result. Root is needed only for missing packages.
+# Takes a fresh Debian machine to a result. Root is needed only for missing packages.
 #
 #   tools/setup.sh tune [FLAG...]   installs, builds the program and tunes xgemm
 #   tools/setup.sh test [FLAG...]   installs, builds everything and runs the tests (ctest's flags)

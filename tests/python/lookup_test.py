@@ -45,7 +45,7 @@ class Lookup(Case):
             tune(100, answer=[np.full(100, -7, np.float32), *others])
         self.assertIsNone(tuner.best("add", 100))
         self.assertEqual(tuner.best("add", 200), {"block_size_x": 4})
-        tune(100)
+        tune(100, answer=lambda *arguments: [arguments[1] + arguments[2], *others])
         self.assertEqual(tuner.best("add", 100), {"block_size_x": 4})
 
     def test_a_restriction_keeps_a_set_from_a_size(self):

@@ -60,6 +60,10 @@ class ClblastSource(Case):
         self.tuner("import", "all.json")
         self.assertEqual(len(self.json("compare")[0]["devices"]), 37)
 
+    def test_results_beside_the_source_are_imported_too(self):
+        self.write("CLBlast/clblast_xaxpy_32.json", axpy_file("Card", [1, 2]))
+        self.assertEqual(self.json("import", "CLBlast")["new_results"], 39)
+
     def test_a_damaged_table_is_refused_whole(self):
         for text, cause in (
             (TABLE[:2000].rpartition("\n")[0], "cut off"),

@@ -57,6 +57,8 @@ class Upkeep(Case):
 
     def test_a_kernel_goes_with_its_dispatch_table_and_leaves_no_row(self):
         self.tuner("--kernel", "xaxpy", "--evaluations", 1)
+        self.tuner(*AXPY)
+        self.assertEqual(len(self.json("remove", *AXPY[:4], "--yes")["runs"]), 1)
         self.assertEqual(len(self.json("remove", "--kernel", "xaxpy", "--yes")["runs"]), 2)
         for table in TABLES:
             self.assertEqual(sql(self.database, f"SELECT count(*) FROM {table}"), [(0,)], table)
@@ -96,7 +98,7 @@ class Upkeep(Case):
         self.tuner(*AXPY, "--device", "CARD")
         self.assertEqual([w["device_label"] for w in self.json("best", "--device=card")], ["card"])
         self.assertIn("card, ", self.tuner("devices"))
-        for words in (("Card 2", "Card"), (0, "12"), (0, "all"), (0, "a\nb"), ("nothing", "x")):
+        for words in (("Card 2", "Card"), (0, "12"), (0, "all"), (0, "a\nb"), (0, "B\udcfcro")):
             self.tuner("name", *words, status=2)
         server = self.serve()
         self.tuner("push", server.url)
@@ -106,6 +108,26 @@ class Upkeep(Case):
         self.assertEqual(server.get("/best?kernel=xaxpy&device=node+7")["run"], here["run"])
         self.tuner("name", "card", "")
         self.assertEqual(self.json("devices")[0]["label"], "")
+
+    def test_remove_takes_no_more_than_was_named(self):
+        self.take_in(*(axpy_file(card, [1]) for card in ("Card", "Card Ti", "Labrador")))
+        self.tuner("name", 0, "lab")
+        for flags in (["--device=lab"], ["--kernel=xaxpy", "-m", "77"]):
+            self.assertIn("no such run", self.tuner("remove", *flags, "--yes", status=2))
+        self.assertEqual(len(self.json("remove", "--device=card", "--yes")["runs"]), 1)
+
+    def test_an_imported_set_that_failed_goes_with_its_check(self):
+        failing = axpy_file(self.json("devices")[0]["name"], [1]).replace(b"64", b"8192")
+        self.take_in(failing)
+        self.tuner("verify", "--all", status=1)
+        self.assertEqual(len(self.json("remove", "--run", self.ids()[0], "--yes")["runs"]), 2)
+
+    def test_an_import_takes_no_name_that_is_in_use(self):
+        for card, database in (("Card A", self.database), ("Card B", "other.db")):
+            self.tuner("import", self.write("in.json", axpy_file(card, [1])), "--db", database)
+            self.tuner("name", card, "gpu", "--db", database)
+        self.tuner("import", "other.db")
+        self.assertEqual([run["device"] for run in self.json("runs", "--device=gpu")], ["Card A"])
 
     def test_peaks_are_measured_once_and_a_winner_is_a_share_of_them(self):
         limit = self.json(*AXPY)["limit"]

@@ -118,8 +118,9 @@ class Comparer {
           those_that(all, [&](const db::Winner& winner) { return belongs_to(winner, device); });
       return select(found, {request_.problem}).empty() ? relatives_in_all_kernels(device) : found;
     }
-    auto found = those_that(
-        all, [&](const db::Winner& winner) { return has_label(winner.subject.device, word); });
+    auto found = those_that(all, [&](const db::Winner& winner) {
+      return has_label_or_id(winner.subject.device, word);
+    });
     if (found.empty())
       found = those_that(
           all, [&](const db::Winner& winner) { return is_named(winner.subject.device, word); });
@@ -136,7 +137,7 @@ class Comparer {
     for (const auto& winner : all) names.insert(full_name(winner.subject.device));
     throw InputError(fmt::format("no winner is stored for a device, driver, library or run '{}'{}",
                                  word,
-                                 names.empty() ? "" : "; there are some for " + some_of(names)));
+                                 names.empty() ? "" : "; there are some for " + first_few(names)));
   }
 
   // The nearest devices that CLBlast's source has for this kernel and precision.
@@ -189,8 +190,8 @@ class Comparer {
     return ordered;
   }
 
-  // Of the first device that was tuned with this database, or else the first of all, if there is
-  // room beside it.
+  // Fills a small group up with the relatives of its first local device, or else of its first
+  // device.
   void add_relatives(Winners& group) const {
     const auto own =
         std::ranges::find_if(group, [](const db::Winner& winner) { return !winner.source; });

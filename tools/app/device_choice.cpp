@@ -35,6 +35,11 @@ std::vector<Device> on_platform(const std::vector<Device>& devices, const std::s
   return chosen;
 }
 
+bool has_whole_name(const Device& device, const std::string& word) {
+  const auto wanted = lower_case(word);
+  return lower_case(device.name) == wanted || lower_case(device.model_name()) == wanted;
+}
+
 Text variable(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr && *value != 0 ? Text(value) : std::nullopt;
@@ -48,8 +53,8 @@ bool is_named(const Device& device, const std::string& part) {
   if (device.architecture().empty() && wanted.ends_with(')') &&
       wanted.starts_with(lower_case(device.model_name()) + " ("))
     return true;
-  return lower_case(join({device.name, device.board_name, device.model(), device.label}, "\n"))
-             .find(wanted) != std::string::npos;
+  return lower_case(join({device.name, device.board_name, device.model()}, "\n")).find(wanted) !=
+         std::string::npos;
 }
 
 std::string full_name(const Device& device) {
@@ -69,10 +74,10 @@ std::vector<Device> present_devices(const Context& context) {
   return std::move(devices);
 }
 
-std::vector<Device> with_stored_notes(const Context& context, std::vector<Device> devices) {
+std::vector<Device> with_label_and_peaks(const Context& context, std::vector<Device> devices) {
   try {
     const db::Database database(context.database, db::Access::read);
-    for (auto& device : devices) device = db::with_stored_notes(database, device);
+    for (auto& device : devices) device = db::with_label_and_peaks(database, device);
   } catch (const std::exception& error) {
     log::debug("The devices' labels cannot be read: {}", error.what());
   }
@@ -80,16 +85,16 @@ std::vector<Device> with_stored_notes(const Context& context, std::vector<Device
 }
 
 std::vector<Device> named_among(const std::vector<Device>& devices, const std::string& word) {
-  std::vector<Device> labelled;
-  std::vector<Device> named;
-  for (const auto& device : devices) {
-    if (has_label(device, word)) labelled.push_back(device);
-    if (is_named(device, word)) named.push_back(device);
+  for (const auto matches : {has_label_or_id, has_whole_name, is_named}) {
+    std::vector<Device> found;
+    std::ranges::copy_if(devices, std::back_inserter(found),
+                         [&](const Device& device) { return matches(device, word); });
+    if (!found.empty()) return found;
   }
-  return labelled.empty() ? named : labelled;
+  return {};
 }
 
-bool has_label(const Device& device, const std::string& word) {
+bool has_label_or_id(const Device& device, const std::string& word) {
   return device.hardware_id() == word ||
          (!word.empty() && lower_case(device.label) == lower_case(word));
 }
@@ -102,7 +107,7 @@ std::vector<Device> DeviceChoice::all(const Context& context) const {
 
 Device DeviceChoice::resolve(const Context& context) const {
   const auto devices = present_devices(context);
-  return choose(device && !is_number(*device) ? with_stored_notes(context, devices) : devices);
+  return choose(device && !is_number(*device) ? with_label_and_peaks(context, devices) : devices);
 }
 
 Device DeviceChoice::choose(const std::vector<Device>& devices) const {

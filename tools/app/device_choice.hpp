@@ -27,13 +27,15 @@ struct DeviceChoice {
 std::vector<Device> present_devices(const Context& context);
 
 // With their labels and peaks, if the database can be read.
-std::vector<Device> with_stored_notes(const Context& context, std::vector<Device> devices);
+std::vector<Device> with_label_and_peaks(const Context& context, std::vector<Device> devices);
 
-// By a part of its name, its architecture or its label.
+// By a part of its name or its architecture.
 bool is_named(const Device& device, const std::string& part);
 
 // By its whole label or its id. Where a device has that, the word means no other.
-bool has_label(const Device& device, const std::string& word);
+bool has_label_or_id(const Device& device, const std::string& word);
+
+// By that, or else by a whole name, or else by a part of one.
 std::vector<Device> named_among(const std::vector<Device>& devices, const std::string& word);
 
 // With its label and its architecture, if it has them.

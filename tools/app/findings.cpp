@@ -43,6 +43,8 @@ Rates rates(const db::Winner& winner) {
   return {rate(work.operations), rate(work.bytes)};
 }
 
+bool has_rates(const Problem& problem) { return !rates(problem, 1).unit().empty(); }
+
 std::string ShareOfLimit::text() const {
   return fmt::format("{:.{}f}% of the device's {:.0f} {}{}", 100 * share, share < 0.1 ? 1 : 0, peak,
                      is_memory_bound ? "GB/s" : "GFLOPS",

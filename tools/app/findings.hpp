@@ -23,6 +23,9 @@ struct Rates {
 Rates rates(const Problem& problem, double time_ms);
 Rates rates(const db::Winner& winner);  // also of a user's kernel whose files are gone
 
+// Whether its kernel counts its operations or its bytes.
+bool has_rates(const Problem& problem);
+
 // How near a result is to what its device can do.
 struct ShareOfLimit {
   double share = 0;  // above 1 if the data stays in the caches

@@ -37,9 +37,9 @@ bool is_for(const auto& item, const Device& device) {
 template <typename Item>
 void keep_named(std::vector<Item>& items, const std::string& word) {
   const bool is_label = std::ranges::any_of(
-      items, [&](const Item& item) { return has_label(item.subject.device, word); });
+      items, [&](const Item& item) { return has_label_or_id(item.subject.device, word); });
   std::erase_if(items, [&](const Item& item) {
-    return !(is_label ? has_label : is_named)(item.subject.device, word);
+    return !(is_label ? has_label_or_id : is_named)(item.subject.device, word);
   });
 }
 
@@ -53,7 +53,7 @@ void filter_by_device(std::vector<Item>& items, const Selection& selection) {
     keep_named(items, *selection.device_name);
     if (items.empty()) {
       throw InputError(fmt::format("no results are stored for a device '{}'; there are some for {}",
-                                   *selection.device_name, some_of(stored)));
+                                   *selection.device_name, first_few(stored)));
     }
   }
 }
@@ -195,7 +195,7 @@ std::vector<Item> filtered(std::vector<Item> items, const Selection& selection) 
 
 }  // namespace
 
-std::string some_of(const std::set<std::string>& names) {
+std::string first_few(const std::set<std::string>& names) {
   constexpr std::ptrdiff_t most = 8;
   const auto shown = std::min(most, std::ssize(names));
   return join({names.begin(), std::next(names.begin(), shown)}) +

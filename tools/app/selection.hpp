@@ -16,7 +16,7 @@ struct Selection {
 };
 
 // For a message.
-std::string some_of(const std::set<std::string>& names);
+std::string first_few(const std::set<std::string>& names);
 
 // A device's number is this machine's, so that lists the devices.
 Selection make_selection(const Context& context, ProblemChoice problem, const DeviceChoice& device);

@@ -53,7 +53,7 @@ void Session::turn_to(const Problem& problem) {
 }
 
 void Session::measure_peaks(db::Database& database, Precision precision) {
-  auto& device = subject_.device = db::with_stored_notes(database, subject_.device);
+  auto& device = subject_.device = db::with_label_and_peaks(database, subject_.device);
   auto measured = kernels::peaks::measure(pool_, precision, device);
   if (measured.empty()) return;
   device.peaks.merge(measured);

@@ -25,33 +25,19 @@ TunedSets::TunedSets(const std::filesystem::path& database, const Device& device
   });
   // A user's kernel may have a built-in one's name. The latest result decides which is meant.
   is_built_in_ = !winners.empty() && !kernels::spec::is_source(winners.front().subject.problem);
-  LastChecked last_checked;
-  for (const auto& [subject, set, passed] : index.local_verdicts()) {
-    if (!subject.device.is_same_hardware(device) || !kernels::spec::is_source(subject.problem))
-      continue;
-    for (const auto& sizes : kernels::spec::sizes_of(subject.problem))
-      last_checked.try_emplace({subject.software.path, sizes}, subject.problem.arguments, passed);
-  }
   for (const auto& winner : winners) {
     if (kernels::spec::is_source(winner.subject.problem) == is_built_in_) continue;
-    is_built_in_ ? add_built_in(index, winner) : add_users(index, winner, last_checked);
+    is_built_in_ ? add_built_in(index, winner) : add_users(index, winner);
   }
 }
 
-void TunedSets::add_users(const db::ResultIndex& index, const db::Winner& winner,
-                          const LastChecked& last_checked) {
+void TunedSets::add_users(const db::ResultIndex& index, const db::Winner& winner) {
   const auto& [device, software, problem] = winner.subject;
   const bool is_in_memory = software.path.starts_with(kernels::spec::path_in_memory());
   auto& tuned = all_.emplace_back(
       Tuned{is_in_memory ? software.path
                          : to_text(problem.arguments.at(kernels::spec::identity_argument))});
-  // A later job with other inputs or another answer has found wrong results, and nothing right.
-  const auto is_refuted = [&](const Shape& sizes) {
-    const auto last = last_checked.find({winner.subject.software.path, sizes});
-    return last != last_checked.end() && last->second.first != winner.subject.problem.arguments &&
-           !last->second.second;
-  };
-  if (!winner.verified || std::ranges::any_of(kernels::spec::sizes_of(problem), is_refuted)) return;
+  if (!winner.verified) return;
   tuned.winner = winner.standing.configuration;
   for (const auto& sizes : kernels::spec::sizes_of(problem)) tuned.by_size[sizes] = *tuned.winner;
   if (!winner.spread) return;

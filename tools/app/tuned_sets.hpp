@@ -25,11 +25,7 @@ class TunedSets {
     bool serves_all_sizes = false;
   };
 
-  // By the source and the sizes: the problem of the last check, and whether that passed.
-  using LastChecked = std::map<std::pair<std::string, Shape>, std::pair<Shape, bool>>;
-
-  void add_users(const db::ResultIndex& index, const db::Winner& winner,
-                 const LastChecked& last_checked);
+  void add_users(const db::ResultIndex& index, const db::Winner& winner);
   void add_built_in(const db::ResultIndex& index, const db::Winner& winner);
 
   std::string kernel_;

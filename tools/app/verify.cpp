@@ -182,8 +182,8 @@ std::vector<Claim> stored_claims(const Context& context, const VerifyRequest& re
 
 // A wrong result in the timing overturns the verdict. The times go into the run's settings, since
 // as trials a search would take them for its own.
-Verification concluded(const Context& context, const Claim& claim, Session& session,
-                       db::RunRecord& record, Trial verdict) {
+Verification time_and_record(const Context& context, const Claim& claim, Session& session,
+                             db::RunRecord& record, Trial verdict) {
   Verification done{claim.device, claim.problem};
   if (claim.timing && !is_failure(verdict.status)) {
     context.observer->stage("timing " + to_text(claim.problem));
@@ -217,7 +217,7 @@ Verification check_calls(const Context& context, const Claim& claim, db::Databas
   context.observer->stage("compiling whole programs to verify " + to_text(claim.problem));
   auto verdict =
       tuner::verify(session.pool(), {claim.problem}, {{claim.parameters, checks}}).front();
-  return concluded(context, claim, session, record, verdict);
+  return time_and_record(context, claim, session, record, verdict);
 }
 
 Verification check(const Context& context, const Claim& claim, db::Database& database) {
@@ -246,9 +246,8 @@ Verification check(const Context& context, const Claim& claim, db::Database& dat
   if (!verdict) {
     verdict = tuner::verify(session.pool(), {problem, current}, {{parameters, planned()}}).front();
   }
-  auto done = concluded(context, claim, session, record, *verdict);
-  if (done.timing && !rates(problem, 1).unit().empty())
-    session.measure_peaks(database, problem.precision);
+  auto done = time_and_record(context, claim, session, record, *verdict);
+  if (done.timing && has_rates(problem)) session.measure_peaks(database, problem.precision);
   auto& all = done.warnings = warnings(problem, parameters);
   std::istringstream lines(
       value_or<std::string>(session.installation().facts, kernels::spec::warnings_fact, ""));

@@ -31,7 +31,7 @@ struct StoredTiming {
   std::string driver;
 };
 
-// The same today.
+// The same shapes, timed again now.
 struct Retiming {
   StoredTiming stored;
   std::optional<Trial> failure;  // of the set

@@ -97,7 +97,7 @@ Json devices_json(const db::Database& database, const std::vector<Device>& prese
     entry.update({{"host", device.host}, {"local", is_local}});
     if (!is_local) entry["index"] = nullptr;
   };
-  for (const auto& device : present) add(db::with_stored_notes(database, device), true);
+  for (const auto& device : present) add(db::with_label_and_peaks(database, device), true);
   auto stored = db::stored_devices(database);
   std::ranges::stable_sort(stored, {}, &Device::name);
   for (const auto& device : stored) add(device, false);

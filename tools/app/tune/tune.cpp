@@ -126,7 +126,7 @@ void measure_peaks(SharedResources& shared, const std::vector<Problem>& problems
   constexpr double least_budget_s = 10;
   std::set<Precision> precisions;
   for (const auto& problem : problems) {
-    if (!rates(problem, 1).unit().empty() && settings.budget_s.value_or(HUGE_VAL) >= least_budget_s)
+    if (has_rates(problem) && settings.budget_s.value_or(HUGE_VAL) >= least_budget_s)
       precisions.insert(problem.precision);
   }
   for (const auto precision : precisions)

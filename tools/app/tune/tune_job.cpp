@@ -5,6 +5,7 @@
 
 #include "kernels/spec/reference.hpp"
 #include "kernels/spec/user_kernel.hpp"
+#include "tools/app/tune/failed_kernel.hpp"
 
 namespace tuner::app {
 
@@ -15,27 +16,15 @@ void TuneJob::in_turn(const std::function<void()>& step) {
   try {
     shared_.session.turn_to(problem_);
   } catch (const kernels::spec::NoReference& error) {
-    store_failures(error.failures);
+    store_failed_kernel(
+        shared_.database(),
+        {shared_.session.subject().device, problem_.user_kernel->software(), problem_},
+        settings_.stored(), error.failures);
     throw;
   }
   problem_ = shared_.session.subject().problem;
   step();
   wall_s_ += uptime_s() - began_s;
-}
-
-// So that the compiler's logs can be read, and that a winner of laxer checks is no longer given
-// out. Other failures may be the machine's, and are tried again.
-void TuneJob::store_failures(std::vector<Trial> failures) {
-  std::erase_if(failures, [](const Trial& trial) {
-    return trial.status != Status::wrong_result && trial.status != Status::build_failed;
-  });
-  if (failures.empty()) return;
-  db::RunInfo info{"tune", shared_.session.subject(), settings_.stored()};
-  info.subject.problem = problem_;
-  info.subject.software = problem_.user_kernel->software();
-  db::RunRecord record(shared_.database(), std::move(info));
-  for (const auto& trial : failures)
-    record.add_trial(Purpose::baseline, trial, shared_.session.pool().now());
 }
 
 void TuneJob::begin(double share_s, double deadline_s) {

@@ -40,7 +40,6 @@ class TuneJob : public ScheduledJob {
 
  private:
   void in_turn(const std::function<void()>& step);
-  void store_failures(std::vector<Trial> failures);
 
   double wall_s_ = 0;
   std::optional<std::string> error_;

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "db/devices.hpp"
+#include "tuner/core/json.hpp"
 #include "tuner/core/text.hpp"
 
 namespace tuner::app {
@@ -19,6 +20,7 @@ void require_usable(const std::string& label) {
     throw InputError(fmt::format(
         "a device's name is one line of up to {} characters, and does not begin with a dash",
         longest));
+  if (Json::parse(dump(label)) != label) throw InputError("a device's name must be text in UTF-8");
   if (parse_number<std::int64_t>(label) || lower_case(label) == "all")
     throw InputError(fmt::format("--device {} already has a meaning; choose another name", label));
 }
@@ -52,11 +54,11 @@ Device label_device(const Context& context, const std::vector<Device>& present,
         names_a_present_device(word) ? DeviceChoice{word}.choose(present) : only_match(all, word);
     device.label = trimmed(label);
     for (const auto& other : all) {
-      if (has_label(other, device.label) && other.hardware_id() != device.hardware_id())
+      if (has_label_or_id(other, device.label) && other.hardware_id() != device.hardware_id())
         throw InputError(fmt::format("the name is taken by {}", full_name(other)));
     }
     db::store_device(database, device);
-    db::store_notes(database, device);
+    db::store_label_and_peaks(database, device);
   });
   return device;
 }

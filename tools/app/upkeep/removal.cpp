@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "db/devices.hpp"
 #include "db/removal.hpp"
 #include "kernels/clblast/calls/forms.hpp"
 #include "tools/app/upkeep/runs.hpp"
@@ -17,15 +18,34 @@ db::RunIds ids_of(const std::vector<db::StoredRun>& runs) {
   return ids;
 }
 
-// A family's dispatch table holds its kernels' results too.
-void add_dispatch_tables(std::vector<db::StoredRun>& chosen,
-                         const std::vector<db::StoredRun>& all) {
+// A filter for reading lets pass what it does not apply to, and takes a word for any part of a
+// name.
+void keep_exact_matches(std::vector<db::StoredRun>& runs, const Selection& selection,
+                        const db::Database& database) {
+  std::set<std::string> hardware;
+  for (const auto& device :
+       named_among(db::stored_devices(database), selection.device_name.value_or("")))
+    hardware.insert(device.hardware_id());
+  const auto& precisions = selection.problem.precisions;
+  std::erase_if(runs, [&](const db::StoredRun& run) {
+    const auto& problem = run.subject.problem;
+    return (selection.device_name && !hardware.contains(run.subject.device.hardware_id())) ||
+           (!precisions.empty() && std::ranges::count(precisions, problem.precision) == 0) ||
+           std::ranges::none_of(selection.problem.given_shapes(), [&](const Shape& sizes) {
+             return std::ranges::includes(problem.arguments, sizes);
+           });
+  });
+}
+
+// A family's dispatch table holds its kernels' results over the spread too.
+void add_dispatch_tables(std::vector<db::StoredRun>& chosen, const std::vector<db::StoredRun>& all,
+                         const db::Database& database) {
   const auto ids = ids_of(chosen);
   std::set<std::tuple<Value, Precision, std::string>> families;
   for (const auto& run : chosen) {
     const auto& [device, software, problem] = run.subject;
-    if (const auto* family = kernels::calls::family_led_by(problem.kernel);
-        family != nullptr && run.command == "tune")
+    const auto* family = kernels::calls::family_led_by(problem.kernel);
+    if (family != nullptr && db::has_dispatch_table(database, run.id))
       families.emplace(family->name, problem.precision, device.hardware_id());
   }
   for (const auto& run : all) {
@@ -61,7 +81,8 @@ Removal plan_removal(const db::Database& database, const RemovalRequest& request
     });
     const auto candidates = runs;
     runs = select(std::move(runs), request.selection);
-    if (request.selection.problem.kernel) add_dispatch_tables(runs, candidates);
+    keep_exact_matches(runs, request.selection, database);
+    if (request.selection.problem.kernel) add_dispatch_tables(runs, candidates, database);
     if (runs.empty()) throw InputError(database.path().string() + " holds no such run");
     put_own_runs_first(runs);
     const auto withdrawn = db::runs_withdrawn_by(database, ids_of(runs));

@@ -55,7 +55,7 @@ class Devices final : public Command {
 
   int run() override {
     auto inventory = list_devices(common_.context().worker_command());
-    inventory.devices = app::with_stored_notes(common_.context(), inventory.devices);
+    inventory.devices = app::with_label_and_peaks(common_.context(), inventory.devices);
     common_.json ? print_json(inventory.devices) : print_text(inventory.devices);
     for (const auto& hint : inventory.hints) log::info("Note: {}", hint);
     if (inventory.devices.empty()) throw JobError("there is no OpenCL device");

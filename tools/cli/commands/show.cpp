@@ -72,23 +72,19 @@ class Show final : public Command {
          db::ResultIndex(database, run.subject.problem.kernel).run_winners(db::Samples::skip)) {
       if (each.run_id == run.id) winner = std::move(each);
     }
-    const auto for_each_trial = [&](const auto& visit) {
-      database.query(
-          "SELECT * FROM trials WHERE run_id = ? AND NOT (? AND status IN ('ok', 'cut short')) "
-          "ORDER BY sequence",
-          {run.id, only_failed_ ? 1 : 0}, visit);
-    };
+    const auto which = only_failed_ ? db::Trials::failed : db::Trials::all;
     if (!common_.json) {
       print_head(run, winner);
       fmt::print("\n");
-      for_each_trial(print_trial);
+      db::for_each_trial(database, run.id, which, print_trial);
       return 0;
     }
     auto out = app::run_json(database, run);
     out["settings"] = run.settings;
     out["winner"] = winner ? app::winner_json(*winner) : Json();
     auto& trials = out["trials"] = Json::array();
-    for_each_trial([&](const db::Row& row) { trials.push_back(app::trial_json(row)); });
+    db::for_each_trial(database, run.id, which,
+                       [&](const db::Row& row) { trials.push_back(app::trial_json(row)); });
     fmt::print("{}\n", dump(out, 2));
     return 0;
   }

@@ -14,7 +14,7 @@ void print_runs(const db::Database& database, std::span<const db::StoredRun> run
                 std::FILE* to) {
   constexpr std::size_t short_id = 8;
   constexpr std::size_t to_the_minute = 16;
-  constexpr std::size_t longest_name = 24;
+  constexpr std::size_t longest_name = 50;
   const auto shown = runs.first(std::min(most, runs.size()));
   Table table{{"run", "started (UTC)", "command", "trials", "device", "problem"}};
   for (const auto& run : shown) {
@@ -38,7 +38,7 @@ void print_runs(const db::Database& database, std::span<const db::StoredRun> run
     devices.insert(app::full_name(run.subject.device));
   if (!devices.empty())
     fmt::print(to, "And {} more, on {}.\n", runs.size() - shown.size(),
-               printable(app::some_of(devices)));
+               printable(app::first_few(devices)));
 }
 
 }  // namespace tuner::cli

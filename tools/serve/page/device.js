@@ -24,8 +24,10 @@ function roofline({ peaks, driver }, winners) {
   }));
   const dots = [...groupBy(points, ({ winner }) => winner.title || winner.kernel)].map(([label, data], i) =>
     ({ type: "scatter", label, data, pointRadius: 5, clip: 6, ...painted(i) }));
+  const heights = [...points, ...lines.flatMap(line => line.data)].map(point => point.y);
+  const range = { min: Math.min(...heights) / 1.5, max: Math.max(...heights) * 1.5 };
   return plot("Roofline", { datasets: [...dots, ...lines] }, {
-    scales: { x: logAxis("operations for each byte"), y: logAxis("GFLOPS") }, legend: true,
+    scales: { x: logAxis("operations for each byte"), y: logAxis("GFLOPS", range) }, legend: true,
     tip: ({ raw: { winner, y } }) => winner ? `${problemText(winner)}: ${share(winner)}` : `${figure(y)} GFLOPS`,
   });
 }
