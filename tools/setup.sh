@@ -12,7 +12,7 @@ program_packages=(g++ cmake ninja-build pkg-config ccache ocl-icd-opencl-dev ope
   libfmt-dev libspdlog-dev libcli11-dev libeigen3-dev libimath-dev libarchive-dev libcsv-dev rapidjson-dev
   libssl-dev libjs-chart.js librandom123-dev libboost-dev)
 test_packages=(libblas3 liblapack3 catch2 zlib1g-dev python3-jsonschema zip patch openssl chromium-driver
-  python3-selenium slurmctld slurmd slurm-client munge groff-base dpkg-dev file oclgrind
+  python3-selenium slurmctld slurmd slurm-client munge groff-base dpkg-dev file
   python3-dev pybind11-dev python3-numpy python3-pip)
 lint_packages=(git clang-format-19 clang-tidy-19 clang-19 libclang-19-dev llvm-19-dev shellcheck mypy flake8
   eslint node-typescript)
@@ -67,6 +67,8 @@ case ${1:-} in
     ;;
   test)
     install "${program_packages[@]}" "${test_packages[@]}"
+    # Debian 13 lacks it.
+    if apt-cache show oclgrind &>/dev/null; then install oclgrind; fi
     install_second_driver
     build build all -DTUNER_TESTS=ON "${with_python[@]}" -DTUNER_WERROR="${TUNER_WERROR:-OFF}"
     exec ctest --test-dir "$root/build" --output-on-failure "${@:2}"

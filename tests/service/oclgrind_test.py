@@ -1,5 +1,7 @@
 """The native kernels in a simulator that sees races, and reads and writes out of bounds."""
 
+import shutil
+import unittest
 from pathlib import Path
 
 from support import Case
@@ -39,6 +41,7 @@ CASES = [
 ]
 
 
+@unittest.skipUnless(shutil.which("oclgrind"), "Oclgrind is not installed")
 class Simulated(Case):
     def sweep(self, problem, values, others):
         """The statuses, and what the simulator complains of."""
