@@ -43,7 +43,8 @@ struct Tuned : Results {
         opened, {"tune", {device, software, {kernel, precision, tuner::parse_assignments(size)}}});
     record.add_final({{.configuration = set, .time_ms = 1, .samples = {{1, 1}}}});
     record.add_trial(tuner::Purpose::verification, {set}, 0);
-    if (threshold) record.add_threshold({"XGEMM_MIN_INDIRECT_SIZE", 896, *threshold, true});
+    if (threshold)
+      record.add_threshold({"XGEMM_MIN_INDIRECT_SIZE", default_threshold, *threshold, true});
   }
 
   void store_axpy() const {
@@ -55,7 +56,7 @@ struct Tuned : Results {
   void store_workload() const {
     const tuner::DispatchTable dispatch{
         .defaults = tuner::kernels::clblast::with_table(
-            gemm_set(1, 896), "Xgemm",
+            gemm_set(1, default_threshold), "Xgemm",
             tuner::kernels::clblast::default_parameters(device, precision, "Xgemm")),
         .sets = {gemm_set(2, 32), gemm_set(4, 32)},
         .single_serves = {"gemm"},
@@ -81,6 +82,9 @@ struct Tuned : Results {
 
   tuner::Precision precision = tuner::Precision::f32;  // of a kernel's winner
   tuner::Device device = first_device();
+  std::int64_t default_threshold =
+      tuner::integer(tuner::kernels::clblast::default_parameters(device, precision, "GemmRoutine"),
+                     "XGEMM_MIN_INDIRECT_SIZE");
   tuner::Software software = tuner::kernels::clblast::identify_library();
 };
 

@@ -76,7 +76,7 @@ struct Exporting : Tuned {
                       {defaults, true, tuner::Clock::device, 4, 0, {{4, 4}}}});
     for (const auto& set : {xgemm_set(2), wide_xgemm_set()})
       record.add_trial(tuner::Purpose::verification, {set}, 0);
-    record.add_threshold({"XGEMM_MIN_INDIRECT_SIZE", 896, 32, true});
+    record.add_threshold({"XGEMM_MIN_INDIRECT_SIZE", default_threshold, 32, true});
   }
 
   // Xgemm's parameters and the threshold.
@@ -144,8 +144,9 @@ TEST_CASE_METHOD(Exporting, "The header gives wide vectors only to buffers that 
   store("xgemm", "m=64 n=64 k=64", wide_xgemm_set(), 32);
   CHECK(launches("apply=0 select host=64 gemm=64") == "Xgemm/2 ");
   CHECK_THAT(launches("apply=0 select host=16 gemm=64"), has("XgemmDirect"));
-  CHECK_THAT(launches("apply=0 host=16 gemm=896"), has("Xgemm/") && !has("Xgemm/2 "));
-  CHECK(launches("apply=2 gemm=896") == "Xgemm/2 ");
+  CHECK_THAT(launches(fmt::format("apply=0 host=16 gemm={0}", default_threshold)),
+             has("Xgemm/") && !has("Xgemm/2 "));
+  CHECK(launches(fmt::format("apply=2 gemm={0}", default_threshold)) == "Xgemm/2 ");
 }
 
 TEST_CASE_METHOD(Exporting, "The header names its driver, and can stay away from another") {
@@ -172,7 +173,8 @@ TEST_CASE_METHOD(Exporting, "The header passes over a device of the same name an
 TEST_CASE_METHOD(Exporting,
                  "CLBlast's folder holds the best verified set that exposes no new call") {
   store_final();
-  CHECK_THAT(folder_holds(), has("MWG=32") && has("VWM=16") && has("INDIRECT_SIZE=896"));
+  CHECK_THAT(folder_holds(), has("MWG=32") && has("VWM=16") &&
+                                 has(fmt::format("INDIRECT_SIZE={}", default_threshold)));
   CHECK_THAT(run("export --format clblast --output " + folder / "out").err,
              has("--unrestricted") && has("aligned to 64 bytes"));
   for (const char* flag : {" --unrestricted", " --for-upstream"})

@@ -172,6 +172,8 @@ TEST_CASE_METHOD(Described,
   parameters() = Json::parse(R"([{"Name": "loop_unroll_factor", "Type": "int", "Values": [0]},
       {"Name": "FLAGS", "Type": "string", "Values": ["-cl-mad-enable", "-DBAD", "-DLARGE", "-w"]}])");
   const auto said = run("tune").out;
-  CHECK_THAT(said, has("'one'") && has("'two'") && has("needs 64 MB of local memory"));
+  CHECK_THAT(said, has("'one'") && has("'two'"));
+  // PoCL 6 reports no size for such a kernel, and aborts with its own words.
+  CHECK_THAT(said, has("needs 64 MB of local memory") || has("doesn't fit to the local memory"));
   CHECK_THAT(header(), has("COMPILER_OPTIONS \"-") && has("#if loop_unroll_factor > 0"));
 }

@@ -38,7 +38,7 @@ TEST_CASE_METHOD(Running, "A stored set that is known to be wrong is not applied
     store("xgemm", "m=64 n=64 k=64", set, 32);
   } else {
     const auto whole = tuner::kernels::clblast::with_table(gemm_set(2, 32), "Xgemm", set);
-    store_table("gemm", {.defaults = gemm_set(1, 896),
+    store_table("gemm", {.defaults = gemm_set(1, default_threshold),
                          .sets = {whole},
                          .single_serves = {"gemm", "gemmbatched", "syrk"},
                          .calls = {{call("gemm m=64 n=64 k=64"), 1, 0, 30, {1}, {1}}}});
@@ -49,14 +49,15 @@ TEST_CASE_METHOD(Running, "A stored set that is known to be wrong is not applied
 }
 
 TEST_CASE_METHOD(Running, "A buffer that is sized for a tuned shape serves an untuned one") {
-  store_table("gemm", {.defaults = gemm_set(1, 896),
+  store_table("gemm", {.defaults = gemm_set(1, default_threshold),
                        .sets = {gemm_set(2, tuner::kernels::clblast::always_direct)},
                        .calls = {{call("gemm m=1024 n=1024 k=1024"), 1, 0, 30, {1}, {1}}}});
-  CHECK_THAT(launches("size_for=1024,1024,1024 lend=896,896,896"), has("Xgemm/"));
+  CHECK_THAT(launches(fmt::format("size_for=1024,1024,1024 lend={0},{0},{0}", default_threshold)),
+             has("Xgemm/"));
 }
 
 TEST_CASE_METHOD(Running, "The program's override of a table reaches a workload that lacks it") {
-  store_table("gemm", {.defaults = gemm_set(1, 896),
+  store_table("gemm", {.defaults = gemm_set(1, default_threshold),
                        .sets = {gemm_set(2, 32)},
                        .calls = {{call("gemm m=64 n=48 k=64"), 1, 0, 30, {1}, {1}}}});
   const std::string expected = "TransposePadMatrix/2\nXgemm/2\n";
@@ -65,7 +66,8 @@ TEST_CASE_METHOD(Running, "The program's override of a table reaches a workload 
 }
 
 TEST_CASE_METHOD(Running, "Any number of stored calls leaves the environment small") {
-  tuner::DispatchTable dispatch{.defaults = gemm_set(1, 896), .sets = {gemm_set(2, 32)}};
+  tuner::DispatchTable dispatch{.defaults = gemm_set(1, default_threshold),
+                                .sets = {gemm_set(2, 32)}};
   const auto first = call("gemm m=64 n=64 k=64");
   for (std::int64_t more = 0; more < 12'000; ++more)
     dispatch.calls.push_back({tuner::overlay(first, {{"lda", 64 + more}}), 1, 0, 30, {1}, {1}});

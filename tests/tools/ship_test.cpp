@@ -77,9 +77,14 @@ TEST_CASE_METHOD(Shipping,
   store_axpy();
   store_workload();
   store_axpy_for(hostile_name, "V", "");
-  CHECK(use_header() ==
-        "Xaxpy=16 GemmRoutine=896 Xgemm=32 | GemmRoutine=32 Xgemm=16 | | Xgemm=32 | Xaxpy=128 | "
-        "GemmRoutine=896 Xgemm=32 | | ");
+  CHECK(
+      use_header() ==
+      fmt::format(
+          "Xaxpy=16 GemmRoutine={0} Xgemm=32 | GemmRoutine=32 Xgemm=16 | | Xgemm=32 | Xaxpy={1} | "
+          "GemmRoutine={0} Xgemm=32 | | ",
+          default_threshold,
+          tuner::integer(tuner::kernels::clblast::default_parameters(device, precision, "Xaxpy"),
+                         "WGS")));
 }
 
 TEST_CASE_METHOD(Shipping, "The header leaves an unknown device alone") {

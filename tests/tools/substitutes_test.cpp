@@ -15,8 +15,8 @@ struct Substituting : Running {
   // As if CLBlast had been timed over the spread, and its defaults had stayed.
   void store_clblast(const std::string& family,
                      const std::function<double(const tuner::Shape&)>& ms_of) const {
-    tuner::DispatchTable table{.defaults =
-                                   family == "gemm" ? gemm_set(1, 896) : tuner::Configuration()};
+    tuner::DispatchTable table{.defaults = family == "gemm" ? gemm_set(1, default_threshold)
+                                                            : tuner::Configuration()};
     const auto spread = calls::spread_calls(calls::family_of({.arguments = {{"family", family}}}),
                                             precision, device);
     for (const auto& each : spread.domain.shapes) {
@@ -48,9 +48,11 @@ TEST_CASE_METHOD(Substituting, "Tuned over the spread, the native kernels take a
   // These are CLBlast's to answer.
   CHECK(launches("rows=30,20,4000,2") == "status -1009\n");  // C is too small
   CHECK(launches("rows=30,20,0,0").starts_with("status -10"));
-  CHECK_THAT(launches("in_place=900"), has("Xgemm/") && !has("\ngemm/"));
+  CHECK_THAT(launches(fmt::format("in_place={0}", default_threshold + 4)),
+             has("Xgemm/") && !has("\ngemm/"));
   CHECK(launches("unordered gemm=64,64,64").starts_with("XgemmDirect"));
-  CHECK(launches("threshold=896 gemm=64,64,64").starts_with("XgemmDirect"));
+  CHECK(launches(fmt::format("threshold={0} gemm=64,64,64", default_threshold))
+            .starts_with("XgemmDirect"));
   CHECK(shell(fmt::format("'{}' run --no-gemm -- '{}' gemm=64,64,64", TUNER_PROGRAM,
                           BLAS_USER_PROGRAM))
             .out.starts_with("XgemmDirect"));
@@ -77,7 +79,7 @@ TEST_CASE_METHOD(Substituting, "A call goes to whichever was faster at calls lik
   CHECK(launches("gemm=500,500,500").starts_with("gemm/"));
 
   // A workload's tuned call that has gained far more.
-  store_table("gemm", {.defaults = gemm_set(1, 896),
+  store_table("gemm", {.defaults = gemm_set(1, default_threshold),
                        .sets = {gemm_set(2, 32)},
                        .calls = {{call("gemm m=512 n=512 k=512"), 1, 0, 1e9, {1e-6}, {1e-6}}}});
   CHECK_THAT(launches("gemm=512,512,512"), has("Xgemm/2") && !has("\ngemm/"));
@@ -85,7 +87,7 @@ TEST_CASE_METHOD(Substituting, "A call goes to whichever was faster at calls lik
 }
 
 TEST_CASE_METHOD(Substituting, "A winner for given sizes takes the traced calls that it has won") {
-  store_table("gemm", {.defaults = gemm_set(1, 896),
+  store_table("gemm", {.defaults = gemm_set(1, default_threshold),
                        .calls = {{call("gemm m=30 n=20 k=4000 layout=row trans_a=T offset_c=1"), 1,
                                   tuner::default_set, 1e6},
                                  {call("gemm m=24 n=24 k=24"), 1, tuner::default_set, 1e6},

@@ -17,7 +17,7 @@ TEST_CASE("Every command has help with an example") {
     CHECK(help.status == 0);
     CHECK_THAT(help.out, has("Example:\n  tuner ") && has("--json"));
   }
-  CHECK_THAT(run_tuner("--version").out, has("tuner 1.") && has("libclblast"));
+  CHECK_THAT(run_tuner("--version").out, has("tuner 2.") && has("libclblast"));
 }
 
 TEST_CASE("Bad input exits 2 before any work, and names the valid choices") {

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "db/devices.hpp"
 #include "kernels/catalogue.hpp"
 #include "kernels/peaks.hpp"
+#include "tools/app/device_choice.hpp"
 #include "tuner/core/error.hpp"
 #include "tuner/core/log.hpp"
 
@@ -52,12 +52,9 @@ void Session::turn_to(const Problem& problem) {
   settle_on(problem);
 }
 
-void Session::measure_peaks(db::Database& database, Precision precision) {
-  auto& device = subject_.device = db::with_label_and_peaks(database, subject_.device);
-  auto measured = kernels::peaks::measure(pool_, precision, device);
-  if (measured.empty()) return;
-  device.peaks.merge(measured);
-  database.transaction([&] { db::store_device(database, device); });
+void Session::measure_peaks(const Context& context, Precision precision) {
+  auto& device = subject_.device = with_label_and_peaks(context, {subject_.device}).front();
+  device.peaks.merge(kernels::peaks::measure(pool_, precision, device));
 }
 
 void Session::settle_on(const Problem& problem) {

@@ -31,9 +31,9 @@ class Session {
   // Returns once a worker is ready for this problem. Throws JobError if none can be.
   void turn_to(const Problem& problem);
 
-  // Unless the database has them for this device and driver. The subject's device then has them
-  // too.
-  void measure_peaks(db::Database& database, Precision precision);
+  // Unless the database has them for this driver. The subject's device gets them, and so they are
+  // stored with its next run.
+  void measure_peaks(const Context& context, Precision precision);
 
   WorkerPool& pool() { return pool_; }
   [[nodiscard]] const Installation& installation() const { return installation_; }

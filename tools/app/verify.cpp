@@ -235,6 +235,7 @@ Verification check(const Context& context, const Claim& claim, db::Database& dat
                                                     available_resources().cores);
   Session session(context, {claim.device, problem, jobs});
   problem = session.subject().problem;
+  if (claim.timing && has_rates(problem)) session.measure_peaks(context, problem.precision);
   const auto& current = session.installation().current;
   const auto parameters = overlay(current, claim.parameters);
   db::RunRecord record(database, {.command = "verify", .subject = session.subject()});
@@ -247,7 +248,6 @@ Verification check(const Context& context, const Claim& claim, db::Database& dat
     verdict = tuner::verify(session.pool(), {problem, current}, {{parameters, planned()}}).front();
   }
   auto done = time_and_record(context, claim, session, record, *verdict);
-  if (done.timing && has_rates(problem)) session.measure_peaks(database, problem.precision);
   auto& all = done.warnings = warnings(problem, parameters);
   std::istringstream lines(
       value_or<std::string>(session.installation().facts, kernels::spec::warnings_fact, ""));

@@ -3,6 +3,7 @@
 
 #include "db/formats/json_reader.hpp"
 #include "db/result_table.hpp"
+#include "db/row_reader.hpp"
 #include "kernels/clblast/calls/forms.hpp"
 #include "tools/app/upkeep/runs.hpp"
 #include "tools/serve/pictures.hpp"
@@ -191,7 +192,7 @@ Json run_picture(const db::Database& database, const db::StoredRun& run) {
   Picture picture;
   std::optional<WorkloadTime> workload;
   if (run.subject.problem.kernel == kernels::calls::problem_name)
-    workload.emplace(database, run.id);
+    db::read_or_pass_over(run.is_imported, [&] { workload.emplace(database, run.id); });
   database.query(
       "SELECT * FROM trials WHERE run_id = ? AND (purpose IN ('baseline', 'search') OR status NOT "
       "IN ('ok', 'cut short')) ORDER BY sequence",

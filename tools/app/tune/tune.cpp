@@ -129,8 +129,7 @@ void measure_peaks(SharedResources& shared, const std::vector<Problem>& problems
     if (has_rates(problem) && settings.budget_s.value_or(HUGE_VAL) >= least_budget_s)
       precisions.insert(problem.precision);
   }
-  for (const auto precision : precisions)
-    shared.session.measure_peaks(shared.database(), precision);
+  for (const auto precision : precisions) shared.session.measure_peaks(shared.context, precision);
 }
 
 std::vector<Summary> tune_groups(const TuneRequest& request, const SearchSettings& settings,
