@@ -81,7 +81,8 @@ class ClblastSource(Case):
         self.tuner("import", "CLBlast")
         own, *relatives = self.json("compare")[0]["devices"]
         self.assertEqual(own["time_ms"], 1)
-        self.assertEqual([(r["architecture"], r["ratio"]) for r in relatives], [("SM8.0", None)] * 4)
+        found = [(each["architecture"], each["ratio"]) for each in relatives]
+        self.assertEqual(found, [("SM8.0", None)] * 4)
         self.assertEqual(len(self.json("compare", "Card 85", "Radeon")[0]["devices"]), 2)
         for words in ([], ["Card"]):
             text = self.tuner("compare", *words)
