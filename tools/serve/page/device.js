@@ -11,7 +11,8 @@ function roofline({ peaks, driver }, winners) {
   const bandwidth = peaks.gb_per_s;
   const points = winners.flatMap(winner => {
     const { limit, gflops } = winner;
-    return winner.driver === driver && limit && limit.intensity && gflops ? { x: limit.intensity, y: gflops, winner } : [];
+    return winner.driver === driver && limit && limit.intensity && gflops
+      ? { x: limit.intensity, y: gflops, winner } : [];
   });
   const roofs = Object.entries(peaks).filter(([name]) => name.startsWith("gflops_"));
   if (!bandwidth || roofs.length === 0) return null;

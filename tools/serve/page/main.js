@@ -71,11 +71,13 @@ function choose(changes, section) {
   if (section) byId(section).scrollIntoView();
 }
 
+function forgetRun() {
+  choice.run = "";
+  delete known.run;
+}
+
 async function reload({ onlyRuns = false, forgetsRun = false } = {}) {
-  if (forgetsRun) {
-    choice.run = "";
-    delete known.run;
-  }
+  if (forgetsRun) forgetRun();
   /** @type {{runs: Run[], total: number}} */
   const { runs, total } = await ask("/runs?limit=200&order=own");
   known.runs = runs.filter(run => run.trials > 0 && run.command !== "verify" && run.command !== "bench");

@@ -95,7 +95,7 @@ function wholeCauses({ id, failures }) {
     /** @type {Trial[]} */
     const trials = pages.flatMap(page => page.trials);
     fill(logs, ...trials.map(({ sequence, status, parameters, cause }) => el("div", {},
-      el("h3", {}, `Trial ${sequence}, ${status}: ${Object.entries(parameters).map(pair => pair.join("=")).join(" ")}`),
+      el("h3", {}, `Trial ${sequence}, ${status}:`, ...Object.entries(parameters).map(pair => ` ${pair.join("=")}`)),
       el("pre", {}, cause))));
   };
   return el("details", { ontoggle: () => attempt(load) }, el("summary", {}, "The compiler’s logs"), logs);

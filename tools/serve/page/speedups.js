@@ -69,7 +69,8 @@ function drawSpeedups(winners, chosen, showsAll) {
   return fill(byId("speedups"), el("div", { className: "bar" }, heading, label),
     el("p", { className: "quiet" },
       "Each winner against the parameters that it replaces, and its time at the size that most devices have. " +
-      "The mean and the worst are over a spread of sizes, or a workload’s calls. Other tuners’ files give only a time."),
+      "The mean and the worst are over a spread of sizes, or a workload’s calls. " +
+      "Other tuners’ files give only a time."),
     table(["", ...kernels.map((kernel, i) => el("span", { title: sizes[i] }, kernel.replace(/_/g, "_\u200b")))],
       rows, "matrix"),
     places.length < all.length && el("button", { onclick: () => choose({ showsAll: true }) },
