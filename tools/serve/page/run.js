@@ -95,7 +95,8 @@ function wholeCauses({ id, failures }) {
     /** @type {Trial[]} */
     const trials = pages.flatMap(page => page.trials);
     fill(logs, ...trials.map(({ sequence, status, parameters, cause }) => el("div", {},
-      el("h3", {}, `Trial ${sequence}, ${status}:`, ...Object.entries(parameters).map(pair => ` ${pair.join("=")}`)),
+      el("h3", {}, `Trial ${sequence}, ${status}:`,
+        ...Object.entries(parameters).map(pair => ` ${pair.join("=")}`)),
       el("pre", {}, cause))));
   };
   return el("details", { ontoggle: () => attempt(load) }, el("summary", {}, "The compiler’s logs"), logs);
@@ -113,7 +114,8 @@ function failureList(run) {
     return el("tr", {}, el("td", { className: "count" }, bar, ` ${trials}`),
       el("td", { className: "count" }, status), el("td", { className: "prose" }, cause));
   });
-  return el("div", {}, heading, table(["Trials", "Outcome", "Cause, by an example"], rows), isServed && wholeCauses(run));
+  return el("div", {}, heading, table(["Trials", "Outcome", "Cause, by an example"], rows),
+    isServed && wholeCauses(run));
 }
 
 /**
