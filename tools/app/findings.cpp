@@ -57,7 +57,7 @@ std::optional<ShareOfLimit> share_of_limit(const db::Winner& winner) {
   const auto arithmetic = device.peaks.find(kernels::peaks::arithmetic(problem.precision));
   const auto bandwidth = device.peaks.find(kernels::peaks::bandwidth);
   if (arithmetic == device.peaks.end() || bandwidth == device.peaks.end() || !has_time(winner) ||
-      !(arithmetic->second > 0 && bandwidth->second > 0))
+      arithmetic->second <= 0 || bandwidth->second <= 0)
     return std::nullopt;
   auto [operations, bytes, items] = work_of(winner);
   if (operations + bytes <= 0) return std::nullopt;

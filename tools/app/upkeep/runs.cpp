@@ -7,6 +7,7 @@
 #include "kernels/clblast/calls/forms.hpp"
 #include "kernels/spec/sizes.hpp"
 #include "tools/app/winner_json.hpp"
+#include "tuner/core/error.hpp"
 #include "tuner/core/json.hpp"
 #include "tuner/core/text.hpp"
 
