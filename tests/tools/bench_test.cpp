@@ -75,6 +75,7 @@ TEST_CASE("A slowdown exceeds both the threshold and the noise") {
   CHECK(is_slowdown({1, 0.01}, {1.2, 0.01}, 0.1, 0.005));
   CHECK_FALSE(is_slowdown({1, 0.01}, {1.09, 0.01}, 0.1, 0.005));
   CHECK_FALSE(is_slowdown({1, 0.1}, {1.2, 0.01}, 0.1, 0.005));
+  CHECK(is_slowdown({1, 0.01}, {1000, 0.6}, 0.1, 0.005));
   CHECK_FALSE(is_slowdown({0.01, 0}, {0.013, 0}, 0.1, 0.005));
 }
 

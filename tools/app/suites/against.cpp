@@ -184,7 +184,7 @@ Timings earlier_timings(const std::string& run, const Suite& suite, const Device
 }
 
 bool is_slowdown(const Timing& before, const Timing& now, double threshold, double jitter_ms) {
-  const double noise_ms = spreads_of_noise * (before.spread * before.ms + now.spread * now.ms);
+  const double noise_ms = spreads_of_noise * (before.spread + now.spread) * before.ms;
   return now.ms - before.ms > std::max({threshold * before.ms, noise_ms, jitter_ms});
 }
 
