@@ -1,5 +1,6 @@
 #include "db/queries.hpp"
 
+#include <set>
 #include <unordered_map>
 
 #include "db/result_index.hpp"
@@ -93,8 +94,10 @@ std::vector<Trial> stored_trials(const Database& database, const Subject& subjec
   // Only the latest trial of each configuration is read in full.
   std::vector<std::pair<std::int64_t, bool>> last;  // its row, and whether it is a wrong result
   std::unordered_map<std::string, std::size_t> places;
+  std::set<std::size_t> surveyed;  // timed in full for an export, which a cut trial must not undo
   database.query(
       "SELECT t.rowid AS place, t.configuration, t.status = 'wrong result' AS is_wrong,"
+      " r.command = 'survey' AND t.status = 'ok' AS is_survey, t.status = 'cut short' AS is_cut,"
       " r.command = 'tune' AND t.purpose = 'search' AS is_retry FROM (" +
           runs_of_subject(origin) +
           ") r JOIN trials t ON t.run_id = r.id"
@@ -104,6 +107,8 @@ std::vector<Trial> stored_trials(const Database& database, const Subject& subjec
         const auto [place, is_new] = places.emplace(row.text("configuration"), last.size());
         if (is_new) last.emplace_back();
         if (last[place->second].second && row.integer("is_retry") == 0) return;
+        if (row.integer("is_cut") != 0 && surveyed.contains(place->second)) return;
+        if (row.integer("is_survey") != 0) surveyed.insert(place->second);
         last[place->second] = {row.integer("place"), row.integer("is_wrong") != 0};
       });
   std::vector<Trial> trials;
