@@ -37,8 +37,9 @@ Bindings subject_bindings(const Subject& subject) {
           subject.software.build_options};
 }
 
-std::vector<Winner> winners(const Database& database, const std::string& kernel) {
-  return ResultIndex(database, kernel).winners();
+std::vector<Winner> winners(const Database& database, const std::string& kernel,
+                            const Criterion& criterion) {
+  return ResultIndex(database, kernel).winners(Samples::read, criterion);
 }
 
 std::vector<Winner> run_winners(const Database& database) {

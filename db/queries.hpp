@@ -53,8 +53,12 @@ struct Winner {
 };
 
 // One for each subject, and beside it the latest imported one and the latest imported one that was
-// verified here. The latest come first. An empty `kernel` means all kernels.
-std::vector<Winner> winners(const Database& database, const std::string& kernel = "");
+// verified here. The latest come first. An empty `kernel` means all kernels. Whatever applies
+// winners gets those of one criterion, and lists show those of any.
+using Criterion = std::optional<Shape>;
+inline constexpr auto any_criterion = std::nullopt;
+std::vector<Winner> winners(const Database& database, const std::string& kernel = "",
+                            const Criterion& criterion = Shape());
 
 // One for each run that named a winner.
 std::vector<Winner> run_winners(const Database& database);

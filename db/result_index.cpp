@@ -173,6 +173,15 @@ auto ResultIndex::read_winner(const IndexedRun& run, Samples samples) const
                         winner.standing.samples = read_samples(row.text("samples"));
                       });
     }
+    if (winner.subject.problem.arguments.contains(objective_argument)) {
+      database_.query(
+          "SELECT * FROM trials WHERE run_id = ? AND configuration = ? AND time_ms > 0 "
+          "ORDER BY sequence DESC LIMIT 1",
+          {run.id, texts_.text(indexed.configuration)}, [&](const Row& row) {
+            for (const auto& each : read_trial(row).measurements)
+              winner.standing.metrics.insert(each.metrics.begin(), each.metrics.end());
+          });
+    }
     if (run.has_threshold) {
       database_.query("SELECT threshold FROM thresholds WHERE run_id = ?", {run.id},
                       [&](const Row& row) {
@@ -302,7 +311,7 @@ std::vector<Result> ResultIndex::latest_first(std::deque<Found<Result>> found) {
 }
 
 // A job's final takes the place of its shards' winners, but an imported one not of local shards'.
-std::vector<Winner> ResultIndex::winners(Samples samples) const {
+std::vector<Winner> ResultIndex::winners(Samples samples, const Criterion& criterion) const {
   std::set<std::tuple<std::string, int, bool>> finals;
   for (const auto& run : runs_) {
     if (run.has_final && !run.final_of.empty())
@@ -315,8 +324,12 @@ std::vector<Winner> ResultIndex::winners(Samples samples) const {
                                  finals.contains({run.part_of, run.problem, run.is_imported()}));
     if (run.has_final && !is_superseded) runs.push_back(&run);
   }
-  return current<Winner>(std::move(runs),
-                         [&](const IndexedRun& run) { return read_winner(run, samples); });
+  auto all = current<Winner>(std::move(runs),
+                             [&](const IndexedRun& run) { return read_winner(run, samples); });
+  std::erase_if(all, [&](const Winner& winner) {
+    return criterion && criterion_of(winner.subject.problem) != *criterion;
+  });
+  return all;
 }
 
 std::vector<Winner> ResultIndex::run_winners(Samples samples) const {

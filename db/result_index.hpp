@@ -23,7 +23,8 @@ class ResultIndex {
   [[nodiscard]] const Database& database() const { return database_; }
 
   // As the functions of queries.hpp.
-  [[nodiscard]] std::vector<Winner> winners(Samples samples = Samples::read) const;
+  [[nodiscard]] std::vector<Winner> winners(Samples samples = Samples::read,
+                                            const Criterion& criterion = Shape()) const;
   [[nodiscard]] std::vector<Winner> run_winners(Samples samples = Samples::read) const;
   [[nodiscard]] std::vector<StoredTable> dispatch_tables() const;
   [[nodiscard]] std::vector<Verdict> local_verdicts() const;

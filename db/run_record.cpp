@@ -108,7 +108,7 @@ std::vector<Trial> RunRecord::earlier_trials() {
 }
 
 std::optional<Configuration> RunRecord::earlier_winner() {
-  for (auto& winner : winners(database_, info_.subject.problem.kernel)) {
+  for (auto& winner : winners(database_, info_.subject.problem.kernel, any_criterion)) {
     if (winner.verified && winner.subject.is_same_as(info_.subject)) {
       return std::move(winner.standing.configuration);
     }

@@ -10,11 +10,47 @@
 #include "kernels/peers/executor.hpp"
 #include "kernels/spec/executor.hpp"
 #include "kernels/spec/user_kernel.hpp"
+#include "tuner/backend/cuda/backend.hpp"
+#include "tuner/backend/cuda/driver.hpp"
+#include "tuner/backend/nvml.hpp"
 #include "tuner/backend/opencl/backend.hpp"
 #include "tuner/core/error.hpp"
 #include "tuner/core/text.hpp"
 
 namespace tuner::kernels {
+namespace {
+
+Inventory all_devices() {
+  auto inventory = opencl::take_inventory();
+  cuda::add_cards(inventory);
+  return inventory;
+}
+
+// A worker opens each once. A second OpenCL context would load the stand-in binaries that CLBlast
+// has cached.
+Backend& backend_for(const Device& device, Language language) {
+  if (language == Language::cuda) {
+    static cuda::Backend backend(device);
+    return backend;
+  }
+  static opencl::Backend backend(device.index);
+  return backend;
+}
+
+std::unique_ptr<Executor> executor_for(const Device& device, const Problem& given) {
+  const auto problem = with_criterion(given, {});
+  const bool is_source = spec::is_source(problem);
+  auto& backend = backend_for(device, is_source ? spec::language_of(problem) : Language::opencl);
+  backend.set_cold_cache(given.arguments.contains(cold_cache_argument));
+  if (is_source) return spec::make_executor(problem, backend);
+  const auto& opencl = opencl::Backend::from(backend);
+  if (problem.kernel == peers::problem_name) return peers::make_executor(problem, opencl);
+  if (problem.kernel == peaks::problem_name) return peaks::make_executor(problem, opencl);
+  if (problem.kernel == calls::problem_name) return calls::make_executor(problem, opencl);
+  return find_kernel(problem.kernel).make_executor(problem, backend);
+}
+
+}  // namespace
 
 const std::vector<const Kernel*>& clblast_kernels() {
   static const auto all = made<Kernel>();
@@ -43,7 +79,7 @@ const Kernel* known_kernel(const std::string& name) {
 
 const Kernel& find_kernel(const std::string& name) {
   if (const auto* kernel = known_kernel(name)) return *kernel;
-  if (lower_case(name).ends_with(".cl"))
+  if (lower_case(name).ends_with(".cl") || lower_case(name).ends_with(".cu"))
     throw InputError(name +
                      " needs a T1 FILE.json that names it, with its parameters and arguments; give "
                      "that to --kernel. tutorial.md shows one");
@@ -58,14 +94,18 @@ const Kernel& kernel_for(const Problem& problem) {
 const Kernel* kernel_of(const Problem& problem) {
   if (problem.user_kernel) return problem.user_kernel.get();
   const auto* kernel = known_kernel(problem.kernel);
-  const bool takes_it =
-      kernel != nullptr && kernel->name() == problem.kernel && kernel->takes(problem);
+  const bool takes_it = kernel != nullptr && kernel->name() == problem.kernel &&
+                        kernel->takes(with_criterion(problem, {}));
   return takes_it ? kernel : nullptr;
 }
 
 const Kernel* clblast_kernel_of(const Problem& problem) {
   const auto* kernel = kernel_of(problem);
   return kernel != nullptr && kernel->is_clblasts() ? kernel : nullptr;
+}
+
+Language language_of(const Problem& problem) {
+  return problem.user_kernel ? problem.user_kernel->spec().language : Language::opencl;
 }
 
 bool is_for_clblast(const Problem& problem) {
@@ -80,6 +120,16 @@ std::string kernel_names() {
 }
 
 void require_fit(const Kernel& kernel, const Problem& problem, const Device& device) {
+  if (!device.supports(language_of(problem))) {
+    throw InputError(
+        language_of(problem) == Language::cuda
+            ? fmt::format("{} is a CUDA kernel, which needs an NVIDIA GPU and its driver, and {} "
+                          "is none; 'tuner devices' lists what there is",
+                          kernel.name(), device.name)
+            : fmt::format(
+                  "{} is an OpenCL kernel, and only CUDA lists {}; 'tuner devices' says why",
+                  kernel.name(), device.name));
+  }
   std::vector<std::string> available;
   bool has_precision = false;
   for (const auto precision : kernel.info().precisions) {
@@ -112,20 +162,6 @@ void require_fit(const Kernel& kernel, const Problem& problem, const Device& dev
   }
 }
 
-WorkerServices worker_services() {
-  return {.list_devices = opencl::take_inventory,
-          .make_executor = [](int device, const Problem& problem) {
-            // A second context would load the stand-in binaries that the library has cached.
-            static const opencl::Backend backend(device);
-            if (spec::is_source(problem)) return spec::make_executor(problem, backend);
-            if (problem.kernel == peers::problem_name)
-              return peers::make_executor(problem, backend);
-            if (problem.kernel == peaks::problem_name)
-              return peaks::make_executor(problem, backend);
-            if (problem.kernel == calls::problem_name)
-              return calls::make_executor(problem, backend);
-            return find_kernel(problem.kernel).make_executor(problem, backend);
-          }};
-}
+WorkerServices worker_services() { return {all_devices, executor_for, nvml::energy_counter}; }
 
 }  // namespace tuner::kernels

@@ -26,11 +26,14 @@ const Kernel& kernel_for(const Problem& problem);
 const Kernel* kernel_of(const Problem& problem);
 const Kernel* clblast_kernel_of(const Problem& problem);  // and unless it is CLBlast's
 
+Language language_of(const Problem& problem);  // a user's must hold its kernel
+
 // False for users', native and other tuners' kernels. A result file can name one of CLBlast's that
 // we do not know.
 bool is_for_clblast(const Problem& problem);
 
-// Throws InputError if the device lacks the problem's precision, or the memory for its size.
+// Throws InputError if the device lacks the problem's language or precision, or the memory for its
+// size.
 void require_fit(const Kernel& kernel, const Problem& problem, const Device& device);
 
 // What a worker process needs to run any of the kernels.

@@ -45,7 +45,8 @@ NamedValues constants(const Problem& problem, const Device* device) {
   values["is_spread"] = problem.covers_spread;
   values["precision"] = std::int64_t{number(problem.precision)};
   values["element_bytes"] = static_cast<std::int64_t>(element_bytes(problem.precision));
-  if (device == nullptr) return overlay(values, {{"is_cpu", false}});
+  if (device == nullptr)
+    return overlay(values, {{"is_cpu", false}, {"nvidia_sm", std::int64_t{0}}});
   return overlay(values, {{"max_work_group_size", device->max_work_group_size},
                           {"max_work_items_x", device->max_work_items.at(0)},
                           {"max_work_items_y", device->max_work_items.at(1)},
@@ -53,7 +54,8 @@ NamedValues constants(const Problem& problem, const Device* device) {
                           {"compute_units", device->compute_units},
                           {"vector_width", device->float_vector_width},
                           {"is_cpu", device->is_cpu()},
-                          {"is_nvidia", !device->nvidia_sm.empty()}});
+                          {"is_nvidia", !device->nvidia_sm.empty()},
+                          {"nvidia_sm", std::int64_t{device->capability()}}});
 }
 
 Texts rules(const std::string& kernel, const Device* device) {

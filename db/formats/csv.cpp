@@ -36,7 +36,8 @@ void write_csv(std::ostream& out, const ExportedRuns& chosen) {
   write_csv_row(out, header);
 
   std::map<std::string, Winner> named;
-  for (auto& winner : winners(database)) named.emplace(winner.run_id, std::move(winner));
+  for (auto& winner : winners(database, "", any_criterion))
+    named.emplace(winner.run_id, std::move(winner));
   const Value blank = std::string();
   for (const auto& run : chosen.runs) {
     const auto& subject = run.subject;

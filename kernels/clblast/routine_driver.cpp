@@ -71,6 +71,7 @@ void RoutineDriver::build(const RoutineCall& call, const std::string& mode) {
 }
 
 Sample RoutineDriver::run(const RoutineCall& call, const std::string& mode) {
+  backend_.before_run();
   std::optional<Hooks> hooks;
   if (mode != untouched) hooks.emplace(HookSettings{});
 

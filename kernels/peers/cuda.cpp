@@ -2,33 +2,14 @@
 
 #include <fmt/format.h>
 
-#include <array>
 #include <cctype>
 #include <optional>
 
+#include "kernels/spec/launcher.hpp"
+#include "tuner/backend/cuda/driver.hpp"
+
 namespace tuner::kernels::peers {
 namespace {
-
-std::optional<SharedLibrary> open_driver(const Device& device) {
-  if (device.nvidia_sm.empty()) return std::nullopt;
-  SharedLibrary driver({"libcuda.so.1"}, "cuInit");
-  if (!driver) return std::nullopt;
-  int count = 0;
-  call(driver, "cuInit", 0U);
-  call(driver, "cuDeviceGetCount", &count);
-  for (int ordinal = 0; ordinal < count; ++ordinal) {
-    int found = 0;
-    std::array<unsigned char, 16> uuid{};
-    call(driver, "cuDeviceGet", &found, ordinal);
-    call(driver, "cuDeviceGetUuid", uuid.data(), found);
-    if (fmt::format("{:02x}", fmt::join(uuid, "")) != device.uuid && count > 1) continue;
-    void* context = nullptr;
-    call(driver, "cuDevicePrimaryCtxRetain", &context, found);
-    call(driver, "cuCtxSetCurrent", context);
-    return driver;
-  }
-  return std::nullopt;
-}
 
 std::optional<CublasHandle> create_handle(const Device& device) {
   const auto* driver = cuda_driver(device);
@@ -44,8 +25,9 @@ std::optional<CublasHandle> create_handle(const Device& device) {
 }  // namespace
 
 const SharedLibrary* cuda_driver(const Device& device) {
-  static const auto driver = open_driver(device);
-  return driver ? &*driver : nullptr;
+  if (!device.supports(Language::cuda) || !cuda::driver()) return nullptr;
+  [[maybe_unused]] static const int card = spec::on_device([&] { return cuda::open_card(device); });
+  return &cuda::driver();
 }
 
 const CublasHandle* cublas_handle(const Device& device) {

@@ -1,7 +1,5 @@
 #include "kernels/peers/executor.hpp"
 
-#include <algorithm>
-
 #include "kernels/clblast/calls/forms.hpp"
 #include "kernels/clblast/hooks.hpp"
 #include "kernels/clblast/library.hpp"
@@ -17,26 +15,11 @@ namespace {
 // What the BLAS calls on the OpenCL device share.
 struct BlasDevice {
   BlasDevice(const opencl::Backend& on, Precision precision)
-      : backend(on),
-        driver(on),
-        tables(on.device_id(), precision),
-        touch(on.compile(
-            "__kernel void touch(__global uint16* all) { all[get_global_id(0)] += 1u; }", {})) {
-    constexpr std::size_t item_bytes = 64;
-    constexpr std::size_t step = 1024;
-    const auto bytes = std::min(on.device().is_cpu() ? cpu_flush_bytes() : gpu_flush_bytes,
-                                static_cast<std::size_t>(on.device().max_allocation / 2));
-    const auto items = bytes / item_bytes / step * step;
-    flush = {"touch", {1, {items}}, {{"all", on.allocate(items * item_bytes)}}};
-  }
-
-  void flush_cache() const { backend.launch(touch, {&flush, 1}, Events::timed); }
+      : backend(on), driver(on), tables(on.device_id(), precision) {}
 
   const opencl::Backend& backend;
   clblast::RoutineDriver driver;
   clblast::ParameterTables tables;
-  CompiledProgram touch;
-  KernelLaunch flush;
 };
 
 class Clblast final : public BlasPeer {
@@ -57,7 +40,7 @@ class Clblast final : public BlasPeer {
   }
 
   Sample run() override {
-    device_.flush_cache();
+    device_.backend.flush_cache();
     return device_.driver.run(routine_, clblast::untouched);
   }
 
@@ -87,7 +70,7 @@ class NativeBlas final : public BlasPeer {
   }
 
   Sample run() override {
-    device_.flush_cache();
+    device_.backend.flush_cache();
     return runner_->run(Events::none);
   }
 

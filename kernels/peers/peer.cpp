@@ -1,11 +1,7 @@
 #include "kernels/peers/peer.hpp"
 
-#include <dlfcn.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <chrono>
-#include <filesystem>
 
 #include "kernels/clblast/routines/gemm_call.hpp"
 #include "kernels/numbers.hpp"
@@ -56,29 +52,6 @@ Sample on_host_clock(const std::function<void()>& call) {
   call();
   const std::chrono::duration<double, std::milli> took = std::chrono::steady_clock::now() - began;
   return {.host_ms = took.count()};
-}
-
-std::size_t cpu_flush_bytes() {
-  constexpr std::size_t least = std::size_t{16} << 20U;
-  const auto last_cache = static_cast<std::size_t>(std::max(0L, sysconf(_SC_LEVEL3_CACHE_SIZE)));
-  return std::clamp(last_cache + last_cache / 2, least, gpu_flush_bytes);
-}
-
-SharedLibrary::SharedLibrary(const std::vector<std::string>& names, const std::string& symbol) {
-  for (const auto& name : names) {
-    void* const handle = dlopen(name.c_str(), RTLD_NOW);
-    Dl_info found{};
-    if (handle == nullptr || dladdr(dlsym(handle, symbol.c_str()), &found) == 0) continue;
-    handle_ = handle;
-    path_ = std::filesystem::weakly_canonical(found.dli_fname);
-    return;
-  }
-}
-
-void* SharedLibrary::find(const std::string& name) const {
-  void* const function = dlsym(handle_, name.c_str());
-  if (function == nullptr) throw CandidateFailure(Status::launch_failed, path_ + " has no " + name);
-  return function;
 }
 
 }  // namespace tuner::kernels::peers

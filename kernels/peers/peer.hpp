@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "kernels/clblast/routines/call.hpp"
+#include "tuner/backend/shared_library.hpp"
 #include "tuner/job/executor.hpp"
 
 namespace tuner::kernels::peers {
@@ -68,33 +69,5 @@ std::unique_ptr<Peer> curand_peer(const Problem& problem, const Device& device);
 bool curand_has(const Problem& problem);
 
 Sample on_host_clock(const std::function<void()>& call);
-
-// Larger than the last cache of any GPU so far.
-inline constexpr std::size_t gpu_flush_bytes = std::size_t{256} << 20U;
-std::size_t cpu_flush_bytes();
-
-// It is never unloaded, as its threads may outlive any object.
-class SharedLibrary {
- public:
-  // The first of these that loads and has the symbol.
-  SharedLibrary(const std::vector<std::string>& names, const std::string& symbol);
-
-  explicit operator bool() const { return handle_ != nullptr; }
-  [[nodiscard]] const std::string& path() const { return path_; }
-
-  // The arguments must have the very types that the function takes.
-  template <typename Result, typename... Arguments>
-  [[nodiscard]] std::function<Result()> bind(const std::string& name,
-                                             Arguments... arguments) const {
-    auto* const function = reinterpret_cast<Result (*)(Arguments...)>(find(name));
-    return [=] { return function(arguments...); };
-  }
-
- private:
-  [[nodiscard]] void* find(const std::string& name) const;
-
-  void* handle_ = nullptr;
-  std::string path_;
-};
 
 }  // namespace tuner::kernels::peers

@@ -17,7 +17,9 @@ class Agreement {
     const auto declared =
         built_.backend.declaration(built_.program, dispatch.kernel_name).arguments;
     const auto given = dispatch.arguments.size();
-    if (declared.size() != given && (built_.spec.shared_bytes == 0 || declared.size() != given + 1))
+    const bool may_take_more =
+        built_.spec.shared_memory && built_.spec.language == Language::opencl;
+    if (declared.size() != given && (!may_take_more || declared.size() != given + 1))
       refuse(fmt::format("{} takes {} arguments, and Arguments lists {}", kernel, declared.size(),
                          given));
     for (std::size_t i = 0; i < given; ++i) {
@@ -69,6 +71,7 @@ class Agreement {
   std::optional<ElementType> type_of(const ArgumentType& declared) {
     if (declared.kind == Kind::image || declared.kind == Kind::sampler) return std::nullopt;
     const auto name = declared.name.substr(0, declared.name.find('*'));
+    if (built_.spec.language == Language::cuda) return without_padding(built_in_type(name));
     if (!known_.contains(name))
       known_[name] = built_.resolves_types
                          ? resolve_type(built_.backend, built_.source, built_.options, name)
@@ -88,9 +91,12 @@ class Agreement {
         return std::nullopt;
       return built_in_type(declared.name) ? "" : " (" + type->name() + ")";
     }
-    const auto bytes = built_.resolves_types ? size_of_type(built_.backend, built_.source,
-                                                            built_.options, declared.name)
-                                             : std::nullopt;
+    std::optional<std::size_t> bytes;
+    if (declared.bytes > 0) {
+      bytes = declared.bytes;
+    } else if (built_.resolves_types) {
+      bytes = size_of_type(built_.backend, built_.source, built_.options, declared.name);
+    }
     if (!bytes || bytes == given.bytes()) return std::nullopt;
     return fmt::format(" ({} bytes)", *bytes);
   }

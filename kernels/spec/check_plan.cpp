@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <fstream>
 
 #include "kernels/spec/declared_type.hpp"
 #include "kernels/spec/fill_choice.hpp"
@@ -36,6 +37,7 @@ class CheckPlanner {
       if (const auto random = choose_fills(trials_, plan_.warnings)) add_sets_like(*random);
       require_proof(search_.spec, trials_, sets_, plan_.warnings);
     }
+    note_restored_buffers();
     schedule_sets();
     schedule_reversal();
     return std::move(plan_);
@@ -198,6 +200,19 @@ class CheckPlanner {
     }
     if (has(Accuracy::coarser) || has(Accuracy::finer)) trials_.run(corrections);
     if (has(Accuracy::coarser) || bounds_a<float>()) sets_.push_back(promoted);
+  }
+
+  // Those that the reference both changes and reads, as far as is known.
+  void note_restored_buffers() const {
+    std::ofstream file(search_.files.at(attachment::restored));
+    for (std::size_t i = 0; i < arguments_.size(); ++i) {
+      const auto& argument = arguments_[i];
+      const bool may_change =
+          !argument.is_compared || search_.spec.has_judge || trials_.has_changed(i);
+      const bool is_unread =
+          sets_.size() > 1 ? sets_[1].fill(i) == Fill::poison : argument.is_output_only;
+      file << (argument.is_written && may_change && !is_unread);
+    }
   }
 
   // The verification gets all sets, and each trial those that it has time for.

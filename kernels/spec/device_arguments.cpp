@@ -70,7 +70,7 @@ void DeviceArguments::fetch(std::size_t argument, const HostArgument& before,
 
 void DeviceArguments::adapt(const Configuration& configuration, bool is_promoted) {
   const std::size_t factor = is_promoted ? 2 : 1;
-  values_.back().value = LocalMemory{factor * spec_.shared_bytes};
+  values_.back().value = LocalMemory{factor * spec_.shared_bytes(configuration)};
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     const auto& argument = spec_.arguments[i];
     const auto type = spec_.type(argument, configuration);
@@ -109,30 +109,54 @@ void DeviceArguments::set_guards(std::size_t argument, std::span<const std::byte
              : slot.buffer->set_guards(guard_for(argument, pattern));
 }
 
+void DeviceArguments::restore(std::size_t argument) {
+  auto& slot = slots_[argument];
+  if (slot.image) return slot.image->write(data_for(argument, inputs_[argument]));
+  if (!slot.pristine.handle) {
+    slot.pristine = backend_.allocate(slot.buffer->size());
+    backend_.write(slot.pristine, 0, data_for(argument, inputs_[argument]));
+  }
+  backend_.copy(slot.pristine, slot.buffer->inner(), slot.buffer->size());
+}
+
+Sample DeviceArguments::launch(const CompiledProgram& program,
+                               const std::vector<Dispatch>& dispatches) const {
+  for (std::size_t i = 0; i < slots_.size(); ++i) {
+    if (const auto& symbol = spec_.arguments[i].symbol; !symbol.empty())
+      backend_.set_symbol(program, symbol, slots_[i].buffer->inner(), slots_[i].buffer->size());
+  }
+  return launch_all(backend_, program, dispatches, values_);
+}
+
 Sample DeviceArguments::execute(const CompiledProgram& program,
                                 const std::vector<Dispatch>& dispatches) {
   for (std::size_t i = 0; i < slots_.size() && has_run_; ++i) {
-    if (!spec_.arguments[i].is_written) continue;
-    auto& slot = slots_[i];
-    if (slot.image) {
-      slot.image->write(data_for(i, inputs_[i]));
-      continue;
-    }
-    if (!slot.pristine.handle) {
-      slot.pristine = backend_.allocate(slot.buffer->size());
-      backend_.write(slot.pristine, 0, data_for(i, inputs_[i]));
-    }
-    backend_.copy(slot.pristine, slot.buffer->inner(), slot.buffer->size());
+    if (spec_.arguments[i].is_written) restore(i);
   }
   has_run_ = true;
-  return launch_all(backend_, program, dispatches, values_);
+  return launch(program, dispatches);
+}
+
+void DeviceArguments::repeat(const CompiledProgram& program,
+                             const std::vector<Dispatch>& dispatches, int count,
+                             const std::string& restored) {
+  const bool pauses = restored.find('1') != std::string::npos;
+  std::vector<Dispatch> batch;
+  for (int run = 0; run < (pauses ? 1 : count); ++run)
+    batch.insert(batch.end(), dispatches.begin(), dispatches.end());
+  for (int run = 0; run < (pauses ? count : 1); ++run) {
+    for (std::size_t i = 0; i < restored.size(); ++i) {
+      if (restored[i] == '1') restore(i);
+    }
+    launch(program, batch);
+  }
 }
 
 RunOutputs DeviceArguments::execute_on(Inputs other, const CompiledProgram& program,
                                        const std::vector<Dispatch>& dispatches) {
   reset();
   for (std::size_t i = 0; i < slots_.size(); ++i) put(i, other[i]);
-  launch_all(backend_, program, dispatches, values_);
+  launch(program, dispatches);
   RunOutputs outputs;
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     const auto& argument = spec_.arguments[i];

@@ -44,6 +44,11 @@ class DeviceArguments {
   // Buffers that the kernel writes are restored first.
   Sample execute(const CompiledProgram& program, const std::vector<Dispatch>& dispatches);
 
+  // After a run. `restored` has a '1' for each buffer through which one run could affect the next.
+  // Without any, all runs are queued at once.
+  void repeat(const CompiledProgram& program, const std::vector<Dispatch>& dispatches, int count,
+              const std::string& restored);
+
   // Runs once on other inputs of the same sizes, which then stay on the device.
   RunOutputs execute_on(Inputs other, const CompiledProgram& program,
                         const std::vector<Dispatch>& dispatches);
@@ -79,6 +84,8 @@ class DeviceArguments {
   };
 
   void put(std::size_t argument, const HostArgument& host);
+  void restore(std::size_t argument);
+  Sample launch(const CompiledProgram& program, const std::vector<Dispatch>& dispatches) const;
   [[nodiscard]] std::span<const std::byte> data_for(std::size_t argument,
                                                     const HostArgument& host) const;
   [[nodiscard]] std::vector<std::byte> guard_for(std::size_t argument,

@@ -122,6 +122,10 @@ std::optional<ElementType> built_in_type(const std::string& declared) {
   return type;
 }
 
+std::optional<ElementType> without_padding(std::optional<ElementType> type) {
+  return type && type->is_padded ? ElementType{type->kind, type->scalar_bytes, 3} : type;
+}
+
 std::string converted(const std::string& numbers, const ElementType& from, const ElementType& to) {
   const auto count = numbers.size() / from.scalar_bytes;
   std::string result(count * to.scalar_bytes, '\0');

@@ -66,6 +66,9 @@ std::optional<ElementType> parse_element_type(const std::string& name);
 // the language's own for a number or a vector.
 std::optional<ElementType> built_in_type(const std::string& declared);
 
+// A vector of 3 as CUDA stores it.
+std::optional<ElementType> without_padding(std::optional<ElementType> type);
+
 // Scalar by scalar.
 std::string converted(const std::string& numbers, const ElementType& from, const ElementType& to);
 

@@ -75,6 +75,11 @@ class SpecExecutor final : public Executor {
     if (dispatches_.empty())
       throw CandidateFailure(Status::launch_failed, "none of its Launches takes place");
 
+    for (auto& dispatch : dispatches_) {
+      if (set.build == Build::promoted)
+        dispatch.kernel_name = promoted_instance(dispatch.kernel_name);
+    }
+
     auto source = spec_.source(program, configuration_);
     const auto options = spec_.options(program, configuration_);
     auto& built = programs_[{&program, configuration_, set.build}];
@@ -82,20 +87,17 @@ class SpecExecutor final : public Executor {
     if (is_new) {
       if (!set.is_reference && set.build == Build::plain)
         malloc_trim(0);  // a compile's memory is limited
-      if (set.build == Build::promoted) source = promoted_to_double(source);
+      if (set.build == Build::promoted) source = promoted_to_double(source, spec_.language);
       if (set.build == Build::reversed) source = with_work_items_reversed(source);
-      auto& cached = cache_[{source, options}];
-      if (!cached.handle)
-        cached = backend_.compile(source, {.flags = options, .keeps_argument_types = true});
-      built = cached;
+      built = compile(source, options);
     }
     program_ = built;
     on_device([&] {
       const bool settles_types = set.is_kept() && set.values == InputSet::Values::file;
       if (set.build != Build::promoted) check_declarations(source, options, settles_types);
-      if (spec_.shared_bytes > 0) pass_shared_memory();
+      if (spec_.shared_memory) pass_shared_memory();
       for (auto* item : cases_) item->data->adapt(configuration_, set.build == Build::promoted);
-      require_local_memory(*cases_.front()->data);
+      require_resources(*cases_.front()->data);
       if (is_new && backend_.device().is_cpu()) rehearse();
     });
   }
@@ -108,6 +110,12 @@ class SpecExecutor final : public Executor {
     return on_device([&] {
       continue_inputs(*cases_[shape]);
       return cases_[shape]->data->execute(program_, dispatches_);
+    });
+  }
+
+  void repeat(std::size_t shape, int count) override {
+    on_device([&] {
+      cases_[shape]->data->repeat(program_, dispatches_, count, read(attachment::restored));
     });
   }
 
@@ -138,7 +146,7 @@ class SpecExecutor final : public Executor {
   }
 
   [[nodiscard]] NamedValues metrics(std::size_t shape) const override {
-    return {{scratch_metric, cases_[shape]->data->scratch_bytes()}};
+    return overlay(resources_, {{scratch_metric, cases_[shape]->data->scratch_bytes()}});
   }
 
  private:
@@ -181,16 +189,45 @@ class SpecExecutor final : public Executor {
     for (auto& [shape, item] : kept_) load(item);
   }
 
-  void require_local_memory(const DeviceArguments& data) const {
+  CompiledProgram compile(const std::string& source, const std::string& flags) {
+    CompileOptions options{.flags = flags, .keeps_argument_types = true};
+    if (spec_.language == Language::cuda) {
+      for (const auto& dispatch : dispatches_) {
+        if (std::ranges::count(options.kernels, dispatch.kernel_name) == 0)
+          options.kernels.push_back(dispatch.kernel_name);
+      }
+      for (const auto& argument : arguments_) {
+        if (!argument.symbol.empty()) options.symbols.push_back(argument.symbol);
+      }
+    }
+    auto& cached = cache_[{source, flags + join(options.kernels)}];
+    if (!cached.handle) cached = backend_.compile(source, options);
+    return cached;
+  }
+
+  // Of several kernels, each metric is that of the one that needs most.
+  void require_resources(const DeviceArguments& data) {
     const auto available = static_cast<double>(backend_.device().local_memory);
+    resources_.clear();
     for (const auto& dispatch : dispatches_) {
-      const auto needed =
-          static_cast<double>(backend_.declaration(program_, dispatch.kernel_name).local_bytes +
-                              data.local_bytes(dispatch));
-      if (needed > available)
+      auto kernel = backend_.declaration(program_, dispatch.kernel_name);
+      const auto bytes = static_cast<std::int64_t>(kernel.local_bytes + data.local_bytes(dispatch));
+      if (static_cast<double>(bytes) > available)
         throw CandidateFailure(Status::launch_failed,
-                               fmt::format("needs {} of local memory, the device has {}",
-                                           size_text(needed), size_text(available)));
+                               fmt::format("needs {} of {} memory, the device has {}",
+                                           size_text(static_cast<double>(bytes)),
+                                           spec_.language == Language::cuda ? "shared" : "local",
+                                           size_text(available)));
+      const auto& group = dispatch.grid.local;
+      if (const auto items = group[0] * group[1] * group[2];
+          kernel.most_items > 0 && items > kernel.most_items)
+        throw CandidateFailure(
+            Status::launch_failed,
+            fmt::format("has blocks of {} threads, and its registers or launch bounds allow {}",
+                        items, kernel.most_items));
+      if (!kernel.metrics.empty()) kernel.metrics[shared_metric] = bytes;
+      for (const auto& [name, value] : kernel.metrics)
+        resources_[name] = std::max(value, resources_.try_emplace(name, value).first->second);
     }
   }
 
@@ -204,10 +241,11 @@ class SpecExecutor final : public Executor {
     adopt_types();
   }
 
-  // It goes to each kernel that declares one more argument than it is given.
+  // In OpenCL it goes to each kernel that declares one more argument than it is given.
   void pass_shared_memory() {
     for (auto& [kernel_name, grid, given] : dispatches_) {
-      if (backend_.declaration(program_, kernel_name).arguments.size() > given.size())
+      if (spec_.language == Language::cuda ||
+          backend_.declaration(program_, kernel_name).arguments.size() > given.size())
         given.emplace_back(ArgumentIndex{arguments_.size()});
     }
   }
@@ -308,6 +346,7 @@ class SpecExecutor final : public Executor {
   std::vector<Case*> cases_;
   std::vector<Dispatch> dispatches_;
   CompiledProgram program_;
+  NamedValues resources_;
 };
 
 }  // namespace

@@ -15,6 +15,8 @@ inline const std::string unrepeatable_cause = "it does not repeat its own output
 // there is one.
 std::unique_ptr<Executor> make_executor(const Problem& problem, const Backend& backend);
 
+Language language_of(const Problem& problem);  // from its attachments
+
 // By source and options.
 using ProgramCache = std::map<std::pair<std::string, std::string>, CompiledProgram>;
 

@@ -24,8 +24,8 @@ struct Archive {
     scope = spec.parameters.scope();
     scope.refuses_overflow = true;
     scope.is_generated = true;  // its length has been accepted
-    fields(spec.parameters.conditions, spec.program, spec.reference, spec.arguments,
-           spec.shared_bytes, spec.has_judge, spec.is_private);
+    fields(spec.parameters.conditions, spec.program, spec.reference, spec.arguments, spec.language,
+           spec.shared_memory, spec.has_judge, spec.is_private);
   }
   void transfer(TuningParameter& it) {
     fields(it.name, it.type, it.values, it.default_value, it.is_macro);
@@ -38,7 +38,7 @@ struct Archive {
     fields(it.name, it.type, it.fields, it.is_opaque, it.memory, it.count, it.own_count,
            it.is_written, it.is_output_only, it.states_access, it.is_constant, it.is_structured,
            it.may_vary, it.is_compared, it.has_expected_data, it.tolerance, it.comparison, it.image,
-           it.sampler, it.type_parameter, it.own_values);
+           it.sampler, it.symbol, it.is_passed, it.type_parameter, it.own_values);
   }
   void transfer(LaunchRule& it) { fields(it.unit, it.axes, it.dimensions); }
   void transfer(LaunchRule::Axis& it) { fields(it.local, it.extent, it.divisors); }
@@ -129,13 +129,34 @@ NamedValues KernelSpec::definitions(const Program& of, const Configuration& set)
 }
 
 std::vector<Dispatch> KernelSpec::dispatches(const Program& of, const Configuration& set) const {
-  if (of.launches) return of.launches->unroll(parameters.operands(set));
-  Dispatch only{of.kernel_name, of.launch.grid(parameters.operands(set))};
-  for (std::size_t i = 0; i < arguments.size(); ++i) {
-    if (&of == &program || arguments[i].memory != Argument::Memory::scratch)
-      only.arguments.emplace_back(ArgumentIndex{i});
+  const auto operands = parameters.operands(set);
+  auto all = of.launches ? of.launches->unroll(operands)
+                         : std::vector<Dispatch>{{of.kernel_name, of.launch.grid(operands)}};
+  for (std::size_t i = 0; i < arguments.size() && !of.launches; ++i) {
+    if (arguments[i].is_passed &&
+        (&of == &program || arguments[i].memory != Argument::Memory::scratch))
+      all.front().arguments.emplace_back(ArgumentIndex{i});
   }
-  return {only};
+  for (auto& each : all) each.kernel_name = instantiated(each.kernel_name, set);
+  return all;
+}
+
+std::string instantiated(const std::string& kernel_name, const Configuration& set) {
+  return with_words_replaced(kernel_name, [&](const std::string& word, std::size_t at) {
+    return at > kernel_name.find('<') && set.contains(word) ? token_text(set.at(word)) : word;
+  });
+}
+
+std::string Program::name() const {
+  const auto qualified = kernel_name.substr(0, kernel_name.find('<'));
+  return trimmed(qualified.substr(qualified.rfind(':') + 1));
+}
+
+std::size_t KernelSpec::shared_bytes(const Configuration& set) const {
+  const auto operands = parameters.operands(set);
+  return shared_memory && value_of(*shared_memory, operands) != 0
+             ? size_from(*shared_memory, operands)
+             : 0;
 }
 
 std::string KernelSpec::options(const Program& of, const Configuration& set) const {

@@ -31,6 +31,8 @@ struct Argument {
   std::string count_text;               // either, as the user wrote it. Workers do not get it.
   std::optional<ImageFormat> image;     // that a vector's elements are the pixels of
   Sampler sampler;
+  std::string symbol;     // of a CUDA source, to which a vector is copied before each run
+  bool is_passed = true;  // else it is only copied
 
   // What depends on the configuration. `type` and the data are then those of the first.
   std::optional<std::size_t> type_parameter;  // whose values name types
@@ -51,10 +53,12 @@ struct Argument {
 };
 
 struct Program {
+  [[nodiscard]] std::string name() const;  // the kernel's, as an identifier: "scale"
+
   std::string source;              // with its includes put in
   std::string source_fingerprint;  // of that text as the user wrote it
-  std::string kernel_name;
-  std::string options;  // without -I; see KernelSpec::options
+  std::string kernel_name;         // in CUDA also as "blas::scale<float, WIDTH>"
+  std::string options;             // without -I; see KernelSpec::options
   LaunchRule launch;
   std::optional<Sequence> launches;  // in place of that one launch
 
@@ -79,17 +83,25 @@ struct KernelSpec {
   [[nodiscard]] std::size_t bytes(const Argument& argument, const Configuration& set) const;
   [[nodiscard]] std::string own_value(const Argument& argument, const Configuration& set) const;
   [[nodiscard]] bool has_reference_data() const;
+  [[nodiscard]] std::size_t shared_bytes(const Configuration& set) const;
 
   Parameters parameters;
   Program program;
   std::optional<Program> reference;
   std::vector<Argument> arguments;
-  std::size_t shared_bytes = 0;  // KTT passes this much local memory after the arguments
-  bool has_judge = false;        // see Problem::judge, which takes the place of all comparisons
-  bool is_private = false;       // no number of its data may reach a trial's cause, which is stored
-  double operations = 0;         // of one run, if the user has counted them. Workers get neither.
+  Language language = Language::opencl;
+
+  // In bytes: CUDA's dynamic shared memory, or local memory after an OpenCL kernel's arguments.
+  std::optional<Expression> shared_memory;
+
+  bool has_judge = false;   // see Problem::judge, which takes the place of all comparisons
+  bool is_private = false;  // no number of its data may reach a trial's cause, which is stored
+  double operations = 0;    // of one run, if the user has counted them. Workers get neither.
   double moved_bytes = 0;
 };
+
+// With the parameters' values among a template's arguments.
+std::string instantiated(const std::string& kernel_name, const Configuration& set);
 
 // For workers, which are the same build as their parent. The bytes are not for storing.
 std::string serialise(KernelSpec spec);
@@ -98,7 +110,8 @@ KernelSpec deserialise(std::string bytes);
 // The files that a problem's workers are given; see Problem::attachments.
 namespace attachment {
 inline const std::string spec = "spec";
-inline const std::string types = "types";  // see layouts_of
+inline const std::string types = "types";        // see layouts_of
+inline const std::string restored = "restored";  // see DeviceArguments::repeat
 inline std::string data(std::size_t argument) { return "data " + std::to_string(argument); }
 inline std::string expected(std::size_t argument) { return "expected " + std::to_string(argument); }
 inline std::string output(std::size_t argument) { return "output " + std::to_string(argument); }

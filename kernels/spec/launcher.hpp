@@ -32,7 +32,10 @@ inline Sample launch_all(const Backend& backend, const CompiledProgram& program,
       }
     }
   }
-  return on_device([&] { return backend.launch(program, launches, events); });
+  return on_device([&] {
+    backend.before_run();
+    return backend.launch(program, launches, events);
+  });
 }
 
 }  // namespace tuner::kernels::spec

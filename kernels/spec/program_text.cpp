@@ -185,6 +185,15 @@ std::set<std::string> unconditional_definitions(const std::string& text) {
   return names;
 }
 
+std::set<std::string> unroll_factors(const std::string& text) {
+  std::set<std::string> words;
+  for (const auto& line : lines_of(text)) {
+    const auto [name, rest] = directive_in(line);
+    if (name == "pragma" && rest.starts_with("unroll")) words.merge(identifiers_in(rest));
+  }
+  return words;
+}
+
 std::vector<std::string> zero_unroll_factors(const NamedValues& set) {
   std::vector<std::string> names;
   for (const auto& [name, value] : set) {

@@ -1,4 +1,4 @@
-// A user's OpenCL source, as text.
+// A user's source, as text.
 #pragma once
 
 #include <filesystem>
@@ -40,6 +40,9 @@ std::set<std::string> identifiers_in(std::string_view text);
 
 // What the text defines outside of any #if.
 std::set<std::string> unconditional_definitions(const std::string& text);
+
+// The words of its pragmas that unroll a loop.
+std::set<std::string> unroll_factors(const std::string& text);
 
 // As in Kernel Tuner, a parameter whose name has "loop_unroll_factor" in it may be 0. The compiler
 // then chooses, so the pragmas that name it are left out.

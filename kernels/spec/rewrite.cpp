@@ -17,7 +17,8 @@ bool has_name_like(const std::string& source, const char* pattern) {
 }
 
 bool reinterprets_bits(const std::string& source) {
-  return has_name_like(source, "union|as_(float|double|half|u?int|u?long|u?short)[0-9]*");
+  return has_name_like(
+      source, "union|as_(float|double|half|u?int|u?long|u?short)[0-9]*|__[a-z]+_as_[a-z]+");
 }
 
 // A word is also a piece of a number: "1.5e-3f" is "1", "5e" and "3f".
@@ -40,17 +41,40 @@ std::string promoted_word(const std::string& word, bool follows_point) {
   return word;
 }
 
+// CUDA names its functions for floats as C does, and has quicker ones besides.
+std::string promoted_cuda_word(const std::string& word) {
+  static const std::regex function(
+      "(?:__)?(a?(?:cos|sin|tan)h?|atan2|sincos(?:pi)?|(?:cos|sin)pi|exp(?:2|10|m1)?|log(?:2|10|1p)"
+      "?|pow|"
+      "r?sqrt|r?cbrt|hypot|erfc?|fabs|fma|fmax|fmin|fmod|floor|ceil|round|rint|trunc|copysign)f");
+  static const std::regex rounded("__f(add|sub|mul|div|rcp|sqrt)(_r[nzud])");
+  std::smatch parts;
+  if (std::regex_match(word, parts, function)) return parts[1];
+  if (std::regex_match(word, parts, rounded)) return parts.format("__d$1$2");
+  if (word.starts_with("make_float")) return "make_double" + word.substr(word.find('t') + 1);
+  if (word.starts_with("__fmaf_")) return "__fma" + word.substr(word.rfind('_'));
+  if (word == "__frsqrt_rn") return "rsqrt";
+  return word == "__fdividef" || word == "fdividef" ? "tuner_divide" : word;
+}
+
 }  // namespace
 
-std::string promoted_to_double(const std::string& source) {
-  return "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
+std::string promoted_to_double(const std::string& source, Language language) {
+  const bool is_cuda = language == Language::cuda;
+  return std::string(is_cuda ? "" : "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n") +
          "#define tuner_divide(a, b) ((a) / (b))\n"
          "#define tuner_recip(a) (1 / (a))\n" +
          with_words_replaced(source, [&](const std::string& word, std::size_t at) {
            const bool follows_point = at >= 2 && source[at - 1] == '.' &&
                                       std::isdigit(static_cast<unsigned char>(source[at - 2])) != 0;
-           return promoted_word(word, follows_point);
+           return promoted_word(is_cuda ? promoted_cuda_word(word) : word, follows_point);
          });
+}
+
+std::string promoted_instance(const std::string& kernel_name) {
+  return with_words_replaced(kernel_name, [&](const std::string& word, std::size_t at) {
+    return at > kernel_name.find('<') ? promoted_word(word, false) : word;
+  });
 }
 
 bool may_be_promoted(const std::string& source) {
@@ -81,7 +105,8 @@ bool has_rounded_literal(const std::string& source) {
 
 bool exchanges_reals_atomically(const std::string& source) {
   return reinterprets_bits(source) &&
-         has_name_like(source, "atom(ic)?_(cmp)?xchg|atomic_(compare_)?exchange.*");
+         has_name_like(source,
+                       "atom(ic)?_(cmp)?xchg|atomic_(compare_)?exchange.*|atomic(CAS|Exch)");
 }
 
 std::string with_work_items_reversed(const std::string& source) {

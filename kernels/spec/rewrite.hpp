@@ -3,10 +3,13 @@
 
 #include <string>
 
+#include "tuner/core/device.hpp"
+
 namespace tuner::kernels::spec {
 
 // With double in the place of float. Rounding then hides no term, however many there are.
-std::string promoted_to_double(const std::string& source);
+std::string promoted_to_double(const std::string& source, Language language);
+std::string promoted_instance(const std::string& kernel_name);  // "scale<double>"
 
 // Whether that can keep its meaning, as far as the names in it tell.
 bool may_be_promoted(const std::string& source);

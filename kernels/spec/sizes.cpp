@@ -6,7 +6,6 @@
 
 #include "tuner/core/error.hpp"
 #include "tuner/core/text.hpp"
-#include "tuner/measure/objective.hpp"
 
 namespace tuner::kernels::spec {
 
@@ -21,7 +20,8 @@ Shape sizes_as_arguments(const std::vector<Shape>& sizes) {
 std::vector<Shape> sizes_of(const Problem& problem) {
   std::vector<Shape> sizes(1);
   for (const auto& [name, values] : problem.arguments) {
-    if (name == identity_argument || name == objective_argument) continue;
+    if (name == identity_argument || name == objective_argument || name == cold_cache_argument)
+      continue;
     std::istringstream list(to_text(values));
     std::size_t count = 0;
     for (std::string item; std::getline(list, item, ',');) {

@@ -4,7 +4,9 @@
 #include <list>
 
 #include "kernels/spec/executor.hpp"
+#include "kernels/spec/kernel_spec.hpp"
 #include "kernels/spec/sizes.hpp"
+#include "tuner/core/files.hpp"
 
 namespace tuner::kernels::spec {
 namespace {
@@ -36,7 +38,9 @@ class SizesExecutor final : public Executor {
       all_.push_back({sizes, make_executor_at(attachments_at(problem, sizes), backend, programs_)});
   }
 
-  [[nodiscard]] Installation describe() const override { return {}; }
+  [[nodiscard]] Installation describe() const override {
+    return {.software = {.id = backend_.compiler()}};
+  }
   void probe() override { backend_.probe(); }
 
   // A shape that has no sizes is at the first.
@@ -69,6 +73,9 @@ class SizesExecutor final : public Executor {
 
   void reset(std::size_t shape) override { pass_on(shape, &Executor::reset); }
   Sample run(std::size_t shape) override { return pass_on(shape, &Executor::run); }
+  void repeat(std::size_t shape, int count) override {
+    pass_on(shape, [count](Executor& executor, std::size_t own) { executor.repeat(own, count); });
+  }
   void collect(std::size_t shape) override { pass_on(shape, &Executor::collect); }
   void check(std::size_t shape) override { pass_on(shape, &Executor::check); }
 
@@ -92,6 +99,11 @@ class SizesExecutor final : public Executor {
 };
 
 }  // namespace
+
+Language language_of(const Problem& problem) {
+  const auto files = attachments_at(problem, sizes_of(problem).front());
+  return deserialise(read_whole_file(files.at(attachment::spec))).language;
+}
 
 std::unique_ptr<Executor> make_executor(const Problem& problem, const Backend& backend) {
   return std::make_unique<SizesExecutor>(problem, backend);

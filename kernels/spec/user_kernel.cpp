@@ -52,6 +52,8 @@ std::set<std::string> names_in_use(const KernelSpec& spec) {
     sizes += dependence_identity(spec, argument);
   }
   if (program.variant) sizes += " " + program.variant->text();
+  if (spec.shared_memory) sizes += " " + spec.shared_memory->text();
+  sizes += " " + program.kernel_name;
   std::ranges::replace(sizes, '/', ' ');  // here "//" divides, and begins no comment
   auto names = identifiers_in(program.source);
   names.merge(identifiers_in(program.options));
@@ -121,7 +123,7 @@ UserKernel::UserKernel(std::vector<KernelSpec> specs, const ArgumentData& data,
       path_(std::move(path)),
       t1_file_(std::move(t1_file)),
       judge_(data.judge),
-      info_{.name = spec().program.kernel_name, .precisions = {Precision::unstated}},
+      info_{.name = spec().program.name(), .precisions = {Precision::unstated}},
       problem_{.kernel = info_.name, .precision = Precision::unstated} {
   if (const auto cause = ragged_launch(specs_, true); !cause.empty())
     throw InputError(path_.string() + ": no set can be launched: " + cause);
@@ -130,6 +132,7 @@ UserKernel::UserKernel(std::vector<KernelSpec> specs, const ArgumentData& data,
   for (const auto& each : specs_) {
     attach(each, attachment::spec, serialise(each));
     attach(each, attachment::types, "");
+    attach(each, attachment::restored, "");
     for (const auto& role : InputSet::all_attachments()) attach(each, role, "");
     of_arguments = attach_arguments(each, data);
     sizes.push_back(each.parameters.sizes);
@@ -172,13 +175,13 @@ void UserKernel::attach(const KernelSpec& spec, const std::string& role,
 }
 
 std::string UserKernel::attach_arguments(const KernelSpec& spec, const ArgumentData& data) {
-  auto identity = std::to_string(spec.shared_bytes);
+  auto identity = spec.shared_memory ? spec.shared_memory->text() : "0";
   for (std::size_t i = 0; i < spec.arguments.size(); ++i) {
     const auto& argument = spec.arguments[i];
     const auto& type = argument.type;
     identity += fmt::format("\n{} {} {} {} {}", static_cast<int>(type.kind), type.scalar_bytes,
                             type.scalars, static_cast<int>(argument.memory), argument.is_written);
-    identity += dependence_identity(spec, argument) + image_identity(argument);
+    identity += dependence_identity(spec, argument) + image_identity(argument) + argument.symbol;
     if (argument.has_only_size())
       identity += argument.own_count ? argument.own_count->text() : std::to_string(*argument.count);
     if (!argument.has_data()) continue;
@@ -316,10 +319,9 @@ Configuration UserKernel::baseline_at_all_sizes(const std::vector<Reference>& re
       "apart, with --size");
 }
 
-Reference UserKernel::establish(const Problem& /*problem*/, const Device& device,
-                                Installation /*found*/, Runner& runner,
-                                const Limits& limits) const {
-  const auto whole = problem();
+Reference UserKernel::establish(const Problem& wanted, const Device& device, Installation found,
+                                Runner& runner, const Limits& limits) const {
+  const auto whole = with_criterion(problem(), criterion_of(wanted));
   std::vector<Reference> references;
   for (const auto& each : specs_) {
     const auto& sizes = each.parameters.sizes;
@@ -330,6 +332,7 @@ Reference UserKernel::establish(const Problem& /*problem*/, const Device& device
   auto reference = combined(references, sizes_of(whole));
   if (specs_.size() > 1) reference.installation.current = baseline_at_all_sizes(references);
   reference.installation.software = software();
+  if (!found.software.id.empty()) reference.installation.software.id += ", " + found.software.id;
   return reference;
 }
 

@@ -13,7 +13,7 @@ namespace {
 struct Solved {
   explicit Solved(const std::string& kernel)
       : call(kernel, parse_assignments("n=40 batch_count=70 pad=2 hard=1"), Precision::f32) {
-    const kernels::peers::SharedLibrary lapack({"liblapack.so.3"}, "sgetrf_");
+    const SharedLibrary lapack({"liblapack.so.3"}, "sgetrf_");
     const int n = 40;
     const int lda = 42;
     std::vector<float> work(n);

@@ -64,7 +64,7 @@ TEST_CASE_METHOD(T1File, "An error names the file, the key and the position") {
         "Conditions[0].Expression: the result is too large"},
        {"/KernelSpecification/LocalSize/X", "__import__('os')",
         "LocalSize.X: there is no function"},
-       {"/KernelSpecification/Language", "CUDA", "only OpenCL"},
+       {"/KernelSpecification/Language", "HIP", "only OpenCL and CUDA"},
        {"/ReferenceArguments/0/TargetName", "y", "belongs in KernelSpecification"},
        {"/KernelSpecification/Arguments/0/DataSource", "i", "needs the FillType"},
        {"/KernelSpecification/KernelFile", "gone.cl", "KernelFile: there is no file"},
@@ -162,6 +162,7 @@ TEST_CASE("Each tolerance has its meaning") {
 
 TEST_CASE("Promotion changes types, constants and approximations, and no other name") {
   CHECK(
-      promoted_to_double("float4 floats = 1.5e-3f * 2.f + native_sqrt(v.f) + convert_float(0x1f);")
+      promoted_to_double("float4 floats = 1.5e-3f * 2.f + native_sqrt(v.f) + convert_float(0x1f);",
+                         Language::opencl)
           .ends_with("double4 floats = 1.5e-3 * 2. + sqrt(v.f) + convert_double(0x1f);"));
 }

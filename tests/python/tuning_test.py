@@ -183,7 +183,8 @@ class Tuning(Case):
         cases = {
             "observers": {"observers": [object()]},
             "cmem_args": {"cmem_args": {"a": 1}},
-            "'CUDA'": {"lang": "CUDA"},
+            "'HIP'": {"lang": "HIP"},
+            "needs an NVIDIA GPU": {"lang": "CUDA", "device": 0, "platform": "Portable"},
             "popsize": {"strategy_options": {"popsize": 3}},
             "nonsense": {"strategy": "nonsense"},
             "objective 'odd'": {"objective": "odd", "metrics": {"odd": "time * block_size_x"}},

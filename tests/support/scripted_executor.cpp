@@ -109,7 +109,7 @@ class Scripted final : public Executor {
 }  // namespace
 
 void serve_scripted() {
-  serve({.make_executor = [](int, const Problem& problem) {
+  serve({.make_executor = [](const Device&, const Problem& problem) {
     return std::make_unique<Scripted>(problem);
   }});
 }

@@ -89,7 +89,8 @@ class Comparer {
 
   // In the order of the words.
   Winners chosen_winners(const db::Database& database) {
-    auto all = request_.by_run ? db::run_winners(database) : db::winners(database);
+    auto all =
+        request_.by_run ? db::run_winners(database) : db::winners(database, "", db::any_criterion);
     if (!request_.by_run) untimed_ = db::untimed_sets(database);
     Winners chosen;
     std::set<std::string> runs;

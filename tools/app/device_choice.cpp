@@ -35,6 +35,13 @@ std::vector<Device> on_platform(const std::vector<Device>& devices, const std::s
   return chosen;
 }
 
+// All of them if none is, so that the error can name one.
+std::vector<Device> able_among(const std::vector<Device>& devices, Language language) {
+  auto able = devices;
+  std::erase_if(able, [&](const Device& device) { return !device.supports(language); });
+  return able.empty() ? devices : able;
+}
+
 bool has_whole_name(const Device& device, const std::string& word) {
   const auto wanted = lower_case(word);
   return lower_case(device.name) == wanted || lower_case(device.model_name()) == wanted;
@@ -70,7 +77,7 @@ bool names_a_present_device(const std::string& word) {
 std::vector<Device> present_devices(const Context& context) {
   auto [devices, hints] = list_devices(context.worker_command(), context.stop);
   for (const auto& hint : hints) log::info("Note: {}", hint);
-  if (devices.empty()) throw JobError("there is no OpenCL device");
+  if (devices.empty()) throw JobError("there is no OpenCL or CUDA device");
   return std::move(devices);
 }
 
@@ -101,21 +108,25 @@ bool has_label_or_id(const Device& device, const std::string& word) {
 
 bool DeviceChoice::means_all() const { return lower_case(device.value_or("")) == "all"; }
 
-std::vector<Device> DeviceChoice::all(const Context& context) const {
-  return platform ? on_platform(present_devices(context), *platform) : present_devices(context);
+std::vector<Device> DeviceChoice::all(const Context& context, Language language) const {
+  return able_among(
+      platform ? on_platform(present_devices(context), *platform) : present_devices(context),
+      language);
 }
 
-Device DeviceChoice::resolve(const Context& context) const {
+Device DeviceChoice::resolve(const Context& context, Language language) const {
   const auto devices = present_devices(context);
-  return choose(device && !is_number(*device) ? with_label_and_peaks(context, devices) : devices);
+  return choose(device && !is_number(*device) ? with_label_and_peaks(context, devices) : devices,
+                language);
 }
 
-Device DeviceChoice::choose(const std::vector<Device>& devices) const {
+Device DeviceChoice::choose(const std::vector<Device>& devices, Language language) const {
   auto within = platform ? platform : variable("CLBLAST_PLATFORM");
   if (!within && (counts_within_platform || (!device && variable("CLBLAST_DEVICE")))) within = "0";
   const auto choices = within ? on_platform(devices, *within) : devices;
   const auto number = within ? &Device::index_in_platform : &Device::index;
-  const auto wanted = device.value_or(variable("CLBLAST_DEVICE").value_or("0"));
+  const int first = choices.empty() ? 0 : able_among(choices, language).front().*number;
+  const auto wanted = device.value_or(variable("CLBLAST_DEVICE").value_or(std::to_string(first)));
 
   auto matches = choices;
   std::erase_if(matches, [&](const Device& d) { return std::to_string(d.*number) != wanted; });

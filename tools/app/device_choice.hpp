@@ -15,12 +15,15 @@ struct DeviceChoice {
   [[nodiscard]] bool is_given() const { return device || platform; }
   [[nodiscard]] bool means_all() const;
 
-  // Those of the platform, or else all.
-  [[nodiscard]] std::vector<Device> all(const Context& context) const;
+  // Those of the platform, or else all. If some support the language, only they.
+  [[nodiscard]] std::vector<Device> all(const Context& context,
+                                        Language language = Language::opencl) const;
 
-  // CLBLAST_PLATFORM and CLBLAST_DEVICE stand in for what is not given. Both throw InputError.
-  [[nodiscard]] Device resolve(const Context& context) const;
-  [[nodiscard]] Device choose(const std::vector<Device>& devices) const;
+  // CLBLAST_PLATFORM and CLBLAST_DEVICE stand in for what is not given. The default is the first
+  // device that supports the language. Both throw InputError.
+  [[nodiscard]] Device resolve(const Context& context, Language language = Language::opencl) const;
+  [[nodiscard]] Device choose(const std::vector<Device>& devices,
+                              Language language = Language::opencl) const;
 };
 
 // Logs why a device is missing, and throws JobError if there is none.

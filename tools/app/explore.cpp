@@ -21,7 +21,8 @@ SpaceDescription space_of_file(const std::string& path, const std::vector<Shape>
   const auto name = kernel ? kernel->find("KernelName") : std::nullopt;
   std::vector<Expression> limits;
   if (device && kernel) {
-    const auto launch = kernels::spec::read_launch_rule(*kernel, parameters.scope());
+    const auto launch = kernels::spec::read_launch_rule(*kernel, parameters.scope(),
+                                                        kernels::spec::language_in(*kernel));
     limits.push_back(launch.group_limit(device->max_work_group_size, parameters.scope()));
   }
   return {
@@ -36,7 +37,7 @@ SweepResult sweep(const Context& context, const SweepRequest& request) {
   range.parameter =
       kernels::spell_parameters(problem, {{range.parameter, range.from}}).begin()->first;
   const auto others = kernels::spell_parameters(problem, request.others);
-  const auto device = request.device.resolve(context);
+  const auto device = request.device.resolve(context, kernels::language_of(problem));
   Session session(context, {device, problem});
   db::Database database(context.database, db::Access::write);
   db::RunRecord record(database, {.command = "sweep", .subject = session.subject()});

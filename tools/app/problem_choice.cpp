@@ -13,6 +13,7 @@
 #include "tuner/core/files.hpp"
 #include "tuner/core/log.hpp"
 #include "tuner/core/text.hpp"
+#include "tuner/measure/objective.hpp"
 
 namespace tuner::app {
 namespace {
@@ -157,6 +158,16 @@ void ProblemChoice::set_named_sizes(const Text& sets) {
   if (names_a_file() || named_sizes.empty()) return;
   if (named_sizes.size() > 1) throw InputError("several sets for --size go with a T1 file");
   for (const auto& [name, value] : named_sizes.front()) set_size(lower_case(name), to_text(value));
+}
+
+void ProblemChoice::set_criterion(const Text& objective, bool has_cold_cache) {
+  if (const auto text = objective_text(objective.value_or("time")); !text.empty())
+    criterion[objective_argument] = text;
+  if (!has_cold_cache) return;
+  criterion[cold_cache_argument] = true;
+  if (Objective({.arguments = criterion}).is_metered())
+    throw InputError(
+        "energy cannot be measured with a cold cache, since the meter would count the flushes too");
 }
 
 // A comma may be part of one file's name.

@@ -22,11 +22,13 @@ struct ProblemChoice {
   std::map<std::string, std::vector<Value>> sizes;  // by argument
   std::vector<Shape> named_sizes;                   // sets that take the place of a T1 file's
   std::vector<Problem> described;  // instead of all those: what open_in_memory has given
+  Shape criterion;  // see criterion_of. It is for tuning and for exports; problems() lack it.
 
   // From text as users write it, such as "s,d". All throw InputError.
   void set_precisions(const Text& list);
   void set_size(const std::string& argument, const Text& list);
   void set_named_sizes(const Text& sets);  // "n=64,k=8;n=512"
+  void set_criterion(const Text& objective, bool has_cold_cache);
 
   [[nodiscard]] bool is_list() const;
   [[nodiscard]] bool names_all() const;

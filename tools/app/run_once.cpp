@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "kernels/catalogue.hpp"
 #include "kernels/spec/inputs.hpp"
 #include "kernels/spec/user_kernel.hpp"
 #include "tools/app/session.hpp"
@@ -9,9 +10,10 @@
 namespace tuner::app {
 
 void run_once(const Context& context, const DeviceChoice& device, const Problem& problem) {
-  Session session(
-      context,
-      {.device = device.resolve(context), .problem = problem, .jobs = 1, .needs_reference = false});
+  Session session(context, {.device = device.resolve(context, kernels::language_of(problem)),
+                            .problem = problem,
+                            .jobs = 1,
+                            .needs_reference = false});
   const auto& parameters = problem.user_kernel->spec().parameters;
   kernels::spec::InputSet inputs;
   inputs.is_reference = true;  // so that the arguments' types are checked in full

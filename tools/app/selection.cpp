@@ -146,7 +146,7 @@ void keep_versions(std::vector<Item>& items, const ProblemChoice& choice) {
       const auto& stored = item.subject.problem;
       if (stored.kernel != wanted.kernel) continue;
       (version(stored) == version(wanted) ? is_stored : is_edited) = true;
-      if (stored.arguments == wanted.arguments) {
+      if (with_criterion(stored, {}).arguments == wanted.arguments) {
         items.emplace_back(item).subject.problem.user_kernel = wanted.user_kernel;
         has_its_sizes = true;
       } else if (version(stored) == version(wanted) && choice.named_sizes.empty()) {

@@ -54,7 +54,8 @@ void Session::turn_to(const Problem& problem) {
 
 void Session::measure_peaks(const Context& context, Precision precision) {
   auto& device = subject_.device = with_label_and_peaks(context, {subject_.device}).front();
-  device.peaks.merge(kernels::peaks::measure(pool_, precision, device));
+  if (device.supports(Language::opencl))
+    device.peaks.merge(kernels::peaks::measure(pool_, precision, device));
 }
 
 void Session::settle_on(const Problem& problem) {

@@ -7,20 +7,18 @@
 #include "kernels/spec/t1/in_memory.hpp"
 #include "tools/app/dispatch/safe_sets.hpp"
 #include "tools/app/selection.hpp"
-#include "tuner/measure/objective.hpp"
 
 namespace tuner::app {
 
 TunedSets::TunedSets(const std::filesystem::path& database, const Device& device,
-                     const std::string& kernel, Precision precision)
+                     const std::string& kernel, Precision precision, const Shape& criterion)
     : kernel_(kernel) {
   const db::Database opened(database, db::Access::read);
   const db::ResultIndex index(opened, kernel);
-  auto winners = index.winners(db::Samples::skip);
+  auto winners = index.winners(db::Samples::skip, criterion);
   std::erase_if(winners, [&](const db::Winner& winner) {
     const auto& [stored, software, problem] = winner.subject;
     return winner.source || !belongs_to(winner, device) || stored.driver != device.driver ||
-           problem.arguments.contains(objective_argument) ||
            (problem.precision != precision && problem.precision != Precision::unstated);
   });
   // A user's kernel may have a built-in one's name. The latest result decides which is meant.
@@ -57,7 +55,8 @@ void TunedSets::add_built_in(const db::ResultIndex& index, const db::Winner& win
                             : winner.standing;
   if (!standing) return;
   Tuned tuned{.winner = standing->configuration, .serves_all_sizes = winner.spread != nullptr};
-  if (!winner.spread) tuned.by_size[problem.arguments] = standing->configuration;
+  if (!winner.spread)
+    tuned.by_size[with_criterion(problem, {}).arguments] = standing->configuration;
   all_.push_back(std::move(tuned));
 }
 

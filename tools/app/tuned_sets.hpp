@@ -10,7 +10,7 @@ class TunedSets {
  public:
   // The precision is for the built-in kernels. Throws InputError.
   TunedSets(const std::filesystem::path& database, const Device& device, const std::string& kernel,
-            Precision precision);
+            Precision precision, const Shape& criterion = {});
 
   // Null if none is known to be right at these sizes. Without sizes it is the latest winner. Of a
   // user's kernel only one version counts: the latest, or else the latest that has this label (see

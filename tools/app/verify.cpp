@@ -105,7 +105,7 @@ std::optional<StoredTiming> timing_of(const db::StoredTable& stored, const Confi
 void add_winner_claims(std::vector<Claim>& claims, const db::ResultIndex& index,
                        const Device& device, const db::Winner& winner, const std::string& run) {
   auto problem = runnable_problem(winner.subject);
-  if (!problem) return;
+  if (!problem || !device.supports(kernels::language_of(*problem))) return;
   problem->covers_spread = winner.spread != nullptr;
   if (winner.source) kernels::require_fit(kernels::kernel_for(*problem), *problem, device);
   for (const auto& set : shipped_sets(index, winner)) {
@@ -130,7 +130,7 @@ void add_claims(std::vector<Claim>& claims, const db::ResultIndex& index, const 
     unless_foreign_fault(run, [&] { add_winner_claims(claims, index, device, winner, run); });
   }
   for (const auto& stored : dispatch_tables) {
-    if (!is_meant_for(stored, device)) continue;
+    if (!is_meant_for(stored, device) || !device.supports(Language::opencl)) continue;
     const auto run = stored.is_imported ? stored.id : "";
     unless_foreign_fault(run, [&] {
       if (stored.is_imported) require_room(stored, device);
@@ -154,7 +154,8 @@ Claim given_claim(const Context& context, const VerifyRequest& request) {
   }
   if (given.empty()) throw InputError(R"(--set is empty; write it as "A=1 B=2")");
   auto parameters = kernels::spell_parameters(problem, given);
-  return {request.device.resolve(context), problem, std::move(parameters)};
+  return {request.device.resolve(context, kernels::language_of(problem)), problem,
+          std::move(parameters)};
 }
 
 std::vector<Claim> stored_claims(const Context& context, const VerifyRequest& request) {
@@ -162,10 +163,13 @@ std::vector<Claim> stored_claims(const Context& context, const VerifyRequest& re
     throw InputError("--kernel is missing; give --all, or choose from " + kernels::kernel_names());
   const db::Database database(context.database, db::Access::read);
   const db::ResultIndex index(database);
-  const auto winners = select(index.winners(), {request.problem});
+  const auto winners =
+      select(index.winners(db::Samples::read, db::any_criterion), {request.problem});
   const bool everywhere = request.all && !request.device.is_given();
+  const auto language =
+      winners.empty() ? Language::opencl : kernels::language_of(winners.front().subject.problem);
   const auto present = everywhere ? list_devices(context.worker_command(), context.stop).devices
-                                  : std::vector{request.device.resolve(context)};
+                                  : std::vector{request.device.resolve(context, language)};
   std::vector<Claim> claims;
   const auto dispatch_tables = select(index.dispatch_tables(), {request.problem});
   for (const auto& device : present) add_claims(claims, index, device, winners, dispatch_tables);

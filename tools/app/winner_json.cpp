@@ -43,6 +43,7 @@ Json winner_json(const db::Winner& winner) {
   out["clock"] = standing.clock == Clock::host ? "host" : "device";
   out["gflops"] = or_null(rate.gflops);
   out["gb_per_s"] = or_null(rate.gb_per_s);
+  if (!standing.metrics.empty()) out["metrics"] = standing.metrics;
   out["limit"] = limit_json(limit);
   out["speedup"] = winner.baseline_ms ? Json(*winner.baseline_ms / standing.time_ms) : Json();
   out["spread"] =

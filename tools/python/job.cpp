@@ -109,6 +109,8 @@ std::string Job::tune(const std::optional<Problem>& described, const std::string
   if (described) made.problem.described = {*described};
   made.problem.set_precisions(fields.text("precision"));
   made.problem.set_named_sizes(fields.text("sizes"));
+  made.problem.set_criterion(fields.text("objective"), fields.text("cold_cache").has_value());
+  criterion_ = made.problem.criterion;
   if (made.is_list())
     throw InputError("name one kernel, precision and size; the command tunes lists");
   const auto result = app::tune(context_, made);
@@ -124,7 +126,7 @@ void Job::write_cache(const Problem& described, const std::string& path) const {
   app::export_results(context_,
                       {.format = "kernel-tuner",
                        .output = path,
-                       .problem = {.described = {described}},
+                       .problem = {.described = {described}, .criterion = criterion_},
                        .device = device_},
                       unused);
 }

@@ -33,6 +33,7 @@ class Job {
   std::shared_ptr<ProgressRecord> progress_;
   app::Context context_;
   app::DeviceChoice device_;
+  Shape criterion_;  // of the last tuning
 };
 
 }  // namespace tuner::python

@@ -5,6 +5,7 @@
 #include <pybind11/stl.h>
 
 #include "kernels/spec/t1/in_memory.hpp"
+#include "tools/app/problem_choice.hpp"
 #include "tools/app/tuned_sets.hpp"
 #include "tools/python/job.hpp"
 #include "tuner/core/log.hpp"
@@ -66,9 +67,12 @@ void bind_lookup(py::module_& module) {
   const py::class_<Device> device(module, "Device", py::module_local());
   py::class_<app::TunedSets>(module, "TunedSets", py::module_local())
       .def(py::init([](const std::string& database, const Device& of, const std::string& kernel,
-                       const std::string& precision) {
+                       const std::string& precision, const app::Text& objective,
+                       bool has_cold_cache) {
         const py::gil_scoped_release unlocked;
-        return app::TunedSets(database, of, kernel, parse_precision(precision));
+        app::ProblemChoice choice;
+        choice.set_criterion(objective, has_cold_cache);
+        return app::TunedSets(database, of, kernel, parse_precision(precision), choice.criterion);
       }))
       .def("at", [](const app::TunedSets& sets, const Shape& sizes, const std::string& label) {
         const auto* found = sets.at(sizes, label);

@@ -4,6 +4,7 @@
 
 #include "kernels/spec/sizes.hpp"
 #include "kernels/spec/user_kernel.hpp"
+#include "tools/app/energy_front.hpp"
 #include "tools/app/findings.hpp"
 #include "tuner/core/json.hpp"
 
@@ -14,8 +15,9 @@ Json trial_json(const Trial& trial) {
   auto measurements = Json::array();
   for (const auto& [shape, samples, metrics] : trial.measurements) {
     if (!samples.empty())
-      measurements.push_back(
-          {{"sizes", shape}, {"times", times_ms(samples, trusted_clock(samples))}});
+      measurements.push_back({{"sizes", shape},
+                              {"times", times_ms(samples, trusted_clock(samples))},
+                              {"metrics", metrics}});
   }
   return {{"parameters", trial.configuration},
           {"status", to_text(trial.status)},
@@ -73,9 +75,11 @@ Json results_json(const db::Database& database, const app::Summary& summary) {
           {"best_config",
            {{"sizes", problem.user_kernel ? kernels::spec::sizes_of(problem).front() : Shape()},
             {"parameters", best.configuration},
-            {"times", times_ms(best.samples, best.clock)}}},
+            {"times", times_ms(best.samples, best.clock)},
+            {"metrics", best.metrics}}},
           {"best_by_size", by_size_json(summary)},
           {"speedup", result.baseline ? Json(result.baseline->time_ms / best.time_ms) : Json()},
+          {"metered", app::front_json(result.metered)},
           {"reference", summary.reference_account},
           {"warnings", warnings_of(summary)},
           {"evaluated", result.tally.evaluated},

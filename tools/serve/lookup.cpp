@@ -71,7 +71,7 @@ WinnerIndex::WinnerIndex(std::vector<db::Winner> winners) : winners_(std::move(w
   app::order_by_merit(winners_);
   const Failures failures(winners_);
   for (const auto& winner : winners_) {
-    if (failures.discredit(winner)) continue;
+    if (failures.discredit(winner) || !criterion_of(winner.subject.problem).empty()) continue;
     const auto& [device, software, problem] = winner.subject;
     auto& model = by_kernel_[key_of(problem)][device.model()];
     model.names.insert(

@@ -14,7 +14,7 @@ namespace {
 constexpr std::size_t most_reported_runs = 100;
 
 Json answers(const db::Database& database, const app::Selection& selection) {
-  auto winners = app::select(db::winners(database), selection);
+  auto winners = app::select(db::winners(database, "", db::any_criterion), selection);
   app::order_by_merit(winners);
   auto runs = app::select(db::stored_runs(database), selection);
   app::put_own_runs_first(runs);

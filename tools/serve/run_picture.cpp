@@ -5,6 +5,7 @@
 #include "db/result_table.hpp"
 #include "db/row_reader.hpp"
 #include "kernels/clblast/calls/forms.hpp"
+#include "tools/app/energy_front.hpp"
 #include "tools/app/upkeep/runs.hpp"
 #include "tools/serve/pictures.hpp"
 #include "tuner/core/json.hpp"
@@ -186,6 +187,23 @@ class Picture {
   std::map<std::pair<std::string, std::string>, std::pair<std::string, int>> failures_;
 };
 
+// At their first shape.
+std::vector<Standing> metered_finalists(const db::Database& database, const db::StoredRun& run) {
+  std::vector<Standing> standings;
+  database.query(
+      "SELECT * FROM trials WHERE run_id = ? AND purpose = 'final' AND instr(measurements, ?)",
+      {run.id, energy_metric}, [&](const db::Row& row) {
+        db::read_or_pass_over(run.is_imported, [&] {
+          auto trial = db::read_trial(row);
+          if (!trial.measurements.empty())
+            standings.push_back({.configuration = trial.configuration,
+                                 .time_ms = row.real("time_ms"),
+                                 .metrics = trial.measurements.front().metrics});
+        });
+      });
+  return standings;
+}
+
 }  // namespace
 
 Json run_picture(const db::Database& database, const db::StoredRun& run) {
@@ -201,6 +219,7 @@ Json run_picture(const db::Database& database, const db::StoredRun& run) {
       });
   auto out = app::run_json(database, run);
   picture.write(out);
+  out["metered"] = app::front_json(metered_finalists(database, run));
   return out;
 }
 

@@ -44,7 +44,7 @@ void WinnerCache::refresh() {
                      WHERE purpose = 'verification' OR status = 'wrong result')) AS signature)sql",
                   {}, [&](const db::Row& row) { signature = row.text("signature"); });
   if (signature != signature_) {
-    Winners fresh = std::make_shared<WinnerIndex>(db::winners(database_));
+    Winners fresh = std::make_shared<WinnerIndex>(db::winners(database_, "", db::any_criterion));
     const std::scoped_lock publishing(mutex_);
     winners_.swap(fresh);
   }

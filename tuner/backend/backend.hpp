@@ -34,8 +34,17 @@ struct CompiledProgram {
 struct CompileOptions {
   std::string flags;
   bool keeps_argument_types = false;  // without it, Backend::declaration may not know them
+
+  // What will be asked of the program, as the source names it: "scale<float, 4>". A compiler of C++
+  // must be told beforehand.
+  std::vector<std::string> kernels;
+  std::vector<std::string> symbols;
 };
 
+// Of a compiler's log: a line for each, or else its first line.
+std::string errors_in(const std::string& log);
+
+// In CUDA it is the launch's dynamic shared memory, and no parameter of the kernel.
 struct LocalMemory {
   std::size_t bytes = 0;
 };
@@ -58,12 +67,15 @@ struct ArgumentType {
   Kind kind = Kind::unknown;
   std::string name;  // "float4*"
   bool is_written_image = false;
+  std::size_t bytes = 0;  // of the argument itself; 0 unless the compiler has resolved its type
 };
 
 // What a kernel's source declares.
 struct KernelDeclaration {
   std::vector<ArgumentType> arguments;
   std::size_t local_bytes = 0;  // besides those of its arguments
+  std::size_t most_items = 0;   // of a work-group; 0 if only the device limits them
+  NamedValues metrics;          // what the compiler reports, such as its registers
 };
 
 struct Grid {
@@ -80,6 +92,10 @@ struct KernelLaunch {
 
 enum class Events { timed, none };  // the device's clock costs the host some microseconds
 
+// Larger than the last cache of any GPU so far, and than that of this machine's processor.
+inline constexpr std::size_t gpu_flush_bytes = std::size_t{256} << 20U;
+std::size_t cpu_flush_bytes();
+
 // Every function returns when the device has finished, and throws DeviceError. A source that does
 // not compile, or that lacks the named kernel, is a CandidateFailure instead.
 class Backend {
@@ -87,6 +103,7 @@ class Backend {
   virtual ~Backend() = default;
 
   [[nodiscard]] virtual const Device& device() const = 0;
+  [[nodiscard]] virtual std::string compiler() const { return {}; }  // unless it is the driver's
 
   [[nodiscard]] virtual CompiledProgram compile(const std::string& source,
                                                 const CompileOptions& options) const = 0;
@@ -114,12 +131,28 @@ class Backend {
   virtual void fill(const Buffer& to, std::size_t offset, std::size_t bytes,
                     std::byte value) const = 0;
 
+  // Copies to the start of one of CompileOptions::symbols.
+  virtual void set_symbol(const CompiledProgram& program, const std::string& name,
+                          const Buffer& from, std::size_t bytes) const = 0;
+
   // Times the launches as one: from the start of the first to the end of the last, gaps included.
   virtual Sample launch(const CompiledProgram& program, std::span<const KernelLaunch> launches,
                         Events events) const = 0;
 
-  // Sends a few bytes to the device and back, and throws if that fails.
+  // Throws if the device no longer does even the simplest work.
   virtual void probe() const = 0;
+
+  // Pushes all data out of the device's caches.
+  virtual void flush_cache() const = 0;
+
+  // Whoever starts a timed run calls before_run() as the last thing.
+  void set_cold_cache(bool is_cold) { has_cold_cache_ = is_cold; }
+  void before_run() const {
+    if (has_cold_cache_) flush_cache();
+  }
+
+ private:
+  bool has_cold_cache_ = false;
 };
 
 }  // namespace tuner

@@ -24,12 +24,22 @@ std::string size_of(const Device& device) {
 
 }  // namespace
 
+bool Device::supports(Language language) const {
+  return language == Language::cuda ? !nvidia_sm.empty() : !platform_version.starts_with("CUDA");
+}
+
+int Device::capability() const {
+  auto digits = nvidia_sm;
+  std::erase_if(digits, [](char c) { return c < '0' || c > '9'; });
+  return parse_number<int>(digits).value_or(0);
+}
+
 bool Device::has_extension(const std::string& extension) const {
   return (" " + extensions + " ").find(" " + extension + " ") != std::string::npos;
 }
 
 std::string Device::missing_extension(Precision precision) const {
-  if (scalar_bytes(precision) == sizeof(float)) return {};
+  if (scalar_bytes(precision) == sizeof(float) || !supports(Language::opencl)) return {};
   const std::string needed = precision == Precision::f16 ? "cl_khr_fp16" : "cl_khr_fp64";
   return has_extension(needed) ? "" : needed;
 }

@@ -10,8 +10,10 @@
 
 namespace tuner {
 
+enum class Language { opencl, cuda };
+
 struct Device {
-  int index = 0;  // over all platforms, GPUs first
+  int index = 0;  // over all of OpenCL's platforms, GPUs first; then the cards that only CUDA lists
   int platform_index = 0;
   int index_in_platform = 0;
 
@@ -45,10 +47,14 @@ struct Device {
   std::map<std::string, double> peaks;  // see kernels/peaks.hpp
 
   [[nodiscard]] bool is_cpu() const { return type == "CPU"; }
+  [[nodiscard]] bool supports(Language language) const;
   [[nodiscard]] bool has_extension(const std::string& extension) const;
 
   // The extension that this precision needs and the device lacks; empty if there is none.
   [[nodiscard]] std::string missing_extension(Precision precision) const;
+
+  // NVIDIA's compute capability: 90 for "SM9.0". It is 0 for other vendors' devices.
+  [[nodiscard]] int capability() const;
 
   // As CLBlast forms it: "SM9.0", "gfx1030", an Adreno's OpenCL C version; empty for most others.
   [[nodiscard]] std::string architecture() const;

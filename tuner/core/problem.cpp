@@ -23,6 +23,21 @@ Precision parse_precision(std::string_view text) {
       "unknown precision '{}'; choose 16, 32, 64, 3232 or 6464 (or h, s, d, c, z)", text));
 }
 
+Shape criterion_of(const Problem& problem) {
+  Shape criterion;
+  for (const char* name : {objective_argument, cold_cache_argument}) {
+    if (const auto found = problem.arguments.find(name); found != problem.arguments.end())
+      criterion.insert(*found);
+  }
+  return criterion;
+}
+
+Problem with_criterion(Problem problem, const Shape& criterion) {
+  for (const auto& [name, value] : criterion_of(problem)) problem.arguments.erase(name);
+  problem.arguments.insert(criterion.begin(), criterion.end());
+  return problem;
+}
+
 std::string to_text(const Problem& problem) {
   auto text = problem.kernel;
   if (problem.precision != Precision::unstated) {

@@ -75,6 +75,14 @@ struct Problem {
   }
 };
 
+// Two arguments are no sizes, but say how candidates are compared: an expression to minimise in
+// place of the time, and whether each run starts from a cold cache. They are the problem's
+// criterion, which is mostly empty. A winner holds only under its own.
+inline constexpr const char* objective_argument = "minimize";
+inline constexpr const char* cold_cache_argument = "cold_cache";
+Shape criterion_of(const Problem& problem);
+Problem with_criterion(Problem problem, const Shape& criterion);
+
 // "xgemm, precision 32, m=1024 n=1024 k=1024".
 std::string to_text(const Problem& problem);
 

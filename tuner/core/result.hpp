@@ -22,6 +22,7 @@ struct Standing {
   double time_ms = 0;  // the median
   double spread = 0;   // see relative_spread
   std::vector<Sample> samples;
+  NamedValues metrics;
 };
 
 struct TuningResult {
@@ -31,6 +32,7 @@ struct TuningResult {
   std::vector<ObservedError> errors;   // in the best's verification
   std::optional<Trial> baseline_failure;
   std::vector<Standing> ties;          // finalists that cannot be told from the best
+  std::vector<Standing> metered;       // all finalists, if the objective needs their energy
   std::vector<Trial> rejected;         // finalists that failed the final or their verification
   std::optional<DispatchTable> table;  // of a job with several shapes
   Tally tally;

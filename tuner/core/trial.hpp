@@ -37,6 +37,15 @@ struct Measurement {
 // The metric for the device memory that a call allocates for itself.
 inline constexpr const char* scratch_metric = "scratch_bytes";
 
+// Of a CUDA kernel: a thread's registers and spills, and a block's shared memory.
+inline constexpr const char* registers_metric = "registers";
+inline constexpr const char* spills_metric = "spill_bytes";
+inline constexpr const char* shared_metric = "shared_bytes";
+
+// Of a metered run, in joules. The error is half the width of a 95% confidence interval.
+inline constexpr const char* energy_metric = "energy";
+inline constexpr const char* energy_error_metric = "energy_error";
+
 // How far a right output was from the reference.
 struct ObservedError {
   Shape shape;

@@ -67,6 +67,11 @@ class Executor {
   virtual void collect(std::size_t shape) = 0;  // copies to the host what check() reads
   virtual void check(std::size_t shape) = 0;
 
+  // Runs that are neither timed nor checked, with as few pauses as can be.
+  virtual void repeat(std::size_t shape, int count) {
+    for (int i = 0; i < count; ++i) run(shape);
+  }
+
   // Whether collect() leaves the output in the problem's attachments, for Problem::judge.
   [[nodiscard]] virtual bool needs_verdict() const { return false; }
 

@@ -53,6 +53,7 @@ class Final {
     std::vector<Standing> standings;
     for (const auto& finalist : finalists_) standings.push_back(standing(finalist));
     context_.store.add_final(standings);
+    if (Objective(job_.problem).is_metered()) store_energies();
 
     context_.observer.stage("verifying");
     while (verify_next()) {
@@ -92,6 +93,17 @@ class Final {
       } else {
         finalists_.push_back(spread_out(std::move(entrant)));
       }
+    }
+  }
+
+  void store_energies() const {
+    for (const auto& finalist : finalists_) {
+      Trial trial{finalist.set()};
+      for (const auto i : job_.served(finalist.set(), job_.domain.all())) {
+        const auto& timing = finalist.entrant.shapes[i];
+        trial.measurements.push_back({job_.domain.shapes[i].shape, timing.samples, timing.metrics});
+      }
+      context_.store.add_trial(Purpose::final, trial, context_.runner.now());
     }
   }
 
@@ -362,7 +374,8 @@ Standing standing_of(const Job& job, const Finalist& finalist, std::size_t shape
           .clock = timing.clock,
           .time_ms = median(times),
           .spread = relative_spread(times),
-          .samples = timing.samples};
+          .samples = timing.samples,
+          .metrics = timing.metrics};
 }
 
 DispatchTable table_of(const Job& job, const Finalist* baseline,
@@ -370,21 +383,27 @@ DispatchTable table_of(const Job& job, const Finalist* baseline,
   const auto cost = [](const Finalist* finalist, std::size_t i) {
     return finalist != nullptr && finalist->costs[i] < HUGE_VAL ? finalist->costs[i] : 0;
   };
+  const auto ms = [&, is_time = Objective(job.problem).is_time()](const Finalist* finalist,
+                                                                  std::size_t i) {
+    return is_time || cost(finalist, i) == 0 ? cost(finalist, i)
+                                             : standing_of(job, *finalist, i).time_ms;
+  };
   DispatchTable table{.defaults = job.baseline};
   for (const auto* finalist : finalists) table.sets.push_back(finalist->set());
   for (const auto i : job.domain.all()) {
     const auto& [shape, weight, is_held_out, is_costly] = job.domain.shapes[i];
     if (weight == 0) continue;
-    Assignment call{.shape = shape,
-                    .count = weight,
-                    .default_ms = cost(baseline, i),
-                    .is_held_out = is_held_out};
+    Assignment call{
+        .shape = shape, .count = weight, .default_ms = ms(baseline, i), .is_held_out = is_held_out};
+    double least = HUGE_VAL;
     for (const auto* finalist : finalists) {
       const bool gains =
           baseline != nullptr ? std::ranges::count(finalist->gains, i) > 0 : cost(finalist, i) > 0;
-      if (gains && (call.set == default_set || cost(finalist, i) < call.ms_under(call.set)))
+      if (gains && cost(finalist, i) < least) {
+        least = cost(finalist, i);
         call.set = static_cast<int>(call.times_ms.size());
-      call.times_ms.push_back(cost(finalist, i));
+      }
+      call.times_ms.push_back(ms(finalist, i));
     }
     call.plain_ms = call.times_ms;
     table.calls.push_back(std::move(call));

@@ -39,7 +39,7 @@ FinalOutcome hold_final(JobContext context, const Job& job,
 // At one of the domain's shapes, which it must serve.
 Standing standing_of(const Job& job, const Finalist& finalist, std::size_t shape);
 
-// What these finalists take at the shapes that have a weight. Each shape gets the fastest that
+// What these finalists take at the shapes that have a weight. Each shape gets the best that
 // gains there. `baseline` is null if it has failed.
 DispatchTable table_of(const Job& job, const Finalist* baseline,
                        const std::vector<const Finalist*>& finalists);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "tuner/measure/energy.hpp"
+
 namespace tuner {
 namespace {
 
@@ -50,6 +52,11 @@ double Pace::turn_s(const Contender& contender) const {
                                  : turn_of_many_s(contender.ms);
 }
 
+double Pace::metering_s() const {
+  const auto shapes = Objective(job_.problem).is_metered() ? job_.domain.size() : 0;
+  return static_cast<double>(shapes) * (meter_settling_s + meter_window_s);
+}
+
 double Pace::first_check_s() const { return job_.domain.size() == 1 ? 0 : baseline_.check_s; }
 
 double Pace::baseline_turn_s() const { return turn_s(search_.leaderboard().baseline()); }
@@ -70,7 +77,8 @@ const Pace::Closing& Pace::closing() const {
 Pace::Closing Pace::closing_with(int most_sets) const {
   const auto& leaderboard = search_.leaderboard();
   const double rounds = RaceRules{}.min_rounds;
-  Closing closing{.shortest_race_s = rounds * baseline_turn_s(), .most_sets = most_sets};
+  Closing closing{.shortest_race_s = rounds * (baseline_turn_s() + metering_s()),
+                  .most_sets = most_sets};
   double longest_build_s = 0;
   double all_builds_s = 0;
   std::set<const Contender*> counted;
@@ -81,7 +89,7 @@ Pace::Closing Pace::closing_with(int most_sets) const {
     const double checked_s = job_.domain.size() == 1 ? turn : baseline_.check_s;
     longest_build_s = std::max(longest_build_s, (1 + effort.builds) * each_s);
     all_builds_s += (1 + effort.builds + effort.builds_beside) * each_s;
-    closing.shortest_race_s += rounds * turn + checked_s;
+    closing.shortest_race_s += rounds * (turn + metering_s()) + checked_s;
     if (contender != nullptr)
       closing.shortest_race_s += job_.parts[contender->part].builds_in_final * each_s;
     closing.verification_s += effort.turns * baseline_turn_s() + checked_s * verification_runs;
@@ -139,11 +147,12 @@ Configuration Finalists::completed(const Contender& contender, const Aim& wanted
 
 std::vector<Configuration> Finalists::take(const Runner& runner, double time_s) {
   const double rounds = RaceRules{}.min_rounds;
-  time_s -= rounds * pace_.baseline_turn_s();
+  time_s -= rounds * (pace_.baseline_turn_s() + pace_.metering_s());
   std::vector<Configuration> sets;
   const auto admit = [&](const Contender& contender, const Configuration& set, bool is_leader) {
     const bool is_built = runner.has_built(job_.request(set, {}));
-    const double cost_s = rounds * pace_.turn_s(contender) + pace_.first_check_s() +
+    const double cost_s = rounds * (pace_.turn_s(contender) + pace_.metering_s()) +
+                          pace_.first_check_s() +
                           ((is_built ? 0 : 1) + job_.parts[contender.part].builds_in_final) *
                               contender.build_s / pace_.workers();
     if (!is_leader && (cost_s > time_s || sets.size() >= most_finalists)) return false;

@@ -18,6 +18,7 @@ class Pace {
   [[nodiscard]] double build_s() const;  // of a usual trial
   [[nodiscard]] double turn_s(const Contender& contender) const;
   [[nodiscard]] double baseline_turn_s() const;
+  [[nodiscard]] double metering_s() const;     // that the objective adds to a turn
   [[nodiscard]] double first_check_s() const;  // in a race whose other turns are not checked
   [[nodiscard]] int workers() const { return workers_; }
 

@@ -58,7 +58,7 @@ Contender Leaderboard::read(const Trial& trial) const {
         std::ranges::find(shapes, measurement.shape, &WeightedShape::shape) - shapes.begin());
     if (i == shapes.size()) continue;
     contender.ms[i] = median_ms(measurement.samples) / slowdown_;
-    contender.costs[i] = objective_.is_time() ? contender.ms[i] : objective_.cost(measurement);
+    contender.costs[i] = objective_.is_time() ? contender.ms[i] : objective_.estimate(measurement);
     if (contender.call_ms == 0) contender.call_ms = median_ms(measurement.samples, Clock::host);
   }
   return contender;

@@ -23,6 +23,7 @@ constexpr double grace_s = 30;       // past twice the budget, for finals that f
 constexpr double longest_race_s = 10;
 constexpr double least_race_s = 1.5;  // however small the budget, up to this share of it:
 constexpr double largest_race_share = 0.15;
+constexpr double metered_race_share = 0.4;
 
 // A restriction gets no winner of its own if that would leave the search less of the budget.
 constexpr double least_search_share = 0.3;
@@ -127,6 +128,8 @@ double Tuning::trial_s() const { return pace_.build_s() + pace_.baseline_turn_s(
 
 double Tuning::race_s(double share) const {
   const double budget_s = job_.budget_s.value_or(60);
+  if (Objective(job_.problem).is_metered())
+    return pace_.closing().shortest_race_s + metered_race_share * budget_s;
   const double least_s = std::min(least_race_s, largest_race_share * budget_s);
   return pace_.closing().shortest_race_s + std::clamp(share * budget_s, least_s, longest_race_s);
 }
@@ -201,6 +204,11 @@ void Tuning::take_note(const FinalOutcome& outcome) {
   result_.errors = outcome.errors;
   result_.ties = outcome.ties;
   finalists_ = outcome.finalists;
+  result_.metered.clear();
+  for (const auto& finalist : finalists_) {
+    if (finalist.entrant.shapes.front().metrics.contains(energy_metric))
+      result_.metered.push_back(standing_of(job_, finalist, 0));
+  }
   result_.table = outcome.table;
   if (result_.table) result_.table->compile_s = baseline_.build_s;
   for (const auto& trial : outcome.rejected) {

@@ -8,7 +8,8 @@
 
 namespace tuner {
 
-inline constexpr const char* objective_argument = "minimize";
+// In one spelling, and empty for the time. Throws InputError unless it is an expression of metrics.
+std::string objective_text(const std::string& typed);
 
 class Objective {
  public:
@@ -20,7 +21,14 @@ class Objective {
   // InputError for any other name, or unless the cost is above 0.
   [[nodiscard]] double cost(const Measurement& measurement, Clock clock = Clock::device) const;
 
+  // For the search, which has no time to meter: as if all candidates drew the same power.
+  [[nodiscard]] double estimate(Measurement measurement) const;
+
   [[nodiscard]] bool is_time() const { return expression_.empty(); }
+  [[nodiscard]] bool is_metered() const {
+    return expression_.find(energy_metric) != std::string::npos;
+  }
+  [[nodiscard]] const std::string& text() const { return expression_; }
 
  private:
   std::string expression_;

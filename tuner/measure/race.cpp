@@ -19,6 +19,7 @@ class Race {
       : runner_(runner), requests_(std::move(requests)), rules_(rules), turns_(requests_.size()) {
     for (std::size_t i = 0; i < requests_.size(); ++i) {
       requests_[i].plan = rules.plan;
+      requests_[i].plan.is_metered = rules.objective.is_metered();
       result_.entrants.push_back({.configuration = requests_[i].configuration});
       result_.entrants[i].shapes.resize(requests_[i].shapes.size());
       running_.push_back(i);
@@ -48,7 +49,8 @@ class Race {
     if (!rules_.has_many_shapes)
       std::erase_if(unbuilt, [&](std::size_t i) { return runner_.has_built(requests_[i]); });
     std::vector<Request> builds;
-    for (const auto i : unbuilt) builds.push_back(requests_[i]);
+    for (const auto i : unbuilt)
+      builds.emplace_back(requests_[i]).plan.is_metered &= rules_.has_many_shapes;
     const auto trials = run_all(runner_, builds);
     for (std::size_t j = 0; j < trials.size(); ++j) {
       if (is_failure(trials[j].status)) {
@@ -81,8 +83,15 @@ class Race {
         auto& timing = result_.entrants[i].shapes[shape];
         timing.clock = untrusted_.contains(requests_[i].shapes[shape]) ? Clock::host : rules_.clock;
         timing.rounds.clear();  // the clock may have changed
-        for (const auto& turn : turns_[i])
+        std::vector<double> energies;
+        for (const auto& turn : turns_[i]) {
           timing.rounds.push_back(rules_.objective.cost(turn.at(shape), timing.clock));
+          energies.push_back(value_or(turn.at(shape).metrics, energy_metric, 0.0));
+        }
+        if (!rules_.objective.is_metered() || energies.size() < 2) continue;
+        const auto [mean, error] = mean_with_error(energies);
+        timing.metrics[energy_metric] = mean;
+        timing.metrics[energy_error_metric] = error;
       }
     }
   }

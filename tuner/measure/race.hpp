@@ -33,7 +33,7 @@ inline constexpr SamplingPlan plan_for_many_shapes{
 struct ShapeTiming {
   std::vector<double> rounds;   // its cost in each. One that fell far behind has fewer.
   std::vector<Sample> samples;  // of all rounds
-  NamedValues metrics;          // of the last
+  NamedValues metrics;          // of the last, but the energy is the mean of all
   Clock clock = Clock::device;  // the host's, if any entrant's events there cannot be trusted
 };
 

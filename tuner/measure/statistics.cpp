@@ -86,4 +86,15 @@ bool beats(std::span<const double> a, std::span<const double> b) {
   return rounds >= fewest_rounds && paired_ratio(a, b) < 1 - needed_gain;
 }
 
+std::pair<double, double> mean_with_error(const std::vector<double>& values) {
+  const auto count = static_cast<double>(values.size());
+  double mean = 0;
+  for (const double value : values) mean += value / count;
+  double squares = 0;
+  for (const double value : values) squares += (value - mean) * (value - mean);
+  const double freedom = count - 1;
+  const double student = 1.96 + 2.4 / freedom + 4.5 / (freedom * freedom);  // within 3% from 2 up
+  return {mean, student * std::sqrt(squares / freedom / count)};
+}
+
 }  // namespace tuner

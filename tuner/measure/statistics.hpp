@@ -30,4 +30,7 @@ bool beats(std::span<const double> a, std::span<const double> b);
 // The median over rounds of a / b.
 double paired_ratio(std::span<const double> a, std::span<const double> b);
 
+// Of two values or more: their mean, and half the width of its 95% confidence interval.
+std::pair<double, double> mean_with_error(const std::vector<double>& values);
+
 }  // namespace tuner

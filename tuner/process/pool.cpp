@@ -55,14 +55,12 @@ Inventory list_devices(const WorkerCommand& command, StopToken stop) {
       break;
     }
   }
-  throw JobError("cannot list the OpenCL devices: " + cause);
+  throw JobError("cannot list the devices: " + cause);
 }
 
 WorkerPool::WorkerPool(PoolOptions options, Problem problem)
     : options_(std::move(options)),
-      open_{.device = options_.device.index,
-            .problem = std::move(problem),
-            .is_cpu = options_.device.is_cpu()},
+      open_{.device = options_.device, .problem = std::move(problem)},
       lock_(options_.device) {
   fill();
 }
@@ -72,9 +70,7 @@ WorkerPool::~WorkerPool() {
 }
 
 Worker WorkerPool::spawn(bool warms_up) const {
-  return {options_.command,
-          {open_.device, open_.problem, warms_up, open_.is_cpu},
-          options_.size.memory_limit};
+  return {options_.command, {open_.device, open_.problem, warms_up}, options_.size.memory_limit};
 }
 
 void WorkerPool::replace_worker(Slot& slot) {

@@ -11,7 +11,8 @@ namespace tuner {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Problem, kernel, precision, arguments, companions, attachments)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SamplingPlan, min_runs, settled_runs, max_runs, time_ms,
-                                   warm_up_ms, cutoff_ms, is_checked, check_each_run, takes_turns)
+                                   warm_up_ms, cutoff_ms, is_checked, check_each_run, takes_turns,
+                                   is_metered)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, problem, configuration, shapes, checked_shapes,
                                    build_mode, compiles_anew, plan)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ObservedError, shape, largest)
@@ -21,7 +22,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Software, id, path, build_options)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Installation, software, current, facts)
 
 namespace order {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Open, device, problem, warms_up, is_cpu)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Open, device, problem, warms_up)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict, fault)
 }  // namespace order
 

@@ -34,10 +34,9 @@ enum class Phase {
 namespace order {
 struct ListDevices {};
 struct Open {
-  int device = 0;
+  Device device;
   Problem problem;
   bool warms_up = true;  // not one that replaces another, since it may get no further trial
-  bool is_cpu = false;
 };
 struct Proceed {};  // the device is the worker's, until it says otherwise
 struct Verdict {

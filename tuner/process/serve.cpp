@@ -6,7 +6,10 @@
 #include <chrono>
 #include <cstdlib>
 
+#include "tuner/backend/backend.hpp"
 #include "tuner/backend/opencl/cache_bypass.hpp"
+#include "tuner/measure/energy.hpp"
+#include "tuner/measure/objective.hpp"
 #include "tuner/process/pinned_threads.hpp"
 #include "tuner/process/protocol.hpp"
 
@@ -18,8 +21,13 @@ using Steady = std::chrono::steady_clock;
 // Carries out one request, telling the parent of every phase.
 class Attempt {
  public:
-  Attempt(Channel& channel, Executor& executor, const Request& request, bool is_cpu)
-      : channel_(channel), executor_(executor), request_(request), is_cpu_(is_cpu) {}
+  Attempt(Channel& channel, Executor& executor, const Request& request, bool is_cpu,
+          const std::function<double()>& counter)
+      : channel_(channel),
+        executor_(executor),
+        request_(request),
+        is_cpu_(is_cpu),
+        counter_(counter) {}
 
   report::Finished run() && {
     try {
@@ -68,6 +76,7 @@ class Attempt {
   [[nodiscard]] StoppingRule rule_for(std::size_t shape) const {
     auto plan = request_.plan;
     if (shape > 0) plan.cutoff_ms = 0;
+    if (request_.problem.arguments.contains(cold_cache_argument)) plan.warm_up_ms = 0;
     return StoppingRule(plan);
   }
 
@@ -76,10 +85,26 @@ class Attempt {
     enter(Phase::running);
   }
 
-  Sample run(std::size_t shape) {
+  void beat() {
     if (Steady::now() - reported_ > std::chrono::duration<double>(heartbeat_s))
       enter(Phase::running);
+  }
+
+  Sample run(std::size_t shape) {
+    beat();
     return executor_.run(shape);
+  }
+
+  // It ends with an ordinary run, for the check.
+  double meter(std::size_t shape, double run_ms) {
+    const auto repeat = [&](int count) {
+      beat();
+      executor_.repeat(shape, count);
+    };
+    const double joules = energy_of_run(counter_, repeat, run_ms);
+    reset(shape);
+    run(shape);
+    return joules;
   }
 
   StoppingRule sample(std::size_t shape) {
@@ -94,6 +119,9 @@ class Attempt {
   }
 
   void conclude(std::size_t shape, const StoppingRule& rule) {
+    auto metrics = executor_.metrics(shape);
+    if (request_.plan.is_metered)
+      metrics[energy_metric] = meter(shape, median_ms(rule.settled_samples(), Clock::host));
     if (request_.plan.is_checked) {
       check(shape, request_.checked_shapes.empty() &&
                        (rule.cut_short() || shape + 1 == request_.shapes.size()));
@@ -103,7 +131,7 @@ class Attempt {
     if (rule.cut_short()) trial_.status = Status::cut_short;
     trial_.measurements.push_back({.shape = request_.shapes[shape],
                                    .samples = rule.settled_samples(),
-                                   .metrics = executor_.metrics(shape)});
+                                   .metrics = std::move(metrics)});
   }
 
   void measure_one_by_one() {
@@ -172,6 +200,7 @@ class Attempt {
   Executor& executor_;
   const Request& request_;
   bool is_cpu_;
+  const std::function<double()>& counter_;
   std::vector<Shape> shapes_;  // the timed ones, and then the checked ones
   Trial trial_;
   Steady::time_point reported_;
@@ -185,14 +214,21 @@ class Server {
 
   Report obey(const Order& order) {
     if (const auto* request = std::get_if<Request>(&order)) {
-      return Attempt(channel_, executor(request->problem), *request, is_cpu_).run();
+      if (request->plan.is_metered) open_meter();
+      return Attempt(channel_, executor(request->problem), *request, device_.is_cpu(), counter_)
+          .run();
     }
     if (const auto* open = std::get_if<order::Open>(&order)) {
       device_ = open->device;
-      is_cpu_ = open->is_cpu;
       auto& opened = executor(open->problem);
       opened.probe();
-      return opened.describe();
+      auto installation = opened.describe();
+      try {
+        if (Objective(open->problem).is_metered()) open_meter();
+      } catch (const DeviceError& error) {
+        installation.facts[no_meter_fact] = error.what();
+      }
+      return installation;
     }
     return services_.list_devices();
   }
@@ -203,6 +239,10 @@ class Server {
   }
 
  private:
+  void open_meter() {
+    if (!counter_) counter_ = services_.energy_counter(device_);
+  }
+
   Executor& executor(const Problem& problem) {
     if (!executor_ || problem != problem_) {
       executor_.reset();  // frees the device's memory first
@@ -214,8 +254,8 @@ class Server {
 
   Channel& channel_;
   const WorkerServices& services_;
-  int device_ = 0;
-  bool is_cpu_ = false;
+  Device device_;
+  std::function<double()> counter_;
   Problem problem_;
   std::unique_ptr<Executor> executor_;
 };

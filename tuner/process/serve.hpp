@@ -10,9 +10,13 @@
 
 namespace tuner {
 
+// In Installation::facts, if the objective needs a meter and the device has none: the cause.
+inline constexpr const char* no_meter_fact = "no_meter";
+
 struct WorkerServices {
   std::function<Inventory()> list_devices;
-  std::function<std::unique_ptr<Executor>(int device, const Problem&)> make_executor;
+  std::function<std::unique_ptr<Executor>(const Device&, const Problem&)> make_executor;
+  std::function<std::function<double()>(const Device&)> energy_counter;  // see nvml.hpp
 };
 
 // Ends the process without running any destructor: some drivers crash at teardown.

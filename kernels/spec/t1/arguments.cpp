@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "kernels/spec/t1/fill.hpp"
+#include "kernels/spec/t1/reader.hpp"
 #include "tuner/core/error.hpp"
 #include "tuner/core/text.hpp"
 
@@ -33,7 +34,12 @@ Tolerance read_tolerance(const Entry& entry, Tolerance tolerance) {
   return tolerance;
 }
 
-ElementType read_type(const Entry& argument) {
+std::optional<ElementType> named_type(const std::string& name, Language language) {
+  const auto type = parse_element_type(name);
+  return language == Language::cuda ? without_padding(type) : type;
+}
+
+ElementType read_type(const Entry& argument, Language language) {
   const auto type = argument.at("Type");
   const auto name = lower_case(trimmed(type.text()));
   if (name == "custom") {
@@ -42,7 +48,7 @@ ElementType read_type(const Entry& argument) {
     if (bytes > largest) argument.at("TypeSize").fail("it is too large");
     return {ElementType::Kind::natural, 1, bytes};
   }
-  if (const auto known = parse_element_type(name)) return *known;
+  if (const auto known = named_type(name, language)) return *known;
   type.fail(
       fmt::format("'{}' is none of bool, int8 to uint64, half, float, double, a vector such as "
                   "float4, custom, or a parameter's name",
@@ -74,10 +80,11 @@ bool adopt_type_parameter(const Entry& type, Argument& argument, const Parameter
   return true;
 }
 
-std::vector<ElementType> read_fields(const Entry& argument, const ElementType& type) {
+std::vector<ElementType> read_fields(const Entry& argument, const ElementType& type,
+                                     Language language) {
   std::vector<ElementType> fields;
   for (const auto& field : argument.items_at("Fields")) {
-    const auto known = parse_element_type(lower_case(trimmed(field.text())));
+    const auto known = named_type(lower_case(trimmed(field.text())), language);
     if (!known) field.fail(fmt::format("'{}' is no type of a number or a vector", field.text()));
     fields.push_back(*known);
   }
@@ -215,32 +222,51 @@ void read_size(const Entry& entry, Argument& argument, const Parameters& paramet
   }
 }
 
-Memory read_memory(const Entry& type) {
+Memory read_memory(const Entry& type, Language language) {
   const auto name =
       type.keyword({"Scalar", "Vector", "Image", "Sampler", "Local", "Scratch", "Symbol"});
-  if (name == "Symbol") type.fail("OpenCL has no symbols; pass it as a Vector");
+  if (language == Language::cuda) {
+    if (name == "Image" || name == "Sampler") type.fail("a CUDA kernel cannot be given textures");
+    if (name == "Local") type.fail("CUDA has no such argument; give its bytes as SharedMemory");
+  } else if (name == "Symbol") {
+    type.fail("OpenCL has no symbols; pass it as a Vector");
+  }
   if (name == "Scalar") return Memory::scalar;
   if (name == "Sampler") return Memory::sampler;
   if (name == "Local") return Memory::local;
   return name == "Scratch" ? Memory::scratch : Memory::vector;
 }
 
-Argument read_argument(const Entry& entry, std::size_t index, const Parameters& parameters) {
+// Kernel Tuner's MemType both copies a vector to the symbol of its name, and passes it.
+void read_symbol(const Entry& entry, Argument& argument) {
+  argument.is_passed = word_at(entry, "MemoryType") != "symbol";
+  const auto named = entry.find("Symbol");
+  if (argument.is_passed && !named && word_at(entry, "MemType") != "constant") return;
+  if (argument.memory != Memory::vector) entry.fail("only a Vector can be copied to a symbol");
+  argument.symbol = read_kernel_name(named ? *named : entry.at("Name"), Language::cuda);
+  if (!argument.is_passed && entry.find("AccessType") && argument.is_written)
+    entry.at("AccessType").fail("a Symbol is not read back, so it is ReadOnly");
+  argument.is_written &= argument.is_passed;
+}
+
+Argument read_argument(const Entry& entry, std::size_t index, const Parameters& parameters,
+                       Language language) {
   const auto name = entry.find("Name");
   Argument argument{.name = name ? name->text() : fmt::format("argument {}", index),
-                    .memory = read_memory(entry.at("MemoryType"))};
+                    .memory = read_memory(entry.at("MemoryType"), language)};
   if (argument.memory == Memory::sampler) {
     argument.sampler = read_sampler(entry);
     return argument;
   }
   if (!adopt_type_parameter(entry.at("Type"), argument, parameters))
-    argument.type = read_type(entry);
+    argument.type = read_type(entry, language);
   const auto access = entry.find("AccessType");
   argument.is_written =
       argument.memory == Memory::vector &&
       (!access || access->keyword({"ReadOnly", "WriteOnly", "ReadWrite"}) != "ReadOnly");
+  if (language == Language::cuda) read_symbol(entry, argument);
   read_size(entry, argument, parameters);
-  argument.fields = read_fields(entry, argument.type);
+  argument.fields = read_fields(entry, argument.type, language);
   argument.is_opaque = argument.fields.empty() && word_at(entry, "Type") == "custom";
   argument.states_access = access.has_value();
   argument.is_output_only =
@@ -327,7 +353,7 @@ std::vector<Argument> read_arguments(const Entry& kernel, const Parameters& para
   for (const auto& entry : kernel.items_at("Arguments")) {
     if (arguments.size() == most_arguments)
       entry.fail(fmt::format("there are too many arguments: the limit is {}", most_arguments));
-    arguments.push_back(read_argument(entry, arguments.size(), parameters));
+    arguments.push_back(read_argument(entry, arguments.size(), parameters, language_in(kernel)));
   }
   settle_comparisons(kernel, arguments);
   return arguments;

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <regex>
 
 #include "kernels/spec/t1/reader.hpp"
 #include "tuner/core/text.hpp"
@@ -26,14 +27,14 @@ Expression local_along(const Entry& group, Unit unit, std::size_t axis, const Sc
   return {axis == 0 ? "0" : "1", scope};
 }
 
-Unit stated_unit(const Entry& kernel) {
+Unit stated_unit(const Entry& kernel, Language language) {
   const auto type = kernel.find("GlobalSizeType");
-  return !type || type->keyword({"OpenCL", "CUDA", "Vulkan"}) == "OpenCL" ? Unit::items
-                                                                          : Unit::groups;
+  if (!type) return language == Language::cuda ? Unit::groups : Unit::items;
+  return type->keyword({"OpenCL", "CUDA", "Vulkan"}) == "OpenCL" ? Unit::items : Unit::groups;
 }
 
 // Kernel Tuner goes by ProblemSize and never reads GlobalSize, so its files hold anything there.
-Unit unit_of(const Entry& kernel, const Scope& scope) {
+Unit unit_of(const Entry& kernel, const Scope& scope, Language language) {
   const auto global = kernel.find("GlobalSize");
   const bool has_divisors = std::ranges::any_of(axis_names, [&](const std::string& axis) {
     return kernel.find("GridDiv" + axis).has_value();
@@ -43,7 +44,7 @@ Unit unit_of(const Entry& kernel, const Scope& scope) {
       (has_divisors || !global ||
        (has_its_names && global->at("X").text().find("ProblemSize") == std::string::npos)))
     return Unit::problem;
-  return stated_unit(kernel);
+  return stated_unit(kernel, language);
 }
 
 LaunchRule read_rule(Unit unit, const Entry& grid, const Entry& group, const Scope& scope) {
@@ -72,6 +73,7 @@ LaunchRule read_rule(Unit unit, const Entry& grid, const Entry& group, const Sco
 struct StepReader {
   const Entry& usual;
   const std::vector<std::string>& names;
+  Language language;
 
   [[nodiscard]] std::vector<Step> steps(const std::vector<Entry>& entries, const Scope& scope,
                                         int depth) const {
@@ -107,9 +109,9 @@ struct StepReader {
 
   [[nodiscard]] Step launch(const Entry& entry, const Scope& scope) const {
     const auto having = [&](const char* key) { return entry.find(key) ? entry : usual; };
-    Step step{.kernel_name = having("KernelName").at("KernelName").identifier()};
-    const auto unit =
-        entry.find("GlobalSize") ? stated_unit(having("GlobalSizeType")) : unit_of(usual, scope);
+    Step step{.kernel_name = read_kernel_name(having("KernelName").at("KernelName"), language)};
+    const auto unit = entry.find("GlobalSize") ? stated_unit(having("GlobalSizeType"), language)
+                                               : unit_of(usual, scope, language);
     step.rule = read_rule(unit, having("GlobalSize"), having("LocalSize"), scope);
     for (const auto& argument : entry.items_at("Arguments")) {
       const auto named = std::ranges::find(names, trimmed(argument.text()));
@@ -119,21 +121,32 @@ struct StepReader {
         step.arguments.emplace_back(ArgumentIndex{static_cast<std::size_t>(named - names.begin())});
       }
     }
-    for (std::size_t i = 0; i < names.size() && !entry.find("Arguments"); ++i)
-      step.arguments.emplace_back(ArgumentIndex{i});
+    for (std::size_t i = 0; i < names.size() && !entry.find("Arguments"); ++i) {
+      if (!names[i].empty()) step.arguments.emplace_back(ArgumentIndex{i});
+    }
     return step;
   }
 };
 
 }  // namespace
 
-LaunchRule read_launch_rule(const Entry& kernel, const Scope& scope) {
-  return read_rule(unit_of(kernel, scope), kernel, kernel, scope);
+std::string read_kernel_name(const Entry& name, Language language) {
+  constexpr std::size_t longest = 1000;
+  static const std::regex instance(
+      R"(([A-Za-z_]\w*::)*[A-Za-z_]\w* *<[-\w:<>, *+]*>|([A-Za-z_]\w*::)+[A-Za-z_]\w*)");
+  auto text = trimmed(name.text());
+  const bool is_instance =
+      language == Language::cuda && text.size() < longest && std::regex_match(text, instance);
+  return is_instance ? text : name.identifier();
+}
+
+LaunchRule read_launch_rule(const Entry& kernel, const Scope& scope, Language language) {
+  return read_rule(unit_of(kernel, scope, language), kernel, kernel, scope);
 }
 
 Sequence read_sequence(const std::vector<Entry>& launches, const Entry& usual, const Scope& scope,
-                       const std::vector<std::string>& names) {
-  return {StepReader{usual, names}.steps(launches, scope, 0)};
+                       const std::vector<std::string>& names, Language language) {
+  return {StepReader{usual, names, language}.steps(launches, scope, 0)};
 }
 
 }  // namespace tuner::kernels::spec

@@ -18,18 +18,33 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Entry opencl_kernel(const Entry& file) {
+Entry kernel_entry(const Entry& file) {
   const auto kernel = file.at("KernelSpecification");
   for (const char* key : {"ReferenceArguments", "ReferenceKernel", "ValidationThreshold"}) {
     if (const auto astray = file.find(key)) astray->fail("it belongs in KernelSpecification");
   }
-  const auto language = kernel.at("Language");
-  if (lower_case(trimmed(language.text())) != "opencl") {
-    language.fail(fmt::format(
-        "this is a {} problem, and only OpenCL can be tuned here; 'tuner space' still counts it",
-        language.text()));
-  }
   return kernel;
+}
+
+Language read_language(const Entry& kernel) {
+  const auto language = kernel.at("Language");
+  const auto name = lower_case(trimmed(language.text()));
+  if (name == "opencl" || name == "cuda") return language_in(kernel);
+  language.fail(fmt::format(
+      "this is a {} problem, and only OpenCL and CUDA can be tuned; 'tuner space' still counts it",
+      language.text()));
+}
+
+// A constant is kept as its number, since the text is part of the results' key.
+std::optional<Expression> read_shared_memory(const Entry& kernel, const Scope& scope) {
+  const auto given = kernel.find("SharedMemory");
+  if (!given || given->text() == "0") return std::nullopt;
+  try {
+    return Expression(std::to_string(read_count(*given, {})), scope);
+  } catch (const InputError&) {
+    if (given->holds_number()) throw;
+    return given->expression(scope);
+  }
 }
 
 // A ReferenceKernel takes what it leaves out from the KernelSpecification.
@@ -76,9 +91,10 @@ std::vector<fs::path> source_files(const Entry& own, const Entry& kernel, const 
 
 Program read_program_entry(const Entry& own, const Entry& kernel, const Scope& scope) {
   const bool has_own_launch = own.find("LocalSize") || own.find("GlobalSize");
-  return {.kernel_name = own.at("KernelName").identifier(),
+  const auto language = language_in(kernel);
+  return {.kernel_name = read_kernel_name(own.at("KernelName"), language),
           .options = trimmed(read_options(own, kernel).others),
-          .launch = read_launch_rule(has_own_launch ? own : kernel, scope)};
+          .launch = read_launch_rule(has_own_launch ? own : kernel, scope, language)};
 }
 
 ProgramText read_source(const Entry& own, const Entry& kernel, const fs::path& folder) {
@@ -115,22 +131,30 @@ bool attempt(const std::function<void()>& step) try {
 
 }  // namespace
 
+Language language_in(const Entry& kernel) {
+  const auto language = kernel.find("Language");
+  return language && lower_case(trimmed(language->text())) == "cuda" ? Language::cuda
+                                                                     : Language::opencl;
+}
+
 KernelSpec read_spec(const Entry& file, const std::optional<Shape>& sizes) {
   KernelSpec spec{.parameters = read_parameters(file, sizes)};
   const auto scope = spec.parameters.scope();
-  const auto kernel = opencl_kernel(file);
+  const auto kernel = kernel_entry(file);
+  spec.language = read_language(kernel);
   spec.program = read_program_entry(kernel, kernel, scope);
   spec.arguments = read_arguments(kernel, spec.parameters);
   std::vector<std::string> names;
-  for (const auto& argument : spec.arguments) names.push_back(argument.name);
+  for (const auto& argument : spec.arguments)
+    names.push_back(argument.is_passed ? argument.name : "");
   if (const auto own = kernel.find("ReferenceKernel"); own && !spec.has_reference_data())
     spec.reference = read_program_entry(*own, kernel, scope);
   for_each_program(spec, kernel, [&](Program& program, const Entry& own) {
     const auto launches = own.items_at("Launches");
-    if (!launches.empty()) program.launches = read_sequence(launches, own, scope, names);
+    if (!launches.empty())
+      program.launches = read_sequence(launches, own, scope, names, spec.language);
   });
-  if (const auto shared = kernel.find("SharedMemory"); shared && shared->text() != "0")
-    spec.shared_bytes = read_count(*shared, {});
+  spec.shared_memory = read_shared_memory(kernel, scope);
   if (const auto flag = kernel.find("Private")) spec.is_private = flag->flag();
   const auto lists = spec.parameters.scope_of_lists();
   if (const auto count = kernel.find("Operations")) spec.operations = count->positive(lists);
@@ -183,7 +207,7 @@ Problem open_t1(const fs::path& path, const std::vector<Shape>& sizes) {
       file.fail("no configuration meets the Conditions" +
                 (each.empty() ? "" : " at " + to_text(each)));
   }
-  const auto kernel = opencl_kernel(file);
+  const auto kernel = kernel_entry(file);
   for (auto& spec : specs) {
     for_each_program(spec, kernel, [&](Program& program, const Entry& own) {
       auto source = read_source(own, kernel, folder);
@@ -198,10 +222,11 @@ Problem open_t1(const fs::path& path, const std::vector<Shape>& sizes) {
 }
 
 std::optional<Problem> reopen_t1(const Problem& stored, const fs::path& path) {
-  if (stored.user_kernel) return stored.user_kernel->problem();
+  if (stored.user_kernel)
+    return with_criterion(stored.user_kernel->problem(), criterion_of(stored));
   if (std::error_code absent; !is_source(stored) || !fs::is_regular_file(path, absent))
     return std::nullopt;
-  auto today = open_t1(path, sizes_of(stored));
+  auto today = with_criterion(open_t1(path, sizes_of(stored)), criterion_of(stored));
   if (today.kernel != stored.kernel || today.arguments != stored.arguments) return std::nullopt;
   return today;
 }
@@ -213,7 +238,7 @@ std::vector<fs::path> files_of(const fs::path& path) {
   std::optional<Entry> file;
   KernelSpec spec;
   if (!attempt([&] { spec = read_spec(file.emplace(read_file(path), path)); })) return files;
-  const auto kernel = opencl_kernel(*file);
+  const auto kernel = kernel_entry(*file);
   for_each_program(spec, kernel, [&](const Program& /*program*/, const Entry& own) {
     attempt([&] {
       std::ranges::copy(source_files(own, kernel, folder), std::back_inserter(files));

@@ -12,18 +12,21 @@ namespace tuner::kernels::spec {
 // and what they leave out is as in its first set.
 std::vector<Shape> read_sizes(const Entry& file, const std::vector<Shape>& given = {});
 
-// Opens no other file, so the programs' sources are left empty. The language must be OpenCL. Both
-// are at the file's first set of sizes by default.
+// Opens no other file, so the programs' sources are left empty. Both are
+// at the file's first set of sizes by default.
 KernelSpec read_spec(const Entry& file, const std::optional<Shape>& sizes = std::nullopt);
 Parameters read_parameters(const Entry& file, const std::optional<Shape>& at = std::nullopt);
 
+Language language_in(const Entry& kernel);  // OpenCL, unless the KernelSpecification says CUDA
+std::string read_kernel_name(const Entry& name, Language language);
+
 // Of a KernelSpecification, or of its ReferenceKernel.
-LaunchRule read_launch_rule(const Entry& kernel, const Scope& scope);
+LaunchRule read_launch_rule(const Entry& kernel, const Scope& scope, Language language);
 
 // `usual` supplies what a launch leaves out. `names` are the problem's arguments; a launch that
-// lists none gets them all.
+// lists none gets all that have a name.
 Sequence read_sequence(const std::vector<Entry>& launches, const Entry& usual, const Scope& scope,
-                       const std::vector<std::string>& names);
+                       const std::vector<std::string>& names, Language language = Language::opencl);
 
 // Where a program's includes are looked for. `own` is `kernel`, or its ReferenceKernel.
 std::vector<std::filesystem::path> include_folders(const Entry& own, const Entry& kernel,

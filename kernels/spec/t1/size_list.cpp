@@ -14,7 +14,8 @@ constexpr std::size_t most_sets_of_sizes = 16;
 void require_free_name(const Entry& set, const std::string& name) {
   // Expressions, problems, requests and the header use these.
   const std::string taken =
-      " i problemsize source routine minimize inputs fills guards updated build reference corrects "
+      " i problemsize source routine minimize cold_cache inputs fills guards updated build "
+      "reference corrects "
       "sizes ";
   const std::string keywords =
       " and asm auto bool break case catch char class const continue default delete do double else "

@@ -10,7 +10,7 @@
 #include "tools/app/export/clblast_folder.hpp"
 #include "tools/app/export/described_space.hpp"
 #include "tools/app/export/header.hpp"
-#include "tools/app/export/opencl_header.hpp"
+#include "tools/app/export/kernel_header.hpp"
 #include "tools/app/export/patch.hpp"
 #include "tools/app/findings.hpp"
 #include "tools/app/output_guard.hpp"
@@ -65,7 +65,13 @@ std::vector<db::Format> file_formats() {
 
 void write_runs(std::ostream& out, const db::Database& database, const Selection& selection,
                 const db::Format& format) {
-  const auto runs = select(db::stored_runs(database), selection);
+  auto runs = select(db::stored_runs(database), selection);
+  const auto has_criterion = [&](const db::StoredRun& run) {
+    return criterion_of(run.subject.problem) == selection.problem.criterion;
+  };
+  if (!selection.problem.criterion.empty() ||
+      (format.write_runs == nullptr && std::ranges::any_of(runs, has_criterion)))
+    std::erase_if(runs, std::not_fn(has_criterion));
   if (runs.empty())
     throw JobError(
         fmt::format("nothing to export: {} holds no such results", database.path().string()));
@@ -100,10 +106,13 @@ void write_patch(std::ostream& out, const db::Database& database, const Selectio
   out << text;
 }
 
+// The kernel's own language decides what the header has.
+bool is_kernel_header(const std::string& format) { return format == "opencl" || format == "cuda"; }
+
 void write_code(std::ostream& out, const db::Database& database, const Selection& selection,
                 const ExportRequest& request) {
-  if (lower_case(request.format) == "opencl") {
-    out << opencl_header(select(db::winners(database), selection));
+  if (is_kernel_header(lower_case(request.format))) {
+    out << kernel_header(select(db::winners(database, "", selection.problem.criterion), selection));
     return;
   }
   if (request.clblast_source) return write_patch(out, database, selection, *request.clblast_source);
@@ -119,7 +128,7 @@ void write_code(std::ostream& out, const db::Database& database, const Selection
 }
 
 bool is_code(const std::string& format) {
-  return format == "header" || format == "patch" || format == "opencl";
+  return format == "header" || format == "patch" || is_kernel_header(format);
 }
 
 void require_fitting_options(const ExportRequest& request, const std::string& format) {
@@ -130,8 +139,10 @@ void require_fitting_options(const ExportRequest& request, const std::string& fo
   if (request.unrestricted && format != "clblast")
     throw InputError("--unrestricted and --for-upstream go with --format clblast");
   const auto* kernel = kernels::known_kernel(request.problem.kernel.value_or(""));
-  if (kernel != nullptr && !kernel->is_clblasts() &&
-      (format == "clblast" || format == "header" || format == "patch"))
+  const bool is_for_clblast = format == "clblast" || format == "header" || format == "patch";
+  if (is_for_clblast && !request.problem.criterion.empty())
+    throw InputError("this format holds only winners for time; 'tuner best' shows the others");
+  if (kernel != nullptr && !kernel->is_clblasts() && is_for_clblast)
     throw InputError(kernel->name() + " is not CLBlast's; --format opencl writes its source");
   if (request.output == "-" && format == "clblast")
     throw InputError("this format is a folder of files; name a folder");
@@ -142,7 +153,7 @@ void require_fitting_options(const ExportRequest& request, const std::string& fo
 std::string export_formats() {
   std::string names = "clblast";
   for (const auto& format : file_formats()) names += ", " + format.name;
-  return names + ", header, patch, opencl";
+  return names + ", header, patch, opencl, cuda";
 }
 
 std::vector<std::string> export_results(const Context& context, const ExportRequest& request,

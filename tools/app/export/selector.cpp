@@ -19,7 +19,7 @@ namespace spec = kernels::spec;
 class SetCode {
  public:
   SetCode(const spec::KernelSpec& spec, Configuration set)
-      : spec_(spec), name_(spec.program.kernel_name), set_(std::move(set)) {}
+      : spec_(spec), name_(spec.program.name()), set_(std::move(set)) {}
 
   [[nodiscard]] std::string in_c(const std::string& text, bool names_lists = false) const {
     std::vector<std::string> variables;
@@ -52,9 +52,10 @@ class SetCode {
   std::string body() {
     const auto text = conditions().empty() ? "" : "    if (!(" + conditions() + ")) return 0;\n";
     if (spec_.program.launches) return text + statements(spec_.program.launches->steps, "    ");
-    spec::Step only{.kernel_name = name_, .rule = spec_.program.launch};
-    for (std::size_t i = 0; i < spec_.arguments.size(); ++i)
-      only.arguments.emplace_back(spec::ArgumentIndex{i});
+    spec::Step only{.kernel_name = spec_.program.kernel_name, .rule = spec_.program.launch};
+    for (std::size_t i = 0; i < spec_.arguments.size(); ++i) {
+      if (spec_.arguments[i].is_passed) only.arguments.emplace_back(spec::ArgumentIndex{i});
+    }
     return text + launch(only, "    ");
   }
 
@@ -66,12 +67,14 @@ class SetCode {
   }
 
   std::string launch(const spec::Step& step, const std::string& indent) {
-    std::vector lines{"launch.kernel = " + c_literal(step.kernel_name),
+    std::vector lines{"launch.kernel = " + c_literal(spec::instantiated(step.kernel_name, set_)),
                       fmt::format("launch.work_dim = {}", step.rule->dimensions)};
     for (std::size_t i = 0; i < spec::axis_names.size(); ++i) {
       lines.push_back(fmt::format("launch.global[{}] = {}", i, axis(*step.rule, i, true)));
       lines.push_back(fmt::format("launch.local[{}] = {}", i, axis(*step.rule, i, false)));
     }
+    if (spec_.shared_memory)
+      lines.push_back("launch.shared_bytes = " + size(spec_.shared_memory->text()));
     const auto count = step.arguments.size();
     most_arguments = std::max(most_arguments, count);
     lines.push_back(fmt::format("launch.argument_count = {}", count));
@@ -134,7 +137,7 @@ std::string entry_row(const spec::KernelSpec& at, NamedValues definitions, std::
   definitions[entry_marker(at.program)] = 1;
   const auto options = build_options(at, definitions);
   return fmt::format("    {{{{{}}}, {:d}, {}, {}, {}}},\n", join(sizes), is_checked, set,
-                     c_literal(spec::definition_lines(definitions)),
+                     c_literal(definitions_for_build(at, definitions)),
                      options ? c_literal(*options) : "0");
 }
 
@@ -158,9 +161,19 @@ std::optional<NamedValues> default_definitions(const spec::KernelSpec& first,
 }  // namespace
 
 std::string macro_prefix(const spec::Program& program) {
-  auto prefix = program.kernel_name;
+  auto prefix = program.name();
   std::ranges::transform(prefix, prefix.begin(), [](unsigned char c) { return std::toupper(c); });
   return prefix;
+}
+
+std::string definitions_for_build(const spec::KernelSpec& spec, const NamedValues& definitions) {
+  std::string constants;
+  const auto factors = spec::unroll_factors(spec.program.source);
+  for (const auto& [name, value] : definitions) {
+    if (spec.language == Language::cuda && factors.contains(name))
+      constants += fmt::format("enum {{ {} = {} }};\n", name, spec::token_text(value));
+  }
+  return constants + spec::definition_lines(definitions);
 }
 
 std::optional<std::string> build_options(const spec::KernelSpec& spec,
@@ -242,7 +255,7 @@ std::string selector_code(const std::vector<spec::KernelSpec>& specs, const Disp
     }
   }
   return fill_in(embedded_config("selector.h.in"),
-                 {{"NAME", first.program.kernel_name},
+                 {{"NAME", first.program.name()},
                   {"FIELDS", fields},
                   {"MOST_ARGUMENTS", std::to_string(most_arguments)},
                   {"LAST", defaults ? "The last entry has the default parameters, for all others."

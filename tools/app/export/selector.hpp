@@ -31,4 +31,8 @@ std::vector<std::string> value_formulas(const kernels::spec::KernelSpec& spec,
                                         const Configuration& set,
                                         const kernels::spec::Argument& argument);
 
+// nvcc expands no macro in a pragma, so there an unroll factor is a constant too.
+std::string definitions_for_build(const kernels::spec::KernelSpec& spec,
+                                  const NamedValues& definitions);
+
 }  // namespace tuner::app

@@ -1,6 +1,7 @@
 // A user's kernel as a suite of one case.
 #include <algorithm>
 
+#include "kernels/catalogue.hpp"
 #include "kernels/spec/t1/reader.hpp"
 #include "kernels/spec/user_kernel.hpp"
 #include "tools/app/selection.hpp"
@@ -15,7 +16,9 @@ class KernelBench final : public Bench {
   KernelBench(const BenchOptions& options, const db::Database& database)
       : options_(options),
         problem_(kernels::spec::open_t1(options.suite)),
-        session_(options.context, {options.device.resolve(options.context), problem_, 1}) {
+        session_(options.context,
+                 {options.device.resolve(options.context, kernels::language_of(problem_)), problem_,
+                  1}) {
     add("default", session_.installation().current);
     auto winners = db::winners(database, problem_.kernel);
     // After an edit, the last winner is what the user's build still has.

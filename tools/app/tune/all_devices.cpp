@@ -52,8 +52,8 @@ TuneResult tune_in_thread(const Context& context, const TuneRequest& request, co
 std::vector<TuneResult> tune_all_devices(
     const Context& context, const TuneRequest& request,
     const std::function<std::shared_ptr<Observer>()>& make_observer) {
-  plan_tuning(request);  // so that a fault is told once
-  const auto devices = request.device.all(context);
+  const auto devices =
+      request.device.all(context, plan_tuning(request).language());  // a fault is told once
   // The others' compiles would disturb a processor's timings.
   const bool has_cpu = std::ranges::any_of(devices, &Device::is_cpu);
   std::vector<std::future<TuneResult>> threads;

@@ -41,7 +41,7 @@ void store_failed_kernel(db::Database& database, const db::Subject& subject,
   db::RunRecord record(database, {"tune", subject, settings});
   for (const auto& trial : failures) record.add_trial(Purpose::baseline, trial, 0);
   if (std::ranges::count(failures, Status::wrong_result, &Trial::status) == 0) return;
-  for (const auto& winner : db::winners(database, subject.problem.kernel)) {
+  for (const auto& winner : db::winners(database, subject.problem.kernel, db::any_criterion)) {
     if (winner.verified && !winner.source && has_same_source_and_a_size(winner.subject, subject))
       withdraw(database, winner, "the run " + record.id() + " found no set of this source right");
   }

@@ -132,7 +132,9 @@ class KernelJob final : public TuneJob {
     }
     auto made = table_of(tuning_->job(), baseline, chosen);
     for (auto& call : made.calls) {
-      if (call.set == default_set && call.ms_under(0) <= call.default_ms) call.set = 0;
+      if (Objective(problem_).is_time() && call.set == default_set &&
+          call.ms_under(0) <= call.default_ms)
+        call.set = 0;
     }
     for (auto& call : made.calls) {
       if (call.shape.contains("routine")) call.set = native_set_for(made, call.shape);

@@ -4,6 +4,7 @@
 #include "db/queries.hpp"
 #include "tools/app/workload/workload_file.hpp"
 #include "tuner/job/suspects.hpp"
+#include "tuner/measure/objective.hpp"
 
 namespace tuner::app {
 
@@ -38,6 +39,15 @@ struct Summary {
   std::vector<Suspect> suspects;
 
   [[nodiscard]] db::Winner winner() const { return {.subject = subject, .standing = result.best}; }
+
+  // The baseline's cost under the objective, over the winner's.
+  [[nodiscard]] std::optional<double> gain() const {
+    const auto cost = [objective = Objective(subject.problem)](const Standing& standing) {
+      return objective.cost({{}, standing.samples, standing.metrics}, standing.clock);
+    };
+    return result.baseline ? std::optional(cost(*result.baseline) / cost(result.best))
+                           : std::nullopt;
+  }
 
   // It has no result, or one that proves nothing.
   [[nodiscard]] bool has_failed() const { return error || !result.shortfall.empty(); }

@@ -12,7 +12,7 @@
 #include "kernels/spec/user_kernel.hpp"
 #include "tools/app/dispatch/substitutes.hpp"
 #include "tools/app/export/clblast_folder.hpp"
-#include "tools/app/export/opencl_header.hpp"
+#include "tools/app/export/kernel_header.hpp"
 #include "tools/app/findings.hpp"
 #include "tools/app/output_guard.hpp"
 #include "tools/app/selection.hpp"
@@ -146,8 +146,8 @@ std::vector<Summary> tune_groups(const TuneRequest& request, const SearchSetting
     const auto& first = group.problems.front();
     std::vector<std::string> names;
     for (const auto& problem : group.problems) names.push_back(problem.kernel);
-    const bool settles_threshold =
-        !request.search.as_stock && !has_threshold_sweep(problems, first.precision);
+    const bool settles_threshold = !request.search.as_stock && request.problem.criterion.empty() &&
+                                   !has_threshold_sweep(problems, first.precision);
     jobs.push_back(group.calls ? spread_job(shared, settings, *group.calls, names)
                                : kernel_job(shared, settings, first, settles_threshold));
   }
@@ -166,7 +166,7 @@ std::vector<Summary> tune_groups(const TuneRequest& request, const SearchSetting
 
 void export_winners(const TuneRequest& request, SharedResources& shared,
                     std::vector<Summary>& summaries) {
-  auto winners = db::winners(shared.database());
+  auto winners = db::winners(shared.database(), "", request.problem.criterion);
   for (auto& summary : summaries) {
     const auto winner = std::ranges::find(winners, summary.run_id, &db::Winner::run_id);
     if (summary.error || winner == winners.end()) continue;
@@ -178,7 +178,7 @@ void export_winners(const TuneRequest& request, SharedResources& shared,
       summary.exported = {std::filesystem::path(*request.output) /
                           header_name(summary.subject.problem, request.is_list())};
       winner->subject.problem.user_kernel = summary.subject.problem.user_kernel;  // as tuned
-      write_file(summary.exported.front(), opencl_header({*winner}));
+      write_file(summary.exported.front(), kernel_header({*winner}));
     }
     auto& files = summaries.front().exported;
     if (summary.is_companion)
@@ -194,7 +194,8 @@ std::string header_name(const Problem& problem, bool is_list) {
   std::vector words{problem.kernel};
   if (is_list && problem.precision != Precision::unstated)
     words.push_back({letter(problem.precision)});
-  std::istringstream assignments(is_list ? describe_shape(problem.arguments) : "");
+  std::istringstream assignments(is_list ? describe_shape(with_criterion(problem, {}).arguments)
+                                         : "");
   for (std::string each; assignments >> each;) words.push_back(each.substr(each.find('=') + 1));
   return join(words, "_") + "_tuned.h";
 }
@@ -202,12 +203,13 @@ std::string header_name(const Problem& problem, bool is_list) {
 TuneResult tune(const Context& context, const TuneRequest& request) {
   const double began_s = uptime_s();
   const auto guard = guard_outputs(context.database);
-  auto [problems, settings] = plan_tuning(request);
+  auto plan = plan_tuning(request);
+  auto& [problems, settings] = plan;
   if (request.tunes_clblast_calls()) {
     auto summary = tune_workload(context, request);
     return {.device = summary.device, .workload = summary, .wall_s = summary.wall_s};
   }
-  TuneResult result{request.device.resolve(context)};
+  TuneResult result{request.device.resolve(context, plan.language())};
   result.summaries = drop_unfit(request, problems, result.device);
   if (problems.empty()) return result;
   const auto groups = group_problems(problems, result.device);
@@ -222,6 +224,9 @@ TuneResult tune(const Context& context, const TuneRequest& request) {
                      .data_bytes = data_bytes(groups, result.device),
                      .budget_s = settings.budget_s,
                      .needs_reference = !problems.front().user_kernel});  // each job has its own
+    if (const auto& facts = session.pool().installation().facts; facts.contains(no_meter_fact))
+      throw InputError(fmt::format("the energy of {} cannot be measured: {}", result.device.name,
+                                   to_text(facts.at(no_meter_fact))));
     SharedResources shared{session, context};
     measure_peaks(shared, problems, settings);
     auto tuned = tune_groups(request, settings, shared, groups, problems);

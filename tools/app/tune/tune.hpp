@@ -38,6 +38,8 @@ struct TuneResult {
 struct TunePlan {
   std::vector<Problem> problems;  // none for a workload of CLBlast's calls
   SearchSettings settings;        // with its defaults
+
+  [[nodiscard]] Language language() const;  // CUDA, if any problem is in it
 };
 
 // Throws InputError for all faults of a request that need no device.

@@ -8,6 +8,7 @@
 #include "kernels/native/blas/blas_call.hpp"
 #include "kernels/spaces.hpp"
 #include "tools/app/dispatch/substitutes.hpp"
+#include "tools/app/findings.hpp"
 #include "tools/app/output_guard.hpp"
 #include "tools/app/tune/tune.hpp"
 #include "tuner/core/entry.hpp"
@@ -16,6 +17,10 @@
 
 namespace tuner::app {
 namespace {
+
+constexpr const char* only_for_kernels =
+    "--objective and --cold-cache are for one kernel's parameters, not for a threshold or a "
+    "workload";
 
 void require_sense(const TuneRequest& request, const std::vector<Problem>& problems,
                    const SearchSettings& settings) {
@@ -97,6 +102,16 @@ void require_sense_for_workload(const TuneRequest& request) {
         "workload");
 }
 
+// Gemm's threshold is found by time alone, and CLBlast's files cannot say what a set is best at.
+void adopt_criterion(const TuneRequest& request, std::vector<Problem>& problems) {
+  if (request.problem.names_all()) std::erase_if(problems, is_sweep);
+  if (std::ranges::any_of(problems, is_sweep)) throw InputError(only_for_kernels);
+  if ((request.output || request.for_upstream) &&
+      std::ranges::any_of(problems, kernels::is_for_clblast))
+    throw InputError("CLBlast's files hold only winners for time; 'tuner best' shows the others");
+  for (auto& problem : problems) problem = with_criterion(problem, request.problem.criterion);
+}
+
 void adopt_budget(const Entry& file, SearchSettings& search) {
   for (const auto& budget : file.items_at("Budget")) {
     const auto type = budget.at("Type").keyword(
@@ -117,15 +132,25 @@ bool TuneRequest::tunes_clblast_calls() const {
   return workload && lower_case(problem.kernel.value_or("")) != "gemm";
 }
 
+Language TunePlan::language() const {
+  return std::ranges::count(problems, Language::cuda, kernels::language_of) > 0 ? Language::cuda
+                                                                                : Language::opencl;
+}
+
 TunePlan plan_tuning(const TuneRequest& request) {
+  const auto& criterion = request.problem.criterion;
   if (request.tunes_clblast_calls()) {
+    if (!criterion.empty()) throw InputError(only_for_kernels);
     require_sense_for_workload(request);
     return {{}, request.search.with_defaults(1)};
   }
   if (request.most_sets) throw InputError("--max-sets goes with --workload, for CLBlast's calls");
   auto problems = request.workload ? gemm_problems(*request.workload, request.problem)
                                    : request.problem.problems();
-  if (!request.search.as_stock && !request.workload && !request.problem.sizes_any_of(problems)) {
+  if (!criterion.empty()) {
+    adopt_criterion(request, problems);
+  } else if (!request.search.as_stock && !request.workload &&
+             !request.problem.sizes_any_of(problems)) {
     add_substitutes(request, problems);
     for (auto& problem : problems) problem.covers_spread = true;
   }

@@ -5,6 +5,7 @@
 #include "kernels/clblast/calls/family_plan.hpp"
 #include "kernels/clblast/calls/forms.hpp"
 #include "tools/app/curve.hpp"
+#include "tools/app/energy_front.hpp"
 #include "tools/app/findings.hpp"
 #include "tools/app/selection.hpp"
 #include "tools/app/upkeep/runs.hpp"
@@ -59,6 +60,7 @@ void print_text(const db::Winner& winner, bool with_curve) {
   if (app::has_time(winner)) table.push_back({"speed", speed_text(winner)});
   if (!winner.is_timed())
     table.push_back({"speed", "no time: CLBlast's source lists only the parameters"});
+  if (const auto point = app::energy_point(standing)) table.push_back({"energy", point->text()});
   if (const auto limit = app::share_of_limit(winner)) table.push_back({"limit", limit->text()});
   if (const auto& spread = winner.spread; app::speedups_of(spread.get()))
     table.push_back(
@@ -122,7 +124,7 @@ class Best final : public Command {
     const auto selection = filter_.selection(context);
     const db::Database database(context.database, db::Access::read);
     const db::ResultIndex index(database);
-    auto winners = index.winners(db::Samples::skip);
+    auto winners = index.winners(db::Samples::skip, db::any_criterion);
     if (selection.device || selection.device_name)
       std::ranges::move(db::untimed_sets(database), std::back_inserter(winners));
     winners = app::select(std::move(winners), selection);

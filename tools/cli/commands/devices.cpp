@@ -33,6 +33,9 @@ void print_text(const std::vector<Device>& devices) {
   }
   if (!devices.empty()) print_table(table);
   for (const auto& device : devices) {
+    if (!device.supports(Language::opencl))
+      fmt::print("Device {} runs only CUDA kernels, since no OpenCL driver lists it.\n",
+                 device.index);
     std::vector<std::string> peaks;
     for (const auto& [name, peak] : device.peaks) {
       peaks.push_back(name == kernels::peaks::bandwidth
@@ -48,7 +51,7 @@ void print_text(const std::vector<Device>& devices) {
 class Devices final : public Command {
  public:
   [[nodiscard]] CommandHelp help() const override {
-    return {"devices", "List the OpenCL devices, and say why one is missing", "tuner devices"};
+    return {"devices", "List the devices, and say why one is missing", "tuner devices"};
   }
 
   void declare(Flags& flags) override { common_.declare(flags); }
@@ -58,7 +61,7 @@ class Devices final : public Command {
     inventory.devices = app::with_label_and_peaks(common_.context(), inventory.devices);
     common_.json ? print_json(inventory.devices) : print_text(inventory.devices);
     for (const auto& hint : inventory.hints) log::info("Note: {}", hint);
-    if (inventory.devices.empty()) throw JobError("there is no OpenCL device");
+    if (inventory.devices.empty()) throw JobError("there is no OpenCL or CUDA device");
     return 0;
   }
 

@@ -29,6 +29,7 @@ class Export final : public Command {
                  "For clblast: the winners, even if they make GemmStridedBatched calls wrong");
     flags.toggle("--for-upstream", for_upstream_, "The same, for CLBlast's own database");
     problem_.declare_as_filter(flags);
+    problem_.declare_criterion(flags);
     device_.declare(flags);
     common_.declare(flags);
   }

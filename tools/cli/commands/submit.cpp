@@ -118,7 +118,7 @@ class Submit final : public Command {
     final.common.db = fs::absolute(context.database);
     final.common.json = true;
     final.search = tune.search.for_final_of(submission.name);
-    if (final.device.means_all()) final.device.device = "0";
+    if (final.device.means_all()) final.device.device.reset();
     tune.common = {.library = tune.common.library, .json = true};
     tune.output.reset();
     tune.for_upstream = false;

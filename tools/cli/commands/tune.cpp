@@ -58,7 +58,7 @@ class Tune final : public Command {
             "tuner --kernel xgemm --device 0 --precision 64 -m 2048 -n 2048 -k 512 --budget 2m\n"
             "  tuner --kernel all --device all --precision 32,64 --budget 10m\n"
             "  tuner --kernel gemm -m 64 -n 64 -k 32000 --trans-b T\n"
-            "  tuner --kernel my_kernel.json\n"
+            "  tuner --kernel my_kernel.json --objective energy\n"
             "  tuner tune --workload calls.csv --budget 3m\n"
             "  tuner tune -- ./my_program its arguments"};
   }
@@ -93,6 +93,10 @@ class Tune final : public Command {
  private:
   [[nodiscard]] int run_on_program() const try {
     constexpr int most_reruns = 1000;
+    if (!request_.problem.criterion.empty())
+      throw InputError(
+          "--objective and --cold-cache are for a kernel; 'tuner trace --capture' makes problems "
+          "of a program's");
     const bool json = flags_.common.json;
     app::ProgramRequest request{
         program_, json ? app::Output::to_standard_error : app::Output::as_it_is, request_};
@@ -157,13 +161,17 @@ class Tune final : public Command {
   [[nodiscard]] std::string export_command(const db::Subject& first) const {
     const auto& problem = first.problem;
     const bool is_clblasts = kernels::clblast_kernel_of(problem) != nullptr;
-    auto command = is_clblasts
-                       ? "tuner export --format clblast --output results"
-                       : fmt::format("tuner export --format opencl --kernel {} --output {}",
-                                     request_.problem.names_a_file()
-                                         ? app::shell_quoted(request_.problem.files().front())
-                                         : problem.kernel,
-                                     app::header_name(problem, request_.is_list()));
+    if (is_clblasts && !request_.problem.criterion.empty())
+      return "tuner best --kernel " + problem.kernel + database_flag();
+    auto command =
+        is_clblasts
+            ? "tuner export --format clblast --output results"
+            : fmt::format("tuner export --format {} --kernel {} --output {}",
+                          kernels::language_of(problem) == Language::cuda ? "cuda" : "opencl",
+                          request_.problem.names_a_file()
+                              ? app::shell_quoted(request_.problem.files().front())
+                              : problem.kernel,
+                          app::header_name(problem, request_.is_list()));
     if (is_clblasts && request_.exports_unrestricted()) command += " --unrestricted";
     command += fmt::format(" --device {}", first.device.index);
     if (is_clblasts && flags_.problem.precision)
@@ -174,6 +182,9 @@ class Tune final : public Command {
     if (const auto& named = flags_.problem.named_sizes; problem.user_kernel)
       sizes = named && !request_.is_list() ? "--size " + app::shell_quoted(*named) : "";
     if (!sizes.empty()) command += " " + sizes;
+    if (const auto& objective = flags_.problem.objective)
+      command += " --objective " + app::shell_quoted(*objective);
+    if (flags_.problem.cold_cache) command += " --cold-cache";
     return command + database_flag();
   }
 

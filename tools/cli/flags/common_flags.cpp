@@ -62,11 +62,19 @@ void ProblemFlags::declare(Flags& flags) { declare_problem(*this, flags, false, 
 void ProblemFlags::declare_lists(Flags& flags) { declare_problem(*this, flags, true, true); }
 void ProblemFlags::declare_as_filter(Flags& flags) { declare_problem(*this, flags, true, false); }
 
+void ProblemFlags::declare_criterion(Flags& flags) {
+  flags.option(
+      "--objective", "EXPRESSION", objective,
+      "What the winner has least of: time (the default), energy, or such as 'energy * time'");
+  flags.toggle("--cold-cache", cold_cache, "Each run starts with the device's cache flushed");
+}
+
 app::ProblemChoice ProblemFlags::choice() const {
   app::ProblemChoice made{kernel};
   made.set_precisions(precision);
   for (const auto& [argument, text] : sizes) made.set_size(argument, text);
   made.set_named_sizes(named_sizes);
+  made.set_criterion(objective, cold_cache);
   return made;
 }
 

@@ -29,10 +29,13 @@ struct ProblemFlags {
   Text precision;
   std::map<std::string, Text> sizes;  // by argument
   Text named_sizes;
+  Text objective;
+  bool cold_cache = false;
 
   void declare(Flags& flags);
   void declare_lists(Flags& flags);
   void declare_as_filter(Flags& flags);
+  void declare_criterion(Flags& flags);
 
   [[nodiscard]] app::ProblemChoice choice() const;  // throws InputError
 };

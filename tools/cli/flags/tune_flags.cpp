@@ -10,6 +10,7 @@ void TuneFlags::declare(Flags& flags) {
                "Instead of a kernel: the whole calls that a CSV file lists");
   flags.option("--max-sets", "N", most_sets,
                "Of a workload, for each family of routines and precision (default: 4)");
+  problem.declare_criterion(flags);
   device.declare(flags);
   search.declare(flags);
   common.declare_library(flags);

@@ -8,6 +8,7 @@
 
 #include "kernels/catalogue.hpp"
 #include "tools/app/findings.hpp"
+#include "tools/cli/print/objective_view.hpp"
 #include "tools/cli/print/restriction_notes.hpp"
 #include "tools/cli/print/spread_view.hpp"
 #include "tools/cli/print/table.hpp"
@@ -63,6 +64,7 @@ void print_comparison(const app::Summary& summary) {
   }
   if (!app::is_sweep(problem))
     add("spread", [](const Standing& s) { return fmt::format("±{:.1f}%", 100 * s.spread); });
+  std::ranges::copy(metric_rows(summary.result), std::back_inserter(table));
   for (const auto& [name, value] : best.configuration) {
     const auto& current = summary.current.at(name);
     table.push_back({name, to_text(current), to_text(value) + (value == current ? "" : " *")});
@@ -91,6 +93,7 @@ void print_verdict(const app::Summary& summary) {
   } else if (result.baseline) {
     fmt::print("Speed-up{}: {:.2f}×, verified.\n", result.table ? " at this size" : "",
                result.baseline->time_ms / result.best.time_ms);
+    if (const auto gain = gain_sentence(summary); !gain.empty()) fmt::print("{}\n", gain);
   }
   if (const auto limit = app::share_of_limit(summary.winner()))
     fmt::print("The best set reaches {}.\n", limit->text());
@@ -233,6 +236,7 @@ void print_footnotes(const app::Summary& summary) {
         "the budget ran out before its turn; tune it on its own, or give a larger --budget");
   if (summary.error) return note(*summary.error);
   if (!summary.remark.empty()) note(summary.remark);
+  if (const auto gain = gain_sentence(summary); !gain.empty()) note(gain);
   if (const auto& result = summary.result;
       result.best.is_baseline && (summary.has_failed() || !result.tally.failures().empty()))
     note(why_baseline_stays(result.tally, result.shortfall));
@@ -253,6 +257,11 @@ void print_closing(const app::Summary& first, const std::vector<std::string>& ex
                export_command);
   } else if (!is_clblasts(first)) {
     fmt::print("\nWritten for your build: {}\n", join(exported, "\n  "));
+  } else if (!criterion_of(first.subject.problem).empty()) {
+    fmt::print(
+        "\n'tuner run' and CLBlast's files take only winners for time. To see this one again:\n  "
+        "{}\n",
+        export_command);
   } else if (exported.empty()) {
     if (pays) fmt::print("\nTo use the result in a program:\n  tuner run -- ./my_program\n");
     fmt::print("\n{}, write CLBlast's files:\n  {}\n",
@@ -282,6 +291,7 @@ void print_summary(const app::Summary& summary, const std::vector<app::Summary>&
   print_comparison(summary);
   fmt::print("\n");
   print_verdict(summary);
+  print_energy_front(summary.result);
   fmt::print("\n");
   const auto& threshold = summary.threshold;
   if (app::is_sweep(summary.subject.problem)) {

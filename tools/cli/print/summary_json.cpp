@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "tools/app/curve.hpp"
+#include "tools/app/energy_front.hpp"
 #include "tools/app/findings.hpp"
 #include "tools/app/winner_json.hpp"
 #include "tools/cli/print/restriction_notes.hpp"
@@ -18,6 +19,7 @@ Json to_json(const app::Summary& summary, const Standing& standing) {
           {"gflops", or_null(rate.gflops)},
           {"gb_per_s", or_null(rate.gb_per_s)},
           {"warnings", app::warnings(problem, standing.configuration)},
+          {"metrics", standing.metrics},
           {"spread", standing.spread}};
 }
 
@@ -85,6 +87,10 @@ Json summary_json(const app::Summary& summary) {
       result.table ? app::curve_json(problem, *result.table, result.table->single()) : Json();
   out["dispatch"] =
       summary.dispatch ? app::curve_json(problem, *summary.dispatch, std::nullopt) : Json();
+  if (const Objective objective(problem); !objective.is_time())
+    out["objective"] = {{"expression", objective.text()},
+                        {"gain", or_null(summary.gain())},
+                        {"metered", app::front_json(result.metered)}};
   if (!summary.reference.empty()) {
     out["reference"] = summary.reference;
     out["checks"] = checks_json(summary);

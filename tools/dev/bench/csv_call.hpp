@@ -8,6 +8,7 @@
 #include <functional>
 #include <sstream>
 
+#include "tools/dev/bench/cublas.hpp"
 #include "tools/dev/bench/outside.hpp"
 
 namespace bench {
@@ -58,11 +59,6 @@ class Call {
 
   // The same Gemm or Gemv in a CBLAS library, on copies of the inputs. It writes to `output`.
   [[nodiscard]] std::function<void()> in_cblas(void* library, std::vector<float>& output) const {
-    const auto copy = [&](const cl::Buffer& buffer) {
-      std::vector<float> values(buffer.getInfo<CL_MEM_SIZE>() / sizeof(float));
-      cl::copy(queue_, buffer, values.begin(), values.end());
-      return values;
-    };
     const auto call = [function = dlsym(library, ("cblas_s" + cells_[0]).c_str())](auto... given) {
       reinterpret_cast<void (*)(decltype(given)...)>(function)(given...);
     };
@@ -79,7 +75,42 @@ class Call {
     };
   }
 
+  // The same for cuBLAS, which takes a row-major call as its transpose. The function only enqueues.
+  [[nodiscard]] std::function<void()> in_cublas(const Cublas& cublas,
+                                                Cublas::Buffer& output) const {
+    output = cublas.upload(std::vector<float>(outputs_));
+    return [&cublas, a = cublas.upload(copy(a_)), b = cublas.upload(copy(b_)), c = output,
+            m = static_cast<int>(by_rows() ? n_ : m_), n = static_cast<int>(by_rows() ? m_ : n_),
+            k = static_cast<int>(k_), trans_a = cells_[3] == "T", trans_b = cells_[4] == "T",
+            is_gemv = cells_[0] == "gemv", swaps = by_rows()] {
+      if (is_gemv) return cublas.gemv(trans_a != swaps, m, n, a, b, c);
+      swaps ? cublas.gemm(trans_b, trans_a, m, n, k, b, a, c)
+            : cublas.gemm(trans_a, trans_b, m, n, k, a, b, c);
+    };
+  }
+
+  // As Cublas::device_ms, for the call as linked. The queue must have profiling.
+  double device_ms(int calls) {
+    const auto as_linked = [](auto function) { return function; };
+    cl::Event start;
+    cl::Event end;
+    require(enqueue(as_linked));
+    queue_.enqueueMarkerWithWaitList(nullptr, &start);
+    for (int i = 0; i < calls; ++i) require(enqueue(as_linked));
+    queue_.enqueueMarkerWithWaitList(nullptr, &end);
+    queue_.finish();
+    return static_cast<double>(end.getProfilingInfo<CL_PROFILING_COMMAND_END>() -
+                               start.getProfilingInfo<CL_PROFILING_COMMAND_END>()) /
+           1e6 / calls;
+  }
+
  private:
+  [[nodiscard]] std::vector<float> copy(const cl::Buffer& buffer) const {
+    std::vector<float> values(buffer.getInfo<CL_MEM_SIZE>() / sizeof(float));
+    cl::copy(queue_, buffer, values.begin(), values.end());
+    return values;
+  }
+
   [[nodiscard]] bool by_rows() const { return cells_[2] == "row"; }
   [[nodiscard]] clblast::Layout layout() const {
     return by_rows() ? clblast::Layout::kRowMajor : clblast::Layout::kColMajor;

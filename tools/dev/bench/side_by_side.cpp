@@ -124,16 +124,21 @@ int check(Product& product, const std::vector<std::string>& files) {
 // Each variant of the kernel is timed in the layout that it reads without a copy.
 int time(Product& product, std::size_t size, const std::vector<std::string>& entries) {
   std::optional<bench::Cublas> cublas;
+  std::array<bench::Cublas::Buffer, 3> matrices;
   std::map<std::string, std::vector<double>> turns;
   for (int round = 0; round <= rounds; ++round) {
     for (const auto& entry : entries) {
-      std::function<double()> run = [&] { return cublas->run(); };
+      std::function<double()> run = [&, n = static_cast<int>(size)] {
+        return cublas->device_ms(
+            [&] { cublas->gemm(false, true, n, n, n, matrices[0], matrices[1], matrices[2]); });
+      };
       if (entry != "cublas") {
         const auto parameters = entry == "default" ? product.defaults() : read_winner(entry).second;
         product.apply("Xgemm", parameters);
         run = [&, row_major = parameters.at("GEMMK") == 1] { return product.run(row_major); };
       } else if (!cublas) {
-        cublas.emplace(static_cast<int>(size), product.host_a());
+        cublas.emplace();
+        for (auto& matrix : matrices) matrix = cublas->upload(product.host_a());
       }
       std::vector<double> times;
       for (double spent = 0; spent < turn_ms; spent += times.back()) times.push_back(run());

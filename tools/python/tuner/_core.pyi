@@ -61,7 +61,15 @@ class Job:
 
 
 class TunedSets:
-    def __init__(self, database: str, device: Device, kernel: str, precision: str) -> None:
+    def __init__(
+        self,
+        database: str,
+        device: Device,
+        kernel: str,
+        precision: str,
+        objective: str | None,
+        cold_cache: bool,
+    ) -> None:
         ...
 
     def at(self, sizes: dict[str, Value], label: str) -> dict[str, Value] | None:

@@ -23,6 +23,7 @@ from .arguments import (
     plain,
     to_bytes,
 )
+from .dialect import Dialect
 from .formulas import Space, number
 
 
@@ -35,6 +36,7 @@ class Case:
     answer: list[Any] | None = None
     named_sizes: dict[str, int] = field(default_factory=dict)  # those that the user has named
     arguments: list[Argument] = field(init=False)
+    with_symbols: list[Argument] = field(init=False)
 
     def __post_init__(self) -> None:
         self.arguments = []
@@ -99,6 +101,7 @@ class Description:
     block_size_names: Sequence[str] | None
     compiler_options: Sequence[str] | None
     defines: Mapping[str, Any] | None
+    dialect: Dialect
     restrictions: Any = None
     defaults: Mapping[str, Any] = field(default_factory=dict)
     atol: float | None = None
@@ -116,7 +119,7 @@ class Description:
         ]
 
         def data(at: int, index: int, is_expected: bool, number_type: str) -> bytes:
-            argument = self.cases[at].arguments[index]
+            argument = self.cases[at].with_symbols[index]
             assert isinstance(argument, (Buffer, Scalar))
             array = expected[at][index] if is_expected else argument.data()
             return to_bytes(argument, array, number_type)
@@ -166,7 +169,6 @@ class Description:
             entries.append({"Name": f"argument {index}", **entry})
         options = self.compiler_options or []
         kernel: dict[str, Any] = {
-            "Language": "OpenCL",
             "KernelName": self.name,
             "CompilerOptions": [options] if isinstance(options, str) else list(options),
             "Sizes": [case.sizes] if case.sizes else None,
@@ -174,6 +176,7 @@ class Description:
             "ReferenceArguments": [{"TargetName": f"argument {index}"} for index in expected],
             **launches.launch_entries(self.problem_size, self.divisors, blocks, space, sizes),
         }
+        case.with_symbols = self.dialect.add_to(kernel, case.arguments, formula)
         if self.atol is not None:
             kernel |= {"ValidationMethod": "AllClose", "ValidationThreshold": float(self.atol)}
         parameters = [
@@ -201,7 +204,7 @@ class Description:
             for each in case.arguments:
                 if isinstance(each, Scalar) and not each.follows_parameters():
                     digest.update(each.data().tobytes())
-            buffers = [each.data() for each in case.arguments if isinstance(each, Buffer)]
+            buffers = [each.data() for each in case.with_symbols if isinstance(each, Buffer)]
             for array in (*buffers, *answers.values()):
                 digest.update(f"{array.shape} {np.isfortran(array)}".encode())
                 if not self.ignores_values:

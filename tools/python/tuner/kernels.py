@@ -10,9 +10,10 @@ import numpy as np
 from . import _core, caches
 from ._core import InputError
 from .description import Case, Description, make_cases
+from .dialect import Dialect
 from .formulas import Space
 from .jobs import PathName, supervise, logger, make_job
-from .records import Metrics, Record, Recorder, require_time_as_objective
+from .records import Metrics, Record, Recorder, engine_objective
 from .report import print_summary
 from .settings import search_settings
 from .sources import Source
@@ -21,9 +22,7 @@ KERNEL_TUNERS_ATOL = 1e-6
 NO_PARAMETERS = {"kernel_tuner": [1]}  # a macro that is defined anyway
 
 
-def _refuse(lang: str | None, **lacking: Any) -> None:
-    if lang is not None and lang.lower() != "opencl":
-        raise InputError(f"lang is {lang!r}, and tuner tunes only OpenCL")
+def _refuse(**lacking: Any) -> None:
     if names := [name for name, value in lacking.items() if value]:
         raise InputError(f"tuner does not support {', '.join(names)}")
 
@@ -94,6 +93,7 @@ def tune_kernel(
     evaluations: int | None = None,
     jobs: int | None = None,
     database: PathName | None = None,
+    cold_cache: bool = False,
 ) -> tuple[list[Record], Record]:
     """Searches for the fastest parameters that give the right output.
 
@@ -101,16 +101,12 @@ def tune_kernel(
     Raises InputError for a bad argument, and JobError if no set gives the right output.
     """
     _refuse(
-        lang,
-        smem_args=smem_args,
-        cmem_args=cmem_args,
         texmem_args=texmem_args,
         compiler=compiler,
         simulation_mode=simulation_mode,
         observers=observers,
         objectives=objectives,
     )
-    require_time_as_objective(objective, objective_higher_is_better, metrics)
     if log:
         logger.setLevel(log)
     settings = search_settings(
@@ -121,6 +117,8 @@ def tune_kernel(
         runs=iterations,
         seed=seed,
         jobs=jobs if isinstance(parallel, bool | None) else parallel,
+        objective=engine_objective(objective, objective_higher_is_better, metrics),
+        cold_cache=cold_cache,
     )
     cache_path = caches.checked_path(cache) if cache else None
     if cache:  # a failure may have been against another answer
@@ -136,6 +134,7 @@ def tune_kernel(
         block_size_names,
         compiler_options,
         defines,
+        Dialect(lang, kernel_source, cmem_args, smem_args),
         restrictions=restrictions,
         defaults=defaults or {},
         atol=atol,
@@ -185,9 +184,7 @@ def run_kernel(
     The given arrays are not changed. Raises JobError if the kernel does not compile, crashes, or
     writes beyond an array.
     """
-    _refuse(
-        lang, smem_args=smem_args, cmem_args=cmem_args, texmem_args=texmem_args, compiler=compiler
-    )
+    _refuse(texmem_args=texmem_args, compiler=compiler)
     if log:
         logger.setLevel(log)
     outputs: list[Any] = []
@@ -206,6 +203,7 @@ def run_kernel(
         block_size_names,
         compiler_options,
         defines,
+        Dialect(lang, kernel_source, cmem_args, smem_args),
         judge=keep,
     ).open()
     job = make_job(None, device, platform)

@@ -26,9 +26,15 @@ def _device(device: int | str | None, platform: int | str | None) -> _core.Devic
 
 @functools.lru_cache(maxsize=256)
 def _sets(
-    path: str, state: object, device: _core.Device, kernel: str, precision: int | str
+    path: str,
+    state: object,
+    device: _core.Device,
+    kernel: str,
+    precision: int | str,
+    objective: str | None,
+    cold_cache: bool,
 ) -> _core.TunedSets:
-    return _core.TunedSets(path, device, kernel, str(precision))
+    return _core.TunedSets(path, device, kernel, str(precision), objective, cold_cache)
 
 
 def best(
@@ -40,6 +46,8 @@ def best(
     device: int | str | None = None,
     platform: int | str | None = None,
     database: PathName | None = None,
+    objective: str | None = None,
+    cold_cache: bool = False,
     **given: int | str,
 ) -> dict[str, Value] | None:
     """The fastest parameters that were verified on this device at this size, or None.
@@ -59,4 +67,5 @@ def best(
     label = "" if source is None else sources.label(source)
     if label == sources.GENERATED:
         raise InputError("source is a text or a file; a function cannot be recognised")
-    return _sets(path, state, _device(device, platform), kernel, precision).at(sizes, label)
+    sets = _sets(path, state, _device(device, platform), kernel, precision, objective, cold_cache)
+    return sets.at(sizes, label)

@@ -21,12 +21,21 @@ def tune(
     seed: int | None = None,
     jobs: int | None = None,
     database: PathName | None = None,
+    objective: str | None = None,
+    cold_cache: bool = False,
     quiet: bool = False,
     **sizes: int | str,
 ) -> tuple[list[Record], Record]:
     """As in tune("xgemm", m=512, n=512, k=512). It returns what tune_kernel does."""
     request = search_settings(
-        strategy=strategy, budget=budget, evaluations=evaluations, runs=None, seed=seed, jobs=jobs
+        strategy=strategy,
+        budget=budget,
+        evaluations=evaluations,
+        runs=None,
+        seed=seed,
+        jobs=jobs,
+        objective=objective,
+        cold_cache=cold_cache,
     )
     request["kernel"] = os.fspath(kernel)
     if precision is not None:

@@ -29,13 +29,15 @@ class _TimeAlone(dict[str, Any]):
         return self[key]
 
 
-def require_time_as_objective(
+def engine_objective(
     objective: str | None, is_higher_better: bool | None, metrics: Metrics | None
-) -> None:
+) -> str:
     """A metric such as GFLOP/s ranks as time does if it needs nothing else."""
     name = objective or "time"
-    if name == "time" and not is_higher_better:
-        return
+    if name not in (metrics or {}):
+        if is_higher_better:
+            raise InputError(f"tuner minimises the objective {name!r}; give 1 / ({name}) instead")
+        return name.replace("nvml_energy", "energy")
     known: list[Record] = [_TimeAlone(time=1.0), _TimeAlone(time=2.0)]
     for each, metric in (metrics or {}).items():
         try:
@@ -43,8 +45,11 @@ def require_time_as_objective(
         except (KeyError, NameError):
             continue
     if name in known[0] and is_higher_better in (None, known[0][name] > known[1][name]):
-        return
-    raise InputError(f"tuner only minimises time, and the objective {name!r} does not rank alike")
+        return "time"
+    raise InputError(
+        f"the objective {name!r} is a metric that does not rank as time does; give an expression "
+        "of what tuner measures, such as 'energy * time'"
+    )
 
 
 class Recorder:
@@ -58,9 +63,12 @@ class Recorder:
         self._metrics = metrics
         self._shows_sizes = shows_sizes
 
-    def _timed(self, parameters: Record, sizes: Record, times: list[float], rest: Record) -> Record:
-        shown = sizes if self._shows_sizes else {}
+    def _timed(self, parameters: Record, timing: Record, rest: Record) -> Record:
+        shown, times = timing["sizes"] if self._shows_sizes else {}, timing["times"]
         record = {**shown, **parameters, "time": statistics.median(times), "times": times, **rest}
+        for name, value in timing.get("metrics", {}).items():
+            if name != "scratch_bytes":
+                record.setdefault(name, value)
         return with_metrics(record, self._metrics)
 
     def _of_trial(self, trial: Record) -> list[Record]:
@@ -81,7 +89,7 @@ class Recorder:
             failure = {"__error__": f"{stage}FailedConfig", "__cause__": cause}
             return [{**parameters, "time": math.inf, **costs, **stamp, **failure}]
         return [
-            self._timed(parameters, each["sizes"], each["times"], (free if at else costs) | stamp)
+            self._timed(parameters, each, (free if at else costs) | stamp)
             for at, each in enumerate(trial["measurements"])
         ]
 
@@ -89,7 +97,7 @@ class Recorder:
         parameters = self._as_given(choice["parameters"]) or choice["parameters"]
         trial = next((r for r in records if parameters.items() <= r.items()), _NO_COSTS)
         costs = {key: trial[key] for key in _NO_COSTS}
-        return self._timed(parameters, choice["sizes"], choice["times"], costs)
+        return self._timed(parameters, choice, costs)
 
     def results(self, found: Record) -> tuple[list[Record], Record]:
         records = [record for trial in found.pop("trials") for record in self._of_trial(trial)]

@@ -28,6 +28,8 @@ def search_settings(
     runs: int | None,
     seed: int | None,
     jobs: int | None,
+    objective: str | None,
+    cold_cache: bool,
 ) -> dict[str, str]:
     """As the command line's flags would have them."""
     rest = dict(options or {})
@@ -47,6 +49,8 @@ def search_settings(
         "runs": runs,
         "seed": seed,
         "jobs": jobs,
+        "objective": objective,
+        "cold_cache": cold_cache or None,
     }
     if rest:
         raise InputError(

@@ -48,6 +48,26 @@ function spreadPlot({ spread }) {
   });
 }
 
+/** @param {RunPicture} run */
+function energyPlot({ metered }) {
+  if (metered.length === 0) return null;
+  /** @param {Metered} set */
+  const place = set => ({ x: set.time_ms, y: 1000 * set.energy, set });
+  /** @param {boolean} wanted */
+  const points = wanted => metered.filter(set => set.on_front === wanted).map(place);
+  const intervals = metered.flatMap(({ time_ms: x, energy, energy_error: error }) =>
+    [{ x, y: 1000 * (energy - error) }, { x, y: 1000 * (energy + error) }, { x, y: NaN }]);
+  const datasets = [
+    { type: "line", ...painted(0), label: "Front", data: points(true), stepped: true, borderWidth: 2, pointRadius: 4 },
+    { type: "scatter", ...painted(1), label: "Other finalists", data: points(false), pointRadius: 3 },
+    { type: "line", label: "95% interval", data: intervals, borderColor: colour("quiet"), borderWidth: 1, pointRadius: 0 },
+  ];
+  return plot("Time against energy", { datasets }, {
+    legend: true, scales: { x: axis("ms", { type: "linear", grace: "5%" }), y: axis("mJ for one run") },
+    tip: ({ raw }) => Object.entries(raw.set?.parameters ?? {}).map(pair => pair.join("=")).join(" "),
+  });
+}
+
 /**
  * @param {Effect} effect
  * @param {{min: number, max: number}} range the same for all parameters
@@ -138,6 +158,6 @@ function drawRun(runs, run) {
     run.driver && `, driver ${run.driver}`, best && `; the fastest took ${milliseconds(best.time_ms)}`, ".",
     run.kernel === "workload" &&
       " A time is that of all calls, with the default parameters where a trial was not timed."),
-  best && el("div", { className: "panels" }, progressPlot(run), spreadPlot(run)),
+  best && el("div", { className: "panels" }, progressPlot(run), spreadPlot(run), energyPlot(run)),
   effectPlots(run), failureList(run));
 }

@@ -40,7 +40,10 @@ interface Trial { sequence: number; status: string; parameters: Values; cause: s
 interface Level { value: Value; trials: number; best_ms: number; lower_ms: number; median_ms: number; upper_ms: number }
 interface Effect { parameter: string; share: number | null; values: Level[] }
 
+interface Metered { parameters: Values; time_ms: number; energy: number; energy_error: number; on_front: boolean }
+
 interface RunPicture extends Run {
+  metered: Metered[];
   baseline_ms: number | null; points: Point[]; best_so_far: Point[]; effects: Effect[];
   spread: { from_ms: number; to_ms: number; trials: number }[];
   failures: { status: string; cause: string; trials: number }[];

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <chrono>
 #include <map>
-#include <sstream>
 #include <utility>
 
 #include "tuner/backend/opencl/api.hpp"
@@ -16,7 +15,6 @@ namespace tuner::opencl {
 namespace {
 
 constexpr std::size_t probe_bytes = 16;
-constexpr std::size_t most_errors = 50;
 
 // What a CompiledProgram points to.
 struct Program {
@@ -33,16 +31,6 @@ std::string build_log(cl_program program, cl_device_id device) {
   std::string log(size, '\0');
   clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr);
   return trimmed(log);
-}
-
-// A line for each, or else the log's first line.
-std::string errors_in(const std::string& log) {
-  std::istringstream lines(log);
-  std::vector<std::string> errors;
-  for (std::string line; std::getline(lines, line) && errors.size() < most_errors;) {
-    if (lower_case(line).find("error") != std::string::npos) errors.push_back(trimmed(line));
-  }
-  return errors.empty() ? trimmed(log.substr(0, log.find('\n'))) : join(errors, "\n");
 }
 
 cl_kernel kernel_of(const CompiledProgram& compiled, const std::string& name) {
@@ -268,6 +256,26 @@ Sample Backend::launch(const CompiledProgram& program, std::span<const KernelLau
   const auto& last = later ? later : first;
   require(execution_status(last), "the kernel");
   return {.device_ms = std::max(0.0, duration_ms(first, last)), .host_ms = took.count()};
+}
+
+void Backend::set_symbol(const CompiledProgram& /*program*/, const std::string& name,
+                         const Buffer& /*from*/, std::size_t /*bytes*/) const {
+  throw DeviceError("OpenCL has no symbols, such as " + name);
+}
+
+// A kernel, unlike a fill, runs on all cores of a processor.
+void Backend::flush_cache() const {
+  if (!flusher_.handle) {
+    constexpr std::size_t item_bytes = 64;
+    constexpr std::size_t step = 1024;
+    const auto bytes = std::min(device_.is_cpu() ? cpu_flush_bytes() : gpu_flush_bytes,
+                                static_cast<std::size_t>(device_.max_allocation / 2));
+    const auto items = bytes / item_bytes / step * step;
+    flush_ = {"touch", {1, {items}}, {{"all", allocate(items * item_bytes)}}};
+    flusher_ =
+        compile("__kernel void touch(__global uint16* all) { all[get_global_id(0)] += 1u; }", {});
+  }
+  launch(flusher_, {&flush_, 1}, Events::timed);
 }
 
 void Backend::wait() const { require(clFinish(queue()), "clFinish"); }

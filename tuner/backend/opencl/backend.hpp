@@ -68,9 +68,12 @@ class Backend final : public tuner::Backend {
   void read(const Image& from, std::span<std::byte> pixels) const override;
   void fill(const Buffer& to, std::size_t offset, std::size_t bytes,
             std::byte value) const override;
+  void set_symbol(const CompiledProgram& program, const std::string& name, const Buffer& from,
+                  std::size_t bytes) const override;
   Sample launch(const CompiledProgram& program, std::span<const KernelLaunch> launches,
                 Events events) const override;
   void probe() const override;
+  void flush_cache() const override;
 
  private:
   void wait() const;
@@ -82,6 +85,8 @@ class Backend final : public tuner::Backend {
   Owned<cl_context, clReleaseContext> context_;
   Owned<cl_command_queue, clReleaseCommandQueue> queue_;
   Buffer probe_buffer_;
+  mutable CompiledProgram flusher_;
+  mutable KernelLaunch flush_;
   mutable std::map<Sampler, Owned<cl_sampler, clReleaseSampler>> samplers_;
 };
 

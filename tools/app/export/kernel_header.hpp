@@ -7,6 +7,6 @@
 namespace tuner::app {
 
 // They must be of one kernel on one device. Throws InputError and JobError.
-std::string opencl_header(std::vector<db::Winner> winners);
+std::string kernel_header(std::vector<db::Winner> winners);
 
 }  // namespace tuner::app

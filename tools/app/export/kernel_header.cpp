@@ -1,4 +1,4 @@
-#include "tools/app/export/opencl_header.hpp"
+#include "tools/app/export/kernel_header.hpp"
 
 #include <fmt/format.h>
 
@@ -52,6 +52,7 @@ class HostMacros {
   void define_numbers() {
     const auto& program = spec_.program;
     const auto dispatches = spec_.dispatches(program, set_);
+    if (is_cuda() || spec_.shared_memory) define("SHARED_MEMORY", spec_.shared_bytes(set_));
     if (program.launches) define("LAUNCHES", dispatches.size());
     for (std::size_t i = 0; i < dispatches.size(); ++i) {
       const auto& [kernel_name, launch, arguments] = dispatches[i];
@@ -59,8 +60,14 @@ class HostMacros {
       define(name + "WORK_DIM", launch.dimensions);
       define(name + "GLOBAL_SIZE", fmt::format("{{{}}}", fmt::join(launch.global, ", ")));
       define(name + "LOCAL_SIZE", fmt::format("{{{}}}", fmt::join(launch.local, ", ")));
-      if (!program.launches) continue;
+      if (is_cuda()) {
+        define(name + "GRID_SIZE",
+               fmt::format("{{{}, {}, {}}}", launch.global[0] / launch.local[0],
+                           launch.global[1] / launch.local[1], launch.global[2] / launch.local[2]));
+      }
+      if (!program.launches && !is_cuda()) continue;
       define(name + "KERNEL", c_literal(kernel_name));
+      if (!program.launches) continue;
       for (std::size_t at = 0; at < arguments.size(); ++at) {
         const auto* index = std::get_if<spec::ArgumentIndex>(&arguments[at]);
         define(fmt::format("{}{}_{}", name, index != nullptr ? "ARGUMENT" : "VALUE", at),
@@ -98,6 +105,8 @@ class HostMacros {
   std::string text;
 
  private:
+  [[nodiscard]] bool is_cuda() const { return spec_.language == Language::cuda; }
+
   void define_value(const std::string& name, const std::vector<std::string>& members) {
     if (!members.empty())
       define(name, members.size() == 1 ? "(" + members.front() + ")" : "{" + join(members) + "}");
@@ -137,10 +146,11 @@ std::set<std::string> varying_macros(const spec::UserKernel& kernel, const Confi
 // With named sizes, an entry may have defined the parameters already.
 std::string parameter_lines(const spec::KernelSpec& spec, const NamedValues& definitions,
                             const std::set<std::string>& varying) {
-  if (spec.parameters.sizes.empty()) return spec::definition_lines(definitions);
-  const auto lines = varying.empty() ? spec::definition_lines(definitions)
+  if (spec.parameters.sizes.empty()) return definitions_for_build(spec, definitions);
+  const auto lines = varying.empty() ? definitions_for_build(spec, definitions)
                                      : fmt::format(
-                                           "#ifdef __OPENCL_VERSION__\n#error \"{} depends on the "
+                                           "#if defined __OPENCL_VERSION__ || defined "
+                                           "__CUDA_ARCH__\n#error \"{} depends on the "
                                            "sizes; build with an entry's options\"\n#endif\n",
                                            *varying.begin());
   return fmt::format("#ifndef {}\n{}#endif\n", entry_marker(spec.program), lines);
@@ -177,14 +187,14 @@ std::string header_for(const db::Winner& winner, const spec::UserKernel& kernel)
       "   {2}_CHECKED_SIZES. */\n#ifndef {2}_TUNED_H\n#define {2}_TUNED_H\n\n{3}"
       "/* For the kernel: include this file first. */\n{4}\n"
       "/* For the host. Sizes count work-items. */\n{5}\n#endif\n",
-      program.kernel_name, winner.standing.time_ms, prefix,
+      program.name(), winner.standing.time_ms, prefix,
       has_sizes ? selector_code(kernel.specs(), *winner.spread) + "\n" : "",
       parameter_lines(first, definitions, varying), macros.text);
 }
 
 }  // namespace
 
-std::string opencl_header(std::vector<db::Winner> winners) {
+std::string kernel_header(std::vector<db::Winner> winners) {
   // A T1 file that was named means its own sizes, if they have been tuned.
   const auto is_open = [](const db::Winner& winner) {
     return winner.subject.problem.user_kernel != nullptr;
