@@ -104,19 +104,15 @@ class RoutineExecutor final : public Executor {
   // An output that every run changes is judged after a run of its own, since restoring it before
   // each timed one would cost more than the timing.
   void collect(std::size_t shape) override {
-    auto& call = *cases_[shape].call;
-    try {
-      if (cases_[shape].runs > 1 && !call.is_repeatable()) {
-        reset(shape);
-        run(shape);
-      }
-      call.collect();
-    } catch (const DeviceError& error) {
-      throw CandidateFailure(Status::launch_failed, error.what());  // a launch's late error
-    }
+    if (cases_[shape].runs <= 1 || cases_[shape].call->is_repeatable()) return;
+    on_device([&] {
+      reset(shape);
+      run(shape);
+    });
   }
 
   void check(std::size_t shape) override {
+    on_device([&] { cases_[shape].call->collect(); });  // a launch's error can come this late
     auto fault = cases_[shape].call->fault();
     if (!fault) return;
     auto rest = cases_[shape].shape;

@@ -68,7 +68,7 @@ class NativeExecutor final : public Executor {
 
   void reset(std::size_t shape) override {
     auto& item = cases_[shape];
-    spec::on_device([&] { item.task->reset(); });
+    on_device([&] { item.task->reset(); });
     item.runner->reset();
     item.runs = 0;
   }
@@ -76,7 +76,7 @@ class NativeExecutor final : public Executor {
   Sample run(std::size_t shape) override {
     auto& item = cases_[shape];
     ++item.runs;
-    spec::on_device([&] { item.task->before_run(); });
+    on_device([&] { item.task->before_run(); });
     return item.runner->run(item.events);
   }
 
@@ -88,11 +88,11 @@ class NativeExecutor final : public Executor {
       reset(shape);
       run(shape);
     }
-    spec::on_device([&] { item.task->collect(); });
   }
 
   void check(std::size_t shape) override {
     const auto& item = cases_[shape];
+    on_device([&] { item.task->collect(); });
     const auto fault = item.runner->applies() ? item.task->fault() : std::nullopt;
     // Only after its launches does a CPU's program hold their code.
     if (!fault && keeps_binary_ && shape + 1 == cases_.size()) item.runner->keep_binary();

@@ -78,7 +78,7 @@ void RecipeRunner::launch_each_kernel_once() {
 }
 
 void RecipeRunner::reset() {
-  spec::on_device([&] {
+  on_device([&] {
     for (const auto& [slot, bytes] : own_bytes_) {
       const auto [place, is_new] = own_.try_emplace(slot, backend_, bytes);
       if (!is_new) place->second.poison();
@@ -109,7 +109,7 @@ void RecipeRunner::keep_binary() const {
 
 void RecipeRunner::require_intact() const {
   for (const auto& [slot, buffer] : own_) {
-    if (const auto side = spec::on_device([&buffer = buffer] { return buffer.overrun(); }))
+    if (const auto side = on_device([&buffer = buffer] { return buffer.overrun(); }))
       throw CandidateFailure(Status::wrong_result,
                              "wrote " + *side + " " + recipe_.slots[slot].name);
   }

@@ -5,7 +5,6 @@
 #include <cctype>
 #include <optional>
 
-#include "kernels/spec/launcher.hpp"
 #include "tuner/backend/cuda/driver.hpp"
 
 namespace tuner::kernels::peers {
@@ -26,7 +25,7 @@ std::optional<CublasHandle> create_handle(const Device& device) {
 
 const SharedLibrary* cuda_driver(const Device& device) {
   if (!device.supports(Language::cuda) || !cuda::driver()) return nullptr;
-  [[maybe_unused]] static const int card = spec::on_device([&] { return cuda::open_card(device); });
+  [[maybe_unused]] static const int card = on_device([&] { return cuda::open_card(device); });
   return &cuda::driver();
 }
 

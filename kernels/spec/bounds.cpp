@@ -63,7 +63,7 @@ std::vector<double> units(const Output& output, const std::vector<Output>& nudge
   for (std::size_t i = 0; i < members; ++i) {
     const auto member = layout.members[i];
     if (!member.type.is_real()) continue;
-    layout.read(
+    layout.read_in_parts(
         member, output.bytes(),
         [&, own = roundoff.value_or(member.roundoff)](std::size_t element, double value) {
           double change = 0;
@@ -89,7 +89,7 @@ std::vector<double> from_units(const Output& output, std::vector<double> units, 
   const auto& layout = output.layout();
   for (std::size_t i = 0; i < layout.members.size(); ++i) {
     const auto member = layout.members[i];
-    layout.read(member, output.bytes(), [&](std::size_t element, double value) {
+    layout.read_in_parts(member, output.bytes(), [&](std::size_t element, double value) {
       const bool is_real = member.type.is_real();
       auto& bound = units[element * layout.members.size() + i];
       if (output.is_unwritten(member, element * layout.stride + member.offset)) {

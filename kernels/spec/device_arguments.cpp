@@ -153,10 +153,11 @@ void DeviceArguments::repeat(const CompiledProgram& program,
 }
 
 RunOutputs DeviceArguments::execute_on(Inputs other, const CompiledProgram& program,
-                                       const std::vector<Dispatch>& dispatches) {
+                                       const std::vector<Dispatch>& dispatches,
+                                       const WithDevice& with_device) {
   reset();
   for (std::size_t i = 0; i < slots_.size(); ++i) put(i, other[i]);
-  launch(program, dispatches);
+  with_device([&] { launch(program, dispatches); });
   RunOutputs outputs;
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     const auto& argument = spec_.arguments[i];

@@ -4,6 +4,7 @@
 #include "kernels/spec/inputs.hpp"
 #include "tuner/backend/guarded_buffer.hpp"
 #include "tuner/backend/guarded_image.hpp"
+#include "tuner/job/executor.hpp"
 
 namespace tuner::kernels::spec {
 
@@ -51,7 +52,7 @@ class DeviceArguments {
 
   // Runs once on other inputs of the same sizes, which then stay on the device.
   RunOutputs execute_on(Inputs other, const CompiledProgram& program,
-                        const std::vector<Dispatch>& dispatches);
+                        const std::vector<Dispatch>& dispatches, const WithDevice& with_device);
 
   void read_back();
 

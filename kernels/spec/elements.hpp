@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "tuner/core/parallel.hpp"
 #include "tuner/space/expression.hpp"
 
 namespace tuner::kernels::spec {
@@ -109,20 +110,29 @@ struct Layout {
     loop([&](auto* at) { return member.type.read(at); });
   }
 
-  // Replaces one member of each element by change(value).
-  void transform(const Member& member, std::span<std::byte> bytes, auto change) const {
+  // The same on several threads, and so in no order.
+  void read_in_parts(const Member& member, std::span<const std::byte> bytes,
+                     const auto& visit) const {
+    in_parts(bytes.size() / stride, [&](std::size_t begin, std::size_t end) {
+      read(member, bytes.subspan(begin * stride, (end - begin) * stride),
+           [visit, begin](std::size_t i, double value) { visit(begin + i, value); });
+    });
+  }
+
+  // Replaces one member of each element by change(element's index, value), in no order.
+  void transform(const Member& member, std::span<std::byte> bytes, const auto& change) const {
     const auto store = [step = stride, start = bytes.data() + member.offset](std::size_t i,
                                                                              auto value) {
       std::memcpy(start + i * step, &value, sizeof value);
     };
     if (member.type.is<float>())
-      return read(member, bytes,
-                  [=](auto i, double x) mutable { store(i, static_cast<float>(change(x))); });
+      return read_in_parts(member, bytes,
+                           [=](auto i, double x) { store(i, static_cast<float>(change(i, x))); });
     if (member.type.is<double>())
-      return read(member, bytes, [=](auto i, double x) mutable { store(i, change(x)); });
-    read(member, bytes, [&](std::size_t i, double x) {
+      return read_in_parts(member, bytes, [=](auto i, double x) { store(i, change(i, x)); });
+    read_in_parts(member, bytes, [&](std::size_t i, double x) {
       // A long integer would not survive the way through a double.
-      if (const double y = change(x); y != x)
+      if (const double y = change(i, x); y != x)
         member.type.write(y, &bytes[i * stride + member.offset]);
     });
   }

@@ -120,23 +120,24 @@ class SpecExecutor final : public Executor {
   }
 
   void collect(std::size_t shape) override {
-    auto& item = *cases_[shape];
-    naming_the_inputs(item.set, [&] {
-      on_device([&] {
-        item.data->read_back();
-        if (spec_.has_judge) {
-          leave_for_judge(item);
-        } else if (item.set.is_kept()) {
-          keep_as_expected(item);
-        }
-      });
+    if (!spec_.has_judge) return;
+    on_inputs(shape, [&](Case& item) {
+      item.data->read_back();
+      leave_for_judge(item);
     });
   }
 
   void check(std::size_t shape) override {
-    auto& item = *cases_[shape];
-    if (!item.set.is_kept() && !spec_.has_judge)
-      naming_the_inputs(item.set, [&] { compare(item); });
+    if (spec_.has_judge) return;
+    on_inputs(shape, [&](Case& item) {
+      item.data->read_back();
+      if (!item.set.is_kept()) compare(item);
+    });
+  }
+
+  void follow_up(std::size_t shape, const WithDevice& with_device) override {
+    if (!spec_.has_judge && cases_[shape]->set.is_kept())
+      on_inputs(shape, [&](Case& item) { keep_as_expected(item, with_device); });
   }
 
   [[nodiscard]] bool needs_verdict() const override { return spec_.has_judge; }
@@ -262,10 +263,10 @@ class SpecExecutor final : public Executor {
     cases_.front()->data->execute(program_, dispatches);
   }
 
-  void keep_as_expected(Case& item) const {
+  void keep_as_expected(Case& item, const WithDevice& with_device) const {
     item.data->require_no_stray_write();
     const auto run = [&](Inputs inputs) {
-      return item.data->execute_on(std::move(inputs), program_, dispatches_);
+      return item.data->execute_on(std::move(inputs), program_, dispatches_, with_device);
     };
     keep_expected(files_.at(item.set.attachment()),
                   expected_outputs({spec_, files_, file_inputs_, item.set, *item.data, run}));
@@ -324,9 +325,11 @@ class SpecExecutor final : public Executor {
     return other_comparison(output, (*item.expected)[argument], {});
   }
 
-  static void naming_the_inputs(const InputSet& set, const std::function<void()>& action) try {
-    action();
+  // A failure's cause names them.
+  void on_inputs(std::size_t shape, const std::function<void(Case&)>& action) try {
+    on_device([&] { action(*cases_[shape]); });
   } catch (const CandidateFailure& failure) {
+    const auto& set = cases_[shape]->set;
     if (set.values == InputSet::Values::file && set.build == Build::plain) throw;
     throw CandidateFailure(failure.status(), "on " + set.description() + ", " + failure.what());
   }

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <cstring>
 #include <functional>
+#include <mutex>
 #include <set>
 
 #include "tuner/measure/statistics.hpp"
@@ -40,14 +41,23 @@ struct Range {
 };
 
 Range range_of(const HostArgument& argument, const Member& member) {
-  Range range;
-  argument.layout.read(member, bytes_of(argument.data), [&](std::size_t, double value) {
-    if (value < range.least && std::isfinite(value)) [[unlikely]]
-      range.least = value;
-    if (value > range.most && std::isfinite(value)) [[unlikely]]
-      range.most = value;
+  const auto stride = argument.layout.stride;
+  Range whole;
+  std::mutex mutex;
+  in_parts(argument.data.size() / stride, [&](std::size_t begin, std::size_t end) {
+    Range range;
+    argument.layout.read(member,
+                         bytes_of(argument.data).subspan(begin * stride, (end - begin) * stride),
+                         [&](std::size_t, double value) {
+                           if (value < range.least && std::isfinite(value)) [[unlikely]]
+                             range.least = value;
+                           if (value > range.most && std::isfinite(value)) [[unlikely]]
+                             range.most = value;
+                         });
+    const std::scoped_lock lock(mutex);
+    whole = {std::min(whole.least, range.least), std::max(whole.most, range.most)};
   });
-  return range;
+  return whole;
 }
 
 double huge_value(const ElementType& type) {
@@ -85,7 +95,7 @@ class ValueGenerator {
 
   // Data from a file or a formula may have a structure that the kernel needs: zeros, a symmetry, or
   // the same numbers in two buffers. So there a value decides what takes its place.
-  double operator()(double given, Random& random, std::uint64_t seed) const {
+  double operator()(double given, Random random, std::uint64_t seed) const {
     if (follows_file_ && (!type_.is_real() || !std::isfinite(given) || given == 0)) return given;
     const double draw = follows_file_ ? Random(std::bit_cast<std::uint64_t>(given) ^ seed).uniform()
                                       : random.uniform();
@@ -129,8 +139,8 @@ void vary(HostArgument& host, const Argument& argument, Fill fill, Values values
     const ValueGenerator generator(member.type, range_of(host, member), fill, values,
                                    argument.is_structured && fill != Fill::probe, may_be_updated);
     host.layout.transform(member, writable_bytes_of(host.data),
-                          [=, random = Random(seeds.next())](double given) mutable {
-                            return generator(given, random, seed);
+                          [=, random = Random(seeds.next())](std::size_t i, double given) {
+                            return generator(given, random.after(i), seed);
                           });
   }
 }
@@ -163,12 +173,12 @@ void promote(HostArgument& host, bool is_scalar) {
   std::string wide(2 * host.data.size(), '\0');
   const ElementType doubled{type.kind, sizeof(double)};
   const Layout flat(ElementType{});
-  flat.read(flat.members.front(), bytes_of(host.data),
-            [is_scalar, to = wide.data()](std::size_t i, double x) {
-              if (is_scalar) [[unlikely]]
-                x = std::strtod(fmt::format("{}", static_cast<float>(x)).c_str(), nullptr);
-              std::memcpy(to + i * sizeof x, &x, sizeof x);
-            });
+  flat.read_in_parts(flat.members.front(), bytes_of(host.data),
+                     [is_scalar, to = wide.data()](std::size_t i, double x) {
+                       if (is_scalar) [[unlikely]]
+                         x = std::strtod(fmt::format("{}", static_cast<float>(x)).c_str(), nullptr);
+                       std::memcpy(to + i * sizeof x, &x, sizeof x);
+                     });
   host.data = std::move(wide);
   host.layout.stride *= 2;
   for (auto& member : host.layout.members) member = {doubled, 2 * member.offset};
@@ -336,7 +346,7 @@ std::optional<Inputs> with_scalars_nudged(const std::vector<Argument>& arguments
     for (const auto& member : host.layout.members) {
       const double factor = 1 + 0x1p-24 * roundoffs.at(count++ % roundoffs.size());
       host.layout.transform(member, writable_bytes_of(host.data),
-                            [=](double value) { return value * factor; });
+                            [=](std::size_t, double value) { return value * factor; });
     }
   }
   return changed;
@@ -357,8 +367,8 @@ Inputs nudged(const std::vector<Argument>& arguments, Inputs inputs, const Input
                                   : member.roundoff;
       const auto nudge = [most = 2 * nudge_roundoffs * roundoff,
                           size = range_of(host, member).size(),
-                          random = Random(seeds.next())](double value) mutable {
-        const double change = std::isfinite(value) ? value * most * random.uniform() : 0;
+                          random = Random(seeds.next())](std::size_t i, double value) {
+        const double change = std::isfinite(value) ? value * most * random.after(i).uniform() : 0;
         return value + (std::abs(value + change) <= size ? change : -change);
       };
       host.layout.transform(member, writable_bytes_of(host.data), nudge);

@@ -6,16 +6,6 @@
 
 namespace tuner::kernels::spec {
 
-// Blames the candidate for what the driver refuses.
-template <typename Action>
-auto on_device(const Action& action) {
-  try {
-    return action();
-  } catch (const DeviceError& error) {
-    throw CandidateFailure(Status::launch_failed, error.what());
-  }
-}
-
 // An ArgumentIndex picks one of `values`. Throws CandidateFailure.
 inline Sample launch_all(const Backend& backend, const CompiledProgram& program,
                          const std::vector<Dispatch>& dispatches,

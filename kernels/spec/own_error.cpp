@@ -1,6 +1,7 @@
 #include "kernels/spec/own_error.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 
 #include "kernels/spec/bounds.hpp"
@@ -23,14 +24,15 @@ constexpr double double_per_float_rounding = 0x1p-29;
 constexpr double own_errors = 2;
 constexpr double usual_errors = 16;
 
-// Calls visit(scalar's index, plain value, error) for each real that both runs have written.
+// Calls visit(scalar's index, plain value, error) for each real that both runs have written, on
+// several threads.
 void for_each_error(const Output& promoted, const Layout& layout, const Expectation& plain,
                     const auto& visit) {
   const auto& members = promoted.layout().members;
   const auto& stored = promoted.comparison() == Comparison::sum ? promoted.layout() : layout;
   for (std::size_t i = 0; i < members.size() && !plain.bounds.empty(); ++i) {
     if (!members[i].type.is_real()) continue;
-    stored.read(stored.members[i], plain.bytes, [&](std::size_t element, double value) {
+    stored.read_in_parts(stored.members[i], plain.bytes, [&](std::size_t element, double value) {
       const auto at = element * promoted.layout().stride + members[i].offset;
       const auto scalar = element * members.size() + i;
       if (std::isfinite(value) && std::isfinite(plain.bounds[scalar]) &&
@@ -42,9 +44,9 @@ void for_each_error(const Output& promoted, const Layout& layout, const Expectat
 
 bool errs_within(double share, const Output& promoted, const Layout& layout,
                  const Expectation& plain) {
-  bool is_within = true;
+  std::atomic<bool> is_within = true;
   for_each_error(promoted, layout, plain, [&](std::size_t scalar, double, double error) {
-    is_within = is_within && error <= share * plain.bounds[scalar] + plain.allowance;
+    if (!(error <= share * plain.bounds[scalar] + plain.allowance) && is_within) is_within = false;
   });
   return is_within;
 }

@@ -79,6 +79,11 @@ class SizesExecutor final : public Executor {
   void collect(std::size_t shape) override { pass_on(shape, &Executor::collect); }
   void check(std::size_t shape) override { pass_on(shape, &Executor::check); }
 
+  void follow_up(std::size_t shape, const WithDevice& with_device) override {
+    pass_on(shape,
+            [&](Executor& executor, std::size_t own) { executor.follow_up(own, with_device); });
+  }
+
   [[nodiscard]] bool needs_verdict() const override {
     return all_.front().executor->needs_verdict();
   }

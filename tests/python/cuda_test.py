@@ -36,10 +36,10 @@ extern "C" __global__ void __launch_bounds__(256) twice(float* out, const float*
 
 REVERSE = """
 __global__ void reverse(float3* out, const float3* in, int n) {
-  extern __shared__ float3 all[];
-  for (int i = threadIdx.x; i < n; i += blockDim.x) all[spread * i] = in[i];
+  extern __shared__ float3 staged[];
+  for (int i = threadIdx.x; i < n; i += blockDim.x) staged[spread * i] = in[i];
   __syncthreads();
-  for (int i = threadIdx.x; i < n; i += blockDim.x) out[i] = all[spread * (n - 1 - i)];
+  for (int i = threadIdx.x; i < n; i += blockDim.x) out[i] = staged[spread * (n - 1 - i)];
 }"""
 
 

@@ -48,7 +48,9 @@ bool has_rates(const Problem& problem) { return !rates(problem, 1).unit().empty(
 std::string ShareOfLimit::text() const {
   return fmt::format("{:.{}f}% of the device's {:.0f} {}{}", 100 * share, share < 0.1 ? 1 : 0, peak,
                      is_memory_bound ? "GB/s" : "GFLOPS",
-                     is_memory_bound && share > 1 ? ", since its data fits the caches" : "");
+                     share <= 1        ? ""
+                     : is_memory_bound ? ", since its data fits the caches"
+                                       : ", which are without tensor cores");
 }
 
 // A kernel that states no traffic must at least move its buffers once.

@@ -14,6 +14,7 @@
 #include "tuner/backend/image.hpp"
 #include "tuner/core/device.hpp"
 #include "tuner/core/trial.hpp"
+#include "tuner/job/executor.hpp"
 
 namespace tuner {
 
@@ -22,6 +23,16 @@ class DeviceError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
+
+// Blames the candidate for what the driver refuses.
+template <typename Action>
+auto on_device(const Action& action) {
+  try {
+    return action();
+  } catch (const DeviceError& error) {
+    throw CandidateFailure(Status::launch_failed, error.what());
+  }
+}
 
 // Only the back end that made these knows what they point to. The last copy frees it.
 struct Buffer {

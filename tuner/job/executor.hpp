@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -39,6 +40,9 @@ class CandidateFailure : public std::runtime_error {
   std::string log_;
 };
 
+// Does something with the device held.
+using WithDevice = std::function<void(const std::function<void()>&)>;
+
 class Executor {
  public:
   virtual ~Executor() = default;
@@ -61,11 +65,15 @@ class Executor {
   virtual void build(const std::string& mode) = 0;
   virtual void forget_programs() {}  // that earlier builds have left
 
-  // The rest take an index into the prepared shapes, and all but check() hold the device.
+  // The rest take an index into the prepared shapes. The first three hold the device. Others may
+  // time beside check(), so it may read from the device but launches nothing.
   virtual void reset(std::size_t shape) = 0;  // poisons or restores the output
   virtual Sample run(std::size_t shape) = 0;
-  virtual void collect(std::size_t shape) = 0;  // copies to the host what check() reads
+  virtual void collect(std::size_t shape) = 0;  // leaves the output of one run for check()
   virtual void check(std::size_t shape) = 0;
+
+  // After check(): further runs with long work on the host between them, as a reference has.
+  virtual void follow_up(std::size_t /*shape*/, const WithDevice& /*with_device*/) {}
 
   // Runs that are neither timed nor checked, with as few pauses as can be.
   virtual void repeat(std::size_t shape, int count) {

@@ -24,10 +24,6 @@ constexpr double wait_worth_telling_s = 2;
 // first, and the others while the baseline is timed.
 constexpr int first_workers = 2;
 
-// A request waits for the worker that has built its program, unless that one compiles for this
-// long.
-constexpr double patience_s = 1;
-
 constexpr int most_failed_starts = 2;
 constexpr double listing_limit_s = 60;
 
@@ -62,6 +58,7 @@ WorkerPool::WorkerPool(PoolOptions options, Problem problem)
     : options_(std::move(options)),
       open_{.device = options_.device, .problem = std::move(problem)},
       lock_(options_.device) {
+  options_.command.has_huge_pages = !options_.device.is_cpu();
   fill();
 }
 
@@ -231,10 +228,8 @@ void WorkerPool::dispatch() {
     }
   }
   const auto start = [&](Task& task, bool where_built) {
-    const bool waits = std::ranges::any_of(slots_, [&](const Slot& slot) {
-      return slot.worker.has_built(task.request) &&
-             (slot.worker.phase() != Phase::building || slot.worker.phase_s() < patience_s);
-    });
+    const bool waits = std::ranges::any_of(
+        slots_, [&](const Slot& slot) { return slot.worker.is_worth_awaiting(task.request); });
     if (waits != where_built) return false;
     const auto slot = std::ranges::find_if(slots_, [&](const Slot& candidate) {
       return candidate.worker.phase() == Phase::idle &&

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdlib>
+#include <utility>
 
 #include "tuner/backend/backend.hpp"
 #include "tuner/backend/opencl/cache_bypass.hpp"
@@ -67,10 +68,15 @@ class Attempt {
   }
 
   void acquire_device() {
+    if (std::exchange(holds_device_, true)) return;
     enter(Phase::waiting);
     if (!channel_.await_order()) std::_Exit(EXIT_FAILURE);
     executor_.probe();  // a device that another candidate has killed must not fail this one
     launched_ = true;
+  }
+
+  void release_device() {
+    if (std::exchange(holds_device_, false)) channel_.send(Report(report::Released{}));
   }
 
   [[nodiscard]] StoppingRule rule_for(std::size_t shape) const {
@@ -81,6 +87,7 @@ class Attempt {
   }
 
   void reset(std::size_t shape) {
+    acquire_device();
     if (request_.plan.is_checked) executor_.reset(shape);
     enter(Phase::running);
   }
@@ -169,8 +176,15 @@ class Attempt {
     enter(Phase::checking);
     executor_.collect(shape);
     if (executor_.needs_verdict()) await_verdict(shapes_[shape]);
-    if (is_last) channel_.send(Report(report::Released{}));
+    if (is_last || (request_.plan.check_each_run && !is_cpu_)) release_device();
     executor_.check(shape);
+    executor_.follow_up(shape, [&](const std::function<void()>& action) {
+      const bool was_held = holds_device_;
+      acquire_device();
+      enter(Phase::checking);
+      action();
+      if (!was_held) release_device();
+    });
   }
 
   void await_verdict(const Shape& shape) {
@@ -205,6 +219,7 @@ class Attempt {
   Trial trial_;
   Steady::time_point reported_;
   bool launched_ = false;
+  bool holds_device_ = false;
 };
 
 class Server {

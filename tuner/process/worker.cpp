@@ -65,6 +65,16 @@ bool Worker::has_built(const Request& request) const {
   return built_.contains(program_key(request));
 }
 
+bool Worker::is_worth_awaiting(const Request& request) const {
+  constexpr double patience_with_compile_s = 1;
+  constexpr double least_patience_s = 0.15;
+  const auto built = built_.find(program_key(request));
+  if (built == built_.end()) return false;
+  if (phase_ == Phase::building) return phase_s_ < patience_with_compile_s;
+  const double host_s = check_s_ + (phase_ == Phase::preparing ? phase_s_ : 0);
+  return phase_ == Phase::idle || host_s < std::max(least_patience_s, built->second);
+}
+
 bool Worker::is_worn_out() const {
   constexpr double room_for_a_compile = 0.75;
   return built_.size() >= most_programs ||
@@ -173,7 +183,7 @@ WorkerEvent Worker::finish(report::Finished finished) {
   log::debug("{} after {:.2f} s of building and {:.2f} s on the device [{} {}]: {} {}",
              to_text(trial.status), build_s_, device_s_, request_.program, request_.build_mode,
              to_text(trial.configuration), trial.cause);
-  if (!is_failure(trial.status)) built_.insert(program_key(request_));
+  if (!is_failure(trial.status)) built_.emplace(program_key(request_), build_s_);
   holds_device_ = false;
   enter(Phase::idle);
   return finished;

@@ -2,9 +2,9 @@
 // it does not come back.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
-#include <set>
 #include <string>
 #include <variant>
 
@@ -26,6 +26,9 @@ class Worker {
   [[nodiscard]] double phase_s() const { return phase_s_; }
   [[nodiscard]] bool holds_device() const { return holds_device_; }
   [[nodiscard]] bool has_built(const Request& request) const;
+
+  // Whether it has, and will probably be free before another worker could build the same.
+  [[nodiscard]] bool is_worth_awaiting(const Request& request) const;
 
   // Programs pile up in a library's cache, so a worker does not serve for ever.
   [[nodiscard]] bool is_worn_out() const;
@@ -55,7 +58,7 @@ class Worker {
   std::unique_ptr<WorkerProcess> process_;
   std::int64_t memory_limit_;
   Problem problem_;
-  std::set<std::string> built_;
+  std::map<std::string, double> built_;  // with the seconds that each took
   Request request_;
   Phase phase_ = Phase::starting;
   bool holds_device_ = false;

@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <csignal>
@@ -22,19 +23,13 @@ constexpr int preload_fd = worker_socket_fd + 1;
 
 constexpr std::size_t longest_line = 300;
 
-Words environment_with_preload() {
-  Words variables;
-  auto preload = fmt::format("LD_PRELOAD=/proc/self/fd/{}", preload_fd);
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string variable = *entry;
-    if (variable.starts_with("LD_PRELOAD=")) {
-      preload += ":" + variable.substr(variable.find('=') + 1);
-    } else {
-      variables.push_back(variable);
-    }
-  }
-  variables.push_back(preload);
-  return variables;
+// Puts an item at the head of a list that is separated by colons.
+void prepend(Words& environment, const std::string& name, const std::string& item) {
+  const auto start = name + "=";
+  const auto found =
+      std::ranges::find_if(environment, [&](const auto& each) { return each.starts_with(start); });
+  if (found == environment.end()) return environment.push_back(start + item);
+  found->insert(start.size(), item + ":");
 }
 
 void forbid_core_dumps() {
@@ -53,13 +48,17 @@ WorkerProcess::WorkerProcess(const WorkerCommand& command) try {
   SubprocessOptions options{.streams = SubprocessOptions::Streams::merged,
                             .descriptors = {far_end.get()},
                             .before_exec = forbid_core_dumps};
+  Words environment;
+  for (char** entry = environ; *entry != nullptr; ++entry) environment.emplace_back(*entry);
+  if (command.has_huge_pages) prepend(environment, "GLIBC_TUNABLES", "glibc.malloc.hugetlb=1");
   Descriptor library;
   if (!command.preload.empty()) {
     library = Descriptor(open(command.preload.c_str(), O_RDONLY | O_CLOEXEC));
     if (!library) throw StartError(command.preload, errno);
     options.descriptors.push_back(library.get());
-    options.environment = environment_with_preload();
+    prepend(environment, "LD_PRELOAD", fmt::format("/proc/self/fd/{}", preload_fd));
   }
+  options.environment = std::move(environment);
   process_.emplace(command.arguments, options);
   log::debug("Worker {} has started.", process_->pid());
 } catch (const StartError& error) {

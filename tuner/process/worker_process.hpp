@@ -10,6 +10,9 @@ namespace tuner {
 struct WorkerCommand {
   std::vector<std::string> arguments;  // the first is the program's path
   std::string preload;                 // a shared library that replaces the linked one, or empty
+
+  // They halve the cost of fresh memory, but would change the times of a processor's kernels.
+  bool has_huge_pages = false;
 };
 
 struct Ending {

@@ -13,11 +13,14 @@ class Random {
   explicit Random(std::uint64_t seed) : state_(seed) {}
 
   std::uint64_t next() {
-    std::uint64_t bits = state_ += 0x9e3779b97f4a7c15U;
+    std::uint64_t bits = state_ += step;
     bits = (bits ^ (bits >> 30U)) * 0xbf58476d1ce4e5b9U;
     bits = (bits ^ (bits >> 27U)) * 0x94d049bb133111ebU;
     return bits ^ (bits >> 31U);
   }
+
+  // As it will be after that many draws.
+  [[nodiscard]] Random after(std::uint64_t draws) const { return Random(state_ + draws * step); }
 
   // In [0, 1).
   double uniform() { return static_cast<double>(next() >> 11U) * 0x1p-53; }
@@ -38,6 +41,7 @@ class Random {
   }
 
  private:
+  static constexpr std::uint64_t step = 0x9e3779b97f4a7c15U;
   std::uint64_t state_;
 };
 

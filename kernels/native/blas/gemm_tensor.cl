@@ -73,6 +73,15 @@ INLINE void put_pair(__global stored* to, real first, real second) {
   *(__global uint*)to = bits;
 }
 
+// The built-in conversions take seconds to compile, once for each sum.
+INLINE void put_number(__global stored* to, real value, real beta) {
+  ushort bits = beta == 0 ? 0 : *(__global ushort*)to;
+  real old;
+  __asm__("cvt.f32.f16 %0, %1;" : "=f"(old) : "h"(bits));
+  __asm__("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value + beta * old));
+  *(__global ushort*)to = bits;
+}
+
 #else
 
 typedef struct {
@@ -119,6 +128,7 @@ INLINE void multiply_block(const Operands* of, uint i, uint j, real* sums) {
 }
 
 INLINE void put_pair(__global stored* to, real first, real second) { *(__global real2*)to = (real2)(first, second); }
+INLINE void put_number(__global stored* to, real value, real beta) { update(to, value, beta); }
 
 #endif
 
@@ -244,8 +254,7 @@ void gemm(int m, int n, int k, int part_k, int count, int has_parts, int turns, 
       if (has_parts) {
         parts[x * m + y] = sum;
       } else {
-        __global stored* to = c + (x * ldc + y);
-        SET(to, beta == 0 ? alpha * sum : alpha * sum + beta * GET(1, to));
+        put_number(c + (x * ldc + y), alpha * sum, beta);
       }
     }
   }

@@ -66,7 +66,8 @@ Parameters read_parameters(const Entry& file, const std::optional<Shape>& at) {
   }
   const auto space = file.at("ConfigurationSpace");
   if (const auto astray = file.find("Conditions")) astray->fail("it belongs in ConfigurationSpace");
-  if (const auto astray = space.find("Constraints"); astray && !space.find("Conditions"))
+  if (const auto astray = space.find("Constraints");
+      astray && !astray->items().empty() && !space.find("Conditions"))
     astray->fail("T1 calls these Conditions");
   const auto list = space.at("TuningParameters");
   if (list.items().empty() || list.items().size() > most_parameters)

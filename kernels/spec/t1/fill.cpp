@@ -90,7 +90,7 @@ std::string random_data(const Entry& entry, const Filling& filling, double bound
   auto data = zeros(entry, filling);
   const Layout flat(ElementType{filling.argument.type.kind, filling.argument.type.scalar_bytes});
   flat.transform(flat.members.front(), writable_bytes_of(data),
-                 [=](double) mutable { return bound * random.uniform(); });
+                 [=](std::size_t i, double) { return bound * random.after(i).uniform(); });
   return data;
 }
 
