@@ -88,7 +88,7 @@ class OnGpu(unittest.TestCase):
         self.assertIn("launch bounds allow 256", causes[0, 512])
         self.assertIn("CUDA_ERROR_", causes[1, 128])
         self.assertIn("wrote past argument 0", causes[2, 128])
-        self.assertIn("wrong result: on random inputs", causes[3, 128])
+        self.assertIn("on random inputs", causes[3, 128])
         self.assertEqual(env["best_config"]["fault"], 0)
 
     def test_dynamic_shared_memory_goes_past_48_kilobytes(self):

@@ -7,7 +7,7 @@
 namespace tuner::kernels::native {
 namespace {
 
-constexpr int most_native_sets = 6;
+constexpr int most_native_sets = 8;
 
 class BlasTask final : public Task {
  public:

@@ -95,6 +95,56 @@ INLINE void stash(Layout tile, const real* held, __local real* to, uint pitch) {
   }
 }
 
+#if BUFFERS > 2
+
+// NVIDIA's cards can copy to local memory in the background, without registers.
+#define COPY(space, bytes)                                                                                    \
+  if (width * REAL_BYTES == bytes)                                                                            \
+  __asm__ volatile("{ .reg .pred p; setp.eq.u32 p, %2, 0; cp.async." space ".shared.global.L2::128B [%0], [%1], " \
+                   #bytes ", p; }" ::"r"((uint)(size_t)target), "l"(source), "r"((uint)is_inside) : "memory")
+
+// To turn a tile, a warp takes 8 terms of each of 4 lines, which fall on all banks.
+INLINE void copy_vectors(Layout tile, uint width, bool is_whole, __global const real* from, uint leading,
+                         uint length, uint lines, __local real* to, uint pitch) {
+  const uint per_line = tile.length / width;
+  const uint both = per_line | GROUP | (tile.turns ? 8 : 0);
+  const uint lanes = both & -both;
+  const uint x = (uint)get_local_id(0) % lanes * width;
+  const uint y = (uint)get_local_id(0) / lanes;
+  from += y * (size_t)leading + x;
+  to += tile.turns ? x * pitch + y : y * pitch + x;
+#pragma unroll
+  for (uint line = 0; line < tile.lines; line += GROUP / lanes) {
+    if (line + GROUP / lanes > tile.lines && y + line >= tile.lines) continue;
+#pragma unroll
+    for (uint place = 0; place < tile.length; place += lanes * width) {
+      __global const real* source = from + line * (size_t)leading + place;
+      __local real* target = to + (tile.turns ? place * pitch + line : line * pitch + place);
+      const bool is_inside = is_whole || (x + place < length && y + line < lines);
+      COPY("ca", 4);
+      COPY("ca", 8);
+      COPY("cg", 16);
+    }
+  }
+}
+
+// In the place of fetch and stash.
+INLINE void start_copy(Layout tile, __global const real* from, uint leading, bool is_aligned,
+                       uint extent_left, uint terms_left, __local real* to, uint pitch) {
+  const uint length = tile.turns ? terms_left : extent_left;
+  const uint lines = tile.turns ? extent_left : terms_left;
+  const bool is_whole = length >= tile.length && lines >= tile.lines;
+  if (!tile.turns && tile.width > 1 && is_aligned && is_whole) {
+    copy_vectors(tile, tile.width, true, from, leading, length, lines, to, pitch);
+  } else if (is_whole) {
+    copy_vectors(tile, 1, true, from, leading, length, lines, to, pitch);
+  } else {
+    copy_vectors(tile, 1, false, from, leading, length, lines, to, pitch);
+  }
+}
+
+#endif
+
 INLINE void multiply(__local const real* restrict a, __local const real* restrict b,
                      vector_m (*restrict sums)[VECTORS_M]) {
 #pragma unroll 1
@@ -176,9 +226,23 @@ void gemm(int m, int n, int k, int part_k, int count, int has_parts, int turns, 
     for (int i = 0; i < VECTORS_M; ++i) sums[j][i] = 0;
   }
 
-  // With two buffers, the first round only fetches; the others multiply while the next tiles come.
+  // With several buffers, the first rounds only fetch; the others multiply while the next tiles come.
   uint filling = 0;
   for (int fetched = 0; fetched < terms + (BUFFERS - 1) * TILE_K; fetched += TILE_K) {
+#if BUFFERS > 2
+    __asm__ volatile("cp.async.wait_group %0;" ::"n"(BUFFERS - 2) : "memory");
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (fetched < terms) {
+      start_copy(layout_a, a, lda, is_a_aligned, m - first_row, terms - fetched, tiles_a + filling * TILE_K * PITCH_A, PITCH_A);
+      start_copy(layout_b, b, ldb, is_b_aligned, n - first_column, terms - fetched, tiles_b + filling * TILE_K * PITCH_B, PITCH_B);
+      a += TURNS_A ? TILE_K : TILE_K * (size_t)lda;
+      b += TURNS_B ? TILE_K : TILE_K * (size_t)ldb;
+    }
+    __asm__ volatile("cp.async.commit_group;" ::: "memory");
+    filling = filling == BUFFERS - 1 ? 0 : filling + 1;
+    if (fetched >= (BUFFERS - 1) * TILE_K)
+      multiply(tiles_a + filling * TILE_K * PITCH_A + row, tiles_b + filling * TILE_K * PITCH_B + column, sums);
+#else
     real held_a[SHARE_A * LOAD_A];
     real held_b[SHARE_B * LOAD_B];
     const bool fetches = BUFFERS == 1 || fetched < terms;
@@ -202,6 +266,7 @@ void gemm(int m, int n, int k, int part_k, int count, int has_parts, int turns, 
 #else
     multiply(tiles_a + row, tiles_b + column, sums);
     barrier(CLK_LOCAL_MEM_FENCE);
+#endif
 #endif
   }
 

@@ -141,7 +141,10 @@ Suite load_suite(const std::string& name, const SuiteChoices& choices) {
   }
   const Entry file(is_file ? read_file(name) : std::string(embedded_config(built_in)), name);
   if (const auto kernel = file.find("KernelSpecification")) {
-    const auto function = kernel->at("KernelName").identifier();
+    const auto function =
+        kernels::spec::Program{.kernel_name = kernels::spec::read_kernel_name(
+                                   kernel->at("KernelName"), kernels::spec::language_in(*kernel))}
+            .name();
     return {.name = function, .runner = "kernel", .cases = {{function}}};
   }
   const auto summary = file.find("summary");
