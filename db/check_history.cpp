@@ -28,16 +28,16 @@ bool StoredCheck::is_after(const StoredCheck& other) const {
 
 void CheckHistory::add(const IndexedRun& run, int configuration, bool passed) {
   const StoredCheck check{&run, configuration, passed};
-  auto& last = last_[{run.problem, check.configuration, run.is_imported(), run.hardware,
+  auto& last = last_[{run.checked_problem, check.configuration, run.is_imported(), run.hardware,
                       run.library, run.identity}];
   if (last.run == nullptr || check.is_after(last)) last = check;
-  if (!run.is_imported()) local_problems_.insert(run.problem);
+  if (!run.is_imported()) local_problems_.insert(run.checked_problem);
 }
 
 const StoredCheck* CheckHistory::last_local_check(const IndexedRun& run, int configuration) const {
   const StoredCheck* last = nullptr;
   const auto first = [&](bool imported) {
-    return last_.lower_bound({run.problem, configuration, imported, 0, 0, 0});
+    return last_.lower_bound({run.checked_problem, configuration, imported, 0, 0, 0});
   };
   for (auto entry = first(false), end = first(true); entry != end; ++entry) {
     const auto& check = entry->second;
@@ -50,7 +50,8 @@ const StoredCheck* CheckHistory::last_local_check(const IndexedRun& run, int con
 // or with the run's own.
 bool CheckHistory::has_standing_failure(const IndexedRun& run, int configuration) const {
   const auto first_on = [&](int hardware) {
-    return last_.lower_bound({run.problem, configuration, run.is_imported(), hardware, 0, 0});
+    return last_.lower_bound(
+        {run.checked_problem, configuration, run.is_imported(), hardware, 0, 0});
   };
   const auto begin = first_on(run.hardware);
   const auto end = first_on(run.hardware + 1);
@@ -77,7 +78,7 @@ Judgement CheckHistory::judge(const IndexedRun& run, int set) const {
 }
 
 bool CheckHistory::confirms_a_set_of(const IndexedRun& run) const {
-  if (!local_problems_.contains(run.problem)) return false;
+  if (!local_problems_.contains(run.checked_problem)) return false;
   return std::ranges::any_of(run.passed_sets, [&](int set) {
     const auto* last = last_local_check(run, set);
     return last != nullptr && last->passed && last->run->started_at >= run.imported_at;

@@ -50,6 +50,7 @@ struct IndexedRun {
   int device_row = 0;
   int library_path = 0;
   int problem = 0;
+  int checked_problem = 0;  // without its criterion, since a set is right or wrong under all
   int hardware = 0;
   int identity = 0;  // of the device
   int library = 0;   // with its build options

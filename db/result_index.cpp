@@ -15,6 +15,20 @@ auto subject_key(const IndexedRun* run) {
   return std::tuple(run->problem, run->identity, run->library, run->is_imported(), run->has_table);
 }
 
+// The key has the precision, the arguments and the kernel, each ended by a zero.
+std::string without_criterion(std::string key) {
+  if (key.find(objective_argument) == std::string::npos &&
+      key.find(cold_cache_argument) == std::string::npos)
+    return key;
+  const auto begin = key.find('\0') + 1;
+  const auto length = key.find('\0', begin) - begin;
+  read_or_pass_over(true, [&] {
+    const auto plain = with_criterion({.arguments = read_values(key.substr(begin, length))}, {});
+    key.replace(begin, length, Json(plain.arguments).dump());
+  });
+  return key;
+}
+
 }  // namespace
 
 ResultIndex::ResultIndex(const Database& database, const std::string& kernel)
@@ -46,6 +60,7 @@ void ResultIndex::read_runs(const std::string& kernel) {
     run.device_row = texts_(row.view("device_id"));
     std::tie(run.hardware, run.identity) = devices[run.device_row];
     run.problem = key_of(row, {"precision", "arguments", "kernel"});
+    run.checked_problem = texts_(without_criterion(texts_.text(run.problem)));
     run.library = key_of(row, {"software_id", "build_options"});
     run.library_path = texts_(row.view("software_path"));
     run.is_other_tuners = row.view("command") == "import";
@@ -358,8 +373,11 @@ std::vector<Verdict> ResultIndex::local_verdicts() const {
   const auto checks = checks_.local_checks();
   std::vector<Verdict> verdicts;
   verdicts.reserve(checks.size());
-  for (const auto& [run, configuration, passed] : checks)
-    verdicts.push_back({subject_of(*run), read_values(texts_.text(configuration)), passed});
+  for (const auto& [run, configuration, passed] : checks) {
+    auto subject = subject_of(*run);
+    subject.problem = with_criterion(std::move(subject.problem), {});
+    verdicts.push_back({std::move(subject), read_values(texts_.text(configuration)), passed});
+  }
   return verdicts;
 }
 

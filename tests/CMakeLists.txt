@@ -78,6 +78,11 @@ add_optional_test(gemm_workload_test half)
 add_optional_test(gemm_workload_test double)
 add_optional_test(rng_test curand)
 add_optional_test(tune_test half)
+add_optional_test(cuda_test nvrtc)
+if(TEST cuda_test_nvrtc)  # `tools/setup.sh test` puts NVRTC there, if the system has none
+  set_tests_properties(cuda_test_nvrtc PROPERTIES ENVIRONMENT_MODIFICATION
+    LD_LIBRARY_PATH=path_list_append:${PROJECT_BINARY_DIR}/nvrtc/nvidia/cu13/lib)
+endif()
 
 # The service is tested from outside, with the distribution's Python, which has its packages.
 find_program(SYSTEM_PYTHON python3 PATHS /usr/bin NO_DEFAULT_PATH REQUIRED)
@@ -95,4 +100,5 @@ if(TUNER_PYTHON)
     add_tuner_test(python_${name} ${CMAKE_CURRENT_SOURCE_DIR}/python PYTHONPATH=${PROJECT_BINARY_DIR}/python
       ${SYSTEM_PYTHON} -B -m unittest ${name})
   endforeach()
+  set_tests_properties(python_cuda_test PROPERTIES SKIP_REGULAR_EXPRESSION "OK \\(skipped=")
 endif()

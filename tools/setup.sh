@@ -49,6 +49,15 @@ install_second_driver() {
   echo "$folder/libintelocl.so" >"$folder/intel.icd"
 }
 
+# The CUDA examples are compiled even without a GPU.
+install_nvrtc() {
+  local folder=$root/build/nvrtc
+  [[ ! -d $folder && $(/sbin/ldconfig -p) != *libnvrtc.so.1[123]* ]] || return 0
+  echo "Installing NVRTC in $folder" >&2
+  /usr/bin/python3 -m pip install --quiet --target "$folder" 'nvidia-cuda-nvrtc==13.*' >&2 ||
+    echo "That failed, so its tests are skipped" >&2
+}
+
 # The folder, the target, and CMake's flags.
 build() {
   local generator=() jobs
@@ -70,6 +79,7 @@ case ${1:-} in
     # Debian 13 lacks it.
     if apt-cache show oclgrind &>/dev/null; then install oclgrind; fi
     install_second_driver
+    install_nvrtc
     build build all -DTUNER_TESTS=ON "${with_python[@]}" -DTUNER_WERROR="${TUNER_WERROR:-OFF}"
     exec ctest --test-dir "$root/build" --output-on-failure "${@:2}"
     ;;

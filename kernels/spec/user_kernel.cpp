@@ -143,6 +143,7 @@ UserKernel::UserKernel(std::vector<KernelSpec> specs, const ArgumentData& data,
       program_identity(spec().program) + (data.identity ? data.identity() : of_arguments);
   for (const auto& parameter : parameters.list)
     identity += parameter.is_macro ? "" : " no " + parameter.name;
+  if (spec().language == Language::cuda) identity += " cuda";
   if (spec().reference) identity += program_identity(*spec().reference);
   if (has_names) {
     for (const auto& [name, values] : parameters.in_order())

@@ -143,7 +143,9 @@ class Case(unittest.TestCase):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="tuner-test-")))
         self.database = self.folder / "results.db"
         # How long a search takes must depend on no earlier test, and on no other tuner.
-        apart = self.enterContext(tempfile.TemporaryDirectory(prefix="tuner-test-"))
+        # A killed server's workers may still write to it for a moment.
+        apart = self.enterContext(
+            tempfile.TemporaryDirectory(prefix="tuner-test-", ignore_cleanup_errors=True))
         folders = dict.fromkeys(["POCL_CACHE_DIR", "TUNER_LOCK_DIR", "XDG_CACHE_HOME"], apart)
         self.enterContext(mock.patch.dict(os.environ, folders))
 

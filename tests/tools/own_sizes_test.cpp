@@ -107,7 +107,7 @@ TEST_CASE_METHOD(SizedKernel, "The header's formulas give what the file's expres
     const auto global = tuner::as_real(tuner::Expression(text, scope).evaluate({}));
     expected += global > 0 ? fmt::format("{} {};", (n + 499) / 500, global) : "0 0;";
   }
-  CHECK(host_output(R"(add_launch first = {"", 0, {0}, {0}, 0, {0}, {0}};
+  CHECK(host_output(R"(add_launch first = {"", 0, {0}, {0}, 0, {0}, {0}, 0};
                        const size_t count = add_launches(add_entries, sizes, &first, 1);
                        printf("%zu %zu;", count, first.global[0]);)",
                     cases) == expected);

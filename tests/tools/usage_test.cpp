@@ -88,7 +88,7 @@ TEST_CASE("Without a device, the message says what to do") {
   for (const char* line : {"devices", "--kernel xgemm"}) {
     const auto outcome = run_tuner(line, {}, {"OCL_ICD_VENDORS=" + no_drivers.path()});
     CHECK(outcome.status == 1);
-    CHECK_THAT(outcome.err, has("no OpenCL device") && has("pocl-opencl-icd"));
+    CHECK_THAT(outcome.err, has("no OpenCL or CUDA device") && has("pocl-opencl-icd"));
   }
   CHECK_THAT(run_tuner("devices", {}, {"POCL_DEVICES=none"}).err, has("has no device"));
 }

@@ -13,6 +13,7 @@
 #include "tools/app/selection.hpp"
 #include "tuner/core/log.hpp"
 #include "tuner/core/text.hpp"
+#include "tuner/measure/objective.hpp"
 
 namespace tuner::app {
 namespace {
@@ -205,7 +206,9 @@ class Comparer {
 
   std::vector<std::optional<WinnerRace>> measure(const std::vector<Winners>& groups,
                                                  db::Database& database) const {
-    const auto device = request_.device.resolve(context_);
+    const auto first = groups.empty() ? std::nullopt : runnable_problem(groups[0][0].subject);
+    const auto device =
+        request_.device.resolve(context_, first ? kernels::language_of(*first) : Language::opencl);
     std::vector<std::optional<WinnerRace>> races(groups.size());
     std::map<std::size_t, Problem> fit;
     std::vector<Problem> problems;
@@ -221,6 +224,8 @@ class Comparer {
           runnable = Problem{kernel->name(), problem.precision, kernel->arguments({})};
         if (!runnable || is_sweep(problem))
           throw InputError("it is no kernel that can be timed here");
+        if (!Objective(problem).is_time())
+          throw InputError("its winners are not those with the least time");
         kernels::require_fit(kernels::kernel_for(*runnable), *runnable, device);
         problems.push_back(fit[i] = with_companions(*runnable, device, database));
       } catch (const InputError& error) {

@@ -59,7 +59,8 @@ class Failures {
   using Key = std::tuple<std::string, std::string, bool>;
 
   static Key key(const db::Winner& winner, bool is_imported) {
-    return {to_text(winner.subject.problem), winner.subject.device.hardware_id(), is_imported};
+    return {to_text(with_criterion(winner.subject.problem, {})),
+            winner.subject.device.hardware_id(), is_imported};
   }
 
   std::map<Key, std::string> latest_;

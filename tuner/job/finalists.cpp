@@ -57,11 +57,7 @@ double Pace::metering_s() const {
   return static_cast<double>(shapes) * (meter_settling_s + meter_window_s);
 }
 
-double Pace::first_check_s() const {
-  return job_.domain.size() == 1 && baseline_.check_s <= longest_repeated_check_s
-             ? 0
-             : baseline_.check_s;
-}
+double Pace::first_check_s() const { return job_.domain.size() == 1 ? 0 : baseline_.check_s; }
 
 double Pace::baseline_turn_s() const { return turn_s(search_.leaderboard().baseline()); }
 
@@ -90,16 +86,18 @@ Pace::Closing Pace::closing_with(int most_sets) const {
     const double each_s =
         contender != nullptr ? std::max(contender->build_s, build_s()) : build_s();
     const double turn = contender != nullptr ? turn_s(*contender) : baseline_turn_s();
-    const double checked_s = job_.domain.size() == 1 ? turn + first_check_s() : baseline_.check_s;
+    const double checked_s = job_.domain.size() == 1 ? turn : baseline_.check_s;
     longest_build_s = std::max(longest_build_s, (1 + effort.builds) * each_s);
     all_builds_s += (1 + effort.builds + effort.builds_beside) * each_s;
     closing.shortest_race_s += rounds * (turn + metering_s()) + checked_s;
     if (contender != nullptr)
       closing.shortest_race_s += job_.parts[contender->part].builds_in_final * each_s;
-    closing.verification_s +=
-        effort.turns *
-            (job_.domain.size() == 1 ? turn + first_check_s() / workers_ : baseline_turn_s()) +
-        checked_s * verification_runs;
+    // The workers check side by side.
+    const double verifying_turn_s =
+        job_.domain.size() == 1 && contender != nullptr
+            ? tuner::turn_s(contender->call_ms, baseline_.check_s / workers_)
+            : baseline_turn_s();
+    closing.verification_s += effort.turns * verifying_turn_s + checked_s * verification_runs;
   };
   for (const auto& aim : aims_of_singles(job_, leaderboard)) {
     const auto* leader = leaderboard.best(aim);

@@ -16,8 +16,13 @@ std::string objective_text(const std::string& typed) {
   const auto text =
       std::regex_replace(lower_case(trimmed(typed)), std::regex(R"(\s*([-+*/%(),<>=])\s*)"), "$1");
   try {
+    if (text.find_first_of("'\"") != std::string::npos) throw InputError("it has a quote");
     if (Expression(text, metrics, {}).variables().empty()) throw InputError("it names no metric");
-  } catch (const InputError& error) {
+    const NamedValues least{{"time", 1.0},           {energy_metric, 1.0}, {scratch_metric, 0.0},
+                            {registers_metric, 1.0}, {spills_metric, 0.0}, {shared_metric, 0.0}};
+    if (!(as_real(Expression(text, {}, least).evaluate({})) > 0))
+      throw InputError("it must stay above 0, as 'time * (1 + spill_bytes)' does");
+  } catch (const std::runtime_error& error) {
     throw InputError(
         fmt::format("the objective is an expression of {}: {}", join(metrics), error.what()));
   }
@@ -40,7 +45,8 @@ double Objective::cost(const Measurement& measurement, Clock clock) const {
 
 double Objective::estimate(Measurement measurement) const {
   constexpr double usual_watts = 200;
-  measurement.metrics[energy_metric] = usual_watts * median_ms(measurement.samples) / 1000;
+  if (is_metered())
+    measurement.metrics[energy_metric] = usual_watts * median_ms(measurement.samples) / 1000;
   return cost(measurement);
 }
 

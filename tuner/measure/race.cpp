@@ -72,7 +72,6 @@ class Race {
         disqualify(i, trial);
       } else {
         add_turn(i, trial.measurements);
-        if (trial.check_s > longest_repeated_check_s) requests_[i].plan.is_checked = false;
       }
     }
     add_up();
@@ -141,7 +140,6 @@ RaceResult race(Runner& runner, std::vector<Request> requests, const RaceRules& 
 }
 
 double turn_s(double call_ms, double check_s) {
-  if (check_s > longest_repeated_check_s) check_s = 0;
   return std::max(call_ms, RaceRules{}.plan.time_ms) / 1000 + reset_and_check * check_s +
          turn_overhead_s;
 }

@@ -25,9 +25,6 @@ struct RaceRules {
   bool has_many_shapes = false;
 };
 
-// A longer check is made only in an entrant's first turn.
-inline constexpr double longest_repeated_check_s = 0.05;
-
 // With several shapes each gets less time.
 inline constexpr SamplingPlan plan_for_many_shapes{
     .settled_runs = 4, .max_runs = 10, .time_ms = 4, .warm_up_ms = 0.1};

@@ -69,8 +69,7 @@ void write_runs(std::ostream& out, const db::Database& database, const Selection
   const auto has_criterion = [&](const db::StoredRun& run) {
     return criterion_of(run.subject.problem) == selection.problem.criterion;
   };
-  if (!selection.problem.criterion.empty() ||
-      (format.write_runs == nullptr && std::ranges::any_of(runs, has_criterion)))
+  if (!selection.problem.criterion.empty() || format.write_runs == nullptr)
     std::erase_if(runs, std::not_fn(has_criterion));
   if (runs.empty())
     throw JobError(

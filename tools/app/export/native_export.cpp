@@ -27,7 +27,7 @@ std::string native_export(const db::Winner& winner) {
   const kernels::native::Recipe recipe(variant, set, problem.arguments);
   const auto prefix = "tuned_" + problem.kernel;
   return fill_in(embedded_config("native.h.in"),
-                 {{"PROBLEM", to_text(problem)},
+                 {{"PROBLEM", to_text(with_criterion(problem, {}))},
                   {"PARAMETERS", to_text(set)},
                   {"ABOUT", join(recipe.about, "\n   ")},
                   {"SOURCE", recipe.definitions + variant.source()},

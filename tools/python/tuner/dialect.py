@@ -19,9 +19,12 @@ def _language_of(source: sources.Source) -> str:
 
 
 def _holds(argument: Argument, symbol: Buffer) -> bool:
-    if not isinstance(argument, Buffer) or argument.data().nbytes != symbol.data().nbytes:
+    """Two arrays of one repeated value are equal by chance."""
+    if not isinstance(argument, Buffer):
         return False
-    return argument.data().tobytes("A") == symbol.data().tobytes("A")
+    ours, theirs = argument.data().ravel("K"), symbol.data().ravel("K")
+    is_equal = ours.dtype == theirs.dtype and ours.tobytes() == theirs.tobytes()
+    return is_equal and (argument.array is symbol.array or bool((ours != ours[:1]).any()))
 
 
 class Dialect:
