@@ -57,6 +57,11 @@ TEST_CASE_METHOD(CudaFile, "One source has other results in each language") {
   CHECK(open().arguments != in_cuda);
 }
 
+TEST_CASE_METHOD(CudaFile, "A benchmark's whole numbers are macros") {
+  problem["BenchmarkConfig"] = {{"PRECISION", 32}, {"backend", "nvrtc"}, {"a -G", 1}};
+  CHECK(open().user_kernel->spec().program.options == " -DPRECISION=32");
+}
+
 TEST_CASE_METHOD(CudaFile, "What a language lacks is refused by name") {
   auto& x = kernel()["Arguments"][1];
   x["MemoryType"] = "Local";

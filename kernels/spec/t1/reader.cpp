@@ -97,6 +97,18 @@ Program read_program_entry(const Entry& own, const Entry& kernel, const Scope& s
           .launch = read_launch_rule(has_own_launch ? own : kernel, scope, language)};
 }
 
+// The CUDA files of the benchmark suite BAT keep further macros there.
+std::string benchmark_macros(const Entry& file) {
+  const auto settings = file.find("BenchmarkConfig");
+  if (!settings) return {};
+  std::string options;
+  for (const auto& [name, text] : settings->texts()) {
+    if (identifiers_in(name).contains(name) && parse_number<std::int64_t>(text))
+      options += fmt::format(" -D{}={}", name, text);
+  }
+  return options;
+}
+
 ProgramText read_source(const Entry& own, const Entry& kernel, const fs::path& folder) {
   return read_program(source_files(own, kernel, folder), include_folders(own, kernel, folder));
 }
@@ -150,6 +162,7 @@ KernelSpec read_spec(const Entry& file, const std::optional<Shape>& sizes) {
   if (const auto own = kernel.find("ReferenceKernel"); own && !spec.has_reference_data())
     spec.reference = read_program_entry(*own, kernel, scope);
   for_each_program(spec, kernel, [&](Program& program, const Entry& own) {
+    if (spec.language == Language::cuda) program.options += benchmark_macros(file);
     const auto launches = own.items_at("Launches");
     if (!launches.empty())
       program.launches = read_sequence(launches, own, scope, names, spec.language);
