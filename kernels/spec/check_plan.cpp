@@ -202,7 +202,8 @@ class CheckPlanner {
     if (has(Accuracy::coarser) || bounds_a<float>()) sets_.push_back(promoted);
   }
 
-  // Those that the reference both changes and reads, as far as is known.
+  // Tells the workers, with a digit for each argument, which ones a run both reads and changes.
+  // Only those are restored between metered runs, since the meter counts that copy too.
   void note_restored_buffers() const {
     std::ofstream file(search_.files.at(attachment::restored));
     for (std::size_t i = 0; i < arguments_.size(); ++i) {

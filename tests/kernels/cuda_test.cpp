@@ -62,6 +62,14 @@ TEST_CASE_METHOD(CudaFile, "A benchmark's whole numbers are macros") {
   CHECK(open().user_kernel->spec().program.options == " -DPRECISION=32");
 }
 
+TEST_CASE_METHOD(CudaFile, "A struct's fields are aligned as in CUDA") {
+  kernel()["Arguments"][0].update(
+      {{"Type", "custom"}, {"TypeSize", 64}, {"Fields", {"float3", "float", "int32", "double4"}}});
+  CHECK(open().user_kernel->spec().arguments[0].layout().members.back().offset == 56);
+  kernel()["Arguments"][0].update({{"TypeSize", 48}, {"Fields", {"float", "double4"}}});
+  CHECK(open().user_kernel->spec().arguments[0].layout().members.back().offset == 40);
+}
+
 TEST_CASE_METHOD(CudaFile, "What a language lacks is refused by name") {
   auto& x = kernel()["Arguments"][1];
   x["MemoryType"] = "Local";
@@ -104,8 +112,9 @@ TEST_CASE("The example compiles, with its template and its symbol", "[optional][
 TEST_CASE("The compiler tells a kernel's arguments and resources", "[optional][nvrtc]") {
   const auto compiler = nvrtc();
   if (!compiler) return;
-  const auto kernel = compiler
-                          ->compile(R"(
+  const auto kernel =
+      compiler
+          ->compile(R"(
     #include <stdint.h>
     typedef double real;
     struct Pair { float a; int b; };
@@ -116,8 +125,8 @@ TEST_CASE("The compiler tells a kernel's arguments and resources", "[optional][n
       __syncthreads();
       out[threadIdx.x] = staged[n];
     }})",
-                                    {.kernels = {"demo::k"}}, capability)
-                          .declarations.at("demo::k");
+                    {.flags = "-O3 -Xptxas -O2", .kernels = {"demo::k"}}, capability)
+          .declarations.at("demo::k");
   std::vector<std::string> names;
   for (const auto& argument : kernel.arguments) names.push_back(argument.name);
   CHECK(names == Words{"double*", "float3*", "unsigned long", "Pair"});

@@ -50,7 +50,7 @@ std::string ShareOfLimit::text() const {
                      is_memory_bound ? "GB/s" : "GFLOPS",
                      share <= 1        ? ""
                      : is_memory_bound ? ", since its data fits the caches"
-                                       : ", which are without tensor cores");
+                                       : ", which were measured on its plain arithmetic units");
 }
 
 // A kernel that states no traffic must at least move its buffers once.

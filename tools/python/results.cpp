@@ -79,6 +79,8 @@ Json results_json(const db::Database& database, const app::Summary& summary) {
             {"metrics", best.metrics}}},
           {"best_by_size", by_size_json(summary)},
           {"speedup", result.baseline ? Json(result.baseline->time_ms / best.time_ms) : Json()},
+          {"objective", Objective(problem).text()},
+          {"gain", summary.gain() ? Json(*summary.gain()) : Json()},
           {"metered", app::front_json(result.metered)},
           {"reference", summary.reference_account},
           {"warnings", warnings_of(summary)},

@@ -49,6 +49,7 @@ class Race {
     if (!rules_.has_many_shapes)
       std::erase_if(unbuilt, [&](std::size_t i) { return runner_.has_built(requests_[i]); });
     std::vector<Request> builds;
+    // With one shape these runs only build, so they need not wait for the meter.
     for (const auto i : unbuilt)
       builds.emplace_back(requests_[i]).plan.is_metered &= rules_.has_many_shapes;
     const auto trials = run_all(runner_, builds);

@@ -86,7 +86,13 @@ std::vector<ElementType> read_fields(const Entry& argument, const ElementType& t
   for (const auto& field : argument.items_at("Fields")) {
     const auto known = named_type(lower_case(trimmed(field.text())), language);
     if (!known) field.fail(fmt::format("'{}' is no type of a number or a vector", field.text()));
-    fields.push_back(*known);
+    // CUDA aligns nothing to more than 16 bytes, so a double4 lies as two double2 do.
+    auto part = *known;
+    if (language == Language::cuda && part.bytes() == 32) {
+      part.scalars /= 2;
+      fields.push_back(part);
+    }
+    fields.push_back(part);
   }
   if (const auto bytes = fields.empty() ? type.bytes() : Layout(fields).stride;
       bytes != type.bytes())

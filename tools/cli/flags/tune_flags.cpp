@@ -15,7 +15,7 @@ void TuneFlags::declare(Flags& flags) {
   search.declare(flags);
   common.declare_library(flags);
   flags.option("--output", "DIR", output,
-               "Also export the winners there, as CLBlast's files or in the format opencl");
+               "Also export the winners there, as CLBlast's files or a kernel's header");
   flags.toggle("--for-upstream", for_upstream,
                "Also time the stock tuners' sets, outside the budget, for CLBlast's database");
   flags.toggle("--unrestricted", unrestricted,

@@ -71,7 +71,7 @@ class Problem:
         pairs = zip(self.kernel["Arguments"], arguments)
         return {entry["Name"]: data for entry, data in pairs if entry.get("MemType") == "Constant"}
 
-    def launcher(self, chosen: Set, arguments: list[Any]) -> Callable[[], None]:
+    def launcher(self, chosen: Set, arguments: list[Any]) -> Callable[[], object]:
         """The arrays are CuPy's."""
         import cupy
         name = self.kernel["KernelName"]

@@ -37,7 +37,7 @@ def engine_objective(
     if name not in (metrics or {}):
         if is_higher_better:
             raise InputError(f"tuner minimises the objective {name!r}; give 1 / ({name}) instead")
-        return name.replace("nvml_energy", "energy")
+        return name.replace("nvml_energy", "energy")  # Kernel Tuner's name
     known: list[Record] = [_TimeAlone(time=1.0), _TimeAlone(time=2.0)]
     for each, metric in (metrics or {}).items():
         try:

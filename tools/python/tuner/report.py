@@ -17,6 +17,8 @@ def print_summary(records: list[Record], env: Record, is_verbose: bool) -> None:
     for record in env["best_by_size"] if len(env["best_by_size"]) > 1 else []:
         print("  " + line(record))
     speedup = f"Speed-up: {env['speedup']:.2f}, verified" if env["speedup"] else "Verified"
+    if env["objective"] and env["gain"]:
+        speedup = f"Gain in {env['objective']}: {env['gain']:.2f}, verified"
     print(f"{speedup}. {env['evaluated']} new trials and {env['reused']} stored ones.")
     if failures:
         print(f"{len(failures)} failed, such as {line(failures[0])}")

@@ -155,7 +155,9 @@ std::vector<std::string> Compiler::flags(const std::string& given, int capabilit
     all.push_back("-I" + (folder / headers).string());
   std::istringstream words(given);
   for (std::string word; words >> word;) {
-    if (!word.starts_with("-O")) all.push_back(word);  // nvcc's, for the host's code
+    // By itself, -O is nvcc's and for the host's code.
+    if (!word.starts_with("-O") || all.back() == "-Xptxas" || all.back() == "--ptxas-options")
+      all.push_back(word);
   }
   const auto names_target = [](const std::string& flag) {
     return flag.starts_with("-arch") || flag.starts_with("--gpu-architecture");
