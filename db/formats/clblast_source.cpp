@@ -61,7 +61,8 @@ class ClblastTable {
                                                              {"ComplexDouble", Precision::c64}};
     if (!precisions.contains(precision)) throw InputError("unknown precision k" + precision);
     problem_ = {"", precisions.at(precision)};
-    for (const unsigned char letter : texts.front()) {  // "XgemvFastRot" is xgemv_fast_rot
+    for (const char each : texts.front()) {  // "XgemvFastRot" is xgemv_fast_rot
+      const auto letter = static_cast<unsigned char>(each);
       if (std::isupper(letter) != 0 && !problem_.kernel.empty()) problem_.kernel += '_';
       problem_.kernel += static_cast<char>(std::tolower(letter));
     }

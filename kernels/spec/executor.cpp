@@ -13,6 +13,7 @@
 #include "kernels/spec/reference_run.hpp"
 #include "kernels/spec/rewrite.hpp"
 #include "tuner/core/files.hpp"
+#include "tuner/core/text.hpp"
 #include "tuner/process/resources.hpp"
 
 namespace tuner::kernels::spec {

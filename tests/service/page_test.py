@@ -81,6 +81,21 @@ class Page(Case):
         self.assertFalse(self.find("#jobs")[0].is_displayed())
         self.assertEqual(self.browser.get_log("browser"), [])
 
+    def test_metered_finalists_have_a_front(self):
+        self.tuner("--kernel", self.own_kernel(6))
+        rows = sql(self.database, "SELECT rowid FROM trials WHERE time_ms > 0 LIMIT 3")
+        for (row,), time_ms, joules in zip(rows, (1, 2, 3), (0.5, 0.75, 0.25), strict=True):
+            sql(self.database,
+                "UPDATE trials SET purpose = 'final', time_ms = ?, measurements = json_set("
+                "measurements, '$[0].energy', ?, '$[0].energy_error', 0.125) WHERE rowid = ?",
+                time_ms, joules, row)
+        self.tuner("report", "--output", "report.html")
+        self.browser.get((self.folder / "report.html").as_uri())
+        front, others, intervals = self.plotted("Time against energy")
+        self.assertEqual([(point["x"], point["y"]) for point in front], [(1, 500), (3, 250)])
+        self.assertEqual([point["x"] for point in others], [2])
+        self.assertEqual([point["y"] for point in intervals[:2]], [375, 625])
+
     def test_a_winner_over_the_spread_has_a_curve(self):
         self.tuner("--kernel", "xaxpy", "--evaluations", 1)
         self.tuner("report", "--output", "report.html")

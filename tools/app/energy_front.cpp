@@ -16,7 +16,7 @@ std::string EnergyPoint::text() const {
 
 std::optional<EnergyPoint> energy_point(const Standing& standing) {
   const double joules = value_or(standing.metrics, energy_metric, 0.0);
-  if (!(joules > 0 && standing.time_ms > 0)) return std::nullopt;
+  if (joules <= 0 || standing.time_ms <= 0) return std::nullopt;
   return EnergyPoint{standing.configuration, standing.time_ms, joules,
                      value_or(standing.metrics, energy_error_metric, 0.0)};
 }

@@ -22,8 +22,10 @@ constexpr int most_attempts = 30;
 std::string with_query(std::string target, const Parameters& parameters) {
   for (char separator = '?'; const auto& [name, value] : parameters) {
     target += std::exchange(separator, '&') + name + '=';
-    for (const unsigned char c : value)
+    for (const char letter : value) {
+      const auto c = static_cast<unsigned char>(letter);
       target += fmt::format(fmt::runtime(std::isalnum(c) != 0 ? "{:c}" : "%{:02X}"), c);
+    }
   }
   return target;
 }

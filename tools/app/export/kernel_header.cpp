@@ -65,15 +65,8 @@ class HostMacros {
                fmt::format("{{{}, {}, {}}}", launch.global[0] / launch.local[0],
                            launch.global[1] / launch.local[1], launch.global[2] / launch.local[2]));
       }
-      if (!program.launches && !is_cuda()) continue;
-      define(name + "KERNEL", c_literal(kernel_name));
-      if (!program.launches) continue;
-      for (std::size_t at = 0; at < arguments.size(); ++at) {
-        const auto* index = std::get_if<spec::ArgumentIndex>(&arguments[at]);
-        define(fmt::format("{}{}_{}", name, index != nullptr ? "ARGUMENT" : "VALUE", at),
-               index != nullptr ? std::to_string(index->value)
-                                : std::to_string(std::get<std::int32_t>(arguments[at])));
-      }
+      if (program.launches || is_cuda()) define(name + "KERNEL", c_literal(kernel_name));
+      if (program.launches) define_arguments(name, dispatches[i]);
     }
     for (std::size_t i = 0; i < spec_.arguments.size(); ++i) {
       const auto& argument = spec_.arguments[i];
@@ -106,6 +99,16 @@ class HostMacros {
 
  private:
   [[nodiscard]] bool is_cuda() const { return spec_.language == Language::cuda; }
+
+  void define_arguments(const std::string& name, const spec::Dispatch& dispatch) {
+    const auto& arguments = dispatch.arguments;
+    for (std::size_t at = 0; at < arguments.size(); ++at) {
+      const auto* index = std::get_if<spec::ArgumentIndex>(&arguments[at]);
+      define(fmt::format("{}{}_{}", name, index != nullptr ? "ARGUMENT" : "VALUE", at),
+             index != nullptr ? std::to_string(index->value)
+                              : std::to_string(std::get<std::int32_t>(arguments[at])));
+    }
+  }
 
   void define_value(const std::string& name, const std::vector<std::string>& members) {
     if (!members.empty())

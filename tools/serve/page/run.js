@@ -60,11 +60,14 @@ function energyPlot({ metered }) {
   const datasets = [
     { type: "line", ...painted(0), label: "Front", data: points(true), stepped: true, borderWidth: 2, pointRadius: 4 },
     { type: "scatter", ...painted(1), label: "Other finalists", data: points(false), pointRadius: 3 },
-    { type: "line", label: "95% interval", data: intervals, borderColor: colour("quiet"), borderWidth: 1, pointRadius: 0 },
+    {
+      type: "line", label: "95% interval", data: intervals,
+      borderColor: colour("quiet"), borderWidth: 1, pointRadius: 0,
+    },
   ];
   return plot("Time against energy", { datasets }, {
     legend: true, scales: { x: axis("ms", { type: "linear", grace: "5%" }), y: axis("mJ for one run") },
-    tip: ({ raw }) => Object.entries(raw.set?.parameters ?? {}).map(pair => pair.join("=")).join(" "),
+    tip: ({ raw }) => Object.entries(raw.set ? raw.set.parameters : {}).map(pair => pair.join("=")).join(" "),
   });
 }
 
