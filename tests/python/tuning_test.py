@@ -28,6 +28,14 @@ def tune_add(params, arguments=None, source=ADD, **keywords):
 
 
 class Tuning(Case):
+    def test_an_objective_has_a_winner_of_its_own(self):
+        _, env = tune_add({"block_size_x": [8, 64]}, objective="Time * time")
+        self.assertEqual(env["objective"], "time*time")
+        self.assertAlmostEqual(env["gain"], env["speedup"] ** 2)
+        self.assertIsNone(tuner.best("add"))
+        self.assertEqual(tuner.best("add", objective="time*time")["block_size_x"],
+                         env["best_config"]["block_size_x"])
+
     def test_bad_candidates_are_data_and_records_have_kernel_tuners_fields(self):
         arguments = add_arguments()
         params = {"block_size_x": np.array([64]), "BUG": range(5)}
