@@ -18,7 +18,7 @@ struct Cubes {
   // The first set halves the time of small cubes, the second that of large ones, and each doubles
   // the others'.
   Cubes() {
-    for (const std::size_t side : {32, 64, 128, 512, 1024, 2048})
+    for (const std::size_t side : {32U, 64U, 128U, 512U, 1024U, 2048U})
       examples.push_back({product(side, side, side), {side < 256 ? 0.5 : 2, side < 256 ? 2 : 0.5}});
   }
 
