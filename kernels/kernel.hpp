@@ -31,8 +31,13 @@ struct KernelInfo {
   Shape default_arguments;
   Method method = Method::search;
   double weight = 1;                       // its claim on a shared budget
+  std::optional<double> gpu_weight;        // there, compiles run beside the timings
   std::vector<std::string> prerequisites;  // kernels whose winners it is tuned with
   std::string folder;                      // in configs/; empty if that is the name
+
+  [[nodiscard]] double weight_on(const Device& device) const {
+    return device.is_cpu() ? weight : gpu_weight.value_or(weight);
+  }
 };
 
 // What a job on a problem starts from.

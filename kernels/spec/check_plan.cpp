@@ -228,7 +228,7 @@ class CheckPlanner {
         check.runs = repeats;
       } else if (set.build == InputSet::Build::promoted) {
         check.program = "promoted";
-        check.counts_only_wrong_results = true;
+        check.change = "with float promoted to double";
         ++plan_.builds;
       } else if (pass_s < spare_s) {
         spare_s -= pass_s;
@@ -254,7 +254,7 @@ class CheckPlanner {
     plan_.verification.push_back({.program = "reversed",
                                   .shapes = {shape_of(reversed)},
                                   .runs = 1,
-                                  .counts_only_wrong_results = true,
+                                  .change = "with the work-items in reverse order",
                                   .control = std::move(control)});
     ++plan_.builds;
   }

@@ -94,7 +94,14 @@ std::optional<Configuration> Parameters::defaults() const {
 }
 
 std::vector<Configuration> Parameters::first(std::size_t count) const {
-  const auto ordered = in_order();
+  auto ordered = in_order();
+  if (const auto given = defaults(); given && broken_condition(*given) != nullptr) {
+    for (std::size_t p = 0; p < list.size(); ++p) {
+      std::erase_if(ordered[p].values, [&](const Value& value) {
+        return std::ranges::count(list[p].values, value) == 0;
+      });
+    }
+  }
   std::vector<std::vector<std::uint32_t>> every;
   for (const auto& parameter : ordered) {
     auto& indices = every.emplace_back(parameter.values.size());

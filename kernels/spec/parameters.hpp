@@ -36,7 +36,8 @@ struct Parameters {
   // Each with its default first, and then its other values as they were given.
   [[nodiscard]] std::vector<Parameter> in_order() const;
 
-  // The first that meet the conditions, in that order.
+  // The first that meet the conditions, in that order. A default that is not among the values is
+  // used only if the defaults together meet them.
   [[nodiscard]] std::vector<Configuration> first(std::size_t count) const;
 
   [[nodiscard]] std::unique_ptr<ConstrainedSpace> space(

@@ -18,6 +18,11 @@ namespace {
 constexpr std::size_t tried_in_order = 16;
 constexpr int drawn_afterwards = 48;
 constexpr int most_hangs = 2;
+
+// Either kind is given up once this many have failed and that has taken so long, without compiling.
+constexpr int fewest_attempts = 3;
+constexpr double longest_failing_s = 8;
+
 constexpr std::size_t most_causes = 4;
 
 std::string describe(const Trial& failure) {
@@ -35,19 +40,25 @@ bool is_hang_or_race(const Trial& trial) {
 
 // The last trial is the one that ran, unless all failed.
 std::vector<Trial> try_until_one_runs(const ReferenceSearch& search) {
-  auto candidates = search.spec.parameters.first(tried_in_order);
+  const auto first = search.spec.parameters.first(tried_in_order);
+  std::vector<Configuration> drawn;
   Random random(0);
   for (int i = 0; i < drawn_afterwards; ++i) {
-    const auto point = search.space.sample(random);
-    if (point && std::ranges::count(candidates, search.space.configuration(*point)) == 0)
-      candidates.push_back(search.space.configuration(*point));
+    if (const auto point = search.space.sample(random))
+      drawn.push_back(search.space.configuration(*point));
   }
   std::vector<Trial> trials;
-  for (const auto& candidate : candidates) {
-    trials.push_back(run_as_reference(search, candidate));
-    if (!is_failure(trials.back().status) ||
-        std::ranges::count_if(trials, is_hang_or_race) == most_hangs)
-      break;
+  for (const auto& candidates : {first, drawn}) {
+    double ends_s = search.runner.now() + longest_failing_s;
+    int attempts = 0;
+    for (const auto& candidate : candidates) {
+      if (std::ranges::count(trials, candidate, &Trial::configuration) > 0) continue;
+      const auto& trial = trials.emplace_back(run_as_reference(search, candidate));
+      if (!is_failure(trial.status) || std::ranges::count_if(trials, is_hang_or_race) == most_hangs)
+        return trials;
+      ends_s += trial.build_s;
+      if (++attempts >= fewest_attempts && search.runner.now() > ends_s) break;
+    }
   }
   return trials;
 }
@@ -73,13 +84,15 @@ Installation from_a_configuration(const ReferenceSearch& search, const std::vect
   }
   auto account = fmt::format("the output of the first configuration that runs, {}",
                              to_text(chosen.configuration));
+  NamedValues facts{{reference_fact, "first"}};
   if (defaults) {
+    facts[stand_in_fact] = 1;
     account += trials.front().configuration == defaults
                    ? " (the default fails; " + describe(trials.front()) + ")"
                    : " (the default breaks a condition)";
   }
-  return {.current = chosen.configuration,
-          .facts = {{reference_fact, "first"}, {account_fact, account}}};
+  facts[account_fact] = account;
+  return {.current = chosen.configuration, .facts = facts};
 }
 
 // Reference data covers only the file's inputs. On other inputs, the reference is a configuration

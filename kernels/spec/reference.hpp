@@ -14,6 +14,9 @@ inline constexpr const char* account_fact = "account";
 inline constexpr const char* sizes_fact = "sizes";
 inline constexpr const char* warnings_fact = "warnings";
 
+// Present if the file has a default configuration, and another had to take its place.
+inline constexpr const char* stand_in_fact = "stand-in";
+
 // No configuration ran and was right.
 class NoReference : public JobError {
  public:

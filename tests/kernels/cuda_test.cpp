@@ -83,7 +83,7 @@ TEST_CASE_METHOD(CudaFile, "What a language lacks is refused by name") {
 }
 
 TEST_CASE_METHOD(CudaFile, "A device without CUDA refuses the problem") {
-  const auto outcome = run("tune --device", {"pthread"});
+  const auto outcome = run("tune --device 0");
   CHECK(outcome.status != 0);
   CHECK_THAT(outcome.err, has("CUDA"));
 }

@@ -3,7 +3,7 @@
 //   gemm=M,N,K  c_gemm=M,N,K  symm=M,N  axpy=N  threads=M,N,K  lend=M,N,K  gaps=M,N,K
 //   rows=M,N,K,OFFSET[,ROOM] (of C, whose buffer has room for an offset of 1)
 //   varied=M,N,K  varied_double=M,N,K (Gemm in all its forms, each several times)
-//   planned (how many launches the library has planned)  new_queue  unordered  new_context
+//   new_queue  unordered  new_context
 //   override=WGS (of Xaxpy)  threshold=SIZE (of Gemm)  show=TABLE,NAME  temp=M,N,K
 //   binaries (first, for new_context)  clear (the caches, and count who holds the context)
 //   host=BYTES[,sub] (later buffers, or their parents, use memory that is this far from aligned)
@@ -12,7 +12,7 @@
 //   unseen_contexts=COUNT (each made, used and released past any preloaded library)
 //   in_place=N (a Gemm whose C is a sub-buffer of A)
 //   compiled (how many programs have been made from source)
-//   lookalike  no_memory  exit=STATUS  wait
+//   no_memory  exit=STATUS  wait
 //
 // Like a driver, it sees what the library launches, and prints each kernel's name and group width.
 #include <clblast_c.h>
@@ -41,7 +41,6 @@ constexpr auto plain = clblast::Transpose::kNo;
 
 std::atomic<bool> has_memory = true;
 std::atomic<bool> needs_binaries = false;
-std::atomic<int> planned = 0;
 std::atomic<int> compiled = 0;
 thread_local bool is_own_allocation = false;
 
@@ -226,24 +225,6 @@ struct User {
   }
 
   // 1x1 products whose alpha has the bits of the first A's handle, which later calls do not have.
-  void lookalike() {
-    const std::array buffers{one_double(), one_double(), one_double(), one_double()};
-    const auto alpha =
-        std::bit_cast<double>(std::uint64_t{reinterpret_cast<std::uintptr_t>(buffers[0]())});
-    for (const auto& a : {buffers[0], buffers[0], buffers[1]}) {
-      require(clblast::Gemm(columns, plain, plain, 1, 1, 1, alpha, a(), 0, 1, buffers[2](), 0, 1,
-                            0.0, buffers[3](), 0, 1, &queue()));
-      double result = 0;
-      queue.enqueueReadBuffer(buffers[3], CL_TRUE, 0, sizeof result, &result);
-      if (result != alpha) throw std::runtime_error("a wrong result");
-    }
-  }
-
-  [[nodiscard]] cl::Buffer one_double() const {
-    std::array one{1.0};
-    return {queue, one.begin(), one.end(), false};
-  }
-
   // Two products, whose results lie apart.
   void gaps(const Sizes& s) {
     const auto stride = 2 * s[0] * s[1];
@@ -338,11 +319,9 @@ struct User {
     if (verb == "unseen_contexts") unseen_contexts(s[0]);
     if (verb == "varied") varied<float>(s);
     if (verb == "varied_double") varied<double>(s);
-    if (verb == "lookalike") lookalike();
     if (verb == "new_queue")
       other_queue =
           std::exchange(queue, cl::CommandQueue(queue.getInfo<CL_QUEUE_CONTEXT>(), device));
-    if (verb == "planned") std::printf("planned %d\n", planned.exchange(0));
     if (verb == "compiled") std::printf("compiled %d\n", compiled.load());
     if (verb == "new_context") queue = cl::CommandQueue(own_context = cl::Context(device), device);
     if (verb == "clear") {
@@ -411,15 +390,6 @@ cl_int clGetProgramInfo(cl_program program, cl_program_info query, size_t size, 
   }
   return next_definition<decltype(clGetProgramInfo)>(__func__)(program, query, size, value,
                                                                size_returned);
-}
-
-// The library asks this before each launch.
-cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
-                                cl_kernel_work_group_info query, size_t size, void* value,
-                                size_t* size_returned) {
-  ++planned;
-  return next_definition<decltype(clGetKernelWorkGroupInfo)>(__func__)(kernel, device, query, size,
-                                                                       value, size_returned);
 }
 
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,

@@ -1,6 +1,7 @@
 """CUDA kernels and energy. These need an NVIDIA GPU, and are skipped without one."""
 
 import json
+import os
 import subprocess
 import tempfile
 import unittest
@@ -40,6 +41,14 @@ __global__ void reverse(float3* out, const float3* in, int n) {
   for (int i = threadIdx.x; i < n; i += blockDim.x) staged[spread * i] = in[i];
   __syncthreads();
   for (int i = threadIdx.x; i < n; i += blockDim.x) out[i] = staged[spread * (n - 1 - i)];
+}"""
+
+STAGED = """
+__global__ void staged(float* out, const float* in) {
+  __shared__ float held[words];
+  held[threadIdx.x * (words / 256)] = in[threadIdx.x] / 7;
+  __syncthreads();
+  out[threadIdx.x] = held[(255 - threadIdx.x) * (words / 256)];
 }"""
 
 
@@ -100,6 +109,25 @@ class OnGpu(unittest.TestCase):
         by_spread = {each["spread"]: each for each in results}
         self.assertEqual(by_spread[1]["shared_bytes"], 60_000)
         self.assertIn("of shared memory, the device has", by_spread[100]["__cause__"])
+
+    def test_a_winner_whose_doubles_do_not_fit_is_said_to_miss_that_check(self):
+        def warnings(words):
+            return self.tune("staged", STAGED, 256, [np.zeros(256, "f"), self.x[:256]],
+                             {"words": [words]}, compiler_options=["-Xptxas", "-O2"])[1]["warnings"]
+
+        self.assertEqual(warnings(256), [])
+        self.assertIn("promoted to double is left out", " ".join(warnings(10240)))
+
+    def test_a_jobs_script_runs_and_its_winners_are_compared(self):
+        job = self.folder / "job"
+        script = self.output("submit", "--dry-run", "--kernel", EXAMPLES / "fir.json", "--shards", 2,
+                             "--evaluations", 2, "--jobs", 2, "--dir", job)
+        job.mkdir()
+        for task in "012":
+            subprocess.run(["sh"], input=script, text=True, check=True,
+                           env=os.environ | {"SLURM_ARRAY_TASK_ID": task})
+        self.assertTrue(json.loads(self.output("best", "--json"))[0]["verified"])
+        self.assertIn("measured here", self.output("compare", "0", "--runs", "--measure"))
 
     def test_one_run_takes_a_symbol_of_its_own(self):
         out, *_ = tuner.run_kernel(

@@ -49,6 +49,16 @@ TEST_CASE_METHOD(Cubes, "Where the examples leave a doubt, a call keeps the defa
   CHECK(set_for(product(4, 8000, 8000)) == defaults);
 }
 
+TEST_CASE_METHOD(Cubes, "Without caution, a small gain reaches as far as a large one") {
+  for (auto& example : examples) {
+    for (auto& ratio : example.ratios) ratio = ratio < 1 ? 0.9 : 1.2;
+  }
+  CHECK(set_for(190) == defaults);
+  options.is_cautious = false;
+  CHECK(set_for(190) == 0);
+  CHECK(set_for(350) == 1);
+}
+
 TEST_CASE_METHOD(Cubes, "A set that loses nowhere takes the calls in between") {
   options.sets.emplace_back();
   for (auto& example : examples) example.ratios.push_back(0.8);

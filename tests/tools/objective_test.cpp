@@ -57,7 +57,7 @@ TEST_CASE_METHOD(TwoWays, "A winner for an objective stays beside that for the t
 }
 
 TEST_CASE_METHOD(TwoWays, "Energy is refused without a meter") {
-  const auto outcome = run("tune --objective energy --device", {"pthread"});
+  const auto outcome = run("tune --objective energy --device 0");
   CHECK(outcome.status != 0);
   CHECK_THAT(outcome.err, has("meter"));
 }

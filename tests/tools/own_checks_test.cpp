@@ -302,6 +302,15 @@ TEST_CASE_METHOD(Judged, "A sum is not advised where it is zero anyway") {
   CHECK_THAT(verdict(1), has("wrong result") && !has("Compare"));
 }
 
+TEST_CASE_METHOD(Judged,
+                 "A check is named as left out if the set's promoted program does not build") {
+  define(floats, {output("float"), input("x", "float", 256)},
+         "char fits[WAY == 1 && sizeof(float) > 4 ? -1 : 1]; y[i] = x[i] / 7;");
+  CHECK_THAT(run("verify --set WAY=1").err,
+             has("promoted to double is left out for") && has("build failed"));
+  CHECK_THAT(run("verify --set WAY=2").err, !has("is left out"));
+}
+
 TEST_CASE_METHOD(Judged, "Checks that are left out are named, and a large constant can prove") {
   define(floats, {output("float"), input("x", "float", 256)}, R"(__local float own[8];
 #if WAY == 7

@@ -89,6 +89,22 @@ TEST_CASE_METHOD(OwnKernel, "The file's reference overrules a wrong default") {
   CHECK(result.at("suspects") == Json{{"WAY", {0}}});
 }
 
+TEST_CASE_METHOD(
+    OwnKernel, "Two parameters that change the output are named, and a stand-in is not believed") {
+  parameters()[0]["Values"] = "[0, 1, 2]";
+  parameters().push_back(
+      {{"Name", "SHIFT"}, {"Type", "int"}, {"Values", "[0, 1, 2]"}, {"Default", 0}});
+  const std::string body = "y[i] += x[i] + WAY + 4 * SHIFT;";
+  write_source(body);
+  CHECK(json().at("suspects") == Json{{"SHIFT", {1, 2}}, {"WAY", {1, 2}}});
+
+  parameters().back()["Values"] = "[0, 1, 2, 3]";
+  write_source("\n#if SHIFT == 0\nnonsense;\n#endif\n" + body);
+  const auto outcome = run("tune");
+  CHECK(outcome.status == 1);
+  CHECK_THAT(outcome.err, has("output changes with SHIFT, WAY") && has("the default fails"));
+}
+
 TEST_CASE_METHOD(OwnKernel, "A default that reads past its input is no reference") {
   write_source("y[i] += x[i] + 0 * x[i + 1 - WAY];");
   const auto result = json();

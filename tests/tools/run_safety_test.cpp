@@ -15,7 +15,7 @@ TEST_CASE_METHOD(Running, "Zero-copy buffers get wide vectors only if they are a
              has("XgemmDirect") && !has("Xgemm/") && !has("XaxpyFastest/16\n"));
 }
 
-TEST_CASE_METHOD(Running, "A recorded call is not played on a buffer that is not aligned") {
+TEST_CASE_METHOD(Running, "A repeated call loses its set once a buffer is not aligned") {
   store("xgemm", "m=64 n=64 k=64", wide_xgemm_set(), 32);
   const auto out = launches("gemm=64,64,64 gemm=64,64,64 gemm=64,64,64 host=4 gemm=64,64,64");
   CHECK_THAT(out.substr(out.rfind("Xgemm")), has("XgemmDirect"));

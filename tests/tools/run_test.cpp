@@ -71,52 +71,35 @@ TEST_CASE_METHOD(Running, "A lowered threshold does not take the shapes that it 
   CHECK_THAT(starved.err, has("failed with status -4"));
 }
 
-TEST_CASE_METHOD(Running, "From its third time on, a tuned Gemm is launched without the library") {
+TEST_CASE_METHOD(Running, "A repeated Gemm follows changes of queue, context and parameters") {
   store_gemm();
   const std::string call = "gemm=64,64,64 ";
-  const auto after_two = [&](const std::string& steps) {
-    const auto out = launches(call + call + "planned " + steps + " planned");
-    return out.substr(out.find('\n', out.find("planned")) + 1);
-  };
   const auto first = launches(call);
-  CHECK(after_two(call + "new_queue c_" + call) == first + first + "planned 0\n");
+  const auto after_two = [&](const std::string& steps) {
+    return launches(call + call + steps).substr(2 * first.size());
+  };
+  CHECK(after_two(call + "new_queue c_" + call) == first + first);
   for (const auto& other : {"unordered " + call, "lend" + call.substr(4)})
-    CHECK(after_two(other) == first + "planned 2\n");
-  CHECK(launches("binaries " + call + call + "new_context planned " + call + "planned")
-            .ends_with(first + "planned 2\n"));
-  CHECK(after_two("clear " + call) == launches("clear") + first + "planned 2\n");
+    CHECK(after_two(other) == first);
+  CHECK(launches("binaries " + call + call + "new_context " + call).ends_with(first));
+  CHECK(after_two("clear " + call) == launches("clear") + first);
   CHECK_THAT(after_two("threshold=100 " + call), has("XgemmDirect") && !has("Xgemm/"));
   CHECK_THAT(after_two("new_queue no_memory " + call), has("XgemmDirect") && !has("Xgemm/"));
-  std::string once_each;
-  for (int i = 0; i < 600; ++i) once_each += fmt::format("gemm={},{},4 ", 1 + i % 25, 1 + i / 25);
-  CHECK(after_two(once_each + "planned " + call).ends_with(first + "planned 0\n"));
-  const std::string rows = "rows=64,64,64,1";
-  CHECK(after_two(fmt::format("{0} {0} planned {0} {0},0", rows))
-            .ends_with("status -1009\nplanned 0\n"));
+  CHECK(after_two("rows=64,64,64,1 rows=64,64,64,1,0").ends_with("status -1009\n"));
 }
 
+// The program checks each result.
 TEST_CASE_METHOD(Running, "A repeated Gemm is right in every form, on whatever buffers it has") {
   const std::string verb = GENERATE("varied", "varied_double");
   if (verb == "varied_double") precision = tuner::Precision::f64;
   store_gemm();
-  for (const auto* size : {"60,62,47", "9,10,11"}) {
-    const auto out = launches(fmt::format("{}={} planned", verb, size));
-    const auto launch_count = std::ranges::count(out, '\n') - 1;
-    CHECK(out.ends_with(fmt::format("planned {}\n", launch_count / 2)));
-  }
+  CHECK_THAT(launches(verb + "=60,62,47"), has("Xgemm"));
+  CHECK_THAT(launches(verb + "=9,10,11"), has("XgemmDirect"));
 }
 
 TEST_CASE_METHOD(Running, "Repeated vector calls are right, and a short buffer is still refused") {
   store_axpy();
-  // CLBlast plans each call twice: one launch for Axpy and for Gemv, and two for Dot at each
-  // offset.
-  CHECK(launches("vectors=100 planned").ends_with("status -1007\nplanned 12\n"));
-}
-
-TEST_CASE_METHOD(Running, "A scalar that looks like a buffer is not recorded as one") {
-  precision = tuner::Precision::f64;
-  store_gemm();
-  CHECK(launches("lookalike planned").ends_with("planned 3\n"));
+  CHECK(launches("vectors=100").ends_with("status -1007\n"));
 }
 
 TEST_CASE_METHOD(Running, "Each shape of a workload gets its set, and no sibling does") {

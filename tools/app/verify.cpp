@@ -256,6 +256,7 @@ Verification check(const Context& context, const Claim& claim, db::Database& dat
   std::istringstream lines(
       value_or<std::string>(session.installation().facts, kernels::spec::warnings_fact, ""));
   for (std::string line; std::getline(lines, line);) all.push_back(line);
+  std::ranges::copy(verdict->checks_left_out, std::back_inserter(all));
   for (const auto& text : all) log::warning("{}{}", text, text.ends_with('.') ? "" : ".");
   return done;
 }

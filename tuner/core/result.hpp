@@ -26,10 +26,11 @@ struct Standing {
 };
 
 struct TuningResult {
-  Standing best;                       // verified
-  std::optional<Standing> baseline;    // absent if the current parameters failed
-  std::optional<Standing> restricted;  // the best within the job's restriction; verified
-  std::vector<ObservedError> errors;   // in the best's verification
+  Standing best;                             // verified
+  std::optional<Standing> baseline;          // absent if the current parameters failed
+  std::optional<Standing> restricted;        // the best within the job's restriction; verified
+  std::vector<ObservedError> errors;         // in the best's verification
+  std::vector<std::string> checks_left_out;  // for the best and the table's sets
   std::optional<Trial> baseline_failure;
   std::vector<Standing> ties;          // finalists that cannot be told from the best
   std::vector<Standing> metered;       // all finalists, if the objective needs their energy

@@ -60,8 +60,9 @@ struct Trial {
   double device_s = 0;  // holding the device
   double check_s = 0;   // reading back and judging the output
   std::vector<Measurement> measurements;
-  std::vector<ObservedError> errors;  // where the executor tells; not stored
-  std::string log;                    // of a failure: all that the compiler and the driver wrote
+  std::vector<ObservedError> errors;         // where the executor tells; not stored
+  std::vector<std::string> checks_left_out;  // of a verification: a sentence for each; not stored
+  std::string log;  // of a failure: all that the compiler and the driver wrote
 };
 
 }  // namespace tuner

@@ -7,7 +7,7 @@
 namespace tuner {
 namespace {
 
-constexpr double least_saving = 0.01;
+constexpr double least_saving = 0.005;
 
 // A shape at which the first pick is slower stays with the baseline. But that pick is to be the
 // best single one, so a loss counts against it, up to this factor.

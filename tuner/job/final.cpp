@@ -319,7 +319,7 @@ class Final {
         outcome_.rejected.push_back(verdict);
         drop(verdict.configuration);
       } else {
-        passed_[{verdict.configuration, claims[i].is_single}] = verdict.errors;
+        passed_[{verdict.configuration, claims[i].is_single}] = verdict;
       }
     }
   }
@@ -342,7 +342,12 @@ class Final {
     if (chosen.empty()) return;
     const auto& winner = finalists_.front();
     outcome_.winner = standing(winner);
-    outcome_.errors = passed_.at({winner.set(), true});
+    outcome_.errors = passed_.at({winner.set(), true}).errors;
+    for (const auto& [claim, verdict] : passed_) {
+      if (claim.first == winner.set() ||
+          (outcome_.table && std::ranges::count(outcome_.table->sets, claim.first) > 0))
+        std::ranges::copy(verdict.checks_left_out, std::back_inserter(outcome_.checks_left_out));
+    }
     for (const auto& other : finalists_) {
       if (&other != &winner && serves_all(other) && !beats(rounds(winner), rounds(other)) &&
           (job_.guards.empty() || improves(other)))
@@ -355,7 +360,7 @@ class Final {
   FinalRules rules_;
   SetFilter allows_;
   std::vector<Finalist> finalists_;
-  std::map<std::pair<Configuration, bool>, std::vector<ObservedError>> passed_;  // as a single?
+  std::map<std::pair<Configuration, bool>, Trial> passed_;  // as a single?
   FinalOutcome outcome_;
 };
 

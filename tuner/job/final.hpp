@@ -23,7 +23,8 @@ struct FinalOutcome {
   std::optional<Standing> winner;
   std::optional<Standing> baseline;  // absent if it was no entrant, or failed
   std::optional<Standing> restricted;
-  std::vector<ObservedError> errors;  // of the winner
+  std::vector<ObservedError> errors;         // of the winner
+  std::vector<std::string> checks_left_out;  // for the winner and the table's sets
   std::vector<Standing> ties;
   std::vector<Trial> rejected;
   std::optional<DispatchTable> table;  // if the job has several shapes

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
+#include <utility>
 
 namespace tuner {
 namespace {
@@ -10,36 +10,70 @@ namespace {
 // A parameter that has another value in each trial explains anything.
 constexpr std::size_t least_repeats = 2;
 
+// Of each parameter, the values that no right trial has.
+std::vector<Suspect> candidates_among(const std::vector<const Trial*>& judged) {
+  std::map<std::string, std::map<Value, bool>> has_been_right;
+  for (const auto* trial : judged) {
+    for (const auto& [name, value] : trial->configuration)
+      has_been_right[name][value] |= trial->status != Status::wrong_result;
+  }
+  std::erase_if(has_been_right, [](const auto& parameter) { return parameter.second.size() < 2; });
+  std::vector<Suspect> candidates;
+  for (const auto& [name, values] : has_been_right) {
+    Suspect suspect{name};
+    for (const auto& [value, is_right] : values) {
+      if (!is_right) suspect.wrong_values.push_back(value);
+    }
+    suspect.right_values = values.size() - suspect.wrong_values.size();
+    if (suspect.right_values > 0 && !suspect.wrong_values.empty() &&
+        (has_been_right.size() == 1 || values.size() + least_repeats <= judged.size()))
+      candidates.push_back(std::move(suspect));
+  }
+  return candidates;
+}
+
+bool explains(const Suspect& suspect, const Trial& trial) {
+  const auto found = trial.configuration.find(suspect.parameter);
+  return found != trial.configuration.end() &&
+         std::ranges::count(suspect.wrong_values, found->second) > 0;
+}
+
 }  // namespace
 
 std::vector<Suspect> find_suspects(const std::vector<Trial>& trials) {
-  std::map<std::string, std::map<Value, std::set<bool>>> verdicts;
-  std::size_t judged = 0;
+  std::vector<const Trial*> judged;
+  std::vector<const Trial*> wrong;
   for (const auto& trial : trials) {
-    if (is_failure(trial.status) && trial.status != Status::wrong_result) continue;
-    ++judged;
-    for (const auto& [name, value] : trial.configuration)
-      verdicts[name][value].insert(trial.status == Status::wrong_result);
+    if (trial.status == Status::wrong_result) wrong.push_back(&trial);
+    if (trial.status == Status::wrong_result || !is_failure(trial.status)) judged.push_back(&trial);
   }
-  std::erase_if(verdicts, [](const auto& parameter) { return parameter.second.size() < 2; });
+  const auto candidates = candidates_among(judged);
+  const auto explain_all = [&](const std::vector<Suspect>& some) {
+    return std::ranges::all_of(wrong, [&](const Trial* trial) {
+      return std::ranges::any_of(some, [&](const Suspect& it) { return explains(it, *trial); });
+    });
+  };
 
-  std::vector<Suspect> suspects;
-  std::size_t fewest_values = judged;
-  for (const auto& [name, by_value] : verdicts) {
-    Suspect suspect{name};
-    bool explains = verdicts.size() == 1 || by_value.size() + least_repeats <= judged;
-    for (const auto& [value, seen] : by_value) {
-      explains = explains && seen.size() == 1;
-      if (seen.contains(true)) suspect.wrong_values.push_back(value);
-    }
-    const auto wrong = suspect.wrong_values.size();
-    if (!explains || wrong == 0 || wrong == by_value.size() || by_value.size() > fewest_values)
-      continue;
-    if (by_value.size() < fewest_values) suspects.clear();
-    fewest_values = by_value.size();
-    suspects.push_back(std::move(suspect));
+  auto alone = candidates;
+  std::erase_if(alone, [&](const Suspect& it) { return !explain_all({it}); });
+  if (!alone.empty()) {
+    const auto values = [](const Suspect& it) { return it.right_values + it.wrong_values.size(); };
+    const auto fewest = values(std::ranges::min(alone, {}, values));
+    std::erase_if(alone, [&](const Suspect& it) { return values(it) > fewest; });
+    return alone;
   }
-  return suspects;
+
+  // Each must be the only explanation of some trials.
+  auto together = candidates;
+  std::erase_if(together, [&](const Suspect& suspect) {
+    const auto needs_it = [&](const Trial* trial) {
+      return std::ranges::all_of(candidates, [&](const Suspect& it) {
+        return explains(it, *trial) == (it.parameter == suspect.parameter);
+      });
+    };
+    return std::cmp_less(std::ranges::count_if(wrong, needs_it), least_repeats);
+  });
+  return explain_all(together) ? together : std::vector<Suspect>();
 }
 
 }  // namespace tuner

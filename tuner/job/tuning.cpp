@@ -202,6 +202,7 @@ void Tuning::take_note(const FinalOutcome& outcome) {
   result_.baseline = outcome.baseline;
   result_.restricted = outcome.restricted;
   result_.errors = outcome.errors;
+  result_.checks_left_out = outcome.checks_left_out;
   result_.ties = outcome.ties;
   finalists_ = outcome.finalists;
   result_.metered.clear();

@@ -1,5 +1,7 @@
 #include "tuner/job/verification.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace tuner {
@@ -57,10 +59,14 @@ std::vector<Trial> verify(Runner& runner, const VerificationRules& rules,
     verdict.device_s += outcome.device_s;
     std::ranges::copy(outcome.measurements, std::back_inserter(verdict.measurements));
     std::ranges::copy(outcome.errors, std::back_inserter(verdict.errors));
-    const bool has_failed = check->counts_only_wrong_results
-                                ? outcome.status == Status::wrong_result
-                                : is_failure(outcome.status);
-    if (has_failed && !is_failure(verdict.status) && counts(runner, rules, *check)) {
+    if (!is_failure(outcome.status)) continue;
+    if (!check->change.empty() && outcome.status != Status::wrong_result) {
+      const auto text = fmt::format(
+          "The check {} is left out for {}, since that program does not run ({}: {}).",
+          check->change, to_text(verdict.configuration), to_text(outcome.status), outcome.cause);
+      if (std::ranges::count(verdict.checks_left_out, text) == 0)
+        verdict.checks_left_out.push_back(text);
+    } else if (!is_failure(verdict.status) && counts(runner, rules, *check)) {
       verdict.status = outcome.status;
       verdict.cause = outcome.cause;
       verdict.log = outcome.log;

@@ -21,8 +21,9 @@ struct Check {
 
   int runs = verification_runs;
 
-  // It runs a changed program, which need not build or launch where the set's own does.
-  bool counts_only_wrong_results = false;
+  // How it changes the program, if it does, as in "with float promoted to double". That need not
+  // build or launch where the set's own does, so only a wrong result counts against the set.
+  std::string change;
 
   // If given, a failure counts only if this passes. It runs only then.
   std::optional<Request> control;

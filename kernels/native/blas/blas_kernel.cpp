@@ -53,7 +53,10 @@ std::vector<WeightedShape> BlasKernel::spread(const Problem& problem, const Devi
                                     problem.precision, device)
                     .domain.shapes;
   std::erase_if(shapes, [](const WeightedShape& call) { return call.weight == 0; });
-  for (auto& call : shapes) call.shape = column_major(call.shape);
+  for (auto& call : shapes) {
+    call.shape = column_major(call.shape);
+    call.is_costly = false;  // the large calls need sets of their own, so trials must see them
+  }
   return shapes;
 }
 

@@ -13,7 +13,8 @@ class Gemm final : public BlasKernel {
              .summary = "The native matrix product for any shape, without padded copies",
              .precisions = {Precision::f16, Precision::f32, Precision::f64},
              .default_arguments = parse_assignments("m=1024 n=1024 k=1024 trans_a=N trans_b=N"),
-             .weight = 4}) {}
+             .weight = 4,
+             .gpu_weight = 16}) {}
 
   // It only stores half precision, which any device can.
   [[nodiscard]] std::string missing_extension(Precision precision,

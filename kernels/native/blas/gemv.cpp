@@ -12,7 +12,8 @@ class Gemv final : public BlasKernel {
                     .summary = "The native product of a matrix and a vector",
                     .precisions = {Precision::f32, Precision::f64},
                     .default_arguments = parse_assignments("m=2048 n=2048 trans_a=N"),
-                    .weight = 2}) {}
+                    .weight = 2,
+                    .gpu_weight = 3}) {}
 
   [[nodiscard]] Footprint footprint(const Problem& problem) const override {
     const clblast::Sizes size{problem.arguments};

@@ -17,6 +17,7 @@ constexpr std::size_t fewest_in_a_branch = 2;
 
 constexpr double tolerated_ratio = 1.03;  // the noise of a final
 constexpr double harmless_ratio = 1.05;
+constexpr double risked_ratio = 1.06;  // without caution
 constexpr double widest_margin = 1.15;
 constexpr double worthwhile_ratio = 0.96;  // of a set in a branch, on average
 constexpr double worth_a_branch = 0.15;    // the sum of the logarithms of what it gains
@@ -80,7 +81,8 @@ class SetLearner {
   SetLearner(const std::vector<Example>& examples, const Group& fitted,
              const BranchOptions& options, std::size_t set)
       : options_(options), set_(set), all_(fitted) {
-    const double safe_ratio = highest_safe_ratio(examples, set);
+    const double safe_ratio =
+        options.is_cautious ? highest_safe_ratio(examples, set) : risked_ratio;
     for (const auto* example : fitted)
       (example->ratios[set] <= safe_ratio ? gainers_ : losers_).push_back(example);
   }
@@ -175,7 +177,8 @@ class SetLearner {
     double widest = 1;
     for (const auto feature : features) widest = std::max(widest, box.gap(loser, feature));
     std::erase_if(features, [&](std::size_t feature) {
-      return box.gap(loser, feature) <= std::sqrt(widest);
+      const double gap = box.gap(loser, feature);
+      return options_.is_cautious ? gap <= std::sqrt(widest) : gap < widest;
     });
     std::ranges::copy_if(options_.features, std::back_inserter(features), [&](std::size_t feature) {
       return !is_gradual(feature) && box.gap(loser, feature) > 1;
@@ -205,8 +208,8 @@ class SetLearner {
                 std::size_t feature) const {
     const Box box(own);
     const double value = loser.call.features[feature];
-    double lowest = box.least[feature];
-    double highest = box.most[feature];
+    double lowest = options_.is_cautious ? box.least[feature] : 0;
+    double highest = options_.is_cautious ? box.most[feature] : HUGE_VAL;
     for (const auto* example : is_gradual(feature) ? own : Group()) {
       lowest = std::min(lowest, example->call.features[feature] * example->ratios[set_]);
       highest = std::max(highest, example->call.features[feature] / example->ratios[set_]);

@@ -23,11 +23,15 @@ struct BranchOptions {
 
   // For each set, a condition with its tile if it pads.
   std::vector<tuner_condition> sets;
+
+  // No call may lose. Without this the baseline is just one set among the others, so a branch takes
+  // the calls at which its set is likely to gain.
+  bool is_cautious = true;
 };
 
-// The first branch that fits a call counts, and a call that none fits keeps the defaults. No branch
-// gives an example a set that loses there. Those that are held out test that; if one fails, it
-// joins the others and the branches are fitted anew.
+// The first branch that fits a call counts, and a call that none fits keeps the defaults. No
+// cautious branch gives an example a set that loses there. Those that are held out test that; if
+// one fails, it joins the others and the branches are fitted anew.
 std::vector<Branch> fit_branches(const std::vector<Example>& examples,
                                  const BranchOptions& options);
 

@@ -24,7 +24,7 @@ std::vector<Branch> branches_of(DispatchTable table) {
   std::erase_if(table.calls,
                 [](const Assignment& call) { return !call.shape.contains("routine"); });
   for (auto& call : table.calls) call.default_ms = call.ms_under(table.single());
-  return fit_branches(table, Consumer::run);
+  return fit_branches(table, Consumer::run, /*is_cautious=*/false);
 }
 
 int set_among(const std::vector<Branch>& branches, const Shape& call) {

@@ -62,8 +62,9 @@ int set_for(const DispatchTable& table, const Assignment& call, Consumer consume
   return pays ? call.set : default_set;
 }
 
-std::vector<Branch> fit_branches(const DispatchTable& table, Consumer consumer) {
-  BranchOptions options{.features = {TUNER_VOLUME, TUNER_NARROW, TUNER_AREA, TUNER_M, TUNER_N}};
+std::vector<Branch> fit_branches(const DispatchTable& table, Consumer consumer, bool is_cautious) {
+  BranchOptions options{.features = {TUNER_VOLUME, TUNER_NARROW, TUNER_AREA, TUNER_M, TUNER_N},
+                        .is_cautious = is_cautious};
   if (table.calls.empty()) return {};
   const auto routine = value_or<std::string>(table.calls.front().shape, "routine", "");
   if (routine == "gemm") {

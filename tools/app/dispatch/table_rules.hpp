@@ -25,8 +25,9 @@ int set_for(const DispatchTable& table, const Assignment& call, Consumer consume
 // Of one of its calls under a set; infinite if that has no time.
 double cost_ms(const DispatchTable& table, const Assignment& call, int set, Consumer consumer);
 
-// Of a table over the built-in spread.
-std::vector<Branch> fit_branches(const DispatchTable& table, Consumer consumer);
+// Of a table over the built-in spread. See BranchOptions for the last argument.
+std::vector<Branch> fit_branches(const DispatchTable& table, Consumer consumer,
+                                 bool is_cautious = true);
 
 // Gives each of its calls the set that it gets from those under `run`.
 void assign_by_branches(DispatchTable& table);

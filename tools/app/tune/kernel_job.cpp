@@ -1,5 +1,7 @@
 #include "tools/app/tune/kernel_job.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <sstream>
@@ -9,6 +11,7 @@
 #include "tools/app/dispatch/substitutes.hpp"
 #include "tools/app/selection.hpp"
 #include "tuner/core/log.hpp"
+#include "tuner/core/text.hpp"
 
 namespace tuner::app {
 namespace {
@@ -44,7 +47,9 @@ class KernelJob final : public TuneJob {
         settles_threshold_(settles_threshold),
         run_(shared, problem, settings) {}
 
-  [[nodiscard]] double weight() const override { return run_.kernel().info().weight; }
+  [[nodiscard]] double weight() const override {
+    return run_.kernel().info().weight_on(run_.summary.subject.device);
+  }
   [[nodiscard]] bool needs_the_others() const override {
     return !run_.kernel().info().prerequisites.empty();
   }
@@ -107,6 +112,7 @@ class KernelJob final : public TuneJob {
       summary.result = std::move(outcome.result);
       summary.threshold = std::move(outcome.threshold);
     } else {
+      require_credible_reference();
       summary.result = tuning_->conclude(deadline_s);
       if (tuning_->job().most_sets > 0) summary.dispatch = summary.result.table = table();
       if (settles_threshold_) settle_threshold(context(deadline_s, unbudgeted_follow_up_s));
@@ -115,7 +121,32 @@ class KernelJob final : public TuneJob {
     if (summary.result.table) run_.record().add_table(*summary.result.table);
     if (summary.reference.empty()) return;
     note_errors(summary);
+    std::ranges::copy(summary.result.checks_left_out, std::back_inserter(summary.check_warnings));
     summary.suspects = find_suspects(db::stored_trials(shared_.database(), summary.subject));
+  }
+
+  // A configuration that only stands in for the file's default has no claim to be right, if it is
+  // the odd one out.
+  void require_credible_reference() const {
+    if (!shared_.session.installation().facts.contains(kernels::spec::stand_in_fact)) return;
+    constexpr int telling_trials = 8;
+    const auto trials = db::stored_trials(shared_.database(), run_.summary.subject);
+    std::vector<std::string> names;
+    for (const auto& suspect : find_suspects(trials)) {
+      if (suspect.right_values == 1 && suspect.wrong_values.size() > 1)
+        names.push_back(suspect.parameter);
+    }
+    const bool stands_alone =
+        std::ranges::count(trials, Status::wrong_result, &Trial::status) >= telling_trials &&
+        std::ranges::all_of(trials, [&](const Trial& it) {
+          return is_failure(it.status) || it.configuration == run_.summary.current;
+        });
+    if (names.empty() && !stands_alone) return;
+    throw JobError(fmt::format(
+        "the kernel's output changes with {}, and nothing tells which output is right, since the "
+        "default configuration cannot be the reference. Mend the kernel or the defaults, or give a "
+        "reference.\n{}",
+        names.empty() ? "every set that was tried" : join(names), run_.summary.reference_account));
   }
 
   // Its first set is the winner, even if that is the baseline.

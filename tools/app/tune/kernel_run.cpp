@@ -111,7 +111,7 @@ Part KernelRun::part(double share_s, std::vector<Configuration> sets) {
   Part part{.space = space_.get(),
             .exclusion = planned.exclusion,
             .uncut_trials = 2 * static_cast<int>(starts_.size()),
-            .weight = kernel_.info().weight,
+            .weight = kernel_.info().weight_on(summary.subject.device),
             .verification = planned.verification};
   part.evaluations = evaluations();
   part.make_strategy = [this, share_s](const Space& space, std::vector<Point> points) {

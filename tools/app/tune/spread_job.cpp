@@ -56,7 +56,8 @@ class SpreadJob final : public FamilyJob, private TrialStore {
 
   [[nodiscard]] double weight() const override {
     double sum = 0;
-    for (const auto& name : asked_for_) sum += kernels::find_kernel(name).info().weight;
+    for (const auto& name : asked_for_)
+      sum += kernels::find_kernel(name).info().weight_on(shared_.session.subject().device);
     return sum;
   }
 

@@ -109,11 +109,11 @@ void print_verdict(const app::Summary& summary) {
     fmt::print("The device's events were implausible, so these times are from the host's clock.\n");
   }
   if (!summary.reference.empty()) print_checks(summary);
-  for (const auto& [parameter, values] : summary.suspects) {
+  for (const auto& [parameter, values, right_values] : summary.suspects) {
     std::vector<std::string> texts;
     for (const auto& value : values) texts.push_back(to_text(value));
-    fmt::print("Wrong results follow {0}: every trial with {0} = {1} is wrong, and no other.\n",
-               parameter, join(texts, " or "));
+    fmt::print("Wrong results follow {0}: every trial with {0} = {1} is wrong.\n", parameter,
+               join(texts, " or "));
   }
   if (!summary.remark.empty()) fmt::print("{}\n", summary.remark);
   for (const auto& fault : app::warnings(summary.subject.problem, result.best.configuration))

@@ -96,7 +96,8 @@ Json summary_json(const app::Summary& summary) {
     out["checks"] = checks_json(summary);
     out["warnings"] = summary.check_warnings;
     out["suspects"] = Json::object();
-    for (const auto& [parameter, values] : summary.suspects) out["suspects"][parameter] = values;
+    for (const auto& suspect : summary.suspects)
+      out["suspects"][suspect.parameter] = suspect.wrong_values;
   }
   if (const auto restricted = restricted_standing(summary)) {
     out["restricted"] = to_json(summary, *restricted);

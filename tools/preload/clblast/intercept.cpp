@@ -13,7 +13,6 @@
 #include "tools/preload/clblast/lifetimes.hpp"
 #include "tools/preload/clblast/messages.hpp"
 #include "tools/preload/clblast/native_launcher.hpp"
-#include "tools/preload/clblast/repeats.hpp"
 #include "tools/preload/clblast/tracer.hpp"
 #include "tools/preload/thread_affinity.hpp"
 
@@ -25,7 +24,6 @@ using kernels::clblast::ScratchLease;
 // None of these is ever destroyed: a program's threads may call the library while it exits.
 Tracer* tracer = nullptr;
 Lifetimes* lifetimes = nullptr;  // under `run`
-Repeats* const repeats = new Repeats;
 std::atomic<const Library*> served_library = nullptr;
 std::atomic<NativeLauncher*> native_launcher = nullptr;
 std::string_view plan_text;
@@ -74,7 +72,6 @@ const Library* library_holding(const void* hidden) {
 
 // What is kept for this context, or else for all.
 void release_kernels(cl_context context) {
-  repeats->forget(context);
   KeptKernels::release_idle(context);
   if (auto* const made = native_launcher.load()) made->forget(context);
 }
@@ -117,7 +114,6 @@ Route find_route(const InterceptedCall& caught, const void* hidden) try {
 void note_override(const Route& route, const InterceptedCall& caught) try {
   if (applier() != nullptr && route.device != nullptr)
     applier()->note_override(*route.library, route.device, caught.call.precision, caught.table);
-  repeats->forget();
 } catch (const std::exception& error) {
   give_up(error);
 }
@@ -150,9 +146,7 @@ int call_in(const Route& route, const InterceptedCall& caught, const Forward& fo
 
 // Nothing throws once the last kernel is enqueued, so the call can still be made.
 int call_tuned(const Route& route, const InterceptedCall& caught, const Forward& forward) try {
-  const auto action = [&] { return call_in(route, caught, forward); };
-  return repeats->carry_out(*route.library, route.choice.scope, route.device, caught,
-                            {forward.hidden, action});
+  return call_in(route, caught, forward);
 } catch (const std::exception& error) {
   give_up(error);
   return forward();

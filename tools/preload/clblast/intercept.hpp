@@ -44,10 +44,9 @@ struct InterceptedCall {
   std::array<cl_mem, 3> matrices{};
   std::array<cl_mem, 4> vectors{};
 
-  // What a substitute or a recording needs besides.
+  // What a substitute needs besides.
   double alpha = 0;
   double beta = 0;
-  std::size_t result_offset = 0;
   cl_event* event = nullptr;
 
   using Operands = std::array<cl_mem, 7>;

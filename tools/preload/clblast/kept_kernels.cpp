@@ -63,12 +63,6 @@ void KeptKernels::prepare(const Library& library) {
   library.divert("clCreateKernel", reinterpret_cast<void*>(create_kernel));
 }
 
-const Kernel* KeptKernels::find(cl_kernel handle) {
-  if (in_use == nullptr) return nullptr;
-  const auto used = std::ranges::find(*in_use, handle, &Kernel::handle);
-  return used == in_use->end() ? nullptr : &*used;
-}
-
 void KeptKernels::release_idle(cl_context context) {
   if (store == nullptr) return;
   const std::scoped_lock lock(store->mutex);

@@ -23,9 +23,6 @@ class KeptKernels {
   // Until then, it has no effect. Throws std::runtime_error.
   static void prepare(const Library& library);
 
-  // Among those that this thread's present call has made; else null.
-  static const Kernel* find(cl_kernel handle);
-
   // Those of this context, or else all.
   static void release_idle(cl_context context = nullptr);
 

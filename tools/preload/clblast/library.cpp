@@ -194,12 +194,6 @@ Identity Library::identify(cl_device_id device) const {
   return identity;
 }
 
-std::set<std::string> Library::imports() const {
-  std::set<std::string> names;
-  for (const auto& [name, slots] : import_slots(file_)) names.emplace(name);
-  return names;
-}
-
 void Library::divert(const char* name, void* replacement) const {
   const auto slots = import_slots(file_)[name];
   if (slots.empty() || !std::ranges::all_of(slots, [&](void** slot) {

@@ -3,7 +3,6 @@
 
 #include <CL/cl.h>
 
-#include <set>
 #include <string>
 
 #include "kernels/clblast/loaded_file.hpp"
@@ -40,11 +39,6 @@ class Library {
 
   [[nodiscard]] Identity identify(cl_device_id device) const;
 
-  [[nodiscard]] std::set<std::string> imports() const;  // of OpenCL's functions
-
-  // Of the OpenCL function that the library would call. Throws std::runtime_error.
-  [[nodiscard]] void* address_of(const char* name) const;
-
   // Sends the library's own calls of an OpenCL function to `replacement`, and no one else's. Throws
   // std::runtime_error.
   void divert(const char* name, void* replacement) const;
@@ -62,6 +56,9 @@ class Library {
   decltype(&clReleaseKernel) release_kernel = nullptr;
 
  private:
+  // Of the OpenCL function that the library would call. Throws std::runtime_error.
+  [[nodiscard]] void* address_of(const char* name) const;
+
   kernels::clblast::LoadedFile file_;
   Software software_;
   void* handle_;

@@ -5,7 +5,6 @@
 
 #include "kernels/clblast/alignment.hpp"
 #include "tools/preload/clblast/kept_kernels.hpp"
-#include "tools/preload/clblast/recording.hpp"
 
 namespace tuner::preload {
 namespace {
@@ -25,10 +24,8 @@ cl_int get_device_info(cl_device_id device, cl_device_info query, std::size_t si
 
 cl_mem create_buffer(cl_context context, cl_mem_flags flags, std::size_t size, void* host,
                      cl_int* status) {
-  auto* const buffer = kernels::clblast::ScratchLease::create_buffer(prepared->memory, context,
-                                                                     flags, size, host, status);
-  Recorder::note_buffer(buffer, flags, size);
-  return buffer;
+  return kernels::clblast::ScratchLease::create_buffer(prepared->memory, context, flags, size, host,
+                                                       status);
 }
 
 // The library also releases a buffer that it failed to get, and aborts if the driver objects.
@@ -45,7 +42,6 @@ void ParameterScope::prepare(const Library& library) {
   library.divert("clCreateBuffer", reinterpret_cast<void*>(create_buffer));
   library.divert("clReleaseMemObject", reinterpret_cast<void*>(release_buffer));
   KeptKernels::prepare(library);
-  Recorder::prepare(library);
 }
 
 ParameterScope::ParameterScope(const Library& library, cl_device_id device, int precision,

@@ -14,7 +14,7 @@ namespace tuner::preload {
 class ParameterScope {
  public:
   // Needed once, before any is entered. It also routes the library's scratch memory through
-  // scratch.hpp, and prepares KeptKernels and Recorder. Throws std::runtime_error.
+  // scratch.hpp, and prepares KeptKernels. Throws std::runtime_error.
   static void prepare(const Library& library);
 
   ParameterScope(const Library& library, cl_device_id device, int precision, const Tables& tables);

@@ -37,7 +37,6 @@ struct Bytes {};
 struct Beta {};
 struct Event {};
 struct Queue {};
-struct ResultOffset {};
 struct Temporary {};
 
 #define TUNER_AS_ROLE(name) inline constexpr CallArgument name = CallArgument::name;
@@ -50,9 +49,8 @@ inline constexpr Queue queue;
 inline constexpr Temporary temporary;
 inline constexpr Vector x{0}, y{1}, z{2}, result{3};
 inline constexpr Bytes bytes;
-inline constexpr ResultOffset offset_result;
-inline constexpr Ignored offset_z, inc_z, betas, offsets_a, offsets_b, offsets_c, mode, pad_h,
-    pad_w, stride_h, stride_w, dilation_h, dilation_w;
+inline constexpr Ignored offset_result, offset_z, inc_z, betas, offsets_a, offsets_b, offsets_c,
+    mode, pad_h, pad_w, stride_h, stride_w, dilation_h, dilation_w;
 
 }  // namespace role
 
@@ -77,10 +75,6 @@ inline void note(InterceptedCall& caught, role::Bytes /*role*/, std::size_t* byt
 
 inline void note(InterceptedCall& caught, role::Bytes /*role*/, std::size_t& bytes) {
   caught.bytes = &bytes;
-}
-
-inline void note(InterceptedCall& caught, role::ResultOffset /*role*/, std::size_t offset) {
-  caught.result_offset = offset;
 }
 
 inline void note(InterceptedCall& caught, role::Event /*role*/, cl_event* event) {
