@@ -142,6 +142,10 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
   const auto launching = active->settings.launching;
   // PoCL compiles anew for a grid over 65535 wide, as vectors have. Those kernels are brief anyway.
   if (launching == Launching::first_group && local != nullptr && dimensions > 1) global = local;
+  if (!active->settings.makes_events) {
+    active->launches.push_back({name_of(kernel)});
+    return next(queue, kernel, dimensions, offset, global, local, waits, wait_list, event);
+  }
   cl_event own = nullptr;
   const cl_int status =
       launching == Launching::not_at_all

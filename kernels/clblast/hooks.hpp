@@ -27,6 +27,9 @@ struct HookSettings {
   // Only those are compiled, and not even those that an earlier program has with the same lines.
   bool reduces = false;
   Launching launching = Launching::as_asked;
+
+  // Whether each launch gets an event. On a GPU that can take as long as a short call does.
+  bool makes_events = true;
 };
 
 // So that no later program takes a kernel from an earlier one.

@@ -73,7 +73,8 @@ void RoutineDriver::build(const RoutineCall& call, const std::string& mode) {
 Sample RoutineDriver::run(const RoutineCall& call, const std::string& mode) {
   backend_.before_run();
   std::optional<Hooks> hooks;
-  if (mode != untouched) hooks.emplace(HookSettings{});
+  if (mode != untouched)
+    hooks.emplace(HookSettings{.makes_events = call.timing != Timing::whole_call});
 
   using Steady = std::chrono::steady_clock;
   const auto began = Steady::now();
@@ -87,16 +88,17 @@ Sample RoutineDriver::run(const RoutineCall& call, const std::string& mode) {
   bool all_timed = true;
   double others_ms = 0;
   for (const auto& launch : hooks->launches) {
-    require_success(opencl::execution_status(launch.event));
     const bool is_meant = call.meant.contains(launch.kernel);
     ran_as_meant = ran_as_meant || is_meant;
+    if (!hooks->settings.makes_events) continue;
+    require_success(opencl::execution_status(launch.event));
     const double duration_ms = opencl::duration_ms(launch.event, launch.event);
     all_timed = all_timed && duration_ms >= 0;
     (is_meant || call.timing != Timing::one_of_its_kernels ? sample.device_ms : others_ms) +=
         duration_ms;
   }
   if (all_timed && others_ms + sample.device_ms <= sample.host_ms) sample.host_ms -= others_ms;
-  if (!all_timed || call.timing == Timing::whole_call) sample.device_ms = 0;
+  if (!all_timed) sample.device_ms = 0;
   if (!ran_as_meant) {
     throw CandidateFailure(Status::launch_failed, "the library did not launch " +
                                                       join({call.meant.begin(), call.meant.end()}));

@@ -49,14 +49,18 @@ TEST_CASE_METHOD(Cubes, "Where the examples leave a doubt, a call keeps the defa
   CHECK(set_for(product(4, 8000, 8000)) == defaults);
 }
 
-TEST_CASE_METHOD(Cubes, "Without caution, a small gain reaches as far as a large one") {
-  for (auto& example : examples) {
-    for (auto& ratio : example.ratios) ratio = ratio < 1 ? 0.9 : 1.2;
-  }
-  CHECK(set_for(190) == defaults);
+TEST_CASE_METHOD(Cubes, "Without caution, a small loss does not split a branch") {
+  examples.push_back({product(700, 700, 700), {2, 1.02}});
+  CHECK(set_for(700) == defaults);
   options.is_cautious = false;
-  CHECK(set_for(190) == 0);
-  CHECK(set_for(350) == 1);
+  CHECK(set_for(700) == 1);
+}
+
+TEST_CASE_METHOD(Cubes, "Without caution, a missed gain at a shape that was held out is learnt") {
+  examples.push_back({product(4, 8000, 8000), {2, 0.5}, true});
+  CHECK(set_for(product(4, 8000, 8000)) == defaults);
+  options.is_cautious = false;
+  CHECK(set_for(product(4, 8000, 8000)) == 1);
 }
 
 TEST_CASE_METHOD(Cubes, "A set that loses nowhere takes the calls in between") {

@@ -80,6 +80,14 @@ TEST_CASE_METHOD(ManyShapes, "A shape at which the default is fastest keeps it")
     CHECK((call.set == default_set) == (integer(call.shape, "n") == 4096));
 }
 
+TEST_CASE_METHOD(ManyShapes, "Short calls that are merely faster in another process win nothing") {
+  const double ms = GENERATE(0.025, 0.5);
+  runner.device = [&](const tests::SimulatedRun& run) {
+    return Sample{.host_ms = run.request.configuration == job.baseline ? ms : 0.93 * ms};
+  };
+  CHECK(tune().best.is_baseline == (ms < 0.1));
+}
+
 TEST_CASE_METHOD(ManyShapes, "The single winner is the best of those that lose at no guard") {
   job.guards = job.domain.all();
   device = [](const Configuration& set, std::int64_t n) {

@@ -120,6 +120,15 @@ class Final {
     return finalist;
   }
 
+  // The most that its cost may really be, had it been timed in the baseline's process.
+  [[nodiscard]] double with_doubt(const Finalist& finalist, std::size_t i) const {
+    const bool is_whole_call = job_.domain.size() > 1 && Objective(job_.problem).is_time() &&
+                               finalist.entrant.shapes[i].clock == Clock::host;
+    const double cost = finalist.costs[i];
+    return is_whole_call && !job_.is_baseline_at(finalist.set(), i) ? cost + process_jitter_ms(cost)
+                                                                    : cost;
+  }
+
   void compare_with_baseline() {
     const auto* baseline = find(job_.baseline);
     const double slack = Objective(job_.problem).is_time() ? jitter_ms : 0;
@@ -144,7 +153,8 @@ class Final {
         const auto* own = baseline != nullptr ? &baseline->entrant.shapes[i].rounds : nullptr;
         if (ours.empty() || (own != nullptr && loses(ours, *own))) {
           finalist.losses.push_back(i);
-        } else if (own == nullptr || is_clearly_less(ours, *own)) {
+        } else if (own == nullptr ||
+                   (is_clearly_less(ours, *own) && with_doubt(finalist, i) < baseline->costs[i])) {
           finalist.gains.push_back(i);
         }
       }
@@ -179,8 +189,13 @@ class Final {
   [[nodiscard]] bool improves(const Finalist& finalist) const {
     const auto* baseline = find(job_.baseline);
     const auto& losses = finalist.losses;
-    return baseline == nullptr ||
-           (std::ranges::find_first_of(losses, job_.guards) == losses.end() &&
+    if (baseline == nullptr) return true;
+    const auto all = job_.domain.all();
+    Costs doubted;
+    for (const auto i : all) doubted.push_back(with_doubt(finalist, i));
+    return (std::ranges::find_first_of(losses, job_.guards) == losses.end() &&
+            (doubted == finalist.costs ||
+             job_.domain.mean(doubted, all) < job_.domain.mean(baseline->costs, all)) &&
             beats(rounds(finalist), rounds(*baseline)) &&
             median(rounds(finalist)) < median(rounds(*baseline)));
   }

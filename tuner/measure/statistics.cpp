@@ -86,6 +86,12 @@ bool beats(std::span<const double> a, std::span<const double> b) {
   return rounds >= fewest_rounds && paired_ratio(a, b) < 1 - needed_gain;
 }
 
+double process_jitter_ms(double call_ms) {
+  constexpr double longest_on_host_ms = 0.05;
+  constexpr double share = 0.1;
+  return share * std::min(call_ms, longest_on_host_ms);
+}
+
 std::pair<double, double> mean_with_error(const std::vector<double>& values) {
   const auto count = static_cast<double>(values.size());
   double mean = 0;

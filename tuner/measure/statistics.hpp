@@ -33,4 +33,8 @@ double paired_ratio(std::span<const double> a, std::span<const double> b);
 // Of two values or more: their mean, and half the width of its 95% confidence interval.
 std::pair<double, double> mean_with_error(const std::vector<double>& values);
 
+// By how much a whole call of this length can differ between two processes, in every round alike,
+// as the host's share of it does. No number of rounds shows a smaller gain to be real.
+double process_jitter_ms(double call_ms);
+
 }  // namespace tuner

@@ -17,7 +17,8 @@ constexpr std::size_t fewest_in_a_branch = 2;
 
 constexpr double tolerated_ratio = 1.03;  // the noise of a final
 constexpr double harmless_ratio = 1.05;
-constexpr double risked_ratio = 1.06;  // without caution
+constexpr double risked_ratio = 1.06;    // without caution
+constexpr double regretted_ratio = 1.2;  // over the best set, without caution
 constexpr double widest_margin = 1.15;
 constexpr double worthwhile_ratio = 0.96;  // of a set in a branch, on average
 constexpr double worth_a_branch = 0.15;    // the sum of the logarithms of what it gains
@@ -177,8 +178,7 @@ class SetLearner {
     double widest = 1;
     for (const auto feature : features) widest = std::max(widest, box.gap(loser, feature));
     std::erase_if(features, [&](std::size_t feature) {
-      const double gap = box.gap(loser, feature);
-      return options_.is_cautious ? gap <= std::sqrt(widest) : gap < widest;
+      return box.gap(loser, feature) <= std::sqrt(widest);
     });
     std::ranges::copy_if(options_.features, std::back_inserter(features), [&](std::size_t feature) {
       return !is_gradual(feature) && box.gap(loser, feature) > 1;
@@ -323,7 +323,9 @@ std::vector<Branch> fit_branches(const std::vector<Example>& examples,
     auto branches = cover(examples, fitted, options);
     const auto failed = std::ranges::find_if(held_out, [&](const Example* example) {
       const auto* branch = branch_for(branches, example->call);
-      return branch != nullptr && example->ratios[branch->set] > tolerated_ratio;
+      const double ratio = branch != nullptr ? example->ratios[branch->set] : 1;
+      return ratio > tolerated_ratio ||
+             (!options.is_cautious && ratio > regretted_ratio * std::ranges::min(example->ratios));
     });
     if (failed == held_out.end()) return branches;
     fitted.push_back(*failed);

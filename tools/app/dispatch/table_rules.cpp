@@ -5,6 +5,7 @@
 
 #include "kernels/clblast/tables.hpp"
 #include "tools/app/workload/call_columns.hpp"
+#include "tuner/measure/statistics.hpp"
 
 namespace tuner::app {
 namespace {
@@ -80,7 +81,8 @@ std::vector<Branch> fit_branches(const DispatchTable& table, Consumer consumer, 
     auto& example =
         examples.emplace_back(features_of(call.shape), std::vector<double>(), call.is_held_out);
     for (int set = 0; set < std::ssize(table.sets); ++set) {
-      const double ms = cost_ms(table, call, set, consumer);
+      double ms = cost_ms(table, call, set, consumer);
+      if (is_cautious) ms += process_jitter_ms(ms);
       // Where the defaults fail, any set that works is a gain.
       const double default_ms = call.default_ms > 0 ? call.default_ms : 2 * ms;
       example.ratios.push_back(
