@@ -86,7 +86,7 @@ Installation from_a_configuration(const ReferenceSearch& search, const std::vect
                              to_text(chosen.configuration));
   NamedValues facts{{reference_fact, "first"}};
   if (defaults) {
-    facts[stand_in_fact] = 1;
+    if (trials.front().configuration != defaults) facts[stand_in_fact] = 1;
     account += trials.front().configuration == defaults
                    ? " (the default fails; " + describe(trials.front()) + ")"
                    : " (the default breaks a condition)";
@@ -173,11 +173,17 @@ Reference combined(const std::vector<Reference>& references, const std::vector<S
     }
     texts.push_back(describe_shape(sizes[i]));
     const auto& facts = references[i].installation.facts;
-    if (facts.at(account_fact) == references.front().installation.facts.at(account_fact)) continue;
-    installation.facts[account_fact] =
-        fmt::format("{}\nBut at {}: {}", to_text(installation.facts[account_fact]), texts.back(),
-                    to_text(facts.at(account_fact)));
-    if (facts.at(reference_fact) != Value("first")) continue;
+    if (facts.contains(stand_in_fact)) installation.facts[stand_in_fact] = 1;
+    if (facts.at(account_fact) != references.front().installation.facts.at(account_fact)) {
+      installation.facts[account_fact] =
+          fmt::format("{}\nBut at {}: {}", to_text(installation.facts[account_fact]), texts.back(),
+                      to_text(facts.at(account_fact)));
+    }
+    const auto differs = [&](const Reference& other) {
+      return other.installation.facts.at(account_fact) != facts.at(account_fact);
+    };
+    if (facts.at(reference_fact) != Value("first") || std::ranges::none_of(references, differs))
+      continue;
     installation.facts[reference_fact] = facts.at(reference_fact);
     all.warnings.push_back(
         fmt::format("At {} the default parameters cannot be the reference, so a bug of the set "

@@ -14,7 +14,7 @@ inline constexpr const char* account_fact = "account";
 inline constexpr const char* sizes_fact = "sizes";
 inline constexpr const char* warnings_fact = "warnings";
 
-// Present if the file has a default configuration, and another had to take its place.
+// Present if the file's default configuration breaks a condition, so that another took its place.
 inline constexpr const char* stand_in_fact = "stand-in";
 
 // No configuration ran and was right.

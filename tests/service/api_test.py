@@ -123,6 +123,7 @@ class Api(Case):
         for query, status, text in (
             ("format=patch", 422, "--clblast-source"),
             ("format=opencl", 422, "nothing to export"),
+            ("format=cuda", 422, "nothing to export"),
             ("format=t4", 400, "one device"),
             ("format=x", 400, "csv"),
             ("kernel=a.json%00x", 400, "NUL"),

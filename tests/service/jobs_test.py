@@ -88,6 +88,8 @@ class Jobs(Case):
             ({"budget": "soon"}, "greater than 0"),
             ({"kernel": "xgemm", "m": 10**6, "n": 10**6}, "memory|large|allocat"),
             ({"cold": "yes"}, "true or"),
+            ({"cold_cache": "yes"}, "true or"),
+            ({"objective": "speed"}, "speed"),
         ):
             status, answer = server.ask("POST", "/jobs", LONG | change)
             self.assertEqual(status, 400, change)

@@ -99,10 +99,13 @@ TEST_CASE_METHOD(
   CHECK(json().at("suspects") == Json{{"SHIFT", {1, 2}}, {"WAY", {1, 2}}});
 
   parameters().back()["Values"] = "[0, 1, 2, 3]";
-  write_source("\n#if SHIFT == 0\nnonsense;\n#endif\n" + body);
+  problem["ConfigurationSpace"]["Conditions"] = {{{"Expression", "SHIFT > 0"}}};
+  CHECK(json("tune --evaluations 1").at("reference") == "first");
   const auto outcome = run("tune");
   CHECK(outcome.status == 1);
-  CHECK_THAT(outcome.err, has("output changes with SHIFT, WAY") && has("the default fails"));
+  CHECK_THAT(outcome.err, has("output changes with SHIFT, WAY") && has("breaks a condition"));
+  CHECK(run("tune").status == 1);
+  CHECK(run("export --format opencl --output", {folder / "add.h"}).status != 0);
 }
 
 TEST_CASE_METHOD(OwnKernel, "A default that reads past its input is no reference") {

@@ -32,7 +32,8 @@ const std::map<std::string, FileKind> exports{{"clblast", {"application/zip", "c
                                               {"kernel-tuner", {json_type, "cache.json"}},
                                               {"header", {text_type, "clblast_tuned.h"}},
                                               {"patch", {text_type, "tuned.patch"}},
-                                              {"opencl", {text_type, "tuned.h"}}};
+                                              {"opencl", {text_type, "tuned.h"}},
+                                              {"cuda", {text_type, "tuned.h"}}};
 
 // One of the few places for long work.
 class Turn {

@@ -11,6 +11,7 @@
 #include "tuner/core/error.hpp"
 #include "tuner/core/json.hpp"
 #include "tuner/core/text.hpp"
+#include "tuner/measure/objective.hpp"
 #include "tuner/search/strategy.hpp"
 
 namespace tuner::service {
@@ -28,9 +29,11 @@ void take_search(Query& query, Words& flags) {
   if (const auto text = take("evaluations")) app::parse_integer("--evaluations", *text, 1);
   if (const auto text = take("seed")) app::parse_integer("--seed", *text, 0, INT64_MAX);
   if (const auto text = take("strategy")) find_strategy(*text);
+  if (const auto text = take("objective")) objective_text(*text);
   if (!kernels::is_built_in_space(take("space").value_or("wide")))
     throw InputError("space is wide or stock");
   for (const auto& [name, flag] : {std::pair("cold", "--cold"),
+                                   {"cold_cache", "--cold-cache"},
                                    {"no_early_stop", "--no-early-stop"},
                                    {"retry_failed", "--retry-failed"}}) {
     const auto value = query.take(name).value_or("false");

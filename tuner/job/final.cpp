@@ -287,9 +287,16 @@ class Final {
   bool verify_next() {
     std::vector<Claim> batch;
     std::size_t checks = 0;
+    const auto chosen = singles();
+    const bool has_winner =
+        std::ranges::all_of(chosen, [&](const auto& set) { return has_passed(set, true); });
     const auto add = [&](const Configuration& set, bool is_single, std::size_t most_checks) {
       if (has_passed(set, is_single) || std::ranges::count(batch, set, &Claim::set) > 0) return;
       const auto* finalist = find(set);
+      // The store would take it for the winner, if no set that serves all shapes passes.
+      if (!job_.choose_singles && finalist != nullptr && !serves_all(*finalist) &&
+          (chosen.empty() || !has_winner))
+        return;
       const Claim claim{set, is_single, finalist != nullptr ? finalist->gains : Indices()};
       const auto more = job_.checks(claim).size();
       if (!batch.empty() && checks + more > most_checks) return;
@@ -297,11 +304,10 @@ class Final {
       batch.push_back(claim);
     };
     const auto workers = static_cast<std::size_t>(context_.runner.capacity());
-    for (const auto& set : singles()) {
+    for (const auto& set : chosen) {
       require_not_rejected(set);
       add(set, true, SIZE_MAX);
     }
-    const bool has_winner = batch.empty();
     const auto most_checks = has_winner ? SIZE_MAX : 2 * workers;
     if (const auto* second = restricted(); second != nullptr && second->set() != job_.baseline)
       add(second->set(), true, most_checks);

@@ -28,6 +28,8 @@ class Tuning {
   [[nodiscard]] double trial_s() const;    // what one usually takes a worker
   [[nodiscard]] double reserve_s() const;  // what must be left for conclude() and the afterwards
 
+  [[nodiscard]] bool has_tried_all() const { return result_.stop_reason == StopReason::exhausted; }
+
   // Throws JobError if nothing passes the checks.
   TuningResult conclude(double deadline_s);
   [[nodiscard]] const std::vector<Finalist>& finalists() const { return finalists_; }  // after that

@@ -1,11 +1,15 @@
 #include "tools/app/tune/failed_kernel.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <set>
 
 #include "db/run_record.hpp"
 #include "kernels/spec/sizes.hpp"
 #include "kernels/spec/t1/in_memory.hpp"
+#include "tuner/core/error.hpp"
+#include "tuner/core/text.hpp"
 
 namespace tuner::app {
 namespace {
@@ -29,7 +33,49 @@ void withdraw(db::Database& database, const db::Winner& winner, const std::strin
     record.add_trial(Purpose::verification, {set, Status::wrong_result, cause}, 0);
 }
 
+constexpr const char* no_reference = "nothing tells which output is right";
+
+// Those that were held against the stand-in. A write out of bounds is wrong whatever that gives.
+std::vector<Trial> compared_trials(db::Database& database, const db::Subject& subject,
+                                   const Job& job) {
+  auto trials = db::stored_trials(database, subject);
+  std::erase_if(trials, [&](const Trial& trial) {
+    if (!is_failure(trial.status))
+      return job.served(trial.configuration, job.domain.all()).size() < job.domain.size();
+    return trial.status != Status::wrong_result || trial.cause == no_reference ||
+           trial.cause.find("wrote ") != std::string::npos;
+  });
+  return trials;
+}
+
 }  // namespace
+
+void require_credible_stand_in(db::Database& database, const Summary& summary, const Job& job,
+                               bool has_tried_all) {
+  constexpr int telling_trials = 8;
+  const auto trials = compared_trials(database, summary.subject, job);
+  const bool are_many =
+      std::ranges::count(trials, Status::wrong_result, &Trial::status) >= telling_trials;
+  std::vector<std::string> names;
+  for (const auto& suspect : find_suspects(trials)) {
+    if ((are_many || has_tried_all) && suspect.right_values == 1 && suspect.wrong_values.size() > 1)
+      names.push_back(suspect.parameter);
+  }
+  const bool stands_alone = are_many && std::ranges::all_of(trials, [&](const Trial& it) {
+                              return is_failure(it.status) || it.configuration == summary.current;
+                            });
+  if (names.empty() && !stands_alone) return;
+  for (const auto& winner :
+       db::winners(database, summary.subject.problem.kernel, db::any_criterion)) {
+    if (winner.verified && winner.subject.is_same_as(summary.subject))
+      withdraw(database, winner, no_reference);
+  }
+  throw JobError(
+      fmt::format("the kernel's output changes with {}, and {}, since the default configuration "
+                  "breaks a condition. Mend the kernel or the defaults, or give a reference.\n{}",
+                  names.empty() ? "every set that was tried" : join(names), no_reference,
+                  summary.reference_account));
+}
 
 void store_failed_kernel(db::Database& database, const db::Subject& subject,
                          const NamedValues& settings, std::vector<Trial> failures) {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "db/queries.hpp"
+#include "tools/app/tune/summary.hpp"
+#include "tuner/job/job.hpp"
 
 namespace tuner::app {
 
@@ -9,5 +11,10 @@ namespace tuner::app {
 // has at these sizes, since those were only compared with the kernel itself or with another answer.
 void store_failed_kernel(db::Database& database, const db::Subject& subject,
                          const NamedValues& settings, std::vector<Trial> failures);
+
+// A configuration that only stands in for the file's default has no claim to be right if it is the
+// odd one out. Then this withdraws the problem's winners, and throws JobError.
+void require_credible_stand_in(db::Database& database, const Summary& summary, const Job& job,
+                               bool has_tried_all);
 
 }  // namespace tuner::app

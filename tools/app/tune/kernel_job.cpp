@@ -1,7 +1,5 @@
 #include "tools/app/tune/kernel_job.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <sstream>
@@ -10,8 +8,8 @@
 #include "kernels/spec/reference.hpp"
 #include "tools/app/dispatch/substitutes.hpp"
 #include "tools/app/selection.hpp"
+#include "tools/app/tune/failed_kernel.hpp"
 #include "tuner/core/log.hpp"
-#include "tuner/core/text.hpp"
 
 namespace tuner::app {
 namespace {
@@ -112,7 +110,9 @@ class KernelJob final : public TuneJob {
       summary.result = std::move(outcome.result);
       summary.threshold = std::move(outcome.threshold);
     } else {
-      require_credible_reference();
+      if (shared_.session.installation().facts.contains(kernels::spec::stand_in_fact))
+        require_credible_stand_in(shared_.database(), summary, tuning_->job(),
+                                  tuning_->has_tried_all());
       summary.result = tuning_->conclude(deadline_s);
       if (tuning_->job().most_sets > 0) summary.dispatch = summary.result.table = table();
       if (settles_threshold_) settle_threshold(context(deadline_s, unbudgeted_follow_up_s));
@@ -123,30 +123,6 @@ class KernelJob final : public TuneJob {
     note_errors(summary);
     std::ranges::copy(summary.result.checks_left_out, std::back_inserter(summary.check_warnings));
     summary.suspects = find_suspects(db::stored_trials(shared_.database(), summary.subject));
-  }
-
-  // A configuration that only stands in for the file's default has no claim to be right, if it is
-  // the odd one out.
-  void require_credible_reference() const {
-    if (!shared_.session.installation().facts.contains(kernels::spec::stand_in_fact)) return;
-    constexpr int telling_trials = 8;
-    const auto trials = db::stored_trials(shared_.database(), run_.summary.subject);
-    std::vector<std::string> names;
-    for (const auto& suspect : find_suspects(trials)) {
-      if (suspect.right_values == 1 && suspect.wrong_values.size() > 1)
-        names.push_back(suspect.parameter);
-    }
-    const bool stands_alone =
-        std::ranges::count(trials, Status::wrong_result, &Trial::status) >= telling_trials &&
-        std::ranges::all_of(trials, [&](const Trial& it) {
-          return is_failure(it.status) || it.configuration == run_.summary.current;
-        });
-    if (names.empty() && !stands_alone) return;
-    throw JobError(fmt::format(
-        "the kernel's output changes with {}, and nothing tells which output is right, since the "
-        "default configuration cannot be the reference. Mend the kernel or the defaults, or give a "
-        "reference.\n{}",
-        names.empty() ? "every set that was tried" : join(names), run_.summary.reference_account));
   }
 
   // Its first set is the winner, even if that is the baseline.
