@@ -31,7 +31,7 @@ struct KernelInfo {
   Shape default_arguments;
   Method method = Method::search;
   double weight = 1;                       // its claim on a shared budget
-  std::optional<double> gpu_weight;        // there, compiles run beside the timings
+  std::optional<double> gpu_weight;        // if the weight differs on a GPU
   std::vector<std::string> prerequisites;  // kernels whose winners it is tuned with
   std::string folder;                      // in configs/; empty if that is the name
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include "kernels/spec/executor.hpp"
 #include "kernels/spec/launcher.hpp"
 
 namespace tuner::kernels::spec {
@@ -185,9 +186,9 @@ void DeviceArguments::read_back() {
     if (argument.is_compared) fetch(i, inputs_[i], slot.collected);
     if (stray_write_) continue;
     if (const auto side = slot.image ? slot.image->overrun() : slot.buffer->overrun()) {
-      stray_write_ = "wrote " + *side + " " + argument.name;
+      stray_write_ = stray_write_cause + *side + " " + argument.name;
     } else if (!argument.is_written && !slot.holds(data_for(i, inputs_[i]))) {
-      stray_write_ = "wrote over " + argument.name + ", which is ReadOnly";
+      stray_write_ = stray_write_cause + "over " + argument.name + ", which is ReadOnly";
     }
   }
 }

@@ -10,6 +10,10 @@ namespace tuner::kernels::spec {
 
 // Begins the cause with which a reference fails if two of its runs differ.
 inline const std::string unrepeatable_cause = "it does not repeat its own output: ";
+inline const std::string stray_write_cause = "wrote ";  // beyond a buffer, or over an input
+
+// What the cause of a failure at these named sizes begins with.
+inline std::string cause_at(const Shape& sizes) { return "at " + describe_shape(sizes) + ", "; }
 
 // A request's shapes are those of InputSet. The reference's runs come from the reference kernel, if
 // there is one.

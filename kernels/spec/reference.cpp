@@ -86,7 +86,7 @@ Installation from_a_configuration(const ReferenceSearch& search, const std::vect
                              to_text(chosen.configuration));
   NamedValues facts{{reference_fact, "first"}};
   if (defaults) {
-    if (trials.front().configuration != defaults) facts[stand_in_fact] = 1;
+    if (trials.front().configuration != defaults) facts[stand_in_fact] = "";
     account += trials.front().configuration == defaults
                    ? " (the default fails; " + describe(trials.front()) + ")"
                    : " (the default breaks a condition)";
@@ -173,7 +173,10 @@ Reference combined(const std::vector<Reference>& references, const std::vector<S
     }
     texts.push_back(describe_shape(sizes[i]));
     const auto& facts = references[i].installation.facts;
-    if (facts.contains(stand_in_fact)) installation.facts[stand_in_fact] = 1;
+    if (facts.contains(stand_in_fact)) {
+      auto& lines = installation.facts.try_emplace(stand_in_fact, "").first->second;
+      lines = to_text(lines) + cause_at(sizes[i]) + "\n";
+    }
     if (facts.at(account_fact) != references.front().installation.facts.at(account_fact)) {
       installation.facts[account_fact] =
           fmt::format("{}\nBut at {}: {}", to_text(installation.facts[account_fact]), texts.back(),

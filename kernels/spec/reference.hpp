@@ -15,6 +15,8 @@ inline constexpr const char* sizes_fact = "sizes";
 inline constexpr const char* warnings_fact = "warnings";
 
 // Present if the file's default configuration breaks a condition, so that another took its place.
+// With named sizes it has a line for each at which that is so, which begins the causes of failures
+// there.
 inline constexpr const char* stand_in_fact = "stand-in";
 
 // No configuration ran and was right.

@@ -22,8 +22,7 @@ class SizesExecutor final : public Executor {
     return action();
   } catch (const CandidateFailure& failure) {
     if (at.sizes.empty()) throw;
-    throw CandidateFailure(failure.status(),
-                           "at " + describe_shape(at.sizes) + ", " + failure.what());
+    throw CandidateFailure(failure.status(), cause_at(at.sizes) + failure.what());
   }
 
   auto pass_on(std::size_t shape, auto step) const {

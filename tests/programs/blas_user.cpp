@@ -21,7 +21,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <bit>
 #include <bitset>
 #include <cstdio>
 #include <optional>
@@ -224,7 +223,6 @@ struct User {
     if (values[2] != expected) throw std::runtime_error("a wrong result");
   }
 
-  // 1x1 products whose alpha has the bits of the first A's handle, which later calls do not have.
   // Two products, whose results lie apart.
   void gaps(const Sizes& s) {
     const auto stride = 2 * s[0] * s[1];

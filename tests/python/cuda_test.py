@@ -120,8 +120,8 @@ class OnGpu(unittest.TestCase):
 
     def test_a_jobs_script_runs_and_its_winners_are_compared(self):
         job = self.folder / "job"
-        script = self.output("submit", "--dry-run", "--kernel", EXAMPLES / "fir.json", "--shards", 2,
-                             "--evaluations", 2, "--jobs", 2, "--dir", job)
+        script = self.output("submit", "--dry-run", "--kernel", EXAMPLES / "fir.json", "--shards",
+                             2, "--evaluations", 2, "--jobs", 2, "--dir", job)
         job.mkdir()
         for task in "012":
             subprocess.run(["sh"], input=script, text=True, check=True,

@@ -108,6 +108,16 @@ TEST_CASE_METHOD(
   CHECK(run("export --format opencl --output", {folder / "add.h"}).status != 0);
 }
 
+TEST_CASE_METHOD(OwnKernel, "A stand-in that had won stays refused") {
+  parameters()[0]["Values"] = "[0, 1, 2, 3]";
+  parameters()[1]["Values"] = "[8]";
+  parameters()[1].erase("Default");
+  problem["ConfigurationSpace"]["Conditions"] = {{{"Expression", "WAY > 0"}}};
+  write_source("y[i] += x[i] + WAY;");
+  CHECK(run("tune --evaluations 1").status == 0);
+  for (int time = 0; time < 2; ++time) CHECK_THAT(run("tune").err, has("output changes with WAY"));
+}
+
 TEST_CASE_METHOD(OwnKernel, "A default that reads past its input is no reference") {
   write_source("y[i] += x[i] + 0 * x[i + 1 - WAY];");
   const auto result = json();

@@ -5,6 +5,7 @@
 #include <deque>
 #include <map>
 #include <numeric>
+#include <set>
 
 #include "tuner/core/error.hpp"
 #include "tuner/core/log.hpp"
@@ -293,7 +294,7 @@ class Final {
     const auto add = [&](const Configuration& set, bool is_single, std::size_t most_checks) {
       if (has_passed(set, is_single) || std::ranges::count(batch, set, &Claim::set) > 0) return;
       const auto* finalist = find(set);
-      // The store would take it for the winner, if no set that serves all shapes passes.
+      // A verified set that lacks a shape would be stored as the winner, if no other passes.
       if (!job_.choose_singles && finalist != nullptr && !serves_all(*finalist) &&
           (chosen.empty() || !has_winner))
         return;
@@ -364,11 +365,13 @@ class Final {
     const auto& winner = finalists_.front();
     outcome_.winner = standing(winner);
     outcome_.errors = passed_.at({winner.set(), true}).errors;
+    std::set<std::string> left_out;
     for (const auto& [claim, verdict] : passed_) {
       if (claim.first == winner.set() ||
           (outcome_.table && std::ranges::count(outcome_.table->sets, claim.first) > 0))
-        std::ranges::copy(verdict.checks_left_out, std::back_inserter(outcome_.checks_left_out));
+        left_out.insert(verdict.checks_left_out.begin(), verdict.checks_left_out.end());
     }
+    outcome_.checks_left_out.assign(left_out.begin(), left_out.end());
     for (const auto& other : finalists_) {
       if (&other != &winner && serves_all(other) && !beats(rounds(winner), rounds(other)) &&
           (job_.guards.empty() || improves(other)))

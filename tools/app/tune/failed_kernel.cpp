@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <set>
+#include <sstream>
 
 #include "db/run_record.hpp"
+#include "kernels/spec/executor.hpp"
 #include "kernels/spec/sizes.hpp"
 #include "kernels/spec/t1/in_memory.hpp"
 #include "tuner/core/error.hpp"
@@ -37,13 +39,23 @@ constexpr const char* no_reference = "nothing tells which output is right";
 
 // Those that were held against the stand-in. A write out of bounds is wrong whatever that gives.
 std::vector<Trial> compared_trials(db::Database& database, const db::Subject& subject,
-                                   const Job& job) {
+                                   const Job& job, const std::string& places) {
+  const auto is_at_a_place = [&](const std::string& cause) {
+    std::istringstream lines(places);
+    for (std::string line; std::getline(lines, line);) {
+      if (cause.starts_with(line)) return true;
+    }
+    return places.empty();
+  };
   auto trials = db::stored_trials(database, subject);
+  for (auto& trial : trials) {
+    if (trial.cause == no_reference) trial.status = Status::ok;  // it was withdrawn for agreeing
+  }
   std::erase_if(trials, [&](const Trial& trial) {
     if (!is_failure(trial.status))
       return job.served(trial.configuration, job.domain.all()).size() < job.domain.size();
-    return trial.status != Status::wrong_result || trial.cause == no_reference ||
-           trial.cause.find("wrote ") != std::string::npos;
+    return trial.status != Status::wrong_result || !is_at_a_place(trial.cause) ||
+           trial.cause.find(kernels::spec::stray_write_cause) != std::string::npos;
   });
   return trials;
 }
@@ -51,9 +63,9 @@ std::vector<Trial> compared_trials(db::Database& database, const db::Subject& su
 }  // namespace
 
 void require_credible_stand_in(db::Database& database, const Summary& summary, const Job& job,
-                               bool has_tried_all) {
+                               const std::string& places, bool has_tried_all) {
   constexpr int telling_trials = 8;
-  const auto trials = compared_trials(database, summary.subject, job);
+  const auto trials = compared_trials(database, summary.subject, job, places);
   const bool are_many =
       std::ranges::count(trials, Status::wrong_result, &Trial::status) >= telling_trials;
   std::vector<std::string> names;

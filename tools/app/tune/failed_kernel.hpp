@@ -13,8 +13,9 @@ void store_failed_kernel(db::Database& database, const db::Subject& subject,
                          const NamedValues& settings, std::vector<Trial> failures);
 
 // A configuration that only stands in for the file's default has no claim to be right if it is the
-// odd one out. Then this withdraws the problem's winners, and throws JobError.
+// odd one out. Then this withdraws the problem's winners, and throws JobError. `places` is the
+// stand_in_fact.
 void require_credible_stand_in(db::Database& database, const Summary& summary, const Job& job,
-                               bool has_tried_all);
+                               const std::string& places, bool has_tried_all);
 
 }  // namespace tuner::app

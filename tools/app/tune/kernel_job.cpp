@@ -110,9 +110,10 @@ class KernelJob final : public TuneJob {
       summary.result = std::move(outcome.result);
       summary.threshold = std::move(outcome.threshold);
     } else {
-      if (shared_.session.installation().facts.contains(kernels::spec::stand_in_fact))
+      const auto& facts = shared_.session.installation().facts;
+      if (const auto places = facts.find(kernels::spec::stand_in_fact); places != facts.end())
         require_credible_stand_in(shared_.database(), summary, tuning_->job(),
-                                  tuning_->has_tried_all());
+                                  to_text(places->second), tuning_->has_tried_all());
       summary.result = tuning_->conclude(deadline_s);
       if (tuning_->job().most_sets > 0) summary.dispatch = summary.result.table = table();
       if (settles_threshold_) settle_threshold(context(deadline_s, unbudgeted_follow_up_s));
