@@ -130,6 +130,15 @@ class Final {
                                                                     : cost;
   }
 
+  // Where its parameters have no effect, any difference from the baseline is noise.
+  void share_timings(Finalist& finalist, const Finalist& baseline) const {
+    for (const auto i : job_.domain.all()) {
+      if (!job_.is_baseline_at(finalist.set(), i)) continue;
+      finalist.entrant.shapes[i] = baseline.entrant.shapes[i];
+      finalist.costs[i] = baseline.costs[i];
+    }
+  }
+
   void compare_with_baseline() {
     const auto* baseline = find(job_.baseline);
     const double slack = Objective(job_.problem).is_time() ? jitter_ms : 0;
@@ -144,12 +153,8 @@ class Final {
              median(rounds) > loss_despite_best_round * median(own) + slack;
     };
     for (auto& finalist : finalists_) {
+      if (baseline != nullptr) share_timings(finalist, *baseline);
       for (const auto i : job_.domain.all()) {
-        if (baseline != nullptr &&
-            job_.is_baseline_at(finalist.set(), i)) {  // any difference is noise
-          finalist.entrant.shapes[i] = baseline->entrant.shapes[i];
-          finalist.costs[i] = baseline->costs[i];
-        }
         const auto& ours = finalist.entrant.shapes[i].rounds;
         const auto* own = baseline != nullptr ? &baseline->entrant.shapes[i].rounds : nullptr;
         if (ours.empty() || (own != nullptr && loses(ours, *own))) {
@@ -283,6 +288,12 @@ class Final {
       throw JobError("no set that passes its checks is left: " + outcome_.rejected.back().cause);
   }
 
+  // A verified set that lacks a shape would be stored as the winner, if no other passes.
+  [[nodiscard]] bool must_wait(const Configuration& set, bool has_winner) const {
+    const auto* finalist = find(set);
+    return !has_winner && !job_.choose_singles && finalist != nullptr && !serves_all(*finalist);
+  }
+
   // Verifies the single winner, and with workers to spare whatever else is or may be needed.
   // Returns false once nothing is.
   bool verify_next() {
@@ -293,11 +304,8 @@ class Final {
         std::ranges::all_of(chosen, [&](const auto& set) { return has_passed(set, true); });
     const auto add = [&](const Configuration& set, bool is_single, std::size_t most_checks) {
       if (has_passed(set, is_single) || std::ranges::count(batch, set, &Claim::set) > 0) return;
+      if (must_wait(set, has_winner && !chosen.empty())) return;
       const auto* finalist = find(set);
-      // A verified set that lacks a shape would be stored as the winner, if no other passes.
-      if (!job_.choose_singles && finalist != nullptr && !serves_all(*finalist) &&
-          (chosen.empty() || !has_winner))
-        return;
       const Claim claim{set, is_single, finalist != nullptr ? finalist->gains : Indices()};
       const auto more = job_.checks(claim).size();
       if (!batch.empty() && checks + more > most_checks) return;
@@ -320,13 +328,15 @@ class Final {
         add(finalist.set(), true, workers);
     }
     if (batch.empty()) return false;
-    try {
-      verify_claims(batch);
-    } catch (const BudgetError&) {
-      if (!has_winner) throw;
-      for (const auto& claim : batch) drop(claim.set);  // the winner stands without them
-    }
+    verify_or_drop(batch, has_winner);
     return true;
+  }
+
+  void verify_or_drop(const std::vector<Claim>& claims, bool has_winner) try {
+    verify_claims(claims);
+  } catch (const BudgetError&) {
+    if (!has_winner) throw;
+    for (const auto& claim : claims) drop(claim.set);  // the winner stands without them
   }
 
   void verify_claims(const std::vector<Claim>& claims) {
