@@ -116,6 +116,7 @@ TEST_CASE_METHOD(OwnKernel, "A stand-in that had won stays refused") {
   write_source("y[i] += x[i] + WAY;");
   CHECK(run("tune --evaluations 1").status == 0);
   for (int time = 0; time < 2; ++time) CHECK_THAT(run("tune").err, has("output changes with WAY"));
+  CHECK(run("verify").status == 1);
 }
 
 TEST_CASE_METHOD(OwnKernel, "A default that reads past its input is no reference") {

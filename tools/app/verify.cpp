@@ -14,6 +14,7 @@
 #include "tools/app/findings.hpp"
 #include "tools/app/selection.hpp"
 #include "tools/app/session.hpp"
+#include "tools/app/tune/failed_kernel.hpp"
 #include "tuner/core/log.hpp"
 
 namespace tuner::app {
@@ -248,6 +249,8 @@ Verification check(const Context& context, const Claim& claim, db::Database& dat
   auto verdict = claim.is_for_some_sizes
                      ? std::nullopt
                      : kernels::refusal(claim.problem, claim.device, parameters);
+  if (!verdict && session.installation().facts.contains(kernels::spec::stand_in_fact))
+    verdict = withdrawal_of(database, session.subject(), parameters);
   if (!verdict) {
     verdict = tuner::verify(session.pool(), {problem, current}, {{parameters, planned()}}).front();
   }

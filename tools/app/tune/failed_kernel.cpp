@@ -89,6 +89,14 @@ void require_credible_stand_in(db::Database& database, const Summary& summary, c
                   summary.reference_account));
 }
 
+std::optional<Trial> withdrawal_of(db::Database& database, const db::Subject& subject,
+                                   const Configuration& set) {
+  for (const auto& trial : db::stored_trials(database, subject)) {
+    if (trial.configuration == set && trial.cause == no_reference) return trial;
+  }
+  return std::nullopt;
+}
+
 void store_failed_kernel(db::Database& database, const db::Subject& subject,
                          const NamedValues& settings, std::vector<Trial> failures) {
   // Other failures may be the machine's, and are tried again.

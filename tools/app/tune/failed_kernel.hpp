@@ -18,4 +18,9 @@ void store_failed_kernel(db::Database& database, const db::Subject& subject,
 void require_credible_stand_in(db::Database& database, const Summary& summary, const Job& job,
                                const std::string& places, bool has_tried_all);
 
+// The failure with which that has withdrawn the set, if it has. Agreeing with the stand-in once
+// more does not mend it.
+std::optional<Trial> withdrawal_of(db::Database& database, const db::Subject& subject,
+                                   const Configuration& set);
+
 }  // namespace tuner::app
