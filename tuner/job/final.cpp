@@ -17,13 +17,11 @@ constexpr std::size_t most_verified_at_once = 3;
 constexpr double as_fast = 1.02;
 
 // At one of several shapes, a set gains or loses if it differs from the baseline by more than the
-// noise in nearly all rounds, or by clearly more in most, and in its best round too. Two processes'
-// launches can differ by the jitter.
+// noise in nearly all rounds, or by clearly more in most, and in its best round too.
 constexpr double lowest_noise = 1.04;
 constexpr double highest_noise = 1.08;
 constexpr double clearly_more = 1.05;
 constexpr double loss_despite_best_round = 1.15;
-constexpr double jitter_ms = 0.00125;
 
 // How far the usual timing's slowest round is from its fastest.
 double noise_among(const std::vector<Finalist>& finalists) {
@@ -141,7 +139,7 @@ class Final {
 
   void compare_with_baseline() {
     const auto* baseline = find(job_.baseline);
-    const double slack = Objective(job_.problem).is_time() ? jitter_ms : 0;
+    const double slack = Objective(job_.problem).is_time() ? launch_jitter_ms : 0;
     const auto is_clearly_less = [&, noise = noise_among(finalists_)](const auto& a,
                                                                       const auto& b) {
       return median(a) + slack < median(b) && std::ranges::min(a) * noise < std::ranges::min(b) &&

@@ -33,6 +33,9 @@ double paired_ratio(std::span<const double> a, std::span<const double> b);
 // Of two values or more: their mean, and half the width of its 95% confidence interval.
 std::pair<double, double> mean_with_error(const std::vector<double>& values);
 
+// By how much a launch can differ between two processes, on the device's clock too.
+inline constexpr double launch_jitter_ms = 0.00125;
+
 // By how much a whole call of this length can differ between two processes, in every round alike,
 // as the host's share of it does. No number of rounds shows a smaller gain to be real.
 double process_jitter_ms(double call_ms);

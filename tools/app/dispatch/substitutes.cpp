@@ -1,5 +1,5 @@
-// Two rules are learnt from the times over the spread. The route sends a call to the native kernel
-// where that beats tuned CLBlast. The other gives it one of the kernel's sets, or else its winner.
+// Two rules are learnt from the times over the spread. The route chooses between tuned CLBlast and
+// the native kernel. The other gives a call one of that kernel's sets, or else its winner.
 #include "tools/app/dispatch/substitutes.hpp"
 
 #include <algorithm>
@@ -32,19 +32,20 @@ int set_among(const std::vector<Branch>& branches, const Shape& call) {
   return branch != nullptr ? static_cast<int>(branch->set) : 0;
 }
 
-// In column-major terms. Tuned CLBlast is its baseline, and the native kernel its one set.
+// In column-major terms. Its two sets are a route's targets: tuned CLBlast and the native kernel.
+// Only a loss to the untuned library bounds a route, so a near tie between them costs no calls.
 DispatchTable side_by_side(const DispatchTable& clblast, const DispatchTable& table,
                            Consumer consumer) {
   const auto branches = branches_of(table);
-  DispatchTable both{.sets = {{}}};
+  DispatchTable both{.sets = {{}, {}}};
   for (const auto& call : clblast.calls) {
     const auto shape = native::column_major(call.shape);
     const auto same = std::ranges::find(table.calls, shape, &Assignment::shape);
     const double ms = same != table.calls.end() ? same->ms_under(set_among(branches, shape)) : 0;
     both.calls.push_back(
         {.shape = shape,
-         .default_ms = cost_ms(clblast, call, set_for(clblast, call, consumer), consumer),
-         .times_ms = {ms},
+         .default_ms = call.default_ms,
+         .times_ms = {cost_ms(clblast, call, set_for(clblast, call, consumer), consumer), ms},
          .is_held_out = call.is_held_out});
   }
   return both;
@@ -84,16 +85,15 @@ class SubstituteBuilder {
       if (problem.arguments.at("family") != Value(made_.kernel)) continue;
       if (!kernels::calls::is_spread(problem)) {
         workloads.push_back(stored);
-      } else if (clblast_ == nullptr && spread_) {
-        clblast_ = &stored->dispatch;
-        both_ = side_by_side(*clblast_, *spread_, sources_.consumer);
+      } else if (both_.calls.empty() && spread_) {
+        both_ = side_by_side(stored->dispatch, *spread_, sources_.consumer);
       }
     }
     for (const auto* stored : workloads) {
       for (const auto& call : stored->dispatch.calls) route_call(*stored, call);
     }
     for (const auto& branch : fit_branches(both_, Consumer::run))
-      made_.routes.push_back({routines_, branch.condition, Substitute::to_native});
+      made_.routes.push_back({routines_, branch.condition, branch.set});
     if (std::ranges::count(made_.routes, Substitute::to_native, &preload::Rule::set) == 0)
       made_.routes.clear();
     return std::move(made_);
@@ -147,8 +147,7 @@ class SubstituteBuilder {
   [[nodiscard]] double likely_speedup(const Shape& call) const {
     const auto nearest = std::ranges::min_element(
         both_.calls, {}, [&](const Assignment& it) { return distance(call, it.shape); });
-    return clblast_->calls.at(static_cast<std::size_t>(nearest - both_.calls.begin())).default_ms /
-           nearest->ms_under(0);
+    return nearest->default_ms / nearest->ms_under(Substitute::to_native);
   }
 
   // A workload's call has its own time in CLBlast, which counts before the spread's route.
@@ -177,8 +176,7 @@ class SubstituteBuilder {
   std::string routines_;
   std::map<Shape, const Standing*> sized_;  // the winners for given sizes
   std::optional<DispatchTable> spread_;     // without the times of sets that are not verified
-  const DispatchTable* clblast_ = nullptr;  // over the spread
-  DispatchTable both_;                      // of those two
+  DispatchTable both_;                      // of that and CLBlast's over the spread
 };
 
 }  // namespace
@@ -207,8 +205,9 @@ DispatchTable with_substitute(DispatchTable clblast, const DispatchTable& native
   const auto routes = fit_branches(both, Consumer::run);
   for (std::size_t i = 0; i < both.calls.size(); ++i) {
     auto& call = clblast.calls[i];
-    call.times_ms.push_back(both.calls[i].times_ms.front());
-    if (branch_for(routes, features_of(both.calls[i].shape)) != nullptr)
+    call.times_ms.push_back(both.calls[i].ms_under(Substitute::to_native));
+    const auto* route = branch_for(routes, features_of(both.calls[i].shape));
+    if (route != nullptr && route->set == Substitute::to_native)
       call.set = static_cast<int>(clblast.sets.size());
   }
   clblast.sets.emplace_back();

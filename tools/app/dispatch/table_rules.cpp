@@ -14,9 +14,6 @@ namespace clblast = kernels::clblast;
 
 constexpr double near_factor = 2;
 
-// Two workers' launches can differ by this much.
-constexpr double launch_jitter_ms = 0.001;
-
 }  // namespace
 
 tuner_call features_of(const Shape& shape) {

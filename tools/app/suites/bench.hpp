@@ -14,7 +14,7 @@ namespace tuner::app::bench {
 inline constexpr const char* client_column = "client";
 
 // A launch and the wait for it take this much more in one process than in another.
-inline constexpr double launch_jitter_ms = 0.005;
+inline constexpr double rerun_jitter_ms = 0.005;
 
 struct Column {
   std::string key;  // in files

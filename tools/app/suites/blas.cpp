@@ -83,7 +83,7 @@ class BlasBench final : public Bench {
 
   [[nodiscard]] const db::Subject& subject() const override { return session_->subject(); }
   [[nodiscard]] const std::vector<Column>& columns() const override { return columns_; }
-  [[nodiscard]] double jitter_ms() const override { return launch_jitter_ms; }
+  [[nodiscard]] double jitter_ms() const override { return rerun_jitter_ms; }
 
   [[nodiscard]] std::string obstacle(const Case& item) const override {
     const auto extent = calls::extent_of(call_of(item));

@@ -72,7 +72,7 @@ class NativeBench final : public Bench {
 
   [[nodiscard]] const db::Subject& subject() const override { return session_->subject(); }
   [[nodiscard]] const std::vector<Column>& columns() const override { return columns_; }
-  [[nodiscard]] double jitter_ms() const override { return launch_jitter_ms; }
+  [[nodiscard]] double jitter_ms() const override { return rerun_jitter_ms; }
 
   // A CPU device's memory is the host's, which also holds a copy to check.
   [[nodiscard]] std::string obstacle(const Case& item) const override {
