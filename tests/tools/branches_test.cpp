@@ -49,6 +49,19 @@ TEST_CASE_METHOD(Cubes, "Where the examples leave a doubt, a call keeps the defa
   CHECK(set_for(product(4, 8000, 8000)) == defaults);
 }
 
+TEST_CASE("A loser that is only just outside a branch bounds it where they differ most") {
+  const auto example = [](std::size_t m, std::size_t n, std::size_t k, double ratio) {
+    return Example{product(m, n, k), {ratio}};
+  };
+  const auto branches =
+      fit_branches({example(1000, 1000, 1000, 0.8), example(1000, 2000, 4000, 0.7),
+                    example(3000, 3000, 3000, 0.6), example(1000, 900, 1000, 1.1),
+                    example(300, 900, 3500, 1.3), example(40, 40, 40, 3)},
+                   {{TUNER_M, TUNER_N, TUNER_K}, {{}}});
+  CHECK(branch_for(branches, product(1200, 1100, 3500)) != nullptr);
+  CHECK(branch_for(branches, product(300, 1100, 3500)) == nullptr);
+}
+
 TEST_CASE_METHOD(Cubes, "Without caution, a small loss does not split a branch") {
   examples.push_back({product(700, 700, 700), {2, 1.02}});
   CHECK(set_for(700) == defaults);

@@ -1,5 +1,7 @@
 // The native gemm and gemv in CLBlast's place, under `run` and in the header.
+#include "tools/app/dispatch/substitutes.hpp"
 #include "kernels/clblast/calls/family_plan.hpp"
+#include "kernels/native/blas/blas_call.hpp"
 #include "tests/support/tuned.hpp"
 #include "tools/preload/rule.hpp"
 #include "tuner/core/files.hpp"
@@ -98,6 +100,20 @@ TEST_CASE_METHOD(Substituting, "A winner for given sizes takes the traced calls 
   CHECK_THAT(launches("rows=30,20,4000,1 c_gemm=24,24,24"), has("gemm/") && !has("Xgemm"));
   CHECK(launches("gemm=25,25,25").starts_with("XgemmDirect"));
   CHECK(launches("gemm=26,26,26").starts_with("XgemmDirect"));
+}
+
+TEST_CASE("A near tie with tuned CLBlast at one call does not cost the native kernel others") {
+  tuner::DispatchTable clblast{.sets = {{}}};
+  tuner::DispatchTable native{.sets = {{}}};
+  for (const int side : {100, 300, 600, 900, 1500, 2000}) {
+    const auto shape = tuner::parse_assignments(
+        fmt::format("routine=gemv layout=col trans_a=N m={0} n={0}", side));
+    const double tuned_ms = side == 600 ? 0.95 : 4;
+    clblast.calls.push_back({shape, 1, 0, 10, {tuned_ms}, {tuned_ms}});
+    native.calls.push_back({tuner::kernels::native::column_major(shape), 1, 0, 1, {1}, {1}});
+  }
+  const auto both = tuner::app::with_substitute(clblast, native);
+  CHECK(std::ranges::count(both.calls, 1, &tuner::Assignment::set) == 6);
 }
 
 TEST_CASE("An overlap of a product's operands is never missed") {

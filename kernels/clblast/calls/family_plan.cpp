@@ -247,8 +247,9 @@ std::map<Configuration, Costs> plain_times(JobContext context, const Job& job,
       shape[clblast::fresh_scratch_key] = true;
     timed.push_back(std::move(shapes));
   }
+  // The first round runs beside other workers' builds, so it must not decide a set's fate alone.
   RaceRules rules{.deadline_s = context.runner.now() + longest_plain_race_s,
-                  .min_rounds = 1,
+                  .min_rounds = 3,
                   .max_rounds = 7,
                   .plan = job.plan(plan_for_many_shapes),
                   .has_many_shapes = true};

@@ -30,6 +30,9 @@ constexpr double harmless_padding = 1.3;
 constexpr double reach_below_all = 2;
 constexpr double reach = 4;
 
+// A loser that a branch misses by less than this still bounds it where they differ most.
+constexpr double close_factor = 1.5;
+
 using Group = std::vector<const Example*>;
 
 bool holds(const tuner_condition& condition, tuner_call call) {
@@ -39,6 +42,15 @@ bool holds(const tuner_condition& condition, tuner_call call) {
 
 // The others decide which kernel runs, so an example says nothing of their other values.
 bool is_gradual(std::size_t feature) { return feature < TUNER_GRAIN_M; }
+
+// Whether it holds the call, or a call whose sizes are close to it.
+bool nearly_holds(tuner_condition condition, const tuner_call& call) {
+  for (std::size_t feature = 0; is_gradual(feature); ++feature) {
+    condition.least[feature] /= close_factor;
+    condition.most[feature] *= close_factor;
+  }
+  return holds(condition, call);
+}
 
 // Between two examples, a set can do worse than at either. So the more its ratio varies, the more
 // it must gain at each example, unless it loses at none.
@@ -233,7 +245,7 @@ class SetLearner {
     auto losers = losers_;
     std::ranges::stable_sort(losers, {}, [&](const Example* it) { return gap(box, *it); });
     for (const auto* loser : losers) {
-      if (!holds(condition, loser->call)) continue;
+      if (!nearly_holds(condition, loser->call)) continue;
       for (const auto feature : telling_features(box, *loser))
         keep_out(condition, own, *loser, feature);
     }

@@ -82,10 +82,15 @@ def row(options: argparse.Namespace, name: str) -> str:
         is_same = output(*program) == output(options.program, "run", *database, "--", *program)
     gains = ", ".join(f"{each['name']} {each['speedup']:.2f}×"
                       for each in result["launches"] if each["applied"])
+    unfinished = ", ".join(
+        f"{each['name']} ({each['tuning']['evaluated']} trials, {each['tuning']['stopped']})"
+        for each in result["launches"]
+        if each["tuning"] and each["tuning"]["stopped"] != "exhausted")
     whole = result.get("program")
     times = f"{whole['untuned_s']:.3g} → {whole['tuned_s']:.3g} s" if whole else ""
     return (f"| {name} | {took:.0f} s | {len(result['launches'])} | {gains or 'None'} | "
-            f"{result['saved_s']:.3g} s | {times} | {'Same' if is_same else 'DIFFERS'} |")
+            f"{result['saved_s']:.3g} s | {times} | {'Same' if is_same else 'DIFFERS'} | "
+            f"{unfinished or 'None'} |")
 
 
 def main() -> None:
@@ -100,7 +105,8 @@ def main() -> None:
     if options.be:
         print(hashlib.md5(SCRIPTS[options.be](options.frames)).hexdigest())
         return
-    print("| Program | Tuning took | Launches | Gains | Saves | Whole program | Output |")
+    print("| Program | Tuning took | Launches | Gains | Saves | Whole program | Output | "
+          "Not searched in full |")
     for name in options.only:
         print(row(options, name), flush=True)
 

@@ -3,8 +3,10 @@
 //   unseen-calls DEVICE CALLS.csv FOLDER SECONDS
 //
 // Each single-precision call of the file (gemm, gemv, axpy or dot) is made in three ways, in turns,
-// for about SECONDS: with CLBlast's defaults, with the exported files in FOLDER, and as linked. The
-// three results must agree. It prints the medians of whole calls and their speed-ups.
+// for SECONDS: with CLBlast's defaults, with the exported files in FOLDER, and as linked. A call
+// goes on for up to ten times as long while the noise leaves open whether it loses. The three
+// results must agree. It prints the time of a whole call with the defaults, and the speed-ups, as
+// medians over the rounds.
 #include <dlfcn.h>
 #include <fmt/format.h>
 
@@ -54,12 +56,46 @@ Tables read_folder(const std::string& folder) {
   return found;
 }
 
+// Each way's median in each round.
+struct Rounds {
+  [[nodiscard]] std::vector<double> log_speedups(std::size_t way) const {
+    std::vector<double> logs;
+    for (std::size_t i = 0; i < ms[0].size(); ++i)
+      logs.push_back(std::log(ms[0][i] / ms.at(way)[i]));
+    return logs;
+  }
+
+  [[nodiscard]] double speedup(std::size_t way) const {
+    return std::exp(median(log_speedups(way)));
+  }
+
+  // By a sign test, whether the speed-up is on one side of a loss of 3%.
+  [[nodiscard]] bool is_clear(std::size_t way) const {
+    double lead = 0;
+    for (const double each : log_speedups(way)) lead += each > std::log(0.97) ? 1 : -1;
+    return std::abs(lead) > 2 * std::sqrt(static_cast<double>(ms[0].size()));
+  }
+
+  std::array<std::vector<double>, ways> ms;
+};
+
 // The first runs after a change of parameters do not count, unless they are long ones.
-std::array<double, ways> medians_ms(Call& call, const std::function<void(std::size_t)>& turn_to,
-                                    double seconds) {
+double turn_ms(Call& call, bool as_linked) {
   constexpr double long_ms = 100;
-  constexpr double turn_ms = 3;
+  constexpr double length_ms = 3;
   constexpr double settling_ms = 0.5;
+  double spent_ms = call.time_ms(as_linked);
+  if (spent_ms > long_ms) return spent_ms;
+  std::vector<double> times;
+  while (times.empty() || spent_ms < length_ms) {
+    const double ms = call.time_ms(as_linked);
+    if (spent_ms + ms > settling_ms) times.push_back(ms);
+    spent_ms += ms;
+  }
+  return median(times);
+}
+
+Rounds time_in_turns(Call& call, const std::function<void(std::size_t)>& turn_to, double seconds) {
   std::vector<float> expected;
   for (std::size_t way = 0; way < ways; ++way) {
     turn_to(way);
@@ -67,20 +103,17 @@ std::array<double, ways> medians_ms(Call& call, const std::function<void(std::si
     if (way > 0 && call.result(way == 2) != expected)
       throw std::runtime_error("the results differ");
   }
-  std::array<std::vector<double>, ways> times;
-  const auto end = Steady::now() + std::chrono::duration<double>(seconds);
-  for (std::size_t turn = 0; turn % ways != 0 || Steady::now() < end; ++turn) {
-    const auto way = (turn + turn / ways) % ways;
-    turn_to(way);
-    double spent_ms = call.time_ms(way == 2);
-    if (spent_ms > long_ms) times.at(way).push_back(spent_ms);
-    for (int run = 0; spent_ms < (run < 2 ? long_ms : turn_ms); ++run) {
-      const double ms = call.time_ms(way == 2);
-      if (spent_ms > settling_ms || ms > settling_ms) times.at(way).push_back(ms);
-      spent_ms += ms;
+  Rounds rounds;
+  const auto began = Steady::now();
+  for (std::size_t round = 0;; ++round) {
+    for (std::size_t turn = 0; turn < ways; ++turn) {
+      const auto way = (turn + round) % ways;
+      turn_to(way);
+      rounds.ms.at(way).push_back(turn_ms(call, way == 2));
     }
+    const double spent_s = std::chrono::duration<double>(Steady::now() - began).count();
+    if (spent_s > (rounds.is_clear(1) && rounds.is_clear(2) ? 1 : 10) * seconds) return rounds;
   }
-  return {median(times[0]), median(times[1]), median(times[2])};
 }
 
 }  // namespace
@@ -112,10 +145,10 @@ int main(int count, char** words) try {
   std::string row;
   for (std::getline(file, row); std::getline(file, row);) {
     Call call(queue, row);
-    const auto ms = medians_ms(call, turn_to, std::stod(arguments.at(3)));
-    for (std::size_t way = 0; way < ways; ++way) speedups.at(way).push_back(ms[0] / ms.at(way));
-    fmt::print("{:34} {:10.4f} ms  files {:5.2f}  run {:5.2f}\n", row, ms[0], ms[0] / ms[1],
-               ms[0] / ms[2]);
+    const auto rounds = time_in_turns(call, turn_to, std::stod(arguments.at(3)));
+    for (std::size_t way = 0; way < ways; ++way) speedups.at(way).push_back(rounds.speedup(way));
+    fmt::print("{:34} {:10.4f} ms  files {:5.2f}  run {:5.2f}\n", row, median(rounds.ms[0]),
+               rounds.speedup(1), rounds.speedup(2));
   }
   for (const auto& [name, all] : {std::pair("files", speedups[1]), {"run", speedups[2]}}) {
     double logs = 0;
