@@ -4,37 +4,15 @@
 #include <cmath>
 #include <deque>
 #include <map>
-#include <numeric>
 #include <set>
 
 #include "tuner/core/error.hpp"
-#include "tuner/core/log.hpp"
+#include "tuner/job/ranking.hpp"
 
 namespace tuner {
 namespace {
 
 constexpr std::size_t most_verified_at_once = 3;
-constexpr double as_fast = 1.02;
-
-// At one of several shapes, a set gains or loses if it differs from the baseline by more than the
-// noise in nearly all rounds, or by clearly more in most, and in its best round too.
-constexpr double lowest_noise = 1.04;
-constexpr double highest_noise = 1.08;
-constexpr double clearly_more = 1.05;
-constexpr double loss_despite_best_round = 1.15;
-
-// How far the usual timing's slowest round is from its fastest.
-double noise_among(const std::vector<Finalist>& finalists) {
-  std::vector<double> ranges;
-  for (const auto& finalist : finalists) {
-    for (const auto& shape : finalist.entrant.shapes) {
-      if (!shape.rounds.empty())
-        ranges.push_back(std::ranges::max(shape.rounds) / std::ranges::min(shape.rounds));
-    }
-  }
-  return std::clamp(ranges.empty() ? 1 : median(ranges), lowest_noise, highest_noise);
-}
-
 class Final {
  public:
   Final(JobContext context, const Job& job, const FinalRules& rules)
@@ -46,9 +24,7 @@ class Final {
   FinalOutcome run(const std::vector<Configuration>& entrants) && {
     context_.observer.stage("timing the finalists");
     time(entrants);
-    compare_with_baseline();
-    rank();
-    prefer_restricted();
+    rank_finalists(job_, finalists_, allows_);
     std::vector<Standing> standings;
     for (const auto& finalist : finalists_) standings.push_back(standing(finalist));
     context_.store.add_final(standings);
@@ -117,118 +93,6 @@ class Final {
       finalist.costs[i] = median(shapes[i].rounds);
     }
     return finalist;
-  }
-
-  // The most that its cost may really be, had it been timed in the baseline's process.
-  [[nodiscard]] double with_doubt(const Finalist& finalist, std::size_t i) const {
-    const bool is_whole_call = job_.domain.size() > 1 && Objective(job_.problem).is_time() &&
-                               finalist.entrant.shapes[i].clock == Clock::host;
-    const double cost = finalist.costs[i];
-    return is_whole_call && !job_.is_baseline_at(finalist.set(), i) ? cost + process_jitter_ms(cost)
-                                                                    : cost;
-  }
-
-  // Where its parameters have no effect, any difference from the baseline is noise.
-  void share_timings(Finalist& finalist, const Finalist& baseline) const {
-    for (const auto i : job_.domain.all()) {
-      if (!job_.is_baseline_at(finalist.set(), i)) continue;
-      finalist.entrant.shapes[i] = baseline.entrant.shapes[i];
-      finalist.costs[i] = baseline.costs[i];
-    }
-  }
-
-  void compare_with_baseline() {
-    const auto* baseline = find(job_.baseline);
-    const double slack = Objective(job_.problem).is_time() ? launch_jitter_ms : 0;
-    const auto is_clearly_less = [&, noise = noise_among(finalists_)](const auto& a,
-                                                                      const auto& b) {
-      return median(a) + slack < median(b) && std::ranges::min(a) * noise < std::ranges::min(b) &&
-             paired_ratio(b, a) > noise * (beats(a, b) ? 1 : clearly_more);
-    };
-    // One lucky round does not excuse a set that is far slower in the others.
-    const auto loses = [&](const auto& rounds, const auto& own) {
-      return is_clearly_less(own, rounds) ||
-             median(rounds) > loss_despite_best_round * median(own) + slack;
-    };
-    for (auto& finalist : finalists_) {
-      if (baseline != nullptr) share_timings(finalist, *baseline);
-      for (const auto i : job_.domain.all()) {
-        const auto& ours = finalist.entrant.shapes[i].rounds;
-        const auto* own = baseline != nullptr ? &baseline->entrant.shapes[i].rounds : nullptr;
-        if (ours.empty() || (own != nullptr && loses(ours, *own))) {
-          finalist.losses.push_back(i);
-        } else if (own == nullptr ||
-                   (is_clearly_less(ours, *own) && with_doubt(finalist, i) < baseline->costs[i])) {
-          finalist.gains.push_back(i);
-        }
-      }
-      if (baseline != nullptr && job_.domain.size() > 1) log_losses(finalist, *baseline);
-    }
-  }
-
-  void log_losses(const Finalist& finalist, const Finalist& baseline) const {
-    for (const auto i : finalist.losses) {
-      if (finalist.costs[i] == HUGE_VAL) continue;
-      log::debug("{:.2f}× at {} with {}", baseline.costs[i] / finalist.costs[i],
-                 describe_shape(job_.domain.shapes[i].shape), to_text(finalist.set()));
-    }
-  }
-
-  [[nodiscard]] static bool serves_all(const Finalist& finalist) {
-    return std::ranges::max(finalist.costs) < HUGE_VAL;
-  }
-
-  // The mean over the shapes, in each round. It must serve all.
-  [[nodiscard]] std::vector<double> rounds(const Finalist& finalist) const {
-    const auto& shapes = finalist.entrant.shapes;
-    std::vector<double> means;
-    for (std::size_t round = 0; round < shapes.front().rounds.size(); ++round) {
-      Costs costs;
-      for (const auto& shape : shapes) costs.push_back(shape.rounds[round]);
-      means.push_back(job_.domain.mean(costs, job_.domain.all()));
-    }
-    return means;
-  }
-
-  [[nodiscard]] bool improves(const Finalist& finalist) const {
-    const auto* baseline = find(job_.baseline);
-    const auto& losses = finalist.losses;
-    if (baseline == nullptr) return true;
-    const auto all = job_.domain.all();
-    Costs doubted;
-    for (const auto i : all) doubted.push_back(with_doubt(finalist, i));
-    return (std::ranges::find_first_of(losses, job_.guards) == losses.end() &&
-            (doubted == finalist.costs ||
-             job_.domain.mean(doubted, all) < job_.domain.mean(baseline->costs, all)) &&
-            beats(rounds(finalist), rounds(*baseline)) &&
-            median(rounds(finalist)) < median(rounds(*baseline)));
-  }
-
-  // By how each did against all others in the same rounds, which no drift between rounds affects.
-  void rank() {
-    const auto key = [&](const Finalist& finalist) {
-      if (!serves_all(finalist)) return std::tuple(true, true, HUGE_VAL);
-      double score = 0;
-      for (const auto& rival : finalists_) {
-        if (serves_all(rival)) score += std::log(paired_ratio(rounds(finalist), rounds(rival)));
-      }
-      return std::tuple(!improves(finalist), finalist.set() != job_.baseline, score);
-    };
-    std::map<Configuration, std::tuple<bool, bool, double>> keys;
-    for (const auto& finalist : finalists_) keys[finalist.set()] = key(finalist);
-    std::ranges::stable_sort(finalists_, {}, [&](const Finalist& it) { return keys.at(it.set()); });
-  }
-
-  // The restricted set wins if it ties with the leader, so that all exports hold one set.
-  void prefer_restricted() {
-    if (!allows_) return;
-    const auto first = std::ranges::find_if(finalists_, allows_, &Finalist::set);
-    if (first == finalists_.end() || !improves(*first)) return;
-    const auto leader = rounds(finalists_.front());
-    const auto own = rounds(*first);
-    if ((!beats(leader, own) && paired_ratio(own, leader) < as_fast) ||
-        median(own) <= median(leader))
-      std::rotate(finalists_.begin(), first, first + 1);
   }
 
   // Unless the job chooses its single sets, the winner comes first.
@@ -380,11 +244,8 @@ class Final {
         left_out.insert(verdict.checks_left_out.begin(), verdict.checks_left_out.end());
     }
     outcome_.checks_left_out.assign(left_out.begin(), left_out.end());
-    for (const auto& other : finalists_) {
-      if (&other != &winner && serves_all(other) && !beats(rounds(winner), rounds(other)) &&
-          (job_.guards.empty() || improves(other)))
-        outcome_.ties.push_back(standing(other));
-    }
+    for (const auto* other : ties_with_first(job_, finalists_))
+      outcome_.ties.push_back(standing(*other));
   }
 
   JobContext context_;

@@ -33,6 +33,9 @@ constexpr double first_verification_share = 0.3;
 constexpr double share_after_pass = 1;
 constexpr double share_after_failure = 0.1;
 
+// With less than this many verifications' time left, a wrong leader is left for the final to find.
+constexpr double room_after_verifying = 3;
+
 // A job is not begun unless each worker can try this many candidates.
 constexpr int fewest_trials = 1;
 constexpr int trials_worth_a_job = 4;
@@ -82,8 +85,9 @@ bool Tuning::search(double deadline_s, std::optional<double> pause_s) {
         job_.verifies_leaders && next_verification_s_ < pause_s.value_or(HUGE_VAL);
     stop = search_.run({search_ends_s, verifies ? next_verification_s_ : pause_s});
     const double now_s = context_.runner.now();
-    const bool is_due = verifies && stop == StopReason::budget && now_s >= next_verification_s_ &&
-                        now_s + pace_.closing().verification_s < search_ends_s();
+    const bool is_due =
+        verifies && stop == StopReason::budget && now_s >= next_verification_s_ &&
+        now_s + room_after_verifying * pace_.closing().verification_s < search_ends_s();
     goes_on = job_.verifies_leaders && (is_due || stop == StopReason::converged) &&
               (withdraw_wrong_leaders() || is_due);
   }
