@@ -26,7 +26,7 @@ class Invert final : public LibraryKernel {
              .whole_builds = 0}) {}
 
   [[nodiscard]] std::string remark(const Problem& /*problem*/) const override {
-    return "invert has no effect on any routine, so the library's parameters stay; they are "
+    return "invert has no effect on any routine, so its default parameters stay; they are "
            "checked "
            "and stored, for the file that CLBlast's tools expect.";
   }

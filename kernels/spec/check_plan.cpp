@@ -131,12 +131,16 @@ class CheckPlanner {
     auto tiny = random.with(Values::tiny);
     tiny.updated = updated_buffers(random);
     bool has_reals = false;
-    for (std::size_t i = 0; i < arguments_.size(); ++i)
+    bool varies_reals = false;
+    for (std::size_t i = 0; i < arguments_.size(); ++i) {
       has_reals |= arguments_[i].is_compared && trials_.layout(i).has_reals();
+      varies_reals |= random.is_varied(i) && trials_.layout(i).has_reals();
+    }
     const bool has_exact_sums = has_reals && random.has(Fill::any_sign);
     std::vector<InputSet> sets;
     if (has_exact_sums) sets.push_back(random.with(Values::whole));
     sets.push_back(random.with(Values::negative));
+    if (varies_reals) sets.push_back(random.with(Values::zeros));
     if (tiny.updated.find('1') != std::string::npos) sets.push_back(tiny);
     if (has_exact_sums) sets.push_back(random.with(Values::positive_whole));
     return sets;

@@ -20,7 +20,7 @@ namespace {
 using Values = InputSet::Values;
 
 constexpr std::array value_names{"file",  "random",         "negative", "tiny",
-                                 "whole", "positive whole", "extreme"};
+                                 "whole", "positive whole", "zeros",    "extreme"};
 constexpr std::array build_names{"plain", "double", "reversed"};
 
 template <typename Enum>
@@ -145,6 +145,35 @@ void vary(HostArgument& host, const Argument& argument, Fill fill, Values values
   }
 }
 
+// Zeros tie with each other, and right candidates may break a tie differently. So if integers are
+// compared, which could be indices, a buffer gets only one. In structured data, equal values must
+// stay equal.
+void scatter_zeros(HostArgument& host, bool is_structured, bool is_one_enough, std::uint64_t seed) {
+  constexpr double share = 0.25;
+  if (is_structured && is_one_enough) return;
+  const auto only = host.data.size() / host.layout.stride / 3;
+  Random seeds(seed);
+  for (const auto& member : host.layout.members) {
+    if (!member.type.is_real()) continue;
+    host.layout.transform(member, writable_bytes_of(host.data),
+                          [=, random = Random(seeds.next())](std::size_t i, double value) {
+                            if (is_one_enough) return i == only ? 0 : value;
+                            auto draws = is_structured ? Random(std::bit_cast<std::uint64_t>(value))
+                                                       : random.after(i);
+                            return std::isfinite(value) && draws.uniform() < share ? 0 : value;
+                          });
+  }
+}
+
+bool compares_integers(const std::vector<Argument>& arguments, const Inputs& inputs) {
+  const auto is_integer = [](const Member& member) { return !member.type.is_real(); };
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (arguments[i].is_compared && std::ranges::any_of(inputs[i].layout.members, is_integer))
+      return true;
+  }
+  return false;
+}
+
 void poison(HostArgument& host,
             const std::function<std::vector<std::byte>(const ElementType&)>& of) {
   auto& data = host.data;
@@ -164,6 +193,13 @@ std::vector<std::byte> poison_for(const InputSet& set, const Argument& argument,
   if (set.values != Values::negative) return type.guard(mark);
   return type.kind == ElementType::Kind::natural ? guard_of(type, 1, 0)
                                                  : guard_of(type, -huge_value(type), mark);
+}
+
+std::vector<std::byte> guard_for(const InputSet& set, const ElementType& type, std::size_t mark) {
+  if (set.values == Values::file || !set.has_huge_guards) return type.guard(mark);
+  if (set.values != Values::negative) return guard_of(type, huge_value(type), mark);
+  if (type.is_real()) return guard_of(type, -huge_value(type), mark);
+  return type.kind == ElementType::Kind::natural ? guard_of(type, 0, 0) : type.guard(mark);
 }
 
 // A scalar of 0.1f becomes 0.1, as the same literal in the source does.
@@ -229,9 +265,13 @@ Shape InputSet::shape() const {
 }
 
 std::string InputSet::description() const {
-  constexpr std::array texts{"the file's inputs",   "random inputs",
-                             "negative inputs",     "tiny values in the buffers that it updates",
-                             "small whole numbers", "small positive whole numbers",
+  constexpr std::array texts{"the file's inputs",
+                             "random inputs",
+                             "negative inputs",
+                             "tiny values in the buffers that it updates",
+                             "small whole numbers",
+                             "small positive whole numbers",
+                             "random inputs with some zeros",
                              "huge inputs"};
   constexpr std::array builds{"", " with float promoted to double",
                               " with the work-items of each group in reverse order"};
@@ -272,21 +312,14 @@ Inputs make_inputs(const std::vector<Argument>& arguments, const Inputs& file, c
     const bool may_be_updated = set.updated.empty() ? argument.is_written : set.updated[i] == '1';
     if (fill != Fill::as_file && fill != Fill::poison)
       vary(host, argument, fill, set.values, may_be_updated, seed, i);
+    if (set.values == Values::zeros && set.is_varied(i))
+      scatter_zeros(host, argument.is_structured, compares_integers(arguments, file), ~seed + i);
     if (set.build == InputSet::Build::promoted)
       promote(host, argument.memory == Argument::Memory::scalar);
     if (fill == Fill::poison)
       poison(host, [&](const ElementType& type) { return poison_for(set, argument, type, i); });
 
-    const auto& type = host.layout.members.front().type;
-    host.guard = type.guard(i);
-    if (set.values == Values::file || !set.has_huge_guards) continue;
-    if (set.values != Values::negative) {
-      host.guard = guard_of(type, huge_value(type), i);
-    } else if (type.is_real()) {
-      host.guard = guard_of(type, -huge_value(type), i);
-    } else if (type.kind == ElementType::Kind::natural) {
-      host.guard = guard_of(type, 0, 0);
-    }
+    host.guard = guard_for(set, host.layout.members.front().type, i);
   }
   return inputs;
 }

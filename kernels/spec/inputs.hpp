@@ -30,6 +30,7 @@ struct InputSet {
     tiny,            // as `random`, but tiny in the buffers that are updated
     whole,           // ±1 and ±2, whose sums are exact in any order
     positive_whole,  // 1 and 2, of which none cancel
+    zeros,           // as `random`, but some reals are exactly 0
     extreme,         // a kernel that indexes memory by its inputs crashes on these
   };
 

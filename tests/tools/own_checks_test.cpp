@@ -169,6 +169,28 @@ TEST_CASE_METHOD(Judged, "A read past a buffer shows even through a distance") {
   CHECK(verdict(2) == "right");
 }
 
+TEST_CASE_METHOD(Judged, "A candidate that is wrong only at zero is found") {
+  const std::string root = GENERATE("copysign(sqrt(fabs(x[i])), x[i])", "sqrt(x[i])");
+  define(floats, {output("float"), input("x", "float", 256)},
+         "y[i] = WAY == 1 ? x[i] * rsqrt(fabs(x[i])) : " + root + ";");
+  CHECK_THAT(verdict(1), has("some zeros"));
+  CHECK(verdict(2) == "right");
+}
+
+TEST_CASE_METHOD(Judged,
+                 "Zeros make no tie for an index, and spare a kernel that cannot take them") {
+  const std::string to_ints = "__global int* y, __global const float* x";
+  define(to_ints, {output("int32"), input("x", "float", 256)}, R"(int least = 0;
+    for (int j = 1; j < 256; ++j)
+      if (WAY == 2 ? fabs(x[j]) <= fabs(x[least]) : fabs(x[j]) < fabs(x[least])) least = j;
+    y[i] = 2 * least + (WAY == 1 ? x[i] >= 0 : x[i] > 0);)");
+  CHECK_THAT(verdict(1), has("some zeros"));
+  CHECK(verdict(2) == "right");
+  define(floats, {output("float"), input("x", "float", 256)},
+         "y[i] = WAY ? x[i] / (x[i] * x[i]) : 1 / x[i];");
+  CHECK(verdict(2) == "right");
+}
+
 TEST_CASE_METHOD(Judged, "An output that starts a maximum or a minimum is read") {
   const std::string pick = GENERATE("fmax(y[i], -fabs(x[i]))", "fmin(y[i], fabs(x[i]))");
   define(floats, {output("float"), input("x", "float", 256)},

@@ -102,18 +102,20 @@ TEST_CASE_METHOD(Substituting, "A winner for given sizes takes the traced calls 
   CHECK(launches("gemm=26,26,26").starts_with("XgemmDirect"));
 }
 
-TEST_CASE("A near tie with tuned CLBlast at one call does not cost the native kernel others") {
+TEST_CASE("Tuned CLBlast keeps a lone call that it wins by far, but a near tie splits no route") {
+  const double lone_ms = GENERATE(0.95, 0.5);
   tuner::DispatchTable clblast{.sets = {{}}};
   tuner::DispatchTable native{.sets = {{}}};
   for (const int side : {100, 300, 600, 900, 1500, 2000}) {
     const auto shape = tuner::parse_assignments(
         fmt::format("routine=gemv layout=col trans_a=N m={0} n={0}", side));
-    const double tuned_ms = side == 600 ? 0.95 : 4;
+    const double tuned_ms = side == 600 ? lone_ms : 4;
     clblast.calls.push_back({shape, 1, 0, 10, {tuned_ms}, {tuned_ms}});
     native.calls.push_back({tuner::kernels::native::column_major(shape), 1, 0, 1, {1}, {1}});
   }
   const auto both = tuner::app::with_substitute(clblast, native);
-  CHECK(std::ranges::count(both.calls, 1, &tuner::Assignment::set) == 6);
+  CHECK(std::ranges::count(both.calls, 1, &tuner::Assignment::set) == (lone_ms > 0.9 ? 6 : 5));
+  CHECK(both.calls[2].set == (lone_ms > 0.9 ? 1 : 0));
 }
 
 TEST_CASE("An overlap of a product's operands is never missed") {

@@ -80,7 +80,7 @@ std::string title_of(const db::Subject& subject, const NamedValues& settings) {
   if (problem.kernel == kernels::calls::problem_name && problem.arguments.contains("family")) {
     const auto family = to_text(problem.arguments.at("family"));
     if (!problem.arguments.contains("calls") || kernels::calls::is_spread(problem))
-      return "dispatch table of " + family;
+      return "CLBlast's dispatch table of " + family;
     const auto unnamed = "workload " + to_text(problem.arguments.at("calls"));
     return fmt::format("{} ({})", value_or(settings, "workload", unnamed), family);
   }

@@ -193,7 +193,7 @@ class Parser final : public Flags {
 
 void print_commands() {
   fmt::print(
-      "Finds the fastest correct parameters of an OpenCL kernel.\n"
+      "Finds the fastest correct parameters of an OpenCL or CUDA kernel.\n"
       "Usage: tuner COMMAND [OPTIONS]     (without a command: tune)\n\nCommands:\n");
   for (const auto make : command_makers) {
     fmt::print("  {:<9} {}\n", make()->help().name, make()->help().summary);

@@ -267,10 +267,12 @@ FinalOutcome hold_final(JobContext context, const Job& job,
 Standing standing_of(const Job& job, const Finalist& finalist, std::size_t shape) {
   const auto& timing = finalist.entrant.shapes.at(shape);
   const auto times = times_ms(timing.samples, timing.clock);
+  // As in the dispatch table. A quick round has more samples, which would favour it.
+  const bool goes_by_rounds = job.domain.size() > 1 && Objective(job.problem).is_time();
   return {.configuration = finalist.set(),
           .is_baseline = finalist.set() == job.baseline,
           .clock = timing.clock,
-          .time_ms = median(times),
+          .time_ms = median(goes_by_rounds ? timing.rounds : times),
           .spread = relative_spread(times),
           .samples = timing.samples,
           .metrics = timing.metrics};

@@ -85,11 +85,15 @@ bool Tuning::search(double deadline_s, std::optional<double> pause_s) {
         job_.verifies_leaders && next_verification_s_ < pause_s.value_or(HUGE_VAL);
     stop = search_.run({search_ends_s, verifies ? next_verification_s_ : pause_s});
     const double now_s = context_.runner.now();
-    const bool is_due =
-        verifies && stop == StopReason::budget && now_s >= next_verification_s_ &&
-        now_s + room_after_verifying * pace_.closing().verification_s < search_ends_s();
-    goes_on = job_.verifies_leaders && (is_due || stop == StopReason::converged) &&
-              (withdraw_wrong_leaders() || is_due);
+    const bool is_due = verifies && stop == StopReason::budget && now_s >= next_verification_s_;
+    if (is_due &&
+        now_s + room_after_verifying * pace_.closing().verification_s >= search_ends_s()) {
+      next_verification_s_ = HUGE_VAL;
+      goes_on = now_s < search_ends_s();
+    } else {
+      goes_on = job_.verifies_leaders && (is_due || stop == StopReason::converged) &&
+                (withdraw_wrong_leaders() || is_due);
+    }
   }
   result_.search_ended_s = context_.runner.now();
   return result_.stop_reason == StopReason::budget;

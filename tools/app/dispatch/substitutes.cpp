@@ -19,6 +19,8 @@ using preload::Substitute;
 // At a workload's call, the two were timed by different commands.
 constexpr double clearly_faster = 0.9;
 
+constexpr double far_behind = 1.5;
+
 // Among its other sets, with the winner for the baseline.
 std::vector<Branch> branches_of(DispatchTable table) {
   std::erase_if(table.calls,
@@ -33,10 +35,10 @@ int set_among(const std::vector<Branch>& branches, const Shape& call) {
 }
 
 // In column-major terms. Its two sets are a route's targets: tuned CLBlast and the native kernel.
-// Only a loss to the untuned library bounds a route, so a near tie between them costs no calls.
 DispatchTable side_by_side(const DispatchTable& clblast, const DispatchTable& table,
                            Consumer consumer) {
   const auto branches = branches_of(table);
+  static_assert(Substitute::to_clblast == 0 && Substitute::to_native == 1);
   DispatchTable both{.sets = {{}, {}}};
   for (const auto& call : clblast.calls) {
     const auto shape = native::column_major(call.shape);
@@ -49,6 +51,16 @@ DispatchTable side_by_side(const DispatchTable& clblast, const DispatchTable& ta
          .is_held_out = call.is_held_out});
   }
   return both;
+}
+
+// A route to the native kernel ends at a call where it loses to the untuned library, or is far
+// behind the tuned one. A near tie with that costs it none of the calls around.
+std::vector<Branch> routes_of(DispatchTable both) {
+  for (auto& call : both.calls) {
+    auto& native_ms = call.times_ms.at(Substitute::to_native);
+    if (native_ms > far_behind * call.times_ms.at(Substitute::to_clblast)) native_ms = 0;
+  }
+  return fit_branches(both, Consumer::run);
 }
 
 // For a call with these sizes and transposes.
@@ -92,7 +104,7 @@ class SubstituteBuilder {
     for (const auto* stored : workloads) {
       for (const auto& call : stored->dispatch.calls) route_call(*stored, call);
     }
-    for (const auto& branch : fit_branches(both_, Consumer::run))
+    for (const auto& branch : routes_of(both_))
       made_.routes.push_back({routines_, branch.condition, branch.set});
     if (std::ranges::count(made_.routes, Substitute::to_native, &preload::Rule::set) == 0)
       made_.routes.clear();
@@ -202,7 +214,7 @@ int native_set_for(const DispatchTable& native, const Shape& call) {
 
 DispatchTable with_substitute(DispatchTable clblast, const DispatchTable& native) {
   const auto both = side_by_side(clblast, native, Consumer::run);
-  const auto routes = fit_branches(both, Consumer::run);
+  const auto routes = routes_of(both);
   for (std::size_t i = 0; i < both.calls.size(); ++i) {
     auto& call = clblast.calls[i];
     call.times_ms.push_back(both.calls[i].ms_under(Substitute::to_native));

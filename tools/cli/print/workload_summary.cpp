@@ -134,7 +134,8 @@ void add_json(const app::Summary& group, Json& out) {
 
 void print_dispatch_table(const DispatchTable& dispatch) {
   const bool is_of_spread = std::ranges::any_of(dispatch.calls, &Assignment::is_held_out);
-  Table rows{{"Call", "Count", "Set", "Path", "Default", "Tuned", "Speed-up"}};
+  Table rows{
+      {"Call", is_of_spread ? "Weight" : "Count", "Set", "Path", "Default", "Tuned", "Speed-up"}};
   for (const auto& call : dispatch.calls) {
     const double ms = call.ms_under(call.set);
     rows.push_back({calls::describe_call(call.shape), fmt::format("{}", call.count),
