@@ -53,7 +53,7 @@ const Kernel& xgemv() {
       gemv_description({.name = "xgemv",
                         .summary = "A matrix times a vector, at any size and in any storage",
                         .table = "Xgemv",
-                        .weight = 11,
+                        .weight = 12,
                         .gpu_weight = 6},
                        {.call = "routine=gemv offset=1",
                         .kernel = "Xgemv",

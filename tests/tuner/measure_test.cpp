@@ -1,6 +1,7 @@
 #include "tests/support/catch.hpp"
 #include "tests/support/memory_store.hpp"
 #include "tests/support/simulated_runner.hpp"
+#include "tuner/measure/race.hpp"
 #include "tuner/measure/statistics.hpp"
 #include "tuner/measure/sweep.hpp"
 
@@ -88,4 +89,30 @@ TEST_CASE("A sweep records a failing value and goes on") {
   CHECK_THROWS_WITH(parse_sweep_range("BLOCK=8:4"), has("runs upward"));
   CHECK_THROWS_WITH(parse_sweep_range("BLOCK=8:32:0"), has("steps of 1 or more"));
   CHECK_THROWS_WITH(parse_sweep_range("BLOCK"), has("NAME=FROM:TO:STEP"));
+}
+
+TEST_CASE("Entrants that beat each other in a circle all stay in the race") {
+  // In turn, each takes 1, 2 and 4 ms.
+  struct Circle final : Runner {
+    [[nodiscard]] double now() const override { return 0; }
+    [[nodiscard]] int capacity() const override { return 1; }
+    [[nodiscard]] bool has_room() const override { return true; }
+    [[nodiscard]] bool has_built(const Request& /*request*/) const override { return true; }
+    Ticket submit(Request request, std::function<void()> /*before_launch*/) override {
+      const auto entrant = integer(request.configuration, "entrant");
+      const double ms = 1 << (entrant + turns[entrant]++) % 3;
+      done = {1,
+              {.configuration = request.configuration, .measurements = {{.samples = {{ms, ms}}}}}};
+      return 1;
+    }
+    std::optional<Completion> wait() override { return std::exchange(done, std::nullopt); }
+    void cancel() override {}
+
+    std::map<std::int64_t, int> turns;
+    std::optional<Completion> done;
+  } runner;
+  std::vector<Request> requests;
+  for (std::int64_t i = 0; i < 3; ++i) requests.push_back({.configuration = {{"entrant", i}}});
+  const auto result = race(runner, requests, {.deadline_s = 1, .min_rounds = 3, .max_rounds = 4});
+  for (const auto& entrant : result.entrants) CHECK(entrant.shapes.front().rounds.size() == 4);
 }

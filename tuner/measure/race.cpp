@@ -113,16 +113,18 @@ class Race {
     std::erase(running_, i);
   }
 
+  // Under noise each can be far behind another, in a circle. Then all stay.
   void drop_stragglers() {
-    const auto field = running_;
     if (rules_.has_many_shapes) return;
-    std::erase_if(running_, [&](std::size_t i) {
+    auto ahead = running_;
+    std::erase_if(ahead, [&](std::size_t i) {
       const auto& own = result_.entrants[i].shapes.front().rounds;
-      return std::ranges::any_of(field, [&](std::size_t j) {
+      return std::ranges::any_of(running_, [&](std::size_t j) {
         const auto& rival = result_.entrants[j].shapes.front().rounds;
         return beats(rival, own) && paired_ratio(own, rival) > far_behind;
       });
     });
+    if (!ahead.empty()) running_ = std::move(ahead);
   }
 
   Runner& runner_;
