@@ -1,3 +1,6 @@
+#include <map>
+#include <utility>
+
 #include "tests/support/catch.hpp"
 #include "tests/support/memory_store.hpp"
 #include "tests/support/simulated_runner.hpp"
