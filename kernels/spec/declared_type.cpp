@@ -6,7 +6,7 @@
 #include <array>
 #include <sstream>
 
-#include "kernels/spec/rewrite.hpp"
+#include "kernels/spec/checks/rewrite.hpp"
 #include "tuner/core/text.hpp"
 #include "tuner/job/executor.hpp"
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "kernels/spec/inputs.hpp"
+#include "kernels/spec/checks/inputs.hpp"
 
 namespace tuner::kernels::spec {
 

@@ -1,7 +1,7 @@
 // One set of a user's kernel's arguments on the device, with every buffer between guard zones.
 #pragma once
 
-#include "kernels/spec/inputs.hpp"
+#include "kernels/spec/checks/inputs.hpp"
 #include "tuner/backend/guarded_buffer.hpp"
 #include "tuner/backend/guarded_image.hpp"
 #include "tuner/job/executor.hpp"

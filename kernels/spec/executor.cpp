@@ -7,11 +7,11 @@
 #include <fstream>
 
 #include "kernels/spec/agreement.hpp"
+#include "kernels/spec/checks/own_error.hpp"
+#include "kernels/spec/checks/reference_run.hpp"
+#include "kernels/spec/checks/rewrite.hpp"
 #include "kernels/spec/declared_type.hpp"
 #include "kernels/spec/launcher.hpp"
-#include "kernels/spec/own_error.hpp"
-#include "kernels/spec/reference_run.hpp"
-#include "kernels/spec/rewrite.hpp"
 #include "tuner/core/files.hpp"
 #include "tuner/core/text.hpp"
 #include "tuner/process/resources.hpp"

@@ -3,7 +3,7 @@
 // apart.
 #pragma once
 
-#include "kernels/spec/expectation.hpp"
+#include "kernels/spec/checks/expectation.hpp"
 #include "kernels/spec/parameters.hpp"
 #include "kernels/spec/sequence.hpp"
 

@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "kernels/kernel.hpp"
-#include "kernels/spec/reference.hpp"
+#include "kernels/spec/checks/reference.hpp"
 #include "tuner/core/descriptor.hpp"
 #include "tuner/core/entry.hpp"
 

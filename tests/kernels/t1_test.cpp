@@ -1,8 +1,8 @@
 // Reading T1 files, without a device.
 #include "kernels/catalogue.hpp"
-#include "kernels/spec/bounds.hpp"
+#include "kernels/spec/checks/bounds.hpp"
+#include "kernels/spec/checks/rewrite.hpp"
 #include "kernels/spec/program_text.hpp"
-#include "kernels/spec/rewrite.hpp"
 #include "kernels/spec/sizes.hpp"
 #include "kernels/spec/t1/reader.hpp"
 #include "kernels/spec/user_kernel.hpp"

@@ -177,6 +177,16 @@ TEST_CASE_METHOD(Judged, "A candidate that is wrong only at zero is found") {
   CHECK(verdict(2) == "right");
 }
 
+TEST_CASE_METHOD(Judged, "A buffer gets zeros, though the reference fails on them in another") {
+  const std::string divisor = GENERATE("d[i]", "(fabs(d[i]) + fabs(x[i]))");
+  define(
+      "__global float* y, __global const float* d, __global const float* x",
+      {output("float"), input("d", "float", 256), input("x", "float", 256)},
+      "y[i] = (WAY == 1 ? fabs(x[i]) * rsqrt(fabs(x[i])) : sqrt(fabs(x[i]))) / " + divisor + ";");
+  CHECK_THAT(verdict(1), has("some zeros"));
+  CHECK(verdict(2) == "right");
+}
+
 TEST_CASE_METHOD(Judged,
                  "Zeros make no tie for an index, and spare a kernel that cannot take them") {
   const std::string to_ints = "__global int* y, __global const float* x";

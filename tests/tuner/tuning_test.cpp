@@ -269,7 +269,7 @@ TEST_CASE_METHOD(Bench, "A compile that timed out gets another chance under a mu
 
 TEST_CASE_METHOD(Bench, "A set that loses at a guard does not win") {
   job.domain.shapes.push_back({{{"large", true}}, 0});
-  job.guards = {1};
+  job.must_not_lose = {1};
   runner.device = [](const SimulatedRun& run) {
     if (!run.shape.contains("large")) return took(true_ms(run));
     return took(id_of(run) > 35 ? 20 : 10);

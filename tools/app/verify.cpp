@@ -9,7 +9,7 @@
 #include "kernels/clblast/calls/checks.hpp"
 #include "kernels/clblast/calls/family_plan.hpp"
 #include "kernels/spaces.hpp"
-#include "kernels/spec/reference.hpp"
+#include "kernels/spec/checks/reference.hpp"
 #include "tools/app/dispatch/safe_sets.hpp"
 #include "tools/app/findings.hpp"
 #include "tools/app/selection.hpp"

@@ -104,8 +104,8 @@ struct Job {
   std::function<bool(const Configuration&, std::size_t shape)> can_serve = [](auto&&...) {
     return true;
   };
-  Indices guards;     // shapes at which the single winner may not lose to the baseline
-  int most_sets = 1;  // of the dispatch table
+  Indices must_not_lose;  // shapes at which the single winner may not lose to the baseline
+  int most_sets = 1;      // of the dispatch table
 
   // See Request::checked_shapes.
   std::function<std::vector<Shape>(const Configuration&)> trial_checks = [](const Configuration&) {
@@ -152,7 +152,7 @@ struct Job {
   [[nodiscard]] SamplingPlan plan(const SamplingPlan& for_one) const;
 };
 
-// A part that is timed at all the shapes that anything is fitted to, and at the guards.
+// A part that is timed at all the shapes that anything is fitted to, and where it must not lose.
 Part whole_part(const Job& job, const Space& space, MakeStrategy make_strategy);
 
 // The values that a whole set has for a part's parameters.

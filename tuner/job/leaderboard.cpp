@@ -159,7 +159,7 @@ double Leaderboard::score(const Aim& aim, const Contender& contender) const {
   }
   double loss = 1;
   const auto& part = job_.parts[aim.part];
-  for (const auto i : aim.loss_power > 0 ? job_.guards : Indices()) {
+  for (const auto i : aim.loss_power > 0 ? job_.must_not_lose : Indices()) {
     const bool is_its_own =
         std::ranges::count(job_.domain.shapes[i].weight == 0 ? part.shapes : aim.shapes, i) > 0;
     if (is_its_own) loss = std::max(loss, costs[i] / (guard_tolerance * baseline_.costs[i]));

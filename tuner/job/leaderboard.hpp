@@ -29,7 +29,7 @@ struct Contender {
 struct Aim {
   std::size_t part = 0;
   Indices shapes;
-  int loss_power = 1;  // a set's worst loss at one of the job's guards counts this many times
+  int loss_power = 1;  // a set's worst loss in Job::must_not_lose counts this many times
   SetFilter allows;    // of the part's values; if empty, all
 };
 

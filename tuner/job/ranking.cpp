@@ -107,7 +107,7 @@ bool improves(const Job& job, const Finalist& finalist, const Finalist* baseline
   const auto all = job.domain.all();
   Costs doubted;
   for (const auto i : all) doubted.push_back(with_doubt(job, finalist, i));
-  if (std::ranges::find_first_of(losses, job.guards) != losses.end() ||
+  if (std::ranges::find_first_of(losses, job.must_not_lose) != losses.end() ||
       (doubted != finalist.costs &&
        job.domain.mean(doubted, all) >= job.domain.mean(baseline->costs, all)))
     return false;
@@ -160,7 +160,7 @@ std::vector<const Finalist*> ties_with_first(const Job& job,
   for (const auto& other : finalists) {
     if (&other != &first && serves_all(other) &&
         !beats(mean_rounds(job, first), mean_rounds(job, other)) &&
-        (job.guards.empty() || improves(job, other, baseline_among(job, finalists))))
+        (job.must_not_lose.empty() || improves(job, other, baseline_among(job, finalists))))
       ties.push_back(&other);
   }
   return ties;

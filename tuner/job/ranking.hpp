@@ -11,8 +11,8 @@ namespace tuner {
 bool serves_all(const Finalist& finalist);
 
 // Fills in their gains and losses, and puts the best first. One that does not beat the baseline, or
-// loses to it at one of `job.guards`, ranks below it. The best that `preferred` takes wins if it
-// ties with the leader; that filter may be empty.
+// loses to it at one of `job.must_not_lose`, ranks below it. The best that `preferred` takes wins
+// if it ties with the leader; that filter may be empty.
 void rank_finalists(const Job& job, std::vector<Finalist>& finalists, const SetFilter& preferred);
 
 // Of ranked finalists: the others that the first does not beat, and that could have won.

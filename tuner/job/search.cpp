@@ -255,7 +255,7 @@ Request Search::request_for(const Candidate& candidate, const Focus* focus) cons
   const bool is_aimed_at = std::ranges::count(aimed, first) > 0 || focus->aim.loss_power > 0;
   const double best_ms = focus->leader ? focus->leader->ms[first] : default_ms[first];
   const bool may_be_best_elsewhere =
-      !is_aimed_at || (job_.guards.empty() && !job_.domain.has_counts && job_.most_sets > 1);
+      !is_aimed_at || (job_.must_not_lose.empty() && !job_.domain.has_counts && job_.most_sets > 1);
   const double limit_ms =
       (may_be_best_elsewhere ? plainly_slow_elsewhere : plainly_slow) *
       (job_.domain.size() == 1 ? std::min(best_ms, default_ms[first]) : best_ms);

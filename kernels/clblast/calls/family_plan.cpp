@@ -175,7 +175,7 @@ Job family_job(const FamilyCalls& calls, const Device& device, const Configurati
   job.can_serve = [&family, shapes = calls.domain.shapes](const Configuration& set, std::size_t i) {
     return can_serve(family, set, shapes[i].shape);
   };
-  if (is_spread(calls.problem)) job.guards = job.domain.all();
+  if (is_spread(calls.problem)) job.must_not_lose = job.domain.all();
   job.baseline_builds = family.has_paths() ? 5 : static_cast<double>(family.kernels.size());
   job.table_check = {.builds = family.has_paths() && !device.is_cpu() ? 4.0 : 1.5};
   return job;

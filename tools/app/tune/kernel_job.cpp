@@ -4,8 +4,8 @@
 #include <cmath>
 #include <sstream>
 
-#include "kernels/spec/inputs.hpp"
-#include "kernels/spec/reference.hpp"
+#include "kernels/spec/checks/inputs.hpp"
+#include "kernels/spec/checks/reference.hpp"
 #include "tools/app/dispatch/substitutes.hpp"
 #include "tools/app/selection.hpp"
 #include "tools/app/tune/failed_kernel.hpp"
@@ -96,7 +96,7 @@ class KernelJob final : public TuneJob {
     } else if (problem_.covers_spread) {
       std::ranges::copy(run_.kernel().spread(problem_, run_.summary.subject.device),
                         std::back_inserter(job.domain.shapes));
-      if (job.domain.size() > 1) job.guards = job.domain.all();
+      if (job.domain.size() > 1) job.must_not_lose = job.domain.all();
     }
     job.parts.emplace_back(run_.part(share_s)).cover(job.domain);
     return job;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/spec/reference.hpp"
+#include "kernels/spec/checks/reference.hpp"
 #include "kernels/spec/user_kernel.hpp"
 #include "tools/app/tune/failed_kernel.hpp"
 

@@ -4,8 +4,8 @@
 #include <functional>
 #include <map>
 
+#include "kernels/spec/checks/expected_outputs.hpp"
 #include "kernels/spec/device_arguments.hpp"
-#include "kernels/spec/expected_outputs.hpp"
 
 namespace tuner::kernels::spec {
 

@@ -1,8 +1,8 @@
 // In the parent: has the reference run on sets of inputs, and keeps what those runs have shown.
 #pragma once
 
-#include "kernels/spec/expected_outputs.hpp"
-#include "kernels/spec/inputs.hpp"
+#include "kernels/spec/checks/expected_outputs.hpp"
+#include "kernels/spec/checks/inputs.hpp"
 #include "tuner/core/device.hpp"
 #include "tuner/job/runner.hpp"
 #include "tuner/space/space.hpp"

@@ -1,4 +1,4 @@
-#include "kernels/spec/bounds.hpp"
+#include "kernels/spec/checks/bounds.hpp"
 
 #include <algorithm>
 #include <cmath>

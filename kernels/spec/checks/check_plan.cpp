@@ -1,15 +1,15 @@
-#include "kernels/spec/check_plan.hpp"
+#include "kernels/spec/checks/check_plan.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <fstream>
 
+#include "kernels/spec/checks/fill_choice.hpp"
+#include "kernels/spec/checks/proof.hpp"
+#include "kernels/spec/checks/rewrite.hpp"
 #include "kernels/spec/declared_type.hpp"
-#include "kernels/spec/fill_choice.hpp"
 #include "kernels/spec/program_text.hpp"
-#include "kernels/spec/proof.hpp"
-#include "kernels/spec/rewrite.hpp"
 #include "tuner/core/files.hpp"
 
 namespace tuner::kernels::spec {
@@ -112,8 +112,8 @@ class CheckPlanner {
         reason));
   }
 
-  // For InputSet::updated. If no update has shown, one may still hide in a buffer that is said to
-  // be ReadWrite, or that had no extreme values.
+  // The targets of tiny values. If no update has shown, one may still hide in a buffer that is said
+  // to be ReadWrite, or that had no extreme values.
   [[nodiscard]] std::string updated_buffers(const InputSet& random) const {
     std::string seen(arguments_.size(), '0');
     auto possible = seen;
@@ -129,19 +129,19 @@ class CheckPlanner {
   // The most telling first.
   [[nodiscard]] std::vector<InputSet> plain_sets_like(const InputSet& random) const {
     auto tiny = random.with(Values::tiny);
-    tiny.updated = updated_buffers(random);
+    tiny.targets = updated_buffers(random);
+    auto zeros = random.with(Values::zeros);
     bool has_reals = false;
-    bool varies_reals = false;
     for (std::size_t i = 0; i < arguments_.size(); ++i) {
       has_reals |= arguments_[i].is_compared && trials_.layout(i).has_reals();
-      varies_reals |= random.is_varied(i) && trials_.layout(i).has_reals();
+      zeros.targets += random.is_varied(i) && trials_.layout(i).has_reals() ? '1' : '0';
     }
     const bool has_exact_sums = has_reals && random.has(Fill::any_sign);
     std::vector<InputSet> sets;
     if (has_exact_sums) sets.push_back(random.with(Values::whole));
     sets.push_back(random.with(Values::negative));
-    if (varies_reals) sets.push_back(random.with(Values::zeros));
-    if (tiny.updated.find('1') != std::string::npos) sets.push_back(tiny);
+    if (zeros.has_targets()) sets.push_back(zeros);
+    if (tiny.has_targets()) sets.push_back(tiny);
     if (has_exact_sums) sets.push_back(random.with(Values::positive_whole));
     return sets;
   }
@@ -177,11 +177,12 @@ class CheckPlanner {
         sets_.push_back(set);
       } else if (set.values == Values::negative) {
         add_without_negative_inputs(set);
+      } else if (set.values == Values::zeros) {
+        if (const auto fewer = choose_fewer_zeros(trials_, set)) sets_.push_back(*fewer);
       } else if (set.values == Values::tiny) {
         warn(
             "The reference fails on tiny values in the buffers that it updates, so a candidate "
-            "that "
-            "skips a small update can pass.");
+            "that skips a small update can pass.");
       }
     }
     sets_.emplace_back(random).goes_on = true;

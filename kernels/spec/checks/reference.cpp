@@ -1,4 +1,4 @@
-#include "kernels/spec/reference.hpp"
+#include "kernels/spec/checks/reference.hpp"
 
 #include <fmt/core.h>
 

@@ -1,12 +1,16 @@
 // Finds out how each buffer can be filled, so that the reference still works.
 #pragma once
 
-#include "kernels/spec/reference_trials.hpp"
+#include "kernels/spec/checks/reference_trials.hpp"
 
 namespace tuner::kernels::spec {
 
 // The random inputs, whose expected outputs are then in place. It is empty if the reference fails
 // however they are filled.
 std::optional<InputSet> choose_fills(ReferenceTrials& trials, std::vector<std::string>& warnings);
+
+// For a reference that has failed on `zeros`: the same with zeros in as many of its targets as the
+// reference can take. It is empty if there is none.
+std::optional<InputSet> choose_fewer_zeros(ReferenceTrials& trials, const InputSet& zeros);
 
 }  // namespace tuner::kernels::spec

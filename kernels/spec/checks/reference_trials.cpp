@@ -1,4 +1,4 @@
-#include "kernels/spec/reference_trials.hpp"
+#include "kernels/spec/checks/reference_trials.hpp"
 
 #include <algorithm>
 #include <array>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/kernel.hpp"
-#include "kernels/spec/check_plan.hpp"
+#include "kernels/spec/checks/check_plan.hpp"
 #include "tuner/core/error.hpp"
 
 namespace tuner::kernels::spec {

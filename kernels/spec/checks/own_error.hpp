@@ -5,7 +5,7 @@
 // accurate than the first, and not much less so than the second.
 #pragma once
 
-#include "kernels/spec/expected_outputs.hpp"
+#include "kernels/spec/checks/expected_outputs.hpp"
 
 namespace tuner::kernels::spec {
 

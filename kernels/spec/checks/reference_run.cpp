@@ -1,14 +1,14 @@
-#include "kernels/spec/reference_run.hpp"
+#include "kernels/spec/checks/reference_run.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <cstring>
 
-#include "kernels/spec/bounds.hpp"
+#include "kernels/spec/checks/bounds.hpp"
+#include "kernels/spec/checks/own_error.hpp"
+#include "kernels/spec/checks/rewrite.hpp"
 #include "kernels/spec/executor.hpp"
-#include "kernels/spec/own_error.hpp"
 #include "kernels/spec/program_text.hpp"
-#include "kernels/spec/rewrite.hpp"
 #include "tuner/core/files.hpp"
 #include "tuner/job/executor.hpp"
 

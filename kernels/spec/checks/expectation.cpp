@@ -1,4 +1,4 @@
-#include "kernels/spec/expectation.hpp"
+#include "kernels/spec/checks/expectation.hpp"
 
 #include <fmt/format.h>
 

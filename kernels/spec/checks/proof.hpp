@@ -1,7 +1,7 @@
 // Whether the reference's outputs could tell a broken candidate from a right one.
 #pragma once
 
-#include "kernels/spec/reference_trials.hpp"
+#include "kernels/spec/checks/reference_trials.hpp"
 
 namespace tuner::kernels::spec {
 

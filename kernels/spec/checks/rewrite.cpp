@@ -1,4 +1,4 @@
-#include "kernels/spec/rewrite.hpp"
+#include "kernels/spec/checks/rewrite.hpp"
 
 #include <algorithm>
 #include <cstdlib>

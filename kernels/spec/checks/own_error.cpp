@@ -1,10 +1,10 @@
-#include "kernels/spec/own_error.hpp"
+#include "kernels/spec/checks/own_error.hpp"
 
 #include <algorithm>
 #include <atomic>
 #include <cmath>
 
-#include "kernels/spec/bounds.hpp"
+#include "kernels/spec/checks/bounds.hpp"
 
 namespace tuner::kernels::spec {
 namespace {

@@ -8,8 +8,8 @@
 
 #include <vector>
 
-#include "kernels/spec/expectation.hpp"
-#include "kernels/spec/inputs.hpp"
+#include "kernels/spec/checks/expectation.hpp"
+#include "kernels/spec/checks/inputs.hpp"
 
 namespace tuner::kernels::spec {
 

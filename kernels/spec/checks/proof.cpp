@@ -1,4 +1,4 @@
-#include "kernels/spec/proof.hpp"
+#include "kernels/spec/checks/proof.hpp"
 
 #include <fmt/core.h>
 

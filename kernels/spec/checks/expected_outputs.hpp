@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/spec/expectation.hpp"
+#include "kernels/spec/checks/expectation.hpp"
 
 namespace tuner::kernels::spec {
 

@@ -1,16 +1,15 @@
-#include "kernels/spec/inputs.hpp"
+#include "kernels/spec/checks/inputs.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cmath>
 #include <cstring>
 #include <functional>
-#include <mutex>
 #include <set>
 
+#include "kernels/spec/checks/input_values.hpp"
 #include "tuner/measure/statistics.hpp"
 #include "tuner/space/random.hpp"
 
@@ -18,52 +17,6 @@ namespace tuner::kernels::spec {
 namespace {
 
 using Values = InputSet::Values;
-
-constexpr std::array value_names{"file",  "random",         "negative", "tiny",
-                                 "whole", "positive whole", "zeros",    "extreme"};
-constexpr std::array build_names{"plain", "double", "reversed"};
-
-template <typename Enum>
-Enum named(const auto& names, const Shape& shape, const char* key) {
-  const auto name = value_or<std::string>(shape, key, names.front());
-  return static_cast<Enum>(std::ranges::find(names, name) - names.begin());
-}
-
-// Of the finite values that the file gives one member.
-struct Range {
-  double least = HUGE_VAL;
-  double most = -HUGE_VAL;
-
-  [[nodiscard]] bool is_constant() const { return least >= most; }
-  [[nodiscard]] double size() const {
-    return least > most ? 0 : std::max(std::abs(least), std::abs(most));
-  }
-};
-
-Range range_of(const HostArgument& argument, const Member& member) {
-  const auto stride = argument.layout.stride;
-  Range whole;
-  std::mutex mutex;
-  in_parts(argument.data.size() / stride, [&](std::size_t begin, std::size_t end) {
-    Range range;
-    argument.layout.read(member,
-                         bytes_of(argument.data).subspan(begin * stride, (end - begin) * stride),
-                         [&](std::size_t, double value) {
-                           if (value < range.least && std::isfinite(value)) [[unlikely]]
-                             range.least = value;
-                           if (value > range.most && std::isfinite(value)) [[unlikely]]
-                             range.most = value;
-                         });
-    const std::scoped_lock lock(mutex);
-    whole = {std::min(whole.least, range.least), std::max(whole.most, range.most)};
-  });
-  return whole;
-}
-
-double huge_value(const ElementType& type) {
-  if (!type.is_real()) return std::ldexp(0.7, static_cast<int>(8 * type.scalar_bytes) - 1);
-  return type.scalar_bytes == 2 ? 30'000 : 1e30;
-}
 
 // Each mark gives another, so that a copy from one guard zone to the next shows.
 std::vector<std::byte> guard_of(const ElementType& type, double value, std::size_t mark) {
@@ -73,98 +26,6 @@ std::vector<std::byte> guard_of(const ElementType& type, double value, std::size
   return bytes;
 }
 
-// Makes one member's values.
-class ValueGenerator {
- public:
-  ValueGenerator(const ElementType& type, const Range& range, Fill fill, Values values,
-                 bool is_structured, bool may_be_updated)
-      : type_(type),
-        range_(range),
-        values_(values),
-        has_any_sign_(fill != Fill::same_range && type.kind != ElementType::Kind::natural),
-        follows_file_(is_structured && !range.is_constant()) {
-    const double least_size = type.is_real() ? 0x1p-100 : 0;
-    size_ = range.size() > least_size ? range.size() : 1;
-    if (!type.is_real()) size_ = std::max(size_, 3.0);
-    if (values == Values::tiny && may_be_updated && type.is_real())
-      factor_ = type.scalar_bytes == 2 ? 0x1p-8 : 0x1p-30;
-    if (values == Values::extreme && has_any_sign_)
-      factor_ = std::min(0x1p30, huge_value(type)) / size_;
-    shrinks_some_ = values == Values::extreme && has_any_sign_ && may_be_updated && type.is_real();
-  }
-
-  // Data from a file or a formula may have a structure that the kernel needs: zeros, a symmetry, or
-  // the same numbers in two buffers. So there a value decides what takes its place.
-  double operator()(double given, Random random, std::uint64_t seed) const {
-    if (follows_file_ && (!type_.is_real() || !std::isfinite(given) || given == 0)) return given;
-    const double draw = follows_file_ ? Random(std::bit_cast<std::uint64_t>(given) ^ seed).uniform()
-                                      : random.uniform();
-    const double value = has_any_sign_ ? of_any_sign(follows_file_ ? std::abs(given) : size_, draw)
-                                       : in_range(given, draw);
-    if (shrinks_some_ && draw > 0.25 && draw < 0.75) return 0x1p-80 * value;
-    return factor_ * (type_.is_real() ? value : std::round(value));
-  }
-
- private:
-  [[nodiscard]] double of_any_sign(double size, double draw) const {
-    constexpr std::array wholes{1.0, 2.0, -1.0, -2.0};
-    if (values_ == Values::whole) return wholes.at(static_cast<std::size_t>(4 * draw));
-    if (values_ == Values::positive_whole) return wholes.at(static_cast<std::size_t>(2 * draw));
-    if (values_ == Values::negative)
-      return type_.is_real() ? size * (draw - 1) : std::lerp(-size, -1, draw);
-    return size * (2 * draw - 1);
-  }
-
-  [[nodiscard]] double in_range(double given, double draw) const {
-    if (follows_file_) return std::clamp(given * (1 - draw / 2), range_.least, range_.most);
-    if (!range_.is_constant()) return std::lerp(range_.least, range_.most, draw);
-    const double constant = range_.size() > 0 ? range_.least : 1;
-    return constant * (type_.is_real() ? 1 - draw / 2 : draw);
-  }
-
-  ElementType type_;
-  Range range_;
-  Values values_;
-  bool has_any_sign_;
-  bool follows_file_;
-  bool shrinks_some_ = false;  // among huge values, so that even the smallest update shows in them
-  double size_ = 1;
-  double factor_ = 1;
-};
-
-void vary(HostArgument& host, const Argument& argument, Fill fill, Values values,
-          bool may_be_updated, std::uint64_t seed, std::size_t index) {
-  Random seeds(seed + index);
-  for (const auto& member : host.layout.members) {
-    const ValueGenerator generator(member.type, range_of(host, member), fill, values,
-                                   argument.is_structured && fill != Fill::probe, may_be_updated);
-    host.layout.transform(member, writable_bytes_of(host.data),
-                          [=, random = Random(seeds.next())](std::size_t i, double given) {
-                            return generator(given, random.after(i), seed);
-                          });
-  }
-}
-
-// Zeros tie with each other, and right candidates may break a tie differently. So if integers are
-// compared, which could be indices, a buffer gets only one. In structured data, equal values must
-// stay equal.
-void scatter_zeros(HostArgument& host, bool is_structured, bool is_one_enough, std::uint64_t seed) {
-  constexpr double share = 0.25;
-  if (is_structured && is_one_enough) return;
-  const auto only = host.data.size() / host.layout.stride / 3;
-  Random seeds(seed);
-  for (const auto& member : host.layout.members) {
-    if (!member.type.is_real()) continue;
-    host.layout.transform(member, writable_bytes_of(host.data),
-                          [=, random = Random(seeds.next())](std::size_t i, double value) {
-                            if (is_one_enough) return i == only ? 0 : value;
-                            auto draws = is_structured ? Random(std::bit_cast<std::uint64_t>(value))
-                                                       : random.after(i);
-                            return std::isfinite(value) && draws.uniform() < share ? 0 : value;
-                          });
-  }
-}
-
 bool compares_integers(const std::vector<Argument>& arguments, const Inputs& inputs) {
   const auto is_integer = [](const Member& member) { return !member.type.is_real(); };
   for (std::size_t i = 0; i < inputs.size(); ++i) {
@@ -172,6 +33,17 @@ bool compares_integers(const std::vector<Argument>& arguments, const Inputs& inp
       return true;
   }
   return false;
+}
+
+// Zeros tie with each other, and right candidates may break a tie differently. So if integers are
+// compared, which could be indices, a buffer gets only one.
+ZeroPlaces zero_places(const InputSet& set, std::size_t argument, bool has_indices,
+                       std::uint64_t seed) {
+  if (!set.has_zeros_apart) return {.seed = seed + argument, .is_one_enough = has_indices};
+  const auto targets_in = [](std::string_view marks) {
+    return static_cast<std::size_t>(std::ranges::count(marks, '1'));
+  };
+  return {seed, targets_in(set.targets.substr(0, argument)), targets_in(set.targets), has_indices};
 }
 
 void poison(HostArgument& host,
@@ -226,80 +98,6 @@ bool is_input_vector(const Argument& argument, const HostArgument& host) {
 
 }  // namespace
 
-InputSet::InputSet(const Shape& shape)
-    : values(named<Values>(value_names, shape, "inputs")),
-      fills(value_or<std::string>(shape, "fills", "")),
-      updated(value_or<std::string>(shape, "updated", "")),
-      has_huge_guards(!shape.contains("guards")),
-      goes_on(shape.contains("goes on")),
-      build(named<Build>(build_names, shape, "build")),
-      is_reference(shape.contains("reference")),
-      corrects_bounds(shape.contains("corrects")) {}
-
-InputSet InputSet::with(std::size_t argument, Fill wanted) const {
-  auto set = *this;
-  set.fills.at(argument) = static_cast<char>(wanted);
-  return set;
-}
-
-InputSet InputSet::with(Values wanted) const {
-  auto set = *this;
-  set.values = wanted;
-  return set;
-}
-
-Shape InputSet::shape() const {
-  Shape shape;
-  if (values != Values::file) {
-    shape = {{"inputs", std::string(value_names.at(static_cast<std::size_t>(values)))},
-             {"fills", fills}};
-    if (!has_huge_guards) shape["guards"] = std::string("nan");
-    if (!updated.empty()) shape["updated"] = updated;
-    if (goes_on) shape["goes on"] = true;
-  }
-  if (build != Build::plain)
-    shape["build"] = std::string(build_names.at(static_cast<std::size_t>(build)));
-  if (is_reference) shape["reference"] = true;
-  if (corrects_bounds) shape["corrects"] = true;
-  return shape;
-}
-
-std::string InputSet::description() const {
-  constexpr std::array texts{"the file's inputs",
-                             "random inputs",
-                             "negative inputs",
-                             "tiny values in the buffers that it updates",
-                             "small whole numbers",
-                             "small positive whole numbers",
-                             "random inputs with some zeros",
-                             "huge inputs"};
-  constexpr std::array builds{"", " with float promoted to double",
-                              " with the work-items of each group in reverse order"};
-  return std::string(texts.at(static_cast<std::size_t>(values))) +
-         (goes_on ? " that go on beyond each buffer" : "") +
-         builds.at(static_cast<std::size_t>(build));
-}
-
-std::string InputSet::attachment() const {
-  if (has(Fill::probe)) return "expected on a probe";
-  if (build == Build::promoted && !corrects_bounds) return "expected on double";
-  return std::string("expected on ") + value_names.at(static_cast<std::size_t>(values));
-}
-
-std::vector<std::string> InputSet::all_attachments() {
-  InputSet set;
-  std::vector<std::string> all;
-  for (std::size_t i = 0; i < value_names.size(); ++i) {
-    set.values = static_cast<Values>(i);
-    all.push_back(set.attachment());
-  }
-  set.build = Build::promoted;
-  all.push_back(set.attachment());
-  set.fills = {static_cast<char>(Fill::probe)};
-  all.push_back(set.attachment());
-  return all;
-}
-
 Inputs make_inputs(const std::vector<Argument>& arguments, const Inputs& file, const InputSet& set,
                    std::uint64_t round) {
   auto inputs = file;
@@ -309,11 +107,13 @@ Inputs make_inputs(const std::vector<Argument>& arguments, const Inputs& file, c
     const auto fill = set.fill(i);
     host.is_poisoned = fill == Fill::poison || fill == Fill::probe;
     const auto& argument = arguments[i];
-    const bool may_be_updated = set.updated.empty() ? argument.is_written : set.updated[i] == '1';
+    const bool is_target = !set.targets.empty() && set.targets[i] == '1';
+    const bool may_be_updated = set.targets.empty() ? argument.is_written : is_target;
     if (fill != Fill::as_file && fill != Fill::poison)
       vary(host, argument, fill, set.values, may_be_updated, seed, i);
-    if (set.values == Values::zeros && set.is_varied(i))
-      scatter_zeros(host, argument.is_structured, compares_integers(arguments, file), ~seed + i);
+    if (set.values == Values::zeros && is_target)
+      scatter_zeros(host, argument.is_structured,
+                    zero_places(set, i, compares_integers(arguments, file), ~seed));
     if (set.build == InputSet::Build::promoted)
       promote(host, argument.memory == Argument::Memory::scalar);
     if (fill == Fill::poison)

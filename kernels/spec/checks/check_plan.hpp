@@ -2,7 +2,7 @@
 // verification. A candidate is blamed only on inputs that the reference has passed.
 #pragma once
 
-#include "kernels/spec/reference_trials.hpp"
+#include "kernels/spec/checks/reference_trials.hpp"
 #include "tuner/job/verification.hpp"
 
 namespace tuner::kernels::spec {

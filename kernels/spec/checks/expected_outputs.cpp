@@ -1,4 +1,4 @@
-#include "kernels/spec/expected_outputs.hpp"
+#include "kernels/spec/checks/expected_outputs.hpp"
 
 #include <fcntl.h>
 #include <sys/mman.h>
