@@ -13,9 +13,9 @@ namespace {
 struct Chore final : ScheduledJob {
   explicit Chore(tests::SimulatedRunner& clock) : clock(clock) {}
 
-  [[nodiscard]] double weight() const override { return 1; }
+  [[nodiscard]] double weight() const override { return claim; }
   [[nodiscard]] bool needs_the_others() const override { return is_dependent; }
-  [[nodiscard]] Outlook outlook() const override { return {gain, 1, closing_s}; }
+  [[nodiscard]] Outlook outlook() const override { return {gain, 1, closing_s, trials < wanted}; }
   void give_up(const JobError& error) override { failure = error.what(); }
 
   void begin(double /*share_s*/, double /*deadline_s*/) override {
@@ -37,8 +37,10 @@ struct Chore final : ScheduledJob {
   }
 
   tests::SimulatedRunner& clock;
+  double claim = 1;
   double gain = 0;
   double closing_s = 2;
+  int wanted = 0;
   int space_size = 1000;
   bool is_dependent = false;
   bool is_broken = false;
@@ -67,6 +69,23 @@ TEST_CASE_METHOD(Chores, "The search that gains gets most of the budget, and all
   CHECK(std::min({a.ended_s, b.ended_s, c.ended_s}) > 0);
   CHECK(clock.now() <= 300);
   CHECK(clock.now() > 290);
+}
+
+TEST_CASE_METHOD(Chores, "A search with too few trials comes before one that gains") {
+  a.wanted = 120;
+  b.gain = 0.2;
+  run();
+  CHECK(a.trials >= 120);
+  CHECK(b.trials > c.trials);
+}
+
+TEST_CASE_METHOD(Chores, "A job with most of the weight does not pause, and leaves the rest") {
+  a.claim = 18;
+  run();
+  CHECK(a.ended_s <= b.began_s);
+  CHECK(a.trials > 260);
+  CHECK(std::min(b.trials, c.trials) >= 8);
+  CHECK(clock.now() <= 300);
 }
 
 TEST_CASE_METHOD(Chores, "What a failure or a small space leaves goes to the others") {

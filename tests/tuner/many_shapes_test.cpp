@@ -143,6 +143,21 @@ TEST_CASE_METHOD(ManyShapes, "The parts of a job are searched apart and win toge
   CHECK(tune().best.configuration == Configuration{{"First.WGS", 16}, {"Second.WGS", 2048}});
 }
 
+TEST_CASE_METHOD(ManyShapes, "Two parts win together, though the third's best loses somewhere") {
+  job.baseline = {{"A.WGS", 128}, {"B.WGS", 128}, {"C.WGS", 128}};
+  job.most_sets = 1;
+  job.must_not_lose = job.domain.all();
+  job.domain.shapes.back().is_held_out = true;
+  for (const char* prefix : {"A.", "B.", "C."})
+    job.parts.emplace_back(whole_part(job, space, tests::strategy("random"))).prefix = prefix;
+  device = [](const Configuration& set, std::int64_t n) {
+    const auto ms = [&](const char* name) { return usual_ms(group_of(integer(set, name)), 1); };
+    const bool loses = n == 1 << 21 && integer(set, "C.WGS") != 128;
+    return ms("A.WGS") + ms("B.WGS") + ms("C.WGS") + (loses ? 30 : 0);
+  };
+  CHECK(tune().best.configuration == Configuration{{"A.WGS", 16}, {"B.WGS", 16}, {"C.WGS", 128}});
+}
+
 TEST_CASE_METHOD(ManyShapes, "An objective takes the place of the time") {
   job.problem.arguments[objective_argument] = "1 / time";
   job.domain.shapes.resize(1);

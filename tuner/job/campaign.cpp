@@ -14,6 +14,9 @@ constexpr double later_slice = 0.2;
 // Turning to another problem costs each worker its data and its programs.
 constexpr double fewest_trials_per_slice = 4;
 
+// A job with this part of the weight that is left would get nearly every slice, so it never pauses.
+constexpr double dominant_part = 0.8;
+
 // A search that has stood still may yet gain this much; a larger leap than this does not recur.
 constexpr double least_hope = 0.05;
 constexpr double most_hope = 0.25;
@@ -42,8 +45,11 @@ class Stage {
       // What the earlier ones took beyond their shares comes out of the later ones'.
       const double left_s = std::max(0.0, end_s_ - clock_.now() - others_reserve_s(*entry));
       entry->share_s = job->weight() * std::clamp(seconds_per_weight, 0.0, left_s / weight_left);
+      const bool is_dominant = open_.size() == 1 && job->weight() >= dominant_part * weight_left;
       weight_left -= job->weight();
-      attempt(entry, [&] { return first_turn(*entry, job == jobs.back() && open_.size() == 1); });
+      const bool leaves_some = is_dominant && job != jobs.back() && std::isfinite(end_s_);
+      unbegun_s_ = leaves_some ? weight_left * seconds_per_weight : 0;
+      attempt(entry, [&] { return first_turn(*entry, is_dominant); });
     }
     while (!open_.empty()) spend_what_is_left();
   }
@@ -56,9 +62,10 @@ class Stage {
   };
   using Place = std::list<Entry>::iterator;
 
-  static double promise(const Entry& entry) {
-    const double hope = std::min(least_hope + entry.job->outlook().recent_gain, most_hope);
-    return hope * entry.job->weight() / entry.searched_s;
+  static std::pair<bool, double> promise(const Entry& entry) {
+    const auto outlook = entry.job->outlook();
+    const double hope = std::min(least_hope + outlook.recent_gain, most_hope);
+    return {outlook.is_shallow, hope * entry.job->weight() / entry.searched_s};
   }
 
   [[nodiscard]] double others_reserve_s(const Entry& entry) const {
@@ -69,7 +76,8 @@ class Stage {
 
   [[nodiscard]] double end_for(const Entry& entry, double needed_s) const {
     const double others_s = others_reserve_s(entry);
-    return std::min(std::max(end_s_ - others_s, clock_.now() + needed_s), deadline_s_ - others_s);
+    return std::min(std::max(end_s_ - others_s - unbegun_s_, clock_.now() + needed_s),
+                    deadline_s_ - others_s);
   }
 
   void spend_what_is_left() {
@@ -88,11 +96,11 @@ class Stage {
 
   // These three return whether the job stays open. One whose share leaves no room for a second
   // turn is concluded in its first, while the workers still have its programs.
-  bool first_turn(Entry& entry, bool is_alone) {
+  bool first_turn(Entry& entry, bool is_dominant) {
     auto& job = *entry.job;
     const double share_ends_s = clock_.now() + entry.share_s;
     job.begin(entry.share_s, deadline_s_ - others_reserve_s(entry));
-    if (is_alone) return search(entry, HUGE_VAL) || conclude(entry);
+    if (is_dominant) return search(entry, HUGE_VAL) || conclude(entry);
     const auto spare_s = [&] { return share_ends_s - clock_.now() - job.outlook().reserve_s; };
     const double one_each_s = job.outlook().trial_s / 2;
     const double slice_s = std::max(one_each_s, std::min(first_slice * entry.share_s, spare_s()));
@@ -130,6 +138,7 @@ class Stage {
   const Runner& clock_;
   double end_s_;
   double deadline_s_;
+  double unbegun_s_ = 0;  // what a dominant job leaves to those after it
   std::list<Entry> open_;
 };
 

@@ -1,8 +1,9 @@
 // Several jobs on one budget.
 //
-// Each first gets a part of its share. What is left goes, a slice at a time, to the search that has
-// gained most of late for the time that it has had. The least promising are concluded first, so
-// that the time which their checks did not need goes to the others too.
+// Each first gets a part of its share. What is left goes, a slice at a time, to the searches that
+// have had too few trials to be judged, and then to the one that has gained most of late for the
+// time that it has had. The least promising are concluded first, so that the time which their
+// checks did not need goes to the others too.
 #pragma once
 
 #include <optional>
@@ -16,7 +17,8 @@ namespace tuner {
 struct Outlook {
   double recent_gain = 0;  // see Search::recent_gain
   double trial_s = 0;
-  double reserve_s = 0;  // for its conclusion
+  double reserve_s = 0;     // for its conclusion
+  bool is_shallow = false;  // see Search::is_shallow
 };
 
 // A job as a campaign sees it. Times are on the runner's clock, and infinite without a budget. A

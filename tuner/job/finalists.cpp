@@ -126,9 +126,11 @@ Finalists::Finalists(const Job& job, const Leaderboard& leaderboard, const Pace&
     add({contender->part, shapes, 0}, most_of_a_further_aim);
 }
 
-// With the best values of the other parts that its calls launch too.
-Configuration Finalists::completed(const Contender& contender, const Aim& wanted) const {
-  auto set = leaderboard_.set_of(contender);
+// With the best values of the other parts that its calls launch too: first with all of them, and
+// then with all but one, in case that one's lose somewhere.
+std::vector<Configuration> Finalists::completed(const Contender& contender,
+                                                const Aim& wanted) const {
+  std::vector<Configuration> additions;
   const auto& own = job_.parts[contender.part];
   for (std::size_t i = 0; i < job_.parts.size(); ++i) {
     const auto& part = job_.parts[i];
@@ -144,10 +146,18 @@ Configuration Finalists::completed(const Contender& contender, const Aim& wanted
     if (best == nullptr ||
         leaderboard_.score(aim, *best) > worth_joining * leaderboard_.score(aim, *before))
       continue;
+    auto& addition = additions.emplace_back();
     for (const auto& [name, value] : part.space->configuration(best->point))
-      set[part.prefix + name] = value;
+      addition[part.prefix + name] = value;
   }
-  return set;
+  const bool leaves_out = wanted.loss_power > 0 && additions.size() > 1;
+  std::vector sets(leaves_out ? 1 + additions.size() : 1, leaderboard_.set_of(contender));
+  for (std::size_t i = 0; i < sets.size(); ++i) {
+    for (std::size_t j = 0; j < additions.size(); ++j) {
+      if (i != j + 1) sets[i] = overlay(sets[i], additions[j]);
+    }
+  }
+  return sets;
 }
 
 std::vector<Configuration> Finalists::take(const Runner& runner, double time_s) {
@@ -177,8 +187,8 @@ std::vector<Configuration> Finalists::take(const Runner& runner, double time_s) 
       if (rank >= std::min(most, waiting.size())) continue;
       const auto& contender = *waiting[rank];
       if (leaderboard_.score(aim, contender) > limits[i]) continue;
-      // The leader also enters by itself, in case another part's values lose somewhere.
-      if (rank == 0) admit(contender, completed(contender, aim), true);
+      const auto joined = rank == 0 ? completed(contender, aim) : std::vector<Configuration>();
+      for (const auto& set : joined) admit(contender, set, set == joined.front());
       admit(contender, leaderboard_.set_of(contender), false);
     }
   }

@@ -64,7 +64,8 @@ class Finalists {
     std::deque<const Contender*> waiting;
   };
 
-  [[nodiscard]] Configuration completed(const Contender& contender, const Aim& wanted) const;
+  [[nodiscard]] std::vector<Configuration> completed(const Contender& contender,
+                                                     const Aim& wanted) const;
 
   const Job& job_;
   const Leaderboard& leaderboard_;

@@ -28,6 +28,9 @@ constexpr double grace_share = 0.05;  // of the budget
 constexpr int first_follow_up = 4;
 constexpr std::size_t leaders_followed = 2;
 
+// Fewer say little about what a space holds.
+constexpr int telling_trials = 24;
+
 // Of the search, beside 1 for the parts' own strategies.
 constexpr double weight_of_table = 0.4;
 
@@ -228,6 +231,13 @@ double Search::recent_gain() const {
   if (best_so_far_ms_.empty()) return 0;
   const double then_ms = best_so_far_ms_[(best_so_far_ms_.size() - 1) / 2];
   return std::max(0.0, std::log(then_ms / best_so_far_ms_.back()));
+}
+
+bool Search::is_shallow() const {
+  return std::ranges::any_of(focuses_, [&](const Focus& focus) {
+    const auto& tally = parts_[focus.aim.part].tally;
+    return tally.evaluated + tally.reused < telling_trials && !reason_to_close(focus);
+  });
 }
 
 // With a focus, the trial ends at its first shape if the candidate is plainly slow there.

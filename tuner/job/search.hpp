@@ -47,6 +47,9 @@ class Search {
   // The logarithm of the speed-up over the later half of the new trials.
   [[nodiscard]] double recent_gain() const;
 
+  // Whether a part that is still open has had too few trials for that gain to mean anything.
+  [[nodiscard]] bool is_shallow() const;
+
  private:
   using Candidate = std::pair<std::size_t, Point>;  // with its part
 

@@ -179,6 +179,8 @@ TuningResult Tuning::conclude(double deadline_s) {
   Finalists finalists(job_, search_.leaderboard(), pace_, extras);
   extras.erase(job_.baseline);
   const auto& closing = pace_.closing();
+  log::debug("At {:.1f} s, the final is expected to take {:.1f} s, and what follows {:.1f} s.",
+             runner.now(), race_s(race_share), closing.after_race_s());
   for (;;) {
     const double now_s = runner.now();
     const double race_ends_s =

@@ -25,6 +25,7 @@ class Tuning {
   [[nodiscard]] const Trial& baseline() const { return baseline_; }
   [[nodiscard]] const Tally& tally(std::size_t part) const { return search_.tally(part); }
   [[nodiscard]] double recent_gain() const { return search_.recent_gain(); }
+  [[nodiscard]] bool is_shallow() const { return search_.is_shallow(); }
   [[nodiscard]] double trial_s() const;    // what one usually takes a worker
   [[nodiscard]] double reserve_s() const;  // what must be left for conclude() and the afterwards
 

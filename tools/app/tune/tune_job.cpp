@@ -53,7 +53,7 @@ bool TuneJob::search(double deadline_s, std::optional<double> pause_s) {
 
 Outlook TuneJob::outlook() const {
   if (!tuning_) return {};
-  return {tuning_->recent_gain(), tuning_->trial_s(), tuning_->reserve_s()};
+  return {tuning_->recent_gain(), tuning_->trial_s(), tuning_->reserve_s(), tuning_->is_shallow()};
 }
 
 void TuneJob::conclude(double deadline_s) {
