@@ -77,6 +77,10 @@ class Scripted final : public Executor {
   void collect(std::size_t /*shape*/) override {}
 
   void check(std::size_t /*shape*/) override {
+    if (does_ == "check slowly") {
+      std::filesystem::create_directories(folder_ / "checkers" / std::to_string(getpid()));
+      usleep(80'000);
+    }
     if (corrupted_ || (does_ == "go wrong on the third run" && runs_ == 3)) {
       throw CandidateFailure(Status::wrong_result, "wrong");
     }

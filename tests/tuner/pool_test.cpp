@@ -125,6 +125,14 @@ TEST_CASE("Workers take turns on the device; on a CPU, compiles pause and are no
   CHECK((during_runs(scripted).size() <= 2 * sizeof "compiling") == (type == "CPU"));
 }
 
+TEST_CASE("Checks of one set do not all queue for the worker that has built it") {
+  ScriptedPool scripted(3, "GPU");
+  run_all(scripted.pool, {scripted.request("check slowly")});
+  run_all(scripted.pool, std::vector(30, scripted.request("check slowly")));
+  const std::filesystem::directory_iterator checkers(scripted.folder / "checkers");
+  CHECK(std::ranges::distance(checkers) > 1);
+}
+
 TEST_CASE("The wait for another command names it, and is charged to nobody") {
   ScriptedPool scripted(1);
   const pid_t holder = fork();

@@ -11,6 +11,9 @@ namespace {
 
 constexpr SamplingPlan search_plan{.settled_runs = 4, .max_runs = 10, .time_ms = 60};
 
+// A run this long hardly feels its launch, so two that agree are enough.
+constexpr double long_run_ms = 2;
+
 // No noise makes the best look this much slower, so one run is enough to know. But a set that is
 // the best at some shapes can be slower than that at another.
 constexpr double plainly_slow = 1.5;
@@ -256,6 +259,7 @@ Request Search::request_for(const Candidate& candidate, const Focus* focus) cons
   auto request = job_.request(set, shapes);
   request.limits = limits_;
   request.plan = job_.plan(search_plan);
+  if (job_.domain.size() == 1 && best_ms() > long_run_ms) request.plan.settled_runs = 2;
   if (job_.runs) request.plan = {.min_runs = *job_.runs, .max_runs = *job_.runs};
   if (focus == nullptr || shapes.empty()) return request;
 
@@ -263,12 +267,12 @@ Request Search::request_for(const Candidate& candidate, const Focus* focus) cons
   if (job_.most_sets > 1 && parts_[candidate.first].begun < part.uncut_trials) return request;
   const auto first = shapes.front();
   const bool is_aimed_at = std::ranges::count(aimed, first) > 0 || focus->aim.loss_power > 0;
-  const double best_ms = focus->leader ? focus->leader->ms[first] : default_ms[first];
+  const double leader_ms = focus->leader ? focus->leader->ms[first] : default_ms[first];
   const bool may_be_best_elsewhere =
       !is_aimed_at || (job_.must_not_lose.empty() && !job_.domain.has_counts && job_.most_sets > 1);
   const double limit_ms =
       (may_be_best_elsewhere ? plainly_slow_elsewhere : plainly_slow) *
-      (job_.domain.size() == 1 ? std::min(best_ms, default_ms[first]) : best_ms);
+      (job_.domain.size() == 1 ? std::min(leader_ms, default_ms[first]) : leader_ms);
   if (std::isfinite(limit_ms)) request.plan.cutoff_ms = leaderboard_.slowdown() * limit_ms;
   return request;
 }

@@ -228,8 +228,9 @@ void WorkerPool::dispatch() {
     }
   }
   const auto start = [&](Task& task, bool where_built) {
-    const bool waits = std::ranges::any_of(
-        slots_, [&](const Slot& slot) { return slot.worker.is_worth_awaiting(task.request); });
+    const bool waits = std::ranges::any_of(slots_, [&](const Slot& slot) {
+      return slot.worker.is_worth_awaiting(task.request, task.waited_s);
+    });
     if (waits != where_built) return false;
     const auto slot = std::ranges::find_if(slots_, [&](const Slot& candidate) {
       return candidate.worker.phase() == Phase::idle &&
@@ -266,6 +267,7 @@ void WorkerPool::arbitrate(double elapsed_s) {
   const bool blocked =
       holder == nullptr && (next != nullptr || (is_cpu && lock_.is_used_by_another()));
   if (blocked_s_) uncounted_s_ += elapsed_s;
+  for (auto& task : queue_) task.waited_s += holder == nullptr && !blocked ? elapsed_s : 0;
   const double waited_s = blocked_s_.value_or(0);
   blocked_s_ = blocked ? std::optional(waited_s + elapsed_s) : std::nullopt;
   if (blocked && waited_s < wait_worth_telling_s && waited_s + elapsed_s >= wait_worth_telling_s) {

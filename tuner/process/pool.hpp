@@ -60,6 +60,7 @@ class WorkerPool final : public Runner {
     std::function<void()> before_launch;
     bool retried = false;
     int faults = 0;
+    double waited_s = 0;  // in the queue, while the device was free
   };
 
   struct Slot {

@@ -65,14 +65,15 @@ bool Worker::has_built(const Request& request) const {
   return built_.contains(program_key(request));
 }
 
-bool Worker::is_worth_awaiting(const Request& request) const {
+bool Worker::is_worth_awaiting(const Request& request, double waited_s) const {
   constexpr double patience_with_compile_s = 1;
   constexpr double least_patience_s = 0.15;
   const auto built = built_.find(program_key(request));
   if (built == built_.end()) return false;
   if (phase_ == Phase::building) return phase_s_ < patience_with_compile_s;
   const double host_s = check_s_ + (phase_ == Phase::preparing ? phase_s_ : 0);
-  return phase_ == Phase::idle || host_s < std::max(least_patience_s, built->second);
+  return phase_ == Phase::idle ||
+         std::max(host_s, waited_s) < std::max(least_patience_s, built->second);
 }
 
 bool Worker::is_worn_out() const {

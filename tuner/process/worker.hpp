@@ -27,8 +27,9 @@ class Worker {
   [[nodiscard]] bool holds_device() const { return holds_device_; }
   [[nodiscard]] bool has_built(const Request& request) const;
 
-  // Whether it has, and will probably be free before another worker could build the same.
-  [[nodiscard]] bool is_worth_awaiting(const Request& request) const;
+  // Whether it has, and will probably be free before another worker could build the same. A
+  // request that has already waited that long, behind others, waits no more.
+  [[nodiscard]] bool is_worth_awaiting(const Request& request, double waited_s) const;
 
   // Programs pile up in a library's cache, so a worker does not serve for ever.
   [[nodiscard]] bool is_worn_out() const;
