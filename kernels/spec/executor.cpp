@@ -105,6 +105,12 @@ class SpecExecutor final : public Executor {
 
   void forget_programs() override { programs_.clear(); }
 
+  bool forget_data() override {
+    cases_.clear();
+    kept_.clear();
+    return true;
+  }
+
   void reset(std::size_t shape) override { cases_[shape]->data->reset(); }
 
   Sample run(std::size_t shape) override {

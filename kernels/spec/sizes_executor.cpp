@@ -70,6 +70,10 @@ class SizesExecutor final : public Executor {
     for (const auto& at : all_) at.executor->forget_programs();
   }
 
+  bool forget_data() override {
+    return std::ranges::all_of(all_, [](const AtSizes& at) { return at.executor->forget_data(); });
+  }
+
   void reset(std::size_t shape) override { pass_on(shape, &Executor::reset); }
   Sample run(std::size_t shape) override { return pass_on(shape, &Executor::run); }
   void repeat(std::size_t shape, int count) override {

@@ -52,6 +52,8 @@ class Scripted final : public Executor {
     }
   }
 
+  bool forget_data() override { return does_ == "go wrong harmlessly"; }
+
   void reset(std::size_t /*shape*/) override {}
 
   Sample run(std::size_t /*shape*/) override {
@@ -77,11 +79,10 @@ class Scripted final : public Executor {
   void collect(std::size_t /*shape*/) override {}
 
   void check(std::size_t /*shape*/) override {
-    if (does_ == "check slowly") {
-      std::filesystem::create_directories(folder_ / "checkers" / std::to_string(getpid()));
-      usleep(80'000);
-    }
-    if (corrupted_ || (does_ == "go wrong on the third run" && runs_ == 3)) {
+    std::filesystem::create_directories(folder_ / "checkers" / std::to_string(getpid()));
+    if (does_ == "check slowly") usleep(80'000);
+    if (corrupted_ || does_ == "go wrong harmlessly" ||
+        (does_ == "go wrong on the third run" && runs_ == 3)) {
       throw CandidateFailure(Status::wrong_result, "wrong");
     }
   }

@@ -45,6 +45,11 @@ std::string during_runs(const ScriptedPool& scripted) {
   return intruders;
 }
 
+// How many workers have checked an output.
+auto checkers(const ScriptedPool& scripted) {
+  return std::ranges::distance(std::filesystem::directory_iterator(scripted.folder / "checkers"));
+}
+
 }  // namespace
 
 TEST_CASE("Each way to fail is reported with its cause, and the next candidate is judged rightly") {
@@ -129,8 +134,17 @@ TEST_CASE("Checks of one set do not all queue for the worker that has built it")
   ScriptedPool scripted(3, "GPU");
   run_all(scripted.pool, {scripted.request("check slowly")});
   run_all(scripted.pool, std::vector(30, scripted.request("check slowly")));
-  const std::filesystem::directory_iterator checkers(scripted.folder / "checkers");
-  CHECK(std::ranges::distance(checkers) > 1);
+  CHECK(checkers(scripted) > 1);
+}
+
+TEST_CASE("On a GPU, a worker that can forget its data outlives a wrong result") {
+  const std::string type = GENERATE("GPU", "CPU");
+  ScriptedPool scripted(1, type);
+  const auto trials =
+      run_all(scripted.pool, {scripted.request("go wrong harmlessly"), scripted.request("work")});
+  CHECK(trials[0].status == Status::wrong_result);
+  CHECK(trials[1].status == Status::ok);
+  CHECK(checkers(scripted) == (type == "GPU" ? 1 : 2));
 }
 
 TEST_CASE("The wait for another command names it, and is charged to nobody") {

@@ -65,6 +65,10 @@ class Executor {
   virtual void build(const std::string& mode) = 0;
   virtual void forget_programs() {}  // that earlier builds have left
 
+  // After a wrong result, which may have overwritten anything on the device: lets go of all data
+  // there, and returns whether it could. Otherwise the worker is replaced.
+  virtual bool forget_data() { return false; }
+
   // The rest take an index into the prepared shapes. The first three hold the device. Others may
   // time beside check(), so it may read from the device but launches nothing.
   virtual void reset(std::size_t shape) = 0;  // poisons or restores the output

@@ -166,10 +166,12 @@ std::vector<Configuration> Finalists::take(const Runner& runner, double time_s) 
   std::vector<Configuration> sets;
   const auto admit = [&](const Contender& contender, const Configuration& set, bool is_leader) {
     const bool is_built = runner.has_built(job_.request(set, {}));
-    const double cost_s = rounds * (pace_.turn_s(contender) + pace_.metering_s()) +
-                          pace_.first_check_s() +
-                          ((is_built ? 0 : 1) + job_.parts[contender.part].builds_in_final) *
-                              contender.build_s / pace_.workers();
+    const bool builds_in_extra_turn = !is_built && job_.domain.size() == 1;
+    const double cost_s =
+        (rounds + (builds_in_extra_turn ? 1 : 0)) * (pace_.turn_s(contender) + pace_.metering_s()) +
+        pace_.first_check_s() +
+        ((is_built ? 0 : 1) + job_.parts[contender.part].builds_in_final) * contender.build_s /
+            pace_.workers();
     if (!is_leader && (cost_s > time_s || sets.size() >= most_finalists)) return false;
     if (!taken_.insert(set).second) return true;
     time_s -= cost_s;

@@ -115,7 +115,6 @@ bool WorkerPool::has_built(const Request& request) const {
 
 Ticket WorkerPool::submit(Request request, std::function<void()> before_launch) {
   queue_.push_back({next_ticket_, std::move(request), std::move(before_launch)});
-  dispatch();
   return next_ticket_++;
 }
 
@@ -124,7 +123,9 @@ void WorkerPool::stop_at(double deadline_s, std::string message) {
   deadline_message_ = std::move(message);
 }
 
+// Requests are handed out only here, so that of many, each can go to a worker that has built it.
 std::optional<Completion> WorkerPool::wait() {
+  dispatch();
   if (completions_.empty() && deadline_s_ && now() > *deadline_s_) {
     cancel();
     throw BudgetError(deadline_message_);

@@ -195,10 +195,12 @@ class Attempt {
       throw CandidateFailure(Status::wrong_result, fault);
   }
 
+  // On a CPU a kernel runs in the worker's own memory, so there a wrong one always taints it.
   report::Finished failed(const CandidateFailure& failure) {
     report::Finished finished{
         .trial = {.status = failure.status(), .cause = failure.what(), .log = failure.log()},
-        .tainted = failure.status() == Status::wrong_result};
+        .tainted =
+            failure.status() == Status::wrong_result && (is_cpu_ || !executor_.forget_data())};
     if (finished.tainted) return finished;
     try {
       executor_.probe();
