@@ -57,6 +57,7 @@ class DeviceArguments {
   void read_back();
 
   // The rest go by what has been read back.
+  [[nodiscard]] bool has_stray_write() const { return stray_write_.has_value(); }
   void require_no_stray_write() const;
   [[nodiscard]] std::span<const std::byte> poison(std::size_t argument) const;  // see Output
   [[nodiscard]] Output output(std::size_t argument) const;

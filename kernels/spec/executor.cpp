@@ -105,10 +105,14 @@ class SpecExecutor final : public Executor {
 
   void forget_programs() override { programs_.clear(); }
 
+  // A kernel that has written out of bounds may have hit another program's variables too.
   bool forget_data() override {
+    const bool has_strayed = std::ranges::any_of(kept_, [](const auto& entry) {
+      return entry.second.data && entry.second.data->has_stray_write();
+    });
     cases_.clear();
     kept_.clear();
-    return true;
+    return !has_strayed;
   }
 
   void reset(std::size_t shape) override { cases_[shape]->data->reset(); }

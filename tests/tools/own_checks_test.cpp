@@ -187,6 +187,28 @@ TEST_CASE_METHOD(Judged, "A buffer gets zeros, though the reference fails on the
   CHECK(verdict(2) == "right");
 }
 
+TEST_CASE_METHOD(Judged, "A field of a formula's data gets zeros, though another divides a sum") {
+  auto points = input("p", "float2", 256);
+  if (GENERATE(false, true)) points.update({{"FillType", "Generator"}, {"DataSource", "1 + i"}});
+  define("__global float* y, __global const float2* p", {output("float"), points}, R"(y[i] = 0;
+    for (int j = 0; j < 256; ++j) {
+      const float x = fabs(p[j].x);
+      y[i] += (WAY == 1 ? x * rsqrt(x) : sqrt(x)) / fabs(p[(i + j) % 256].y);
+    })");
+  CHECK_THAT(verdict(1), has("some zeros"));
+  CHECK(verdict(2) == "right");
+}
+
+TEST_CASE_METHOD(Judged, "One buffer's zero does not hide another's") {
+  const auto [type, weights] = GENERATE(std::pair("int32", 256), std::pair("float", 1));
+  define(fmt::format("__global {}* y, __global const float* x, __global const float* w",
+                     weights == 1 ? "float" : "int"),
+         {output(type), input("x", "float", 256), input("w", "float", weights)},
+         fmt::format("y[i] = (WAY == 1 ? x[i] > 0 : x[i] >= 0) * sign(w[i % {}]);", weights));
+  CHECK_THAT(verdict(1), has("some zeros"));
+  CHECK(verdict(2) == "right");
+}
+
 TEST_CASE_METHOD(Judged,
                  "Zeros make no tie for an index, and spare a kernel that cannot take them") {
   const std::string to_ints = "__global int* y, __global const float* x";

@@ -88,7 +88,7 @@ TEST_CASE_METHOD(ManyShapes, "Short calls that are merely faster in another proc
   CHECK(tune().best.is_baseline == (ms < 0.1));
 }
 
-TEST_CASE_METHOD(ManyShapes, "The single winner is the best of those that lose at no guard") {
+TEST_CASE_METHOD(ManyShapes, "The single winner is the best of those that lose nowhere") {
   job.must_not_lose = job.domain.all();
   device = [](const Configuration& set, std::int64_t n) {
     if (set == group_of(32)) return n == 8192 ? 3.0 : 0.1;

@@ -267,7 +267,7 @@ TEST_CASE_METHOD(Bench, "A compile that timed out gets another chance under a mu
   CHECK((winner() == 40) == (job.budget_s > 60));
 }
 
-TEST_CASE_METHOD(Bench, "A set that loses at a guard does not win") {
+TEST_CASE_METHOD(Bench, "A set that loses where it must not does not win") {
   job.domain.shapes.push_back({{{"large", true}}, 0});
   job.must_not_lose = {1};
   runner.device = [](const SimulatedRun& run) {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "kernels/catalogue.hpp"
-#include "kernels/spec/checks/inputs.hpp"
+#include "kernels/spec/checks/input_set.hpp"
 #include "kernels/spec/user_kernel.hpp"
 #include "tools/app/session.hpp"
 

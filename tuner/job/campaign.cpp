@@ -48,7 +48,7 @@ class Stage {
       const bool is_dominant = open_.size() == 1 && job->weight() >= dominant_part * weight_left;
       weight_left -= job->weight();
       const bool leaves_some = is_dominant && job != jobs.back() && std::isfinite(end_s_);
-      unbegun_s_ = leaves_some ? weight_left * seconds_per_weight : 0;
+      kept_for_later_s_ = leaves_some ? weight_left * seconds_per_weight : 0;
       attempt(entry, [&] { return first_turn(*entry, is_dominant); });
     }
     while (!open_.empty()) spend_what_is_left();
@@ -76,7 +76,7 @@ class Stage {
 
   [[nodiscard]] double end_for(const Entry& entry, double needed_s) const {
     const double others_s = others_reserve_s(entry);
-    return std::min(std::max(end_s_ - others_s - unbegun_s_, clock_.now() + needed_s),
+    return std::min(std::max(end_s_ - others_s - kept_for_later_s_, clock_.now() + needed_s),
                     deadline_s_ - others_s);
   }
 
@@ -138,7 +138,7 @@ class Stage {
   const Runner& clock_;
   double end_s_;
   double deadline_s_;
-  double unbegun_s_ = 0;  // what a dominant job leaves to those after it
+  double kept_for_later_s_ = 0;  // what a dominant job leaves to those after it
   std::list<Entry> open_;
 };
 

@@ -32,8 +32,8 @@ struct FinalOutcome {
 };
 
 // The job's baseline may be among the entrants. One that does not beat it, or loses to it at a
-// guard, ranks below it. If the winner is outside the restriction of the job's one part, the best
-// that is within gets verified too.
+// shape where it must not, ranks below it. If the winner is outside the restriction of the job's
+// one part, the best that is within gets verified too.
 FinalOutcome hold_final(JobContext context, const Job& job,
                         const std::vector<Configuration>& entrants, const FinalRules& rules);
 

@@ -127,9 +127,9 @@ Finalists::Finalists(const Job& job, const Leaderboard& leaderboard, const Pace&
 }
 
 // With the best values of the other parts that its calls launch too: first with all of them, and
-// then with all but one, in case that one's lose somewhere.
-std::vector<Configuration> Finalists::completed(const Contender& contender,
-                                                const Aim& wanted) const {
+// then with all but one, since a single part may be what loses somewhere.
+std::vector<Configuration> Finalists::combinations(const Contender& contender,
+                                                   const Aim& wanted) const {
   std::vector<Configuration> additions;
   const auto& own = job_.parts[contender.part];
   for (std::size_t i = 0; i < job_.parts.size(); ++i) {
@@ -150,12 +150,16 @@ std::vector<Configuration> Finalists::completed(const Contender& contender,
     for (const auto& [name, value] : part.space->configuration(best->point))
       addition[part.prefix + name] = value;
   }
-  const bool leaves_out = wanted.loss_power > 0 && additions.size() > 1;
-  std::vector sets(leaves_out ? 1 + additions.size() : 1, leaderboard_.set_of(contender));
-  for (std::size_t i = 0; i < sets.size(); ++i) {
-    for (std::size_t j = 0; j < additions.size(); ++j) {
-      if (i != j + 1) sets[i] = overlay(sets[i], additions[j]);
+  const auto with_all_but = [&](const Configuration* left_out) {
+    auto set = leaderboard_.set_of(contender);
+    for (const auto& addition : additions) {
+      if (&addition != left_out) set = overlay(set, addition);
     }
+    return set;
+  };
+  std::vector sets{with_all_but(nullptr)};
+  for (const auto& addition : additions) {
+    if (wanted.loss_power > 0 && additions.size() > 1) sets.push_back(with_all_but(&addition));
   }
   return sets;
 }
@@ -189,7 +193,7 @@ std::vector<Configuration> Finalists::take(const Runner& runner, double time_s) 
       if (rank >= std::min(most, waiting.size())) continue;
       const auto& contender = *waiting[rank];
       if (leaderboard_.score(aim, contender) > limits[i]) continue;
-      const auto joined = rank == 0 ? completed(contender, aim) : std::vector<Configuration>();
+      const auto joined = rank == 0 ? combinations(contender, aim) : std::vector<Configuration>();
       for (const auto& set : joined) admit(contender, set, set == joined.front());
       admit(contender, leaderboard_.set_of(contender), false);
     }

@@ -64,8 +64,8 @@ class Finalists {
     std::deque<const Contender*> waiting;
   };
 
-  [[nodiscard]] std::vector<Configuration> completed(const Contender& contender,
-                                                     const Aim& wanted) const;
+  [[nodiscard]] std::vector<Configuration> combinations(const Contender& contender,
+                                                        const Aim& wanted) const;
 
   const Job& job_;
   const Leaderboard& leaderboard_;

@@ -32,7 +32,7 @@ constexpr int first_follow_up = 4;
 constexpr std::size_t leaders_followed = 2;
 
 // Fewer say little about what a space holds.
-constexpr int telling_trials = 24;
+constexpr int least_trials = 24;
 
 // Of the search, beside 1 for the parts' own strategies.
 constexpr double weight_of_table = 0.4;
@@ -239,7 +239,7 @@ double Search::recent_gain() const {
 bool Search::is_shallow() const {
   return std::ranges::any_of(focuses_, [&](const Focus& focus) {
     const auto& tally = parts_[focus.aim.part].tally;
-    return tally.evaluated + tally.reused < telling_trials && !reason_to_close(focus);
+    return tally.evaluated + tally.reused < least_trials && !reason_to_close(focus);
   });
 }
 

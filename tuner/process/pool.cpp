@@ -123,7 +123,7 @@ void WorkerPool::stop_at(double deadline_s, std::string message) {
   deadline_message_ = std::move(message);
 }
 
-// Requests are handed out only here, so that of many, each can go to a worker that has built it.
+// submit() only queues, so that of many requests, each can go to a worker that has built it.
 std::optional<Completion> WorkerPool::wait() {
   dispatch();
   if (completions_.empty() && deadline_s_ && now() > *deadline_s_) {
@@ -269,9 +269,9 @@ void WorkerPool::arbitrate(double elapsed_s) {
       holder == nullptr && (next != nullptr || (is_cpu && lock_.is_used_by_another()));
   if (blocked_s_) uncounted_s_ += elapsed_s;
   for (auto& task : queue_) task.waited_s += holder == nullptr && !blocked ? elapsed_s : 0;
-  const double waited_s = blocked_s_.value_or(0);
-  blocked_s_ = blocked ? std::optional(waited_s + elapsed_s) : std::nullopt;
-  if (blocked && waited_s < wait_worth_telling_s && waited_s + elapsed_s >= wait_worth_telling_s) {
+  const double before_s = blocked_s_.value_or(0);
+  blocked_s_ = blocked ? std::optional(before_s + elapsed_s) : std::nullopt;
+  if (blocked && before_s < wait_worth_telling_s && before_s + elapsed_s >= wait_worth_telling_s) {
     log::info("Waiting for the device, which is held by {}.", lock_.describe_holder());
   }
 

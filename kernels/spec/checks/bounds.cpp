@@ -176,6 +176,12 @@ std::vector<double> exact_bounds(const Output& output) {
   return bounds;
 }
 
+void leave_out_not_finite(const Output& output, std::vector<double>& bounds) {
+  for_each_real(output, [&](const Member&, std::size_t scalar, double value) {
+    if (!std::isfinite(value)) bounds[scalar] = not_compared;
+  });
+}
+
 double evidence_of_exactness(const Output& output) {
   double bits = 0;
   bool is_whole = true;

@@ -43,4 +43,6 @@ double evidence_of_exactness(const Output& output);
 double apply_tolerance(const Tolerance& tolerance, const Output& output, bool replaces,
                        std::vector<double>& bounds);
 
+void leave_out_not_finite(const Output& output, std::vector<double>& bounds);
+
 }  // namespace tuner::kernels::spec

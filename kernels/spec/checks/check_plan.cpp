@@ -8,6 +8,7 @@
 #include "kernels/spec/checks/fill_choice.hpp"
 #include "kernels/spec/checks/proof.hpp"
 #include "kernels/spec/checks/rewrite.hpp"
+#include "kernels/spec/checks/zero_choice.hpp"
 #include "kernels/spec/declared_type.hpp"
 #include "kernels/spec/program_text.hpp"
 #include "tuner/core/files.hpp"
@@ -130,12 +131,10 @@ class CheckPlanner {
   [[nodiscard]] std::vector<InputSet> plain_sets_like(const InputSet& random) const {
     auto tiny = random.with(Values::tiny);
     tiny.targets = updated_buffers(random);
-    auto zeros = random.with(Values::zeros);
+    const auto zeros = shared_zeros(trials_, random);
     bool has_reals = false;
-    for (std::size_t i = 0; i < arguments_.size(); ++i) {
+    for (std::size_t i = 0; i < arguments_.size(); ++i)
       has_reals |= arguments_[i].is_compared && trials_.layout(i).has_reals();
-      zeros.targets += random.is_varied(i) && trials_.layout(i).has_reals() ? '1' : '0';
-    }
     const bool has_exact_sums = has_reals && random.has(Fill::any_sign);
     std::vector<InputSet> sets;
     if (has_exact_sums) sets.push_back(random.with(Values::whole));
@@ -168,23 +167,27 @@ class CheckPlanner {
     }
     sets_.push_back(random);
     const auto outcomes = trials_.run(sets);
+    std::optional<InputSet> promoted;
     for (std::size_t i = 0; i < sets.size(); ++i) {
       const auto& set = sets[i];
       const bool has_passed = !is_failure(outcomes[i].status);
       if (set.build == InputSet::Build::promoted) {
-        has_passed ? add_promoted(set) : warn_of_no_promotion("the reference does not pass it");
+        if (has_passed) promoted = set;
+        if (!has_passed) warn_of_no_promotion("the reference does not pass it");
       } else if (has_passed) {
         sets_.push_back(set);
       } else if (set.values == Values::negative) {
         add_without_negative_inputs(set);
-      } else if (set.values == Values::zeros) {
-        if (const auto fewer = choose_fewer_zeros(trials_, set)) sets_.push_back(*fewer);
       } else if (set.values == Values::tiny) {
         warn(
             "The reference fails on tiny values in the buffers that it updates, so a candidate "
             "that skips a small update can pass.");
       }
     }
+    const bool has_zeros = std::ranges::count(sets_, Values::zeros, &InputSet::values) > 0;
+    std::ranges::copy(choose_own_zeros(trials_, random, has_zeros, plan_.warnings),
+                      std::back_inserter(sets_));
+    if (promoted) add_promoted(*promoted);
     sets_.emplace_back(random).goes_on = true;
   }
 

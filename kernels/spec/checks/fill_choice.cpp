@@ -6,7 +6,6 @@
 #include <cmath>
 #include <map>
 #include <set>
-#include <utility>
 
 #include "tuner/core/text.hpp"
 
@@ -220,27 +219,6 @@ class FillChooser {
 
 std::optional<InputSet> choose_fills(ReferenceTrials& trials, std::vector<std::string>& warnings) {
   return FillChooser(trials, warnings).choose();
-}
-
-std::optional<InputSet> choose_fewer_zeros(ReferenceTrials& trials, const InputSet& zeros) {
-  if (std::ranges::count(zeros.targets, '1') < 2) return std::nullopt;
-  auto chosen = zeros;
-  std::ranges::fill(chosen.targets, '0');
-  int hangs = 0;
-  const auto try_to_choose = [&](const InputSet& set) {
-    const auto status = trials.run(set).status;
-    hangs += status == Status::timed_out ? 1 : 0;
-    if (!is_failure(status)) chosen = set;
-    return !is_failure(status);
-  };
-  for (std::size_t i = 0; i < zeros.targets.size() && hangs < most_hangs_of_a_fill; ++i) {
-    if (zeros.targets[i] != '1') continue;
-    auto wider = chosen;
-    wider.targets[i] = '1';
-    if (try_to_choose(wider) || !chosen.has_targets()) continue;
-    if (!std::exchange(wider.has_zeros_apart, true)) try_to_choose(wider);
-  }
-  return chosen.has_targets() ? std::optional(chosen) : std::nullopt;
 }
 
 }  // namespace tuner::kernels::spec

@@ -9,8 +9,4 @@ namespace tuner::kernels::spec {
 // however they are filled.
 std::optional<InputSet> choose_fills(ReferenceTrials& trials, std::vector<std::string>& warnings);
 
-// For a reference that has failed on `zeros`: the same with zeros in as many of its targets as the
-// reference can take. It is empty if there is none.
-std::optional<InputSet> choose_fewer_zeros(ReferenceTrials& trials, const InputSet& zeros);
-
 }  // namespace tuner::kernels::spec

@@ -23,11 +23,14 @@ InputSet::InputSet(const Shape& shape)
       fills(value_or<std::string>(shape, "fills", "")),
       targets(value_or<std::string>(shape, "targets", "")),
       has_huge_guards(!shape.contains("guards")),
-      has_zeros_apart(shape.contains("apart")),
+      has_single_zero(shape.contains("single zero")),
       goes_on(shape.contains("goes on")),
       build(named<Build>(build_names, shape, "build")),
       is_reference(shape.contains("reference")),
-      corrects_bounds(shape.contains("corrects")) {}
+      corrects_bounds(shape.contains("corrects")) {
+  const auto index = [&](const char* key) { return static_cast<std::size_t>(integer(shape, key)); };
+  if (shape.contains("zero slot")) own_zeros = {index("zero member"), index("zero slot")};
+}
 
 InputSet InputSet::with(std::size_t argument, Fill wanted) const {
   auto set = *this;
@@ -48,7 +51,11 @@ Shape InputSet::shape() const {
              {"fills", fills}};
     if (!has_huge_guards) shape["guards"] = std::string("nan");
     if (!targets.empty()) shape["targets"] = targets;
-    if (has_zeros_apart) shape["apart"] = true;
+    if (has_single_zero) shape["single zero"] = true;
+    if (own_zeros) {
+      shape["zero member"] = static_cast<std::int64_t>(own_zeros->member);
+      shape["zero slot"] = static_cast<std::int64_t>(own_zeros->slot);
+    }
     if (goes_on) shape["goes on"] = true;
   }
   if (build != Build::plain)
@@ -77,6 +84,7 @@ std::string InputSet::description() const {
 std::string InputSet::attachment() const {
   if (has(Fill::probe)) return "expected on a probe";
   if (build == Build::promoted && !corrects_bounds) return "expected on double";
+  if (own_zeros) return "expected on zeros " + std::to_string(own_zeros->slot);
   return std::string("expected on ") + value_names.at(static_cast<std::size_t>(values));
 }
 
@@ -85,6 +93,10 @@ std::vector<std::string> InputSet::all_attachments() {
   std::vector<std::string> all;
   for (std::size_t i = 0; i < value_names.size(); ++i) {
     set.values = static_cast<Values>(i);
+    all.push_back(set.attachment());
+  }
+  for (std::size_t slot = 0; slot < most_own_zeros; ++slot) {
+    set.own_zeros = {.slot = slot};
     all.push_back(set.attachment());
   }
   set.build = Build::promoted;

@@ -3,6 +3,7 @@
 // make from the file's data and a short description.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -49,6 +50,9 @@ struct InputSet {
   [[nodiscard]] bool is_varied(std::size_t argument) const {
     return fill(argument) == Fill::any_sign || fill(argument) == Fill::same_range;
   }
+  [[nodiscard]] bool is_target(std::size_t argument) const {
+    return argument < targets.size() && targets[argument] == '1';
+  }
   [[nodiscard]] bool has_targets() const { return targets.find('1') != std::string::npos; }
   [[nodiscard]] InputSet with(std::size_t argument, Fill wanted) const;
   [[nodiscard]] InputSet with(Values wanted) const;
@@ -58,7 +62,7 @@ struct InputSet {
   [[nodiscard]] bool is_whole() const {
     return values == Values::whole || values == Values::positive_whole;
   }
-  [[nodiscard]] std::string description() const;  // "random inputs, in double precision"
+  [[nodiscard]] std::string description() const;  // "random inputs with some zeros"
   [[nodiscard]] std::string attachment() const;   // that holds the reference's outputs
   static std::vector<std::string> all_attachments();
 
@@ -67,7 +71,14 @@ struct InputSet {
   std::string targets;          // of tiny values or zeros: '1' for each argument that gets them
   bool has_huge_guards = true;  // else NaN, as around the file's
 
-  bool has_zeros_apart = false;  // at other places in each target, for a reference with a 0 / 0
+  // Zeros go to all members of the targets, or in one of the further sets to this member alone.
+  struct OwnZeros {
+    std::size_t member = 0;
+    std::size_t slot = 0;  // of its attachment
+  };
+  static constexpr std::size_t most_own_zeros = 12;
+  std::optional<OwnZeros> own_zeros;
+  bool has_single_zero = false;  // in each target; else a quarter of its values
 
   // The random inputs go on beyond each buffer, differently in each run, and the poison is huge.
   // The same outputs are expected as without.

@@ -72,6 +72,18 @@ class ValueGenerator {
   double factor_ = 1;
 };
 
+void zero_everywhere(const std::vector<Argument>& arguments, Inputs& inputs, const InputSet& set,
+                     double chosen) {
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (!arguments[i].is_structured || !set.is_varied(i) || !std::isfinite(chosen)) continue;
+    for (const auto& member : inputs[i].layout.members) {
+      if (!member.type.is_real()) continue;
+      inputs[i].layout.transform(member, writable_bytes_of(inputs[i].data),
+                                 [=](std::size_t, double x) { return x == chosen ? 0 : x; });
+    }
+  }
+}
+
 }  // namespace
 
 Range range_of(const HostArgument& argument, const Member& member) {
@@ -112,22 +124,32 @@ void vary(HostArgument& host, const Argument& argument, Fill fill, Values values
   }
 }
 
-void scatter_zeros(HostArgument& host, bool is_structured, const ZeroPlaces& places) {
-  if (is_structured && places.is_one_enough) return;
-  const auto elements = std::max<std::size_t>(host.data.size() / host.layout.stride, 1);
-  const auto only = (elements / 3 + places.slice) % elements;
-  const double share = std::min(share_of_zeros, 1 / static_cast<double>(places.slices));
-  const double from = share * static_cast<double>(places.slice);
-  Random seeds(places.seed);
-  for (const auto& member : host.layout.members) {
-    if (!member.type.is_real()) continue;
-    const auto zero_some = [=, random = Random(seeds.next())](std::size_t i, double value) {
-      if (places.is_one_enough) return i == only ? 0 : value;
-      auto draws = is_structured ? Random(std::bit_cast<std::uint64_t>(value)) : random.after(i);
-      const double draw = draws.uniform();
-      return std::isfinite(value) && draw >= from && draw < from + share ? 0 : value;
-    };
-    host.layout.transform(member, writable_bytes_of(host.data), zero_some);
+// In structured data equal values must stay equal, also across buffers. So there the value decides.
+void add_zeros(const std::vector<Argument>& arguments, Inputs& inputs, const InputSet& set,
+               std::uint64_t seed) {
+  Random seeds(seed);
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    auto& host = inputs[i];
+    const auto& layout = host.layout;
+    if (!set.is_target(i) || host.data.size() < layout.stride) continue;
+    const auto sure = host.data.size() / layout.stride / 3;  // however short the buffer is
+    const bool is_structured = arguments[i].is_structured;
+    const double share = set.has_single_zero ? 0 : share_of_zeros;
+    for (std::size_t m = 0; m < layout.members.size(); ++m) {
+      const auto& member = layout.members[m];
+      if (!member.type.is_real() || (set.own_zeros && set.own_zeros->member != m)) continue;
+      if (is_structured && set.has_single_zero) {
+        const auto* place = &bytes_of(host.data)[sure * layout.stride + member.offset];
+        zero_everywhere(arguments, inputs, set, member.type.read(place));
+        continue;
+      }
+      const auto zero_some = [=, random = Random(seeds.next())](std::size_t at, double value) {
+        auto draws = is_structured ? Random(std::bit_cast<std::uint64_t>(value)) : random.after(at);
+        const bool is_chosen = draws.uniform() < share || (at == sure && !is_structured);
+        return is_chosen && std::isfinite(value) ? 0 : value;
+      };
+      layout.transform(member, writable_bytes_of(host.data), zero_some);
+    }
   }
 }
 

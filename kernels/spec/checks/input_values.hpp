@@ -27,16 +27,8 @@ double huge_value(const ElementType& type);
 void vary(HostArgument& host, const Argument& argument, Fill fill, InputSet::Values values,
           bool may_be_updated, std::uint64_t seed, std::size_t index);
 
-// Where a buffer gets zeros. Buffers with one seed and different slices get them at different
-// places.
-struct ZeroPlaces {
-  std::uint64_t seed = 0;
-  std::size_t slice = 0;
-  std::size_t slices = 1;
-  bool is_one_enough = false;
-};
-
-// In structured data, equal values stay equal.
-void scatter_zeros(HostArgument& host, bool is_structured, const ZeroPlaces& places);
+// For a set of zeros, once all buffers are varied.
+void add_zeros(const std::vector<Argument>& arguments, Inputs& inputs, const InputSet& set,
+               std::uint64_t seed);
 
 }  // namespace tuner::kernels::spec

@@ -26,26 +26,6 @@ std::vector<std::byte> guard_of(const ElementType& type, double value, std::size
   return bytes;
 }
 
-bool compares_integers(const std::vector<Argument>& arguments, const Inputs& inputs) {
-  const auto is_integer = [](const Member& member) { return !member.type.is_real(); };
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (arguments[i].is_compared && std::ranges::any_of(inputs[i].layout.members, is_integer))
-      return true;
-  }
-  return false;
-}
-
-// Zeros tie with each other, and right candidates may break a tie differently. So if integers are
-// compared, which could be indices, a buffer gets only one.
-ZeroPlaces zero_places(const InputSet& set, std::size_t argument, bool has_indices,
-                       std::uint64_t seed) {
-  if (!set.has_zeros_apart) return {.seed = seed + argument, .is_one_enough = has_indices};
-  const auto targets_in = [](std::string_view marks) {
-    return static_cast<std::size_t>(std::ranges::count(marks, '1'));
-  };
-  return {seed, targets_in(set.targets.substr(0, argument)), targets_in(set.targets), has_indices};
-}
-
 void poison(HostArgument& host,
             const std::function<std::vector<std::byte>(const ElementType&)>& of) {
   auto& data = host.data;
@@ -107,16 +87,17 @@ Inputs make_inputs(const std::vector<Argument>& arguments, const Inputs& file, c
     const auto fill = set.fill(i);
     host.is_poisoned = fill == Fill::poison || fill == Fill::probe;
     const auto& argument = arguments[i];
-    const bool is_target = !set.targets.empty() && set.targets[i] == '1';
-    const bool may_be_updated = set.targets.empty() ? argument.is_written : is_target;
+    const bool may_be_updated = set.targets.empty() ? argument.is_written : set.is_target(i);
     if (fill != Fill::as_file && fill != Fill::poison)
       vary(host, argument, fill, set.values, may_be_updated, seed, i);
-    if (set.values == Values::zeros && is_target)
-      scatter_zeros(host, argument.is_structured,
-                    zero_places(set, i, compares_integers(arguments, file), ~seed));
+  }
+  if (set.values == Values::zeros) add_zeros(arguments, inputs, set, ~seed);
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    auto& host = inputs[i];
+    const auto& argument = arguments[i];
     if (set.build == InputSet::Build::promoted)
       promote(host, argument.memory == Argument::Memory::scalar);
-    if (fill == Fill::poison)
+    if (set.fill(i) == Fill::poison)
       poison(host, [&](const ElementType& type) { return poison_for(set, argument, type, i); });
 
     host.guard = guard_for(set, host.layout.members.front().type, i);

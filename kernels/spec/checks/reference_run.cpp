@@ -155,6 +155,20 @@ class ExpectationBuilder {
     return ExpectedOutputs(reference_.attachments.at(other.attachment()));
   }
 
+  // Where a zero divides, the reference's result is undefined, and the others still tell something.
+  // But an integer, a sum or an order would not show which of its values that has reached.
+  [[nodiscard]] bool may_leave_out_undefined() const {
+    const auto is_real = [](const Member& member) { return member.type.is_real(); };
+    return set_.values == InputSet::Values::zeros &&
+           std::ranges::all_of(outputs_, [&](const auto& entry) {
+             const auto& [i, output] = entry;
+             const auto& findings = expected_[i].findings;
+             return 2 * findings.not_finite <= findings.written &&
+                    output.comparison() == Comparison::elements &&
+                    std::ranges::all_of(output.layout().members, is_real);
+           });
+  }
+
   void require_numbers() const {
     std::uint64_t written = 0;
     std::uint64_t not_finite = 0;
@@ -169,7 +183,8 @@ class ExpectationBuilder {
     if (not_finite > 0 && not_finite == written)
       throw CandidateFailure(is_files() ? Status::wrong_result : Status::launch_failed,
                              "all of its output is NaN or infinite, which proves nothing");
-    if (files && not_finite > 2 * on_files) decline("it gives NaN or infinity");
+    if (files && not_finite > 2 * on_files && !may_leave_out_undefined())
+      decline("it gives NaN or infinity");
   }
 
   void bound_exactly() {
@@ -248,6 +263,8 @@ class ExpectationBuilder {
   void set_bounds(std::size_t i, std::vector<double> bounds) {
     expected_[i].allowance =
         apply_tolerance(arguments_[i].tolerance, outputs_.at(i), is_files(), bounds);
+    if (expected_[i].findings.not_finite > 0 && may_leave_out_undefined())
+      leave_out_not_finite(outputs_.at(i), bounds);
     expected_[i].bounds = std::move(bounds);
   }
 
@@ -324,7 +341,7 @@ class ExpectationBuilder {
     InputSet promoted;
     promoted.build = InputSet::Build::promoted;
     const ExpectedOutputs assessed(reference_.attachments.at(promoted.attachment()));
-    const auto plain = expected_on(set_.values);
+    const ExpectedOutputs plain(reference_.attachments.at(set_.attachment()));
     std::vector<ExpectedOutput> all;
     for (std::size_t i = 0; i < arguments_.size(); ++i) {
       const auto& [bytes, bounds, allowance] = plain[i];

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <sstream>
 
-#include "kernels/spec/checks/inputs.hpp"
+#include "kernels/spec/checks/input_set.hpp"
 #include "kernels/spec/checks/reference.hpp"
 #include "tools/app/dispatch/substitutes.hpp"
 #include "tools/app/selection.hpp"

@@ -136,6 +136,8 @@ def theirs(path: Path, seed: int, seconds: float, lock: Any) -> Found:
             strategy_options={"max_fevals": 10**6})
     except TimeIsUp:
         pass
+    except RuntimeError as error:  # its best so far still counts
+        print(f"Kernel Tuner stopped on {path.name}: {error}", flush=True)
     winner = json.loads(min(times, key=times.__getitem__))
     return winner, compiler.call_count, time.monotonic() - began
 

@@ -1,0 +1,108 @@
+#include "kernels/spec/checks/zero_choice.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <span>
+#include <utility>
+
+#include "tuner/core/text.hpp"
+
+namespace tuner::kernels::spec {
+namespace {
+
+// It may hold factors, whose zeros would blank the whole output.
+bool is_short(const ReferenceTrials& trials, std::size_t argument) {
+  constexpr std::size_t elements = 32;
+  return trials.bytes_in(argument) < elements * trials.layout(argument).stride;
+}
+
+// They could be indices. Zeros tie with each other, and right candidates may break a tie
+// differently, so then a buffer gets a single zero.
+bool writes_integers(const ReferenceTrials& trials) {
+  const auto is_integer = [](const Member& member) { return !member.type.is_real(); };
+  for (std::size_t i = 0; i < trials.arguments().size(); ++i) {
+    if (trials.has_changed(i) && std::ranges::any_of(trials.layout(i).members, is_integer))
+      return true;
+  }
+  return false;
+}
+
+// One for each real member of each varied buffer.
+std::vector<InputSet> all_own_zeros(const ReferenceTrials& trials, const InputSet& shared) {
+  std::vector<InputSet> sets;
+  for (std::size_t i = 0; i < trials.arguments().size(); ++i) {
+    const auto& members = trials.layout(i).members;
+    for (std::size_t member = 0; member < members.size() && shared.is_varied(i); ++member) {
+      if (!members[member].type.is_real()) continue;
+      auto& set = sets.emplace_back(shared);
+      std::ranges::fill(set.targets, '0');
+      set.targets[i] = '1';
+      set.own_zeros = {.member = member};
+      set.has_single_zero |= trials.arguments()[i].is_structured;
+    }
+  }
+  return sets;
+}
+
+std::size_t target_of(const InputSet& own) { return own.targets.find('1'); }
+
+void warn_of_surplus(const ReferenceTrials& trials, std::span<const InputSet> surplus,
+                     std::vector<std::string>& warnings) {
+  std::vector<std::string> names;
+  for (const auto& set : surplus) names.push_back(trials.arguments()[target_of(set)].name);
+  names.erase(std::ranges::unique(names).begin(), names.end());
+  warnings.push_back(fmt::format(
+      "Only {} buffers or fields are checked with zeros of their own, so a bug at a zero in {} can "
+      "pass.",
+      InputSet::most_own_zeros, join(names)));
+}
+
+}  // namespace
+
+InputSet shared_zeros(const ReferenceTrials& trials, const InputSet& random) {
+  auto set = random.with(InputSet::Values::zeros);
+  set.has_single_zero = writes_integers(trials);
+  for (std::size_t i = 0; i < trials.arguments().size(); ++i) {
+    // Structured buffers may hold the same data, so all of them get zeros or none does.
+    const bool shares =
+        random.is_varied(i) && trials.layout(i).has_reals() &&
+        (trials.arguments()[i].is_structured ? !set.has_single_zero : !is_short(trials, i));
+    set.targets += shares ? '1' : '0';
+  }
+  return set;
+}
+
+std::vector<InputSet> choose_own_zeros(ReferenceTrials& trials, const InputSet& random,
+                                       bool has_passed_shared, std::vector<std::string>& warnings) {
+  const auto shared = shared_zeros(trials, random);
+  auto sets = all_own_zeros(trials, shared);
+  const auto is_shared = [&](const InputSet& set) { return shared.is_target(target_of(set)); };
+  const auto may_hide_others = [&](const InputSet& set) {
+    return is_shared(set) && (shared.has_single_zero || is_short(trials, target_of(set)));
+  };
+  if (has_passed_shared && (std::ranges::none_of(sets, may_hide_others) || sets.size() == 1))
+    std::erase_if(sets, is_shared);
+  if (sets.size() > InputSet::most_own_zeros) {
+    warn_of_surplus(trials, std::span(sets).subspan(InputSet::most_own_zeros), warnings);
+    sets.resize(InputSet::most_own_zeros);
+  }
+  for (std::size_t slot = 0; slot < sets.size(); ++slot) sets[slot].own_zeros->slot = slot;
+
+  std::vector<InputSet> passed;
+  while (!sets.empty()) {
+    const auto outcomes = trials.run(sets);
+    auto outcome = outcomes.begin();
+    for (auto& set : std::exchange(sets, {})) {
+      const auto status = outcome++->status;
+      if (!is_failure(status)) {
+        passed.push_back(std::move(set));
+      } else if (!set.has_single_zero && status != Status::timed_out) {
+        sets.emplace_back(std::move(set)).has_single_zero = true;
+      }
+    }
+  }
+  return passed;
+}
+
+}  // namespace tuner::kernels::spec
