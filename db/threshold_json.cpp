@@ -1,5 +1,5 @@
+#include "kernels/clblast/threshold.hpp"
 #include "tuner/core/json.hpp"
-#include "tuner/core/threshold.hpp"
 
 namespace tuner {
 

@@ -14,7 +14,7 @@ forbid_includes() {
 
 forbid_includes tuner 'db/|kernels/|tools/|configs/|clblast|sqlite3|SQLiteCpp'
 forbid_includes kernels 'db/|tools/|sqlite3|SQLiteCpp'
-forbid_includes db 'kernels/|tools/|configs/|clblast|tuner/(process|backend)'
+forbid_includes db 'kernels/(?!clblast/threshold)|tools/|configs/|clblast|tuner/(process|backend)'
 forbid_includes tuner/core 'tuner/(job|process|backend|search)/'
 forbid_includes tools/app 'tools/(cli|serve|python|library)/|CLI/|pybind11/'
 for client in serve python library; do forbid_includes tools/$client 'tools/cli/|CLI/'; done

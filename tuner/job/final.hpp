@@ -31,9 +31,9 @@ struct FinalOutcome {
   std::vector<Finalist> finalists;     // without those that have failed
 };
 
-// The job's baseline may be among the entrants. One that does not beat it, or loses to it at a
-// shape where it must not, ranks below it. If the winner is outside the restriction of the job's
-// one part, the best that is within gets verified too.
+// The job's baseline may be among the entrants. One that does not beat it, or loses to it where it
+// must not, ranks below it. If the winner is outside the restriction of the job's one part, the
+// best that is within gets verified too.
 FinalOutcome hold_final(JobContext context, const Job& job,
                         const std::vector<Configuration>& entrants, const FinalRules& rules);
 

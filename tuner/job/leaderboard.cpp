@@ -12,7 +12,7 @@ namespace {
 constexpr double reading_noise = 1.15;
 
 constexpr double near_the_best = 1.05;
-constexpr double guard_tolerance = 1.05;
+constexpr double tolerated_loss = 1.05;
 
 // In a score, a shape that a set cannot serve counts as this many times the baseline's cost.
 constexpr double loss_where_unserved = 4;
@@ -162,7 +162,7 @@ double Leaderboard::score(const Aim& aim, const Contender& contender) const {
   for (const auto i : aim.loss_power > 0 ? job_.must_not_lose : Indices()) {
     const bool is_its_own =
         std::ranges::count(job_.domain.shapes[i].weight == 0 ? part.shapes : aim.shapes, i) > 0;
-    if (is_its_own) loss = std::max(loss, costs[i] / (guard_tolerance * baseline_.costs[i]));
+    if (is_its_own) loss = std::max(loss, costs[i] / (tolerated_loss * baseline_.costs[i]));
   }
   return std::pow(loss, aim.loss_power) * job_.domain.mean(costs, aim.shapes);
 }

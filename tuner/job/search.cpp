@@ -23,6 +23,11 @@ constexpr double plainly_slow_elsewhere = 2.5;
 constexpr double drift_share = 0.02;
 constexpr double least_drift_interval_s = 1;
 
+// A strategy may take this long to propose, and in that time at most this share of the workers come
+// free.
+constexpr double proposing_s = 0.15;
+constexpr double most_freed_together = 1.0 / 3;
+
 constexpr double listening_interval_s = 0.5;
 constexpr double grace_share = 0.05;  // of the budget
 
@@ -277,9 +282,18 @@ Request Search::request_for(const Candidate& candidate, const Focus* focus) cons
   return request;
 }
 
+// Enough for the workers that come free while the next are worked out, and no more: a proposal
+// knows nothing of the trials that end after it is made.
+int Search::proposals_ahead() const {
+  if (tally_.evaluated == 0) return 1;
+  const double trial_s = (tally_.build_s + tally_.device_s) / tally_.evaluated;
+  const double share = proposing_s / std::max(trial_s, proposing_s / most_freed_together);
+  return 1 + static_cast<int>(share * context_.runner.capacity() /
+                              static_cast<double>(focuses_.size()));
+}
+
 bool Search::submit_candidate() {
-  // Enough for the workers that come free together, and no more: each is a little out of date.
-  const int look_ahead = 1 + context_.runner.capacity() / (3 * static_cast<int>(focuses_.size()));
+  const int look_ahead = proposals_ahead();
   Focus* next = nullptr;
   for (auto& focus : focuses_) {
     if (reason_to_close(focus)) continue;

@@ -89,6 +89,7 @@ class Search {
   [[nodiscard]] std::optional<StopReason> reason_to_stop(const SearchLimits& limits) const;
   [[nodiscard]] std::optional<double> best_ms() const;
   [[nodiscard]] Request request_for(const Candidate& candidate, const Focus* focus) const;
+  [[nodiscard]] int proposals_ahead() const;
   bool submit_candidate();
   void submit(Candidate candidate, const Focus& focus);
   void read_drift(bool at_once);

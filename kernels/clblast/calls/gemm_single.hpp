@@ -5,7 +5,7 @@
 
 #include <map>
 
-#include "tuner/core/threshold.hpp"
+#include "kernels/clblast/threshold.hpp"
 #include "tuner/job/job.hpp"
 
 namespace tuner::kernels::calls {

@@ -1,4 +1,5 @@
-// What was found about the size below which a routine takes its direct path, as Gemm does.
+// What was found about the size below which Gemm takes its direct path. The database stores this
+// too, so it needs nothing else of this folder.
 #pragma once
 
 #include <cstdint>
