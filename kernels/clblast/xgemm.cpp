@@ -117,7 +117,7 @@ const Kernel& xgemm_direct() {
                 .summary = "The matrix product for small sizes (Gemm's direct path)",
                 .table = "XgemmDirect",
                 .default_arguments = parse_assignments("m=256 n=256 k=256"),
-                .weight = 34,
+                .weight = 28,
                 .gpu_weight = 19},
        .call = "routine=gemm path=direct layout=row",
        .kernel = "XgemmDirectTN",
