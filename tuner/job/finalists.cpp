@@ -40,6 +40,14 @@ std::vector<Aim> aims_of_singles(const Job& job, const Leaderboard& leaderboard)
   return aims;
 }
 
+Configuration with_all_but(Configuration set, const std::vector<Configuration>& additions,
+                           const Configuration* left_out) {
+  for (const auto& addition : additions) {
+    if (&addition != left_out) set = overlay(set, addition);
+  }
+  return set;
+}
+
 }  // namespace
 
 double Pace::build_s() const {
@@ -58,6 +66,14 @@ double Pace::metering_s() const {
 }
 
 double Pace::first_check_s() const { return job_.domain.size() == 1 ? 0 : baseline_.check_s; }
+
+// At a single size, a set that must be built takes one more turn.
+double Pace::entry_s(const Contender& contender, bool is_built) const {
+  const double turns = RaceRules{}.min_rounds + (!is_built && job_.domain.size() == 1 ? 1 : 0);
+  const double builds = (is_built ? 0 : 1) + job_.parts[contender.part].builds_in_final;
+  return turns * (turn_s(contender) + metering_s()) + first_check_s() +
+         builds * contender.build_s / workers_;
+}
 
 double Pace::baseline_turn_s() const { return turn_s(search_.leaderboard().baseline()); }
 
@@ -150,17 +166,10 @@ std::vector<Configuration> Finalists::combinations(const Contender& contender,
     for (const auto& [name, value] : part.space->configuration(best->point))
       addition[part.prefix + name] = value;
   }
-  const auto with_all_but = [&](const Configuration* left_out) {
-    auto set = leaderboard_.set_of(contender);
-    for (const auto& addition : additions) {
-      if (&addition != left_out) set = overlay(set, addition);
-    }
-    return set;
-  };
-  std::vector sets{with_all_but(nullptr)};
-  for (const auto& addition : additions) {
-    if (wanted.loss_power > 0 && additions.size() > 1) sets.push_back(with_all_but(&addition));
-  }
+  const auto alone = leaderboard_.set_of(contender);
+  std::vector sets{with_all_but(alone, additions, nullptr)};
+  if (wanted.loss_power == 0 || additions.size() < 2) return sets;
+  for (const auto& addition : additions) sets.push_back(with_all_but(alone, additions, &addition));
   return sets;
 }
 
@@ -169,13 +178,7 @@ std::vector<Configuration> Finalists::take(const Runner& runner, double time_s) 
   time_s -= rounds * (pace_.baseline_turn_s() + pace_.metering_s());
   std::vector<Configuration> sets;
   const auto admit = [&](const Contender& contender, const Configuration& set, bool is_leader) {
-    const bool is_built = runner.has_built(job_.request(set, {}));
-    const bool builds_in_extra_turn = !is_built && job_.domain.size() == 1;
-    const double cost_s =
-        (rounds + (builds_in_extra_turn ? 1 : 0)) * (pace_.turn_s(contender) + pace_.metering_s()) +
-        pace_.first_check_s() +
-        ((is_built ? 0 : 1) + job_.parts[contender.part].builds_in_final) * contender.build_s /
-            pace_.workers();
+    const double cost_s = pace_.entry_s(contender, runner.has_built(job_.request(set, {})));
     if (!is_leader && (cost_s > time_s || sets.size() >= most_finalists)) return false;
     if (!taken_.insert(set).second) return true;
     time_s -= cost_s;

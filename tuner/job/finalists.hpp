@@ -20,7 +20,7 @@ class Pace {
   [[nodiscard]] double baseline_turn_s() const;
   [[nodiscard]] double metering_s() const;     // that the objective adds to a turn
   [[nodiscard]] double first_check_s() const;  // in a race whose other turns are not checked
-  [[nodiscard]] int workers() const { return workers_; }
+  [[nodiscard]] double entry_s(const Contender& contender, bool is_built) const;  // to a final
 
   // Of the sets that lead now, and what the caller does afterwards.
   struct Closing {

@@ -181,6 +181,9 @@ void WorkerPool::tick() {
   std::erase_if(dying_, [](const auto& process) { return process->has_ended(); });
   dispatch();
   arbitrate(elapsed_s);
+  const auto holds_device = [](const Slot& slot) { return slot.worker.holds_device(); };
+  if (blocked_s_ || std::ranges::any_of(slots_, holds_device)) return;
+  for (auto& task : queue_) task.waited_s += elapsed_s;
 }
 
 void WorkerPool::on_finished(Slot& slot, report::Finished finished) {
@@ -268,7 +271,6 @@ void WorkerPool::arbitrate(double elapsed_s) {
   const bool blocked =
       holder == nullptr && (next != nullptr || (is_cpu && lock_.is_used_by_another()));
   if (blocked_s_) uncounted_s_ += elapsed_s;
-  for (auto& task : queue_) task.waited_s += holder == nullptr && !blocked ? elapsed_s : 0;
   const double before_s = blocked_s_.value_or(0);
   blocked_s_ = blocked ? std::optional(before_s + elapsed_s) : std::nullopt;
   if (blocked && before_s < wait_worth_telling_s && before_s + elapsed_s >= wait_worth_telling_s) {
