@@ -127,8 +127,7 @@ class GemmRoutine final : public LibraryKernel {
     with.job.observer.stage("verifying");
     const auto checks = plan(with.problem, with.device, current).checks;
     const auto verdict =
-        verify(with.job.runner, {with.problem, current}, {{result.best.configuration, checks}})
-            .front();
+        verify(with.job.runner, {with.problem, current}, {result.best.configuration, checks});
     with.job.store.add_trial(Purpose::verification, verdict, with.job.runner.now());
     if (is_failure(verdict.status))
       throw JobError("Gemm fails with the tuned kernels together: " + verdict.cause);

@@ -17,7 +17,7 @@ Trial check(const std::string& family, Precision precision, const Configuration&
   Check at_calls;
   for (const auto& text : calls) at_calls.shapes.push_back(call(text));
   const auto set = overlay(session.installation().current, changes);
-  return verify(session.pool(), {problem}, {{set, {at_calls}}}).front();
+  return verify(session.pool(), {problem}, {set, {at_calls}});
 }
 
 }  // namespace

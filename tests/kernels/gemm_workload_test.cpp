@@ -32,7 +32,7 @@ struct Library {
 
   Trial verify(const std::string& changes) {
     const auto checks = kernels::find_kernel("xgemm").plan(problem, device, {}).checks;
-    return tuner::verify(session.pool(), {problem, set("")}, {{set(changes), checks}}).front();
+    return tuner::verify(session.pool(), {problem, set("")}, {set(changes), checks});
   }
 
   Device device;

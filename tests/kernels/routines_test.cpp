@@ -81,8 +81,7 @@ TEST_CASE("A set that breaks only Syrk fails its verification") {
   CHECK(run_all(library.session.pool(), {request}).front().status == Status::ok);
   const auto checks = library.kernel.plan(library.problem, library.device, {}).checks;
   const VerificationRules rules{library.problem, library.request().configuration};
-  CHECK(is_failure(
-      verify(library.session.pool(), rules, {{request.configuration, checks}}).front().status));
+  CHECK(is_failure(verify(library.session.pool(), rules, {request.configuration, checks}).status));
 }
 
 TEST_CASE("The stock spaces have the stock tuners' sizes") {

@@ -302,6 +302,27 @@ TEST_CASE_METHOD(Bench, "An allowed set that fails its checks gives way to the n
   CHECK(integer(run().restricted.value().configuration, "ID") == 25);
 }
 
+TEST_CASE_METHOD(Bench, "A winner that has passed stands if the time runs out for the others") {
+  restrict_to_multiples_of(25);
+  runner.device = [&](const SimulatedRun& run) {
+    if (id_of(run) != 40 && run.shape.contains("oblong")) throw BudgetError("the time is up");
+    return took(true_ms(run));
+  };
+  const auto result = run();
+  CHECK(integer(result.best.configuration, "ID") == 40);
+  CHECK(result.baseline.value().time_ms == 3);
+  CHECK(result.restricted.value().is_baseline);
+}
+
+TEST_CASE_METHOD(Bench, "Nothing wins if the time runs out between two checks of the winner") {
+  checks.push_back({.shapes = {{{"batch", 2}}}});
+  runner.device = [&](const SimulatedRun& run) {
+    if (run.shape.contains("batch")) throw BudgetError("the time is up");
+    return took(true_ms(run));
+  };
+  CHECK_THROWS_AS(run(), BudgetError);
+}
+
 TEST_CASE_METHOD(Bench, "The budget holds with a second winner") {
   restrict_to_multiples_of(7);
   runner.device = [](const SimulatedRun& run) { return took(10 * true_ms(run)); };

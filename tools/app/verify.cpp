@@ -220,8 +220,7 @@ Verification check_calls(const Context& context, const Claim& claim, db::Databas
       {.device = claim.device, .problem = claim.problem, .jobs = jobs, .data_bytes = bytes});
   db::RunRecord record(database, {.command = "verify", .subject = session.subject()});
   context.observer->stage("compiling whole programs to verify " + to_text(claim.problem));
-  auto verdict =
-      tuner::verify(session.pool(), {claim.problem}, {{claim.parameters, checks}}).front();
+  auto verdict = tuner::verify(session.pool(), {claim.problem}, {claim.parameters, checks});
   return time_and_record(context, claim, session, record, verdict);
 }
 
@@ -252,7 +251,7 @@ Verification check(const Context& context, const Claim& claim, db::Database& dat
   if (!verdict && session.installation().facts.contains(kernels::spec::stand_in_fact))
     verdict = withdrawal_of(database, session.subject(), parameters);
   if (!verdict) {
-    verdict = tuner::verify(session.pool(), {problem, current}, {{parameters, planned()}}).front();
+    verdict = tuner::verify(session.pool(), {problem, current}, {parameters, planned()});
   }
   auto done = time_and_record(context, claim, session, record, *verdict);
   auto& all = done.warnings = warnings(problem, parameters);

@@ -13,6 +13,7 @@ namespace tuner {
 namespace {
 
 constexpr std::size_t most_verified_at_once = 3;
+
 class Final {
  public:
   Final(JobContext context, const Job& job, const FinalRules& rules)
@@ -145,6 +146,10 @@ class Final {
     return passed_.contains({set, true}) || passed_.contains({set, as_single});
   }
 
+  [[nodiscard]] bool have_passed(const std::vector<Configuration>& singles) const {
+    return std::ranges::all_of(singles, [&](const auto& set) { return has_passed(set, true); });
+  }
+
   void require_not_rejected(const Configuration& set) const {
     if (std::ranges::count(outcome_.rejected, set, &Trial::configuration) > 0)
       throw JobError("no set that passes its checks is left: " + outcome_.rejected.back().cause);
@@ -162,8 +167,7 @@ class Final {
     std::vector<Claim> batch;
     std::size_t checks = 0;
     const auto chosen = singles();
-    const bool has_winner =
-        std::ranges::all_of(chosen, [&](const auto& set) { return has_passed(set, true); });
+    const bool has_winner = have_passed(chosen);
     const auto add = [&](const Configuration& set, bool is_single, std::size_t most_checks) {
       if (has_passed(set, is_single) || std::ranges::count(batch, set, &Claim::set) > 0) return;
       if (must_wait(set, has_winner && !chosen.empty())) return;
@@ -190,31 +194,29 @@ class Final {
         add(finalist.set(), true, workers);
     }
     if (batch.empty()) return false;
-    verify_or_drop(batch, has_winner);
+    verify_or_drop(batch);
     return true;
   }
 
-  void verify_or_drop(const std::vector<Claim>& claims, bool has_winner) try {
-    verify_claims(claims);
-  } catch (const BudgetError&) {
-    if (!has_winner) throw;
-    for (const auto& claim : claims) drop(claim.set);  // the winner stands without them
-  }
-
-  void verify_claims(const std::vector<Claim>& claims) {
+  void verify_or_drop(const std::vector<Claim>& claims) try {
     std::vector<CheckedSet> sets;
     for (const auto& claim : claims) sets.push_back({claim.set, job_.checks(claim)});
-    const auto verdicts =
-        verify(context_.runner, {job_.problem, job_.baseline, rules_.limits}, sets);
-    for (std::size_t i = 0; i < claims.size(); ++i) {
-      const auto& verdict = verdicts[i];
-      context_.store.add_trial(Purpose::verification, verdict, context_.runner.now());
-      if (is_failure(verdict.status)) {
-        outcome_.rejected.push_back(verdict);
-        drop(verdict.configuration);
-      } else {
-        passed_[{verdict.configuration, claims[i].is_single}] = verdict;
-      }
+    verify_each(context_.runner, {job_.problem, job_.baseline, rules_.limits}, sets,
+                [&](std::size_t i, const Trial& verdict) { take_note(claims[i], verdict); });
+  } catch (const BudgetError&) {
+    if (!have_passed(singles())) throw;
+    for (const auto& claim : claims) {
+      if (!has_passed(claim.set, claim.is_single)) drop(claim.set);  // the winner stands without it
+    }
+  }
+
+  void take_note(const Claim& claim, const Trial& verdict) {
+    context_.store.add_trial(Purpose::verification, verdict, context_.runner.now());
+    if (is_failure(verdict.status)) {
+      outcome_.rejected.push_back(verdict);
+      drop(claim.set);
+    } else {
+      passed_[{claim.set, claim.is_single}] = verdict;
     }
   }
 

@@ -4,15 +4,19 @@
 
 namespace tuner {
 
-std::vector<Trial> run_all(Runner& runner, const std::vector<Request>& requests) {
+void run_each(Runner& runner, const std::vector<Request>& requests,
+              const std::function<void(std::size_t request, Trial)>& on_trial) {
   std::map<Ticket, std::size_t> pending;
   for (std::size_t i = 0; i < requests.size(); ++i) pending[runner.submit(requests[i], {})] = i;
-  std::vector<Trial> trials(requests.size());
   while (!pending.empty()) {
-    if (auto completion = runner.wait()) {
-      trials[pending.extract(completion->ticket).mapped()] = std::move(completion->trial);
-    }
+    if (auto completion = runner.wait())
+      on_trial(pending.extract(completion->ticket).mapped(), std::move(completion->trial));
   }
+}
+
+std::vector<Trial> run_all(Runner& runner, const std::vector<Request>& requests) {
+  std::vector<Trial> trials(requests.size());
+  run_each(runner, requests, [&](std::size_t i, Trial trial) { trials[i] = std::move(trial); });
   return trials;
 }
 

@@ -62,7 +62,11 @@ class Runner {
   virtual void cancel() = 0;
 };
 
-// Runs the requests side by side on an idle runner, and returns their trials in the same order.
+// Runs the requests side by side on an idle runner, and hands over each trial as it ends.
+void run_each(Runner& runner, const std::vector<Request>& requests,
+              const std::function<void(std::size_t request, Trial)>& on_trial);
+
+// The same, but it returns the trials, in the requests' order.
 std::vector<Trial> run_all(Runner& runner, const std::vector<Request>& requests);
 
 }  // namespace tuner

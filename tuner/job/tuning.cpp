@@ -115,8 +115,7 @@ bool Tuning::withdraw_wrong_leaders() {
     if (set == job_.baseline || set == verified_leader_) break;
     const auto verdict =
         verify(context_.runner, {job_.problem, job_.baseline, limits_of_finalists()},
-               {{set, job_.checks({set})}})
-            .front();
+               {set, job_.checks({set})});
     if (!is_failure(verdict.status)) {
       verified_leader_ = set;
       break;

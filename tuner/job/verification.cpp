@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "tuner/core/error.hpp"
+
 namespace tuner {
 namespace {
 
@@ -34,45 +36,68 @@ bool counts(Runner& runner, const VerificationRules& rules, const Check& check) 
   return !is_failure(trial.status) || trial.status == Status::timed_out;
 }
 
+void add_outcome(Runner& runner, const VerificationRules& rules, const Check& check,
+                 const Trial& outcome, Trial& verdict) {
+  verdict.build_s += outcome.build_s;
+  verdict.device_s += outcome.device_s;
+  std::ranges::copy(outcome.measurements, std::back_inserter(verdict.measurements));
+  std::ranges::copy(outcome.errors, std::back_inserter(verdict.errors));
+  if (!is_failure(outcome.status)) return;
+  if (!check.change.empty() && outcome.status != Status::wrong_result) {
+    const auto text = fmt::format(
+        "The check {} is left out for {}, since that program does not run ({}: {}).", check.change,
+        to_text(verdict.configuration), to_text(outcome.status), outcome.cause);
+    if (std::ranges::count(verdict.checks_left_out, text) == 0)
+      verdict.checks_left_out.push_back(text);
+  } else if (!is_failure(verdict.status) && counts(runner, rules, check)) {
+    verdict.status = outcome.status;
+    verdict.cause = outcome.cause;
+    verdict.log = outcome.log;
+  }
+}
+
 }  // namespace
 
-std::vector<Trial> verify(Runner& runner, const VerificationRules& rules,
-                          const std::vector<CheckedSet>& sets) {
+void verify_each(Runner& runner, const VerificationRules& rules,
+                 const std::vector<CheckedSet>& sets,
+                 const std::function<void(std::size_t set, const Trial& verdict)>& on_verdict) {
   std::vector<Request> requests;
-  std::vector<std::pair<std::size_t, const Check*>> purposes;  // of each request
-  for (const bool of_sibling : {false, true}) {                // the long ones go first
+  // Each set's checks, with the places of their requests.
+  std::vector<std::vector<std::pair<const Check*, std::size_t>>> submitted(sets.size());
+  for (const bool of_sibling : {false, true}) {  // the long ones go first
     for (std::size_t i = 0; i < sets.size(); ++i) {
       for (const auto& check : sets[i].checks) {
         if (check.is_sibling != of_sibling || !applies(rules, check, sets[i].set)) continue;
+        submitted[i].emplace_back(&check, requests.size());
         requests.push_back(request_for(rules, check, sets[i].set));
-        purposes.emplace_back(i, &check);
       }
     }
   }
-  std::vector<Trial> verdicts;
-  for (const auto& each : sets) verdicts.push_back({.configuration = each.set});
-  auto purpose = purposes.begin();
-  for (const auto& outcome : run_all(runner, requests)) {
-    const auto [set, check] = *purpose++;
-    auto& verdict = verdicts[set];
-    verdict.build_s += outcome.build_s;
-    verdict.device_s += outcome.device_s;
-    std::ranges::copy(outcome.measurements, std::back_inserter(verdict.measurements));
-    std::ranges::copy(outcome.errors, std::back_inserter(verdict.errors));
-    if (!is_failure(outcome.status)) continue;
-    if (!check->change.empty() && outcome.status != Status::wrong_result) {
-      const auto text = fmt::format(
-          "The check {} is left out for {}, since that program does not run ({}: {}).",
-          check->change, to_text(verdict.configuration), to_text(outcome.status), outcome.cause);
-      if (std::ranges::count(verdict.checks_left_out, text) == 0)
-        verdict.checks_left_out.push_back(text);
-    } else if (!is_failure(verdict.status) && counts(runner, rules, *check)) {
-      verdict.status = outcome.status;
-      verdict.cause = outcome.cause;
-      verdict.log = outcome.log;
+  std::vector<std::optional<Trial>> outcomes(requests.size());
+  const auto give_verdicts = [&] {
+    for (std::size_t i = 0; i < sets.size(); ++i) {
+      Trial verdict{.configuration = sets[i].set};
+      for (const auto& [check, request] : submitted[i]) {
+        const auto& outcome = outcomes[request];
+        if (!outcome) return;
+        add_outcome(runner, rules, *check, *outcome, verdict);
+      }
+      on_verdict(i, verdict);
     }
+  };
+  try {
+    run_each(runner, requests, [&](std::size_t i, Trial trial) { outcomes[i] = std::move(trial); });
+  } catch (const BudgetError&) {
+    give_verdicts();
+    throw;
   }
-  return verdicts;
+  give_verdicts();
+}
+
+Trial verify(Runner& runner, const VerificationRules& rules, const CheckedSet& set) {
+  Trial only;
+  verify_each(runner, rules, {set}, [&](std::size_t, const Trial& verdict) { only = verdict; });
+  return only;
 }
 
 }  // namespace tuner

@@ -1,6 +1,7 @@
 // The checks that a configuration must pass before anyone is told to use it.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -40,9 +41,13 @@ struct CheckedSet {
   std::vector<Check> checks;
 };
 
-// Checks the sets side by side, each run on its own, and returns a trial for each: ok, or its first
-// failure.
-std::vector<Trial> verify(Runner& runner, const VerificationRules& rules,
-                          const std::vector<CheckedSet>& sets);
+// Checks the sets side by side, each run on its own. A set's verdict is a trial: ok, or its first
+// failure. The verdicts come in the sets' order. If the time runs out, those before the first
+// unfinished set still come, and then the runner's BudgetError.
+void verify_each(Runner& runner, const VerificationRules& rules,
+                 const std::vector<CheckedSet>& sets,
+                 const std::function<void(std::size_t set, const Trial& verdict)>& on_verdict);
+
+Trial verify(Runner& runner, const VerificationRules& rules, const CheckedSet& set);
 
 }  // namespace tuner
