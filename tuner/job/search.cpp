@@ -9,16 +9,6 @@
 namespace tuner {
 namespace {
 
-constexpr SamplingPlan search_plan{.settled_runs = 4, .max_runs = 10, .time_ms = 60};
-
-// A run this long hardly feels its launch, so two that agree are enough.
-constexpr double long_run_ms = 2;
-
-// No noise makes the best look this much slower, so one run is enough to know. But a set that is
-// the best at some shapes can be slower than that at another.
-constexpr double plainly_slow = 1.5;
-constexpr double plainly_slow_elsewhere = 2.5;
-
 // Following the drift takes about this share of the time.
 constexpr double drift_share = 0.02;
 constexpr double least_drift_interval_s = 1;
@@ -53,6 +43,7 @@ Search::Search(JobContext context, const Job& job, const Trial& baseline)
       baseline_(baseline),
       limits_(limits_after(baseline, job.budget_s, job.baseline_builds)),
       leaderboard_(job, baseline),
+      requests_(job, leaderboard_, limits_),
       parts_(job.parts.size()),
       next_follow_up_(std::max(first_follow_up, context.runner.capacity())) {
   for (std::size_t i = 0; i < job_.parts.size(); ++i)
@@ -248,40 +239,6 @@ bool Search::is_shallow() const {
   });
 }
 
-// With a focus, the trial ends at its first shape if the candidate is plainly slow there.
-Request Search::request_for(const Candidate& candidate, const Focus* focus) const {
-  const auto& part = job_.parts[candidate.first];
-  const auto set = job_.set_of(part, part.space->configuration(candidate.second));
-  const auto& default_ms = leaderboard_.baseline().ms;
-  auto shapes = job_.served(set, part.sample);
-  auto aimed = focus != nullptr ? focus->aim.shapes : Indices();
-  std::erase_if(aimed, [&](std::size_t i) { return std::ranges::count(shapes, i) == 0; });
-  if (!part.starts_at_first && !aimed.empty()) {
-    std::ranges::sort(aimed, {},
-                      [&](auto i) { return job_.domain.shapes[i].weight * default_ms[i]; });
-    std::iter_swap(shapes.begin(), std::ranges::find(shapes, aimed[aimed.size() / 2]));
-  }
-  auto request = job_.request(set, shapes);
-  request.limits = limits_;
-  request.plan = job_.plan(search_plan);
-  if (job_.domain.size() == 1 && best_ms() > long_run_ms) request.plan.settled_runs = 2;
-  if (job_.runs) request.plan = {.min_runs = *job_.runs, .max_runs = *job_.runs};
-  if (focus == nullptr || shapes.empty()) return request;
-
-  request.checked_shapes = job_.trial_checks(set);  // once is enough
-  if (job_.most_sets > 1 && parts_[candidate.first].begun < part.uncut_trials) return request;
-  const auto first = shapes.front();
-  const bool is_aimed_at = std::ranges::count(aimed, first) > 0 || focus->aim.loss_power > 0;
-  const double leader_ms = focus->leader ? focus->leader->ms[first] : default_ms[first];
-  const bool may_be_best_elsewhere =
-      !is_aimed_at || (job_.must_not_lose.empty() && !job_.domain.has_counts && job_.most_sets > 1);
-  const double limit_ms =
-      (may_be_best_elsewhere ? plainly_slow_elsewhere : plainly_slow) *
-      (job_.domain.size() == 1 ? std::min(leader_ms, default_ms[first]) : leader_ms);
-  if (std::isfinite(limit_ms)) request.plan.cutoff_ms = leaderboard_.slowdown() * limit_ms;
-  return request;
-}
-
 // Enough for the workers that come free while the next are worked out, and no more: a proposal
 // knows nothing of the trials that end after it is made.
 int Search::proposals_ahead() const {
@@ -320,7 +277,8 @@ bool Search::submit_candidate() {
 }
 
 void Search::submit(Candidate candidate, const Focus& focus) {
-  auto request = request_for(candidate, &focus);
+  auto request = requests_.trial(focus.aim, candidate.second,
+                                 {best_ms(), focus.leader, parts_[candidate.first].begun});
   if (request.shapes.empty()) return learn(candidate, {.status = Status::launch_failed});
   ++parts_[candidate.first].begun;
   auto note = [&store = store_of(candidate.first), set = request.configuration] {
@@ -334,11 +292,7 @@ void Search::read_drift(bool at_once) {
       at_once || leaderboard_.wants_confirmation() || context_.runner.now() >= next_reading_s_;
   if (!is_due || reading_ || is_failure(baseline_.status) || !leaderboard_.has_unread_entries())
     return;
-  auto request = job_.request(baseline_.configuration, job_.domain.fitted());
-  request.limits = limits_;
-  request.plan = job_.plan(search_plan);
-  request.plan.is_checked = job_.domain.size() == 1;
-  reading_ = context_.runner.submit(std::move(request), {});
+  reading_ = context_.runner.submit(requests_.drift_reading(), {});
 }
 
 void Search::complete_reading(const Trial& trial) {
@@ -351,10 +305,9 @@ void Search::complete_reading(const Trial& trial) {
     return;
   }
   for (const auto& doubtful : leaderboard_.read_drift(trial)) {
-    Candidate candidate{doubtful.part, doubtful.point};
-    auto request = request_for(candidate, nullptr);
+    auto request = requests_.retiming(doubtful, best_ms());
     if (runner.has_built(request))
-      retimings_[runner.submit(std::move(request), {})] = std::move(candidate);
+      retimings_[runner.submit(std::move(request), {})] = {doubtful.part, doubtful.point};
   }
 }
 

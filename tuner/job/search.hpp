@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "tuner/job/leaderboard.hpp"
+#include "tuner/job/search_requests.hpp"
 #include "tuner/search/proposer.hpp"
 
 namespace tuner {
@@ -88,7 +89,6 @@ class Search {
   [[nodiscard]] std::optional<StopReason> reason_to_close(const Focus& focus) const;
   [[nodiscard]] std::optional<StopReason> reason_to_stop(const SearchLimits& limits) const;
   [[nodiscard]] std::optional<double> best_ms() const;
-  [[nodiscard]] Request request_for(const Candidate& candidate, const Focus* focus) const;
   [[nodiscard]] int proposals_ahead() const;
   bool submit_candidate();
   void submit(Candidate candidate, const Focus& focus);
@@ -105,6 +105,7 @@ class Search {
   Trial baseline_;
   Limits limits_;
   Leaderboard leaderboard_;
+  SearchRequests requests_;
   std::size_t version_ = 0;
   std::vector<PartState> parts_;
   std::list<Focus> focuses_;  // each part's own come first
