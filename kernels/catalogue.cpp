@@ -16,6 +16,7 @@
 #include "tuner/backend/opencl/backend.hpp"
 #include "tuner/core/error.hpp"
 #include "tuner/core/text.hpp"
+#include "tuner/measure/objective.hpp"
 
 namespace tuner::kernels {
 namespace {
@@ -28,8 +29,8 @@ Inventory all_devices() {
 
 // A worker opens each once. A second OpenCL context would load the stand-in binaries that CLBlast
 // has cached.
-Backend& backend_for(const Device& device, Language language) {
-  if (language == Language::cuda) {
+Backend& backend_for(const Device& device, const Problem& problem) {
+  if (spec::is_source(problem) && spec::language_of(problem) == Language::cuda) {
     static cuda::Backend backend(device);
     return backend;
   }
@@ -37,12 +38,8 @@ Backend& backend_for(const Device& device, Language language) {
   return backend;
 }
 
-std::unique_ptr<Executor> executor_for(const Device& device, const Problem& given) {
-  const auto problem = with_criterion(given, {});
-  const bool is_source = spec::is_source(problem);
-  auto& backend = backend_for(device, is_source ? spec::language_of(problem) : Language::opencl);
-  backend.set_cold_cache(given.arguments.contains(cold_cache_argument));
-  if (is_source) return spec::make_executor(problem, backend);
+std::unique_ptr<Executor> executor_for(const Problem& problem, Backend& backend) {
+  if (spec::is_source(problem)) return spec::make_executor(problem, backend);
   const auto& opencl = opencl::Backend::from(backend);
   if (problem.kernel == peers::problem_name) return peers::make_executor(problem, opencl);
   if (problem.kernel == peaks::problem_name) return peaks::make_executor(problem, opencl);
@@ -123,13 +120,17 @@ void require_fit(const Kernel& kernel, const Problem& problem, const Device& dev
   if (!device.supports(language_of(problem))) {
     throw InputError(
         language_of(problem) == Language::cuda
-            ? fmt::format("{} is a CUDA kernel, which needs an NVIDIA GPU and its driver, and {} "
-                          "is none; 'tuner devices' lists what there is",
+            ? fmt::format("{} is a CUDA kernel, which needs an NVIDIA GPU and its driver, but the "
+                          "device is {}; 'tuner devices' lists what there is",
                           kernel.name(), device.name)
             : fmt::format(
                   "{} is an OpenCL kernel, and only CUDA lists {}; 'tuner devices' says why",
                   kernel.name(), device.name));
   }
+  if (Objective(problem).needs_cuda() && language_of(problem) != Language::cuda)
+    throw InputError(fmt::format(
+        "only a CUDA kernel reports {}, {} and {}, so the objective {} does not suit {}",
+        registers_metric, spills_metric, shared_metric, Objective(problem).text(), kernel.name()));
   std::vector<std::string> available;
   bool has_precision = false;
   for (const auto precision : kernel.info().precisions) {
@@ -162,6 +163,17 @@ void require_fit(const Kernel& kernel, const Problem& problem, const Device& dev
   }
 }
 
-WorkerServices worker_services() { return {all_devices, executor_for, nvml::energy_counter}; }
+WorkerServices worker_services() {
+  static Backend* in_use = nullptr;
+  return {.list_devices = all_devices,
+          .make_executor =
+              [](const Device& device, const Problem& given) {
+                const auto problem = with_criterion(given, {});
+                in_use = &backend_for(device, problem);
+                return executor_for(problem, *in_use);
+              },
+          .energy_counter = nvml::energy_counter,
+          .set_cold_cache = [](bool is_cold) { in_use->set_cold_cache(is_cold); }};
+}
 
 }  // namespace tuner::kernels

@@ -4,6 +4,7 @@
 #include "tests/support/own_kernel.hpp"
 #include "tools/app/energy_front.hpp"
 #include "tuner/measure/energy.hpp"
+#include "tuner/measure/stopping_rule.hpp"
 
 using namespace tests;
 using namespace tuner;
@@ -60,6 +61,18 @@ TEST_CASE_METHOD(TwoWays, "Energy is refused without a meter") {
   const auto outcome = run("tune --objective energy --device 0");
   CHECK(outcome.status != 0);
   CHECK_THAT(outcome.err, has("meter"));
+}
+
+TEST_CASE_METHOD(TwoWays, "CUDA's metrics are refused for an OpenCL kernel") {
+  const auto outcome = run("tune --objective registers");
+  CHECK(outcome.status == 2);
+  CHECK_THAT(outcome.err, has("only a CUDA kernel reports registers"));
+}
+
+TEST_CASE("The flushes of a cold cache use up a timing's time, and are in no sample") {
+  StoppingRule rule({.settled_runs = 20, .time_ms = 12});
+  while (!rule.done()) rule.add({0.1, 0.1}, 5);
+  CHECK(times_ms(rule.settled_samples(), Clock::host) == std::vector{0.1, 0.1, 0.1});
 }
 
 TEST_CASE_METHOD(TwoWays, "Cold times are exported only as such, and checks hold for both") {

@@ -223,6 +223,12 @@ TEST_CASE_METHOD(Judged,
   CHECK(verdict(2) == "right");
 }
 
+TEST_CASE_METHOD(Judged, "The summary says if the reference cannot take a zero") {
+  define(floats, {output("float"), input("x", "float", 256)},
+         "y[i] = 0; for (int j = 0; j < 256; ++j) y[i] += 1 / fabs(x[j]);");
+  CHECK_THAT(run("tune --evaluations 1").out, has("The reference fails on a zero in x"));
+}
+
 TEST_CASE_METHOD(Judged, "An output that starts a maximum or a minimum is read") {
   const std::string pick = GENERATE("fmax(y[i], -fabs(x[i]))", "fmin(y[i], fabs(x[i]))");
   define(floats, {output("float"), input("x", "float", 256)},

@@ -5,6 +5,7 @@
 #include "tests/support/memory_store.hpp"
 #include "tests/support/simulated_runner.hpp"
 #include "tests/support/whole_job.hpp"
+#include "tuner/core/error.hpp"
 #include "tuner/space/constrained_space.hpp"
 
 using namespace tuner;
@@ -129,6 +130,22 @@ TEST_CASE_METHOD(ManyShapes, "A set that fails its verification gives way to the
   const auto table = tune().table.value();
   CHECK(std::ranges::count(table.sets, group_of(16)) == 0);
   CHECK(table.calls.front().ms_under(table.calls.front().set) == 2);
+}
+
+TEST_CASE_METHOD(ManyShapes,
+                 "Only checked sets serve if the time runs out after the winner's checks") {
+  job.verifies_leaders = true;
+  job.checks = [](const Claim&) { return std::vector<Check>{{.shapes = {{{"n", 1}}}}}; };
+  device = [](const Configuration& set, std::int64_t n) {
+    if (n == 1 && set != group_of(2048)) throw BudgetError("the time is up");
+    return set == group_of(2048) && n < long_vector ? 1.5 : usual_ms(set, n);
+  };
+  const auto outcome =
+      hold_final(context(), job, {group_of(16), group_of(2048), job.baseline}, {120, 4});
+  CHECK(outcome.winner.value().configuration == group_of(2048));
+  CHECK(outcome.baseline.value().time_ms == 4);
+  for (const auto& call : outcome.table.value().calls)
+    CHECK(outcome.table.value().set_at(call.set) == group_of(2048));
 }
 
 TEST_CASE_METHOD(ManyShapes, "The parts of a job are searched apart and win together") {

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "tuner/core/error.hpp"
+#include "tuner/core/log.hpp"
 #include "tuner/job/ranking.hpp"
 
 namespace tuner {
@@ -206,8 +207,17 @@ class Final {
   } catch (const BudgetError&) {
     if (!have_passed(singles())) throw;
     for (const auto& claim : claims) {
-      if (!has_passed(claim.set, claim.is_single)) drop(claim.set);  // the winner stands without it
+      if (!has_passed(claim.set, claim.is_single)) leave_unchecked(claim.set);
     }
+  }
+
+  // The winner stands without it. The baseline's time still shows what the winner gains.
+  void leave_unchecked(const Configuration& set) {
+    const auto* finalist = find(set);
+    if (finalist == nullptr) return;
+    if (set == job_.baseline) outcome_.baseline = standing(*finalist);
+    log::info("The budget ran out before {} was checked, so it is not used.", to_text(set));
+    drop(set);
   }
 
   void take_note(const Claim& claim, const Trial& verdict) {

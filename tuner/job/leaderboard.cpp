@@ -8,6 +8,9 @@
 namespace tuner {
 namespace {
 
+// A single winner may lose nowhere, so here a loss counts for more than in the search.
+constexpr int loss_power_of_singles = 4;
+
 // Correcting for a smaller change would add more error than it removes.
 constexpr double reading_noise = 1.15;
 
@@ -143,6 +146,21 @@ std::vector<Contender> Leaderboard::doubtful_after(double change) const {
 Configuration Leaderboard::set_of(const Contender& contender) const {
   const auto& part = job_.parts[contender.part];
   return job_.set_of(part, part.space->configuration(contender.point));
+}
+
+std::vector<Aim> Leaderboard::aims_of_singles() const {
+  std::vector<Aim> aims;
+  for (std::size_t i = 0; i < job_.parts.size(); ++i) {
+    const auto& part = job_.parts[i];
+    if (!part.beside.empty()) continue;
+    const auto* leader = best(aims.emplace_back(Aim{i, part.aim, loss_power_of_singles}));
+    if (!part.restriction || leader == nullptr) continue;
+    const auto& shapes = part.restriction->shapes;
+    Aim restricted{i, shapes.empty() ? part.aim : shapes, loss_power_of_singles,
+                   part.restriction->allows};
+    if (!shapes.empty() || !counts_for(restricted, *leader)) aims.push_back(std::move(restricted));
+  }
+  return aims;
 }
 
 bool Leaderboard::counts_for(const Aim& aim, const Contender& contender) const {

@@ -65,6 +65,10 @@ class Leaderboard {
   // turns between the corrected times and the measured ones.
   [[nodiscard]] std::vector<const Contender*> shortlist(const Aim& aim) const;
 
+  // The aims that each need a single winner: a part's own, and its restriction's if that rules out
+  // the leader.
+  [[nodiscard]] std::vector<Aim> aims_of_singles() const;
+
   // The sets for a dispatch table, each with the shapes that it would get.
   [[nodiscard]] std::vector<std::pair<const Contender*, Indices>> picks(int most) const;
 

@@ -21,10 +21,11 @@ std::string objective_text(const std::string& typed) {
     const NamedValues least{{"time", 1.0},           {energy_metric, 1.0}, {scratch_metric, 0.0},
                             {registers_metric, 1.0}, {spills_metric, 0.0}, {shared_metric, 0.0}};
     if (!(as_real(Expression(text, {}, least).evaluate({})) > 0))
-      throw InputError("it must stay above 0, as 'time * (1 + spill_bytes)' does");
+      throw InputError(
+          "it must stay above 0, so write 'time * (1 + scratch_bytes)', not 'scratch_bytes'");
   } catch (const std::runtime_error& error) {
-    throw InputError(
-        fmt::format("the objective is an expression of {}: {}", join(metrics), error.what()));
+    throw InputError(fmt::format("the objective '{}' cannot be used: {}. The metrics are {}.",
+                                 typed, error.what(), join(metrics)));
   }
   return text == "time" ? "" : text;
 }
@@ -38,7 +39,7 @@ double Objective::cost(const Measurement& measurement, Clock clock) const {
     if (!(cost > 0)) throw InputError("it is not above 0");
     return cost;
   } catch (const std::runtime_error& error) {
-    throw InputError(fmt::format("the objective {} has no use with {}: {}", expression_,
+    throw InputError(fmt::format("the objective {} cannot be worked out for {}: {}", expression_,
                                  to_text(metrics), error.what()));
   }
 }

@@ -25,12 +25,17 @@ class Objective {
   [[nodiscard]] double estimate(Measurement measurement) const;
 
   [[nodiscard]] bool is_time() const { return expression_.empty(); }
-  [[nodiscard]] bool is_metered() const {
-    return expression_.find(energy_metric) != std::string::npos;
+  [[nodiscard]] bool is_metered() const { return names(energy_metric); }
+  [[nodiscard]] bool needs_cuda() const {
+    return names(registers_metric) || names(spills_metric) || names(shared_metric);
   }
   [[nodiscard]] const std::string& text() const { return expression_; }
 
  private:
+  [[nodiscard]] bool names(const char* metric) const {
+    return expression_.find(metric) != std::string::npos;
+  }
+
   std::string expression_;
 };
 

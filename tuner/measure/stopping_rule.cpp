@@ -16,11 +16,11 @@ constexpr double cold_start_matters_ms = 2;
 
 }  // namespace
 
-void StoppingRule::add(const Sample& sample) {
+void StoppingRule::add(const Sample& sample, double flush_ms) {
   const double time_ms = median_ms({&sample, 1});
   fastest_ms_ = runs_ == 0 ? time_ms : std::min(fastest_ms_, time_ms);
   ++runs_;
-  spent_ms_ += sample.host_ms;
+  spent_ms_ += sample.host_ms + flush_ms;
   if (spent_ms_ >= plan_.warm_up_ms || cut_short()) samples_.push_back(sample);
 }
 

@@ -25,7 +25,8 @@ class StoppingRule {
  public:
   explicit StoppingRule(const SamplingPlan& plan) : plan_(plan) {}
 
-  void add(const Sample& sample);
+  // `flush_ms` counts towards the plan's time, but is no part of the sample.
+  void add(const Sample& sample, double flush_ms = 0);
   [[nodiscard]] bool done() const;
   [[nodiscard]] bool cut_short() const;
 

@@ -19,6 +19,11 @@ namespace {
 
 using Steady = std::chrono::steady_clock;
 
+// Runs that only check need no flush.
+bool has_cold_cache(const Request& request) {
+  return request.problem.arguments.contains(cold_cache_argument) && !request.plan.check_each_run;
+}
+
 // Carries out one request, telling the parent of every phase.
 class Attempt {
  public:
@@ -82,7 +87,7 @@ class Attempt {
   [[nodiscard]] StoppingRule rule_for(std::size_t shape) const {
     auto plan = request_.plan;
     if (shape > 0) plan.cutoff_ms = 0;
-    if (request_.problem.arguments.contains(cold_cache_argument)) plan.warm_up_ms = 0;
+    if (has_cold_cache(request_)) plan.warm_up_ms = 0;
     return StoppingRule(plan);
   }
 
@@ -102,6 +107,14 @@ class Attempt {
     return executor_.run(shape);
   }
 
+  void add_run(std::size_t shape, StoppingRule& rule) {
+    const auto began = Steady::now();
+    const auto sample = run(shape);
+    const std::chrono::duration<double, std::milli> whole = Steady::now() - began;
+    if (!rule.done())
+      rule.add(sample, has_cold_cache(request_) ? whole.count() - sample.host_ms : 0);
+  }
+
   // It ends with an ordinary run, for the check.
   double meter(std::size_t shape, double run_ms) {
     const auto repeat = [&](int count) {
@@ -117,7 +130,7 @@ class Attempt {
   StoppingRule sample(std::size_t shape) {
     auto rule = rule_for(shape);
     reset(shape);
-    for (rule.add(run(shape)); !rule.done(); rule.add(run(shape))) {
+    for (add_run(shape, rule); !rule.done(); add_run(shape, rule)) {
       if (!request_.plan.check_each_run) continue;
       check(shape, false);
       reset(shape);
@@ -164,9 +177,7 @@ class Attempt {
     }
     while (!std::ranges::all_of(rules, &StoppingRule::done)) {
       for (std::size_t shape = 0; shape < count; ++shape) {
-        if (is_long(rules[shape])) continue;
-        const auto timing = run(shape);
-        if (!rules[shape].done()) rules[shape].add(timing);
+        if (!is_long(rules[shape])) add_run(shape, rules[shape]);
       }
     }
     for (std::size_t shape = 0; shape < count; ++shape) conclude(shape, rules[shape]);
@@ -232,8 +243,9 @@ class Server {
   Report obey(const Order& order) {
     if (const auto* request = std::get_if<Request>(&order)) {
       if (request->plan.is_metered) open_meter();
-      return Attempt(channel_, executor(request->problem), *request, device_.is_cpu(), counter_)
-          .run();
+      auto& opened = executor(request->problem);
+      services_.set_cold_cache(has_cold_cache(*request));
+      return Attempt(channel_, opened, *request, device_.is_cpu(), counter_).run();
     }
     if (const auto* open = std::get_if<order::Open>(&order)) {
       device_ = open->device;

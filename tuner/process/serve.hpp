@@ -17,6 +17,9 @@ struct WorkerServices {
   std::function<Inventory()> list_devices;
   std::function<std::unique_ptr<Executor>(const Device&, const Problem&)> make_executor;
   std::function<std::function<double()>(const Device&)> energy_counter;  // see nvml.hpp
+
+  // Whether the latest executor's runs each begin with a flush of the cache, from now on.
+  std::function<void(bool)> set_cold_cache = [](bool) {};
 };
 
 // Ends the process without running any destructor: some drivers crash at teardown.

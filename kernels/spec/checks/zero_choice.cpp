@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 #include <span>
 #include <utility>
 
@@ -11,13 +12,13 @@
 namespace tuner::kernels::spec {
 namespace {
 
-// It may hold factors, whose zeros would blank the whole output.
+// A short buffer may hold factors, whose zeros would blank the whole output.
 bool is_short(const ReferenceTrials& trials, std::size_t argument) {
   constexpr std::size_t elements = 32;
   return trials.bytes_in(argument) < elements * trials.layout(argument).stride;
 }
 
-// They could be indices. Zeros tie with each other, and right candidates may break a tie
+// Integer outputs could be indices. Zeros tie with each other, and right candidates may break a tie
 // differently, so then a buffer gets a single zero.
 bool writes_integers(const ReferenceTrials& trials) {
   const auto is_integer = [](const Member& member) { return !member.type.is_real(); };
@@ -47,15 +48,10 @@ std::vector<InputSet> all_own_zeros(const ReferenceTrials& trials, const InputSe
 
 std::size_t target_of(const InputSet& own) { return own.targets.find('1'); }
 
-void warn_of_surplus(const ReferenceTrials& trials, std::span<const InputSet> surplus,
-                     std::vector<std::string>& warnings) {
-  std::vector<std::string> names;
-  for (const auto& set : surplus) names.push_back(trials.arguments()[target_of(set)].name);
-  names.erase(std::ranges::unique(names).begin(), names.end());
-  warnings.push_back(fmt::format(
-      "Only {} buffers or fields are checked with zeros of their own, so a bug at a zero in {} can "
-      "pass.",
-      InputSet::most_own_zeros, join(names)));
+std::string targets_of(const ReferenceTrials& trials, std::span<const InputSet> sets) {
+  std::set<std::string> names;
+  for (const auto& set : sets) names.insert(trials.arguments()[target_of(set)].name);
+  return join(std::vector(names.begin(), names.end()));
 }
 
 }  // namespace
@@ -84,12 +80,17 @@ std::vector<InputSet> choose_own_zeros(ReferenceTrials& trials, const InputSet& 
   if (has_passed_shared && (std::ranges::none_of(sets, may_hide_others) || sets.size() == 1))
     std::erase_if(sets, is_shared);
   if (sets.size() > InputSet::most_own_zeros) {
-    warn_of_surplus(trials, std::span(sets).subspan(InputSet::most_own_zeros), warnings);
+    warnings.push_back(fmt::format(
+        "Only {} buffers or fields are checked with zeros of their own, so a bug at a zero in {} "
+        "can pass.",
+        InputSet::most_own_zeros,
+        targets_of(trials, std::span(sets).subspan(InputSet::most_own_zeros))));
     sets.resize(InputSet::most_own_zeros);
   }
   for (std::size_t slot = 0; slot < sets.size(); ++slot) sets[slot].own_zeros->slot = slot;
 
   std::vector<InputSet> passed;
+  std::vector<InputSet> failed;
   while (!sets.empty()) {
     const auto outcomes = trials.run(sets);
     auto outcome = outcomes.begin();
@@ -99,8 +100,15 @@ std::vector<InputSet> choose_own_zeros(ReferenceTrials& trials, const InputSet& 
         passed.push_back(std::move(set));
       } else if (!set.has_single_zero && status != Status::timed_out) {
         sets.emplace_back(std::move(set)).has_single_zero = true;
+      } else if (!has_passed_shared || !is_shared(set)) {
+        failed.push_back(std::move(set));
       }
     }
+  }
+  if (!failed.empty()) {
+    warnings.push_back(fmt::format(
+        "The reference fails on a zero in {}, so candidates are not checked on zeros there.",
+        targets_of(trials, failed)));
   }
   return passed;
 }
