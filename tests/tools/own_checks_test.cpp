@@ -1,63 +1,8 @@
 // What a user can say about the checks of their kernel, and what they are told.
-#include "tests/support/own_kernel.hpp"
+#include "tests/support/judged_kernel.hpp"
 
 using namespace tests;
 using tuner::Json;
-
-namespace {
-
-struct Checked : OwnKernel {
-  Checked() { parameters()[1]["Values"] = "[8]"; }
-
-  Json& argument(std::size_t index) { return kernel()["Arguments"][index]; }
-
-  // Of the one candidate, WAY=1; empty if it passes its trial.
-  [[nodiscard]] std::string cause() const { return json().at("causes").value("wrong result", ""); }
-};
-
-// 256 work-items, in a kernel whose arguments each test names. WAY=1 is wrong, and WAY=2 is right.
-struct Judged : Checked {
-  Judged() {
-    parameters()[0]["Values"] = "[0, 1, 2]";
-    kernel()["GlobalSize"]["X"] = 256;
-  }
-
-  static Json buffer(const char* name, const char* type, int size, const std::string& access = "",
-                     const Json& fill = nullptr) {
-    Json made{{"Name", name}, {"Type", type}, {"MemoryType", "Vector"}, {"Size", size}};
-    if (!access.empty()) made["AccessType"] = access;
-    if (!fill.is_null()) made[fill.is_string() ? "FillType" : "FillValue"] = fill;
-    return made;
-  }
-  static Json input(const char* name, const char* type, int size) {
-    return buffer(name, type, size, "ReadOnly", "Random");
-  }
-  static Json output(const char* type, int size = 256) {
-    return buffer("y", type, size, "WriteOnly");
-  }
-
-  void define(const std::string& declarations, const std::vector<Json>& arguments,
-              const std::string& body, const std::string& before = "") {
-    kernel()["Arguments"] = arguments;
-    tuner::write_file(folder / "add.cl", before + "\n__kernel void add(" + declarations +
-                                             ") {\n  const int i = get_global_id(0);\n" + body +
-                                             "\n}\n");
-  }
-
-  [[nodiscard]] std::string verdict(int way) const {
-    const auto outcome = run("verify --set WAY=" + std::to_string(way));
-    return outcome.status == 0 ? "right" : outcome.out + outcome.err;
-  }
-
-  [[nodiscard]] std::string warnings() const {
-    return json("tune --evaluations 1").at("warnings").dump();
-  }
-};
-
-constexpr const char* floats = "__global float* y, __global const float* x";
-constexpr const char* ints = "__global int* y, __global const int* x";
-
-}  // namespace
 
 TEST_CASE_METHOD(Checked, "An explicit tolerance is respected, and loosens no integer") {
   write_source("y[i] += x[i] * (WAY ? 1.002f : 1);");
@@ -167,66 +112,6 @@ TEST_CASE_METHOD(Judged, "A read past a buffer shows even through a distance") {
     y[i] = best;)");
   CHECK_THAT(verdict(1), has("go on beyond each buffer"));
   CHECK(verdict(2) == "right");
-}
-
-TEST_CASE_METHOD(Judged, "A candidate that is wrong only at zero is found") {
-  const std::string root = GENERATE("copysign(sqrt(fabs(x[i])), x[i])", "sqrt(x[i])");
-  define(floats, {output("float"), input("x", "float", 256)},
-         "y[i] = WAY == 1 ? x[i] * rsqrt(fabs(x[i])) : " + root + ";");
-  CHECK_THAT(verdict(1), has("some zeros"));
-  CHECK(verdict(2) == "right");
-}
-
-TEST_CASE_METHOD(Judged, "A buffer gets zeros, though the reference fails on them in another") {
-  const std::string divisor = GENERATE("d[i]", "(fabs(d[i]) + fabs(x[i]))");
-  define(
-      "__global float* y, __global const float* d, __global const float* x",
-      {output("float"), input("d", "float", 256), input("x", "float", 256)},
-      "y[i] = (WAY == 1 ? fabs(x[i]) * rsqrt(fabs(x[i])) : sqrt(fabs(x[i]))) / " + divisor + ";");
-  CHECK_THAT(verdict(1), has("some zeros"));
-  CHECK(verdict(2) == "right");
-}
-
-TEST_CASE_METHOD(Judged, "A field of a formula's data gets zeros, though another divides a sum") {
-  auto points = input("p", "float2", 256);
-  if (GENERATE(false, true)) points.update({{"FillType", "Generator"}, {"DataSource", "1 + i"}});
-  define("__global float* y, __global const float2* p", {output("float"), points}, R"(y[i] = 0;
-    for (int j = 0; j < 256; ++j) {
-      const float x = fabs(p[j].x);
-      y[i] += (WAY == 1 ? x * rsqrt(x) : sqrt(x)) / fabs(p[(i + j) % 256].y);
-    })");
-  CHECK_THAT(verdict(1), has("some zeros"));
-  CHECK(verdict(2) == "right");
-}
-
-TEST_CASE_METHOD(Judged, "One buffer's zero does not hide another's") {
-  const auto [type, weights] = GENERATE(std::pair("int32", 256), std::pair("float", 1));
-  define(fmt::format("__global {}* y, __global const float* x, __global const float* w",
-                     weights == 1 ? "float" : "int"),
-         {output(type), input("x", "float", 256), input("w", "float", weights)},
-         fmt::format("y[i] = (WAY == 1 ? x[i] > 0 : x[i] >= 0) * sign(w[i % {}]);", weights));
-  CHECK_THAT(verdict(1), has("some zeros"));
-  CHECK(verdict(2) == "right");
-}
-
-TEST_CASE_METHOD(Judged,
-                 "Zeros make no tie for an index, and spare a kernel that cannot take them") {
-  const std::string to_ints = "__global int* y, __global const float* x";
-  define(to_ints, {output("int32"), input("x", "float", 256)}, R"(int least = 0;
-    for (int j = 1; j < 256; ++j)
-      if (WAY == 2 ? fabs(x[j]) <= fabs(x[least]) : fabs(x[j]) < fabs(x[least])) least = j;
-    y[i] = 2 * least + (WAY == 1 ? x[i] >= 0 : x[i] > 0);)");
-  CHECK_THAT(verdict(1), has("some zeros"));
-  CHECK(verdict(2) == "right");
-  define(floats, {output("float"), input("x", "float", 256)},
-         "y[i] = WAY ? x[i] / (x[i] * x[i]) : 1 / x[i];");
-  CHECK(verdict(2) == "right");
-}
-
-TEST_CASE_METHOD(Judged, "The summary says if the reference cannot take a zero") {
-  define(floats, {output("float"), input("x", "float", 256)},
-         "y[i] = 0; for (int j = 0; j < 256; ++j) y[i] += 1 / fabs(x[j]);");
-  CHECK_THAT(run("tune --evaluations 1").out, has("The reference fails on a zero in x"));
 }
 
 TEST_CASE_METHOD(Judged, "An output that starts a maximum or a minimum is read") {

@@ -133,19 +133,21 @@ TEST_CASE_METHOD(ManyShapes, "A set that fails its verification gives way to the
 }
 
 TEST_CASE_METHOD(ManyShapes,
-                 "Only checked sets serve if the time runs out after the winner's checks") {
+                 "If the time runs out, a table does without any set but the baseline") {
   job.verifies_leaders = true;
   job.checks = [](const Claim&) { return std::vector<Check>{{.shapes = {{{"n", 1}}}}}; };
-  device = [](const Configuration& set, std::int64_t n) {
-    if (n == 1 && set != group_of(2048)) throw BudgetError("the time is up");
-    return set == group_of(2048) && n < long_vector ? 1.5 : usual_ms(set, n);
+  const auto unchecked = GENERATE(group_of(16), group_of(128));
+  device = [&](const Configuration& set, std::int64_t n) {
+    if (n == 1 && set == unchecked) throw BudgetError("the time is up");
+    return set == group_of(2048) && n < long_vector ? 4.5 : usual_ms(set, n);
   };
-  const auto outcome =
-      hold_final(context(), job, {group_of(16), group_of(2048), job.baseline}, {120, 4});
-  CHECK(outcome.winner.value().configuration == group_of(2048));
-  CHECK(outcome.baseline.value().time_ms == 4);
-  for (const auto& call : outcome.table.value().calls)
-    CHECK(outcome.table.value().set_at(call.set) == group_of(2048));
+  if (unchecked == job.baseline) {
+    CHECK_THROWS_AS(final_of({group_of(16), group_of(2048)}), BudgetError);
+    return;
+  }
+  const auto table = final_of({group_of(16), group_of(2048)});
+  for (const auto& call : table.calls)
+    CHECK(table.set_at(call.set) == group_of(integer(call.shape, "n") < long_vector ? 128 : 2048));
 }
 
 TEST_CASE_METHOD(ManyShapes, "The parts of a job are searched apart and win together") {

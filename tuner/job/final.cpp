@@ -151,6 +151,13 @@ class Final {
     return std::ranges::all_of(singles, [&](const auto& set) { return has_passed(set, true); });
   }
 
+  // No table can be made without that: it would hold the baseline unchecked, or else give its
+  // shapes to slower sets.
+  [[nodiscard]] bool lacks_baseline_check() const {
+    return job_.verifies_baseline() && find(job_.baseline) != nullptr &&
+           !has_passed(job_.baseline, false);
+  }
+
   void require_not_rejected(const Configuration& set) const {
     if (std::ranges::count(outcome_.rejected, set, &Trial::configuration) > 0)
       throw JobError("no set that passes its checks is left: " + outcome_.rejected.back().cause);
@@ -185,11 +192,10 @@ class Final {
       add(set, true, SIZE_MAX);
     }
     const auto most_checks = has_winner ? SIZE_MAX : 2 * workers;
+    if (lacks_baseline_check()) add(job_.baseline, false, most_checks);
     if (const auto* second = restricted(); second != nullptr && second->set() != job_.baseline)
       add(second->set(), true, most_checks);
     for (const auto* finalist : sets_of_table()) add(finalist->set(), false, most_checks);
-    if (job_.verifies_leaders && job_.domain.size() > 1 && find(job_.baseline) != nullptr)
-      add(job_.baseline, false, most_checks);
     for (const auto& finalist : finalists_) {
       if (!has_winner && !job_.choose_singles && batch.size() < most_verified_at_once)
         add(finalist.set(), true, workers);
@@ -205,17 +211,15 @@ class Final {
     verify_each(context_.runner, {job_.problem, job_.baseline, rules_.limits}, sets,
                 [&](std::size_t i, const Trial& verdict) { take_note(claims[i], verdict); });
   } catch (const BudgetError&) {
-    if (!have_passed(singles())) throw;
+    if (!have_passed(singles()) || lacks_baseline_check()) throw;
     for (const auto& claim : claims) {
       if (!has_passed(claim.set, claim.is_single)) leave_unchecked(claim.set);
     }
   }
 
-  // The winner stands without it. The baseline's time still shows what the winner gains.
+  // The winner stands without it.
   void leave_unchecked(const Configuration& set) {
-    const auto* finalist = find(set);
-    if (finalist == nullptr) return;
-    if (set == job_.baseline) outcome_.baseline = standing(*finalist);
+    if (find(set) == nullptr) return;
     log::info("The budget ran out before {} was checked, so it is not used.", to_text(set));
     drop(set);
   }

@@ -137,6 +137,8 @@ struct Job {
   bool may_stop_early = false;
   bool retry_failed = false;
 
+  [[nodiscard]] bool verifies_baseline() const { return verifies_leaders && domain.size() > 1; }
+
   // The whole set that a trial of these values of a part has.
   [[nodiscard]] Configuration set_of(const Part& part, const Configuration& values) const;
 

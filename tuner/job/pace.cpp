@@ -86,6 +86,7 @@ Pace::Closing Pace::closing_with(int most_sets) const {
   for (const auto& [contender, shapes] : leaderboard.picks(most_sets > 1 ? most_sets : 0)) {
     if (counted.insert(contender).second) add(contender, job_.table_check);
   }
+  if (job_.verifies_baseline() && counted.insert(nullptr).second) add(nullptr, job_.table_check);
   closing.verification_s += std::max(longest_build_s, all_builds_s / workers_);
   closing.afterwards_s =
       job_.afterwards.builds * build_s() + job_.afterwards.turns * baseline_turn_s();

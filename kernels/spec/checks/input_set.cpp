@@ -29,7 +29,9 @@ InputSet::InputSet(const Shape& shape)
       is_reference(shape.contains("reference")),
       corrects_bounds(shape.contains("corrects")) {
   const auto index = [&](const char* key) { return static_cast<std::size_t>(integer(shape, key)); };
-  if (shape.contains("zero slot")) own_zeros = {index("zero member"), index("zero slot")};
+  if (shape.contains("zero slot"))
+    own_zeros = {index("zero member"), index("zero slot"), index("zero period"),
+                 index("zero phase")};
 }
 
 InputSet InputSet::with(std::size_t argument, Fill wanted) const {
@@ -55,6 +57,8 @@ Shape InputSet::shape() const {
     if (own_zeros) {
       shape["zero member"] = static_cast<std::int64_t>(own_zeros->member);
       shape["zero slot"] = static_cast<std::int64_t>(own_zeros->slot);
+      shape["zero period"] = static_cast<std::int64_t>(own_zeros->period);
+      shape["zero phase"] = static_cast<std::int64_t>(own_zeros->phase);
     }
     if (goes_on) shape["goes on"] = true;
   }

@@ -75,10 +75,14 @@ struct InputSet {
   struct OwnZeros {
     std::size_t member = 0;
     std::size_t slot = 0;  // of its attachment
+
+    // In a short buffer the elements take turns: those with index % period == phase are zero.
+    std::size_t period = 0;
+    std::size_t phase = 0;
   };
   static constexpr std::size_t most_own_zeros = 12;
   std::optional<OwnZeros> own_zeros;
-  bool has_single_zero = false;  // in each target; else a quarter of its values
+  bool has_single_zero = false;  // in the target; else about a quarter of its values
 
   // The random inputs go on beyond each buffer, differently in each run, and the poison is huge.
   // The same outputs are expected as without.

@@ -11,8 +11,6 @@ namespace {
 
 using Values = InputSet::Values;
 
-constexpr double share_of_zeros = 0.25;
-
 // Makes one member's values.
 class ValueGenerator {
  public:
@@ -72,33 +70,6 @@ class ValueGenerator {
   double factor_ = 1;
 };
 
-// The element that gets a zero however short the buffer is.
-std::size_t sure_zero(const HostArgument& host) {
-  return host.data.size() / host.layout.stride / 3;
-}
-
-void zero_some(HostArgument& host, const Member& member, bool is_structured, double share,
-               Random random) {
-  const auto change = [=, sure = sure_zero(host)](std::size_t at, double value) {
-    auto draws = is_structured ? Random(std::bit_cast<std::uint64_t>(value)) : random.after(at);
-    const bool is_chosen = draws.uniform() < share || (at == sure && !is_structured);
-    return is_chosen && std::isfinite(value) ? 0 : value;
-  };
-  host.layout.transform(member, writable_bytes_of(host.data), change);
-}
-
-void zero_everywhere(const std::vector<Argument>& arguments, Inputs& inputs, const InputSet& set,
-                     double chosen) {
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (!arguments[i].is_structured || !set.is_varied(i) || !std::isfinite(chosen)) continue;
-    for (const auto& member : inputs[i].layout.members) {
-      if (!member.type.is_real()) continue;
-      inputs[i].layout.transform(member, writable_bytes_of(inputs[i].data),
-                                 [=](std::size_t, double x) { return x == chosen ? 0 : x; });
-    }
-  }
-}
-
 }  // namespace
 
 Range range_of(const HostArgument& argument, const Member& member) {
@@ -136,29 +107,6 @@ void vary(HostArgument& host, const Argument& argument, Fill fill, Values values
                           [=, random = Random(seeds.next())](std::size_t i, double given) {
                             return generator(given, random.after(i), seed);
                           });
-  }
-}
-
-// In structured data equal values must stay equal, also across buffers. So there the value decides.
-void add_zeros(const std::vector<Argument>& arguments, Inputs& inputs, const InputSet& set,
-               std::uint64_t seed) {
-  Random seeds(seed);
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    auto& host = inputs[i];
-    const auto& layout = host.layout;
-    if (!set.is_target(i) || host.data.size() < layout.stride) continue;
-    const bool is_structured = arguments[i].is_structured;
-    const double share = set.has_single_zero ? 0 : share_of_zeros;
-    for (std::size_t m = 0; m < layout.members.size(); ++m) {
-      const auto& member = layout.members[m];
-      if (!member.type.is_real() || (set.own_zeros && set.own_zeros->member != m)) continue;
-      if (is_structured && set.has_single_zero) {
-        const auto* place = &bytes_of(host.data)[sure_zero(host) * layout.stride + member.offset];
-        zero_everywhere(arguments, inputs, set, member.type.read(place));
-        continue;
-      }
-      zero_some(host, member, is_structured, share, Random(seeds.next()));
-    }
   }
 }
 

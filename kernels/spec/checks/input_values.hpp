@@ -27,8 +27,4 @@ double huge_value(const ElementType& type);
 void vary(HostArgument& host, const Argument& argument, Fill fill, InputSet::Values values,
           bool may_be_updated, std::uint64_t seed, std::size_t index);
 
-// For a set of zeros, once all buffers are varied.
-void add_zeros(const std::vector<Argument>& arguments, Inputs& inputs, const InputSet& set,
-               std::uint64_t seed);
-
 }  // namespace tuner::kernels::spec

@@ -10,6 +10,7 @@
 #include <set>
 
 #include "kernels/spec/checks/input_values.hpp"
+#include "kernels/spec/checks/input_zeros.hpp"
 #include "tuner/measure/statistics.hpp"
 #include "tuner/space/random.hpp"
 

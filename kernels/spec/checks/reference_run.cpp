@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "kernels/spec/checks/bounds.hpp"
+#include "kernels/spec/checks/input_zeros.hpp"
 #include "kernels/spec/checks/own_error.hpp"
 #include "kernels/spec/checks/rewrite.hpp"
 #include "kernels/spec/executor.hpp"
@@ -58,16 +59,19 @@ bool has_rounded_constants(const KernelSpec& spec) {
 }
 
 // Bit for bit, but for what neither run has written.
-bool is_identical(const Output& a, const Output& b) {
-  if (std::memcmp(a.bytes().data(), b.bytes().data(), a.bytes().size()) == 0) return true;
-  for (const auto& member : a.layout().members) {
-    for (auto at = member.offset; at < a.bytes().size(); at += a.layout().stride) {
-      if (std::memcmp(&a.bytes()[at], &b.bytes()[at], member.type.scalar_bytes) != 0 &&
-          !(a.is_unwritten(member, at) && b.is_unwritten(member, at)))
-        return false;
-    }
+bool is_identical(const Output& a, const Output& b, const Member& member) {
+  for (auto at = member.offset; at < a.bytes().size(); at += a.layout().stride) {
+    if (std::memcmp(&a.bytes()[at], &b.bytes()[at], member.type.scalar_bytes) != 0 &&
+        !(a.is_unwritten(member, at) && b.is_unwritten(member, at)))
+      return false;
   }
   return true;
+}
+
+bool is_identical(const Output& a, const Output& b) {
+  return std::memcmp(a.bytes().data(), b.bytes().data(), a.bytes().size()) == 0 ||
+         std::ranges::all_of(a.layout().members,
+                             [&](const Member& member) { return is_identical(a, b, member); });
 }
 
 class ExpectationBuilder {
@@ -92,6 +96,7 @@ class ExpectationBuilder {
     }
     record();
     require_numbers();
+    if (set_.values == InputSet::Values::zeros && !set_.has_single_zero) require_no_ties();
     if (set_.is_whole()) {
       bound_exactly();
     } else if (set_.build == InputSet::Build::promoted) {
@@ -185,6 +190,27 @@ class ExpectationBuilder {
                              "all of its output is NaN or infinite, which proves nothing");
     if (files && not_finite > 2 * on_files && !may_leave_out_undefined())
       decline("it gives NaN or infinity");
+  }
+
+  // An integer may be an index, and right candidates may break a tie between zeros differently.
+  void require_no_ties() const {
+    const auto is_integer = [](const Member& member) { return !member.type.is_real(); };
+    const auto has_integers = [&](const auto& entry) {
+      return std::ranges::any_of(inputs()[entry.first].layout.members, is_integer);
+    };
+    if (std::ranges::none_of(outputs_, has_integers)) return;
+    const auto rising = reference_.run(with_zeros_ranked(inputs(), set_, false));
+    const auto falling = reference_.run(with_zeros_ranked(inputs(), set_, true));
+    for (const auto& entry : outputs_) {
+      if (!has_integers(entry)) continue;
+      const auto one = rising.output(entry.first);
+      const auto other = falling.output(entry.first);
+      for (const auto& member : one.layout().members) {
+        if ((is_integer(member) || one.comparison() == Comparison::sum) &&
+            !is_identical(one, other, member))
+          decline("its integers depend on a tie between zeros");
+      }
+    }
   }
 
   void bound_exactly() {

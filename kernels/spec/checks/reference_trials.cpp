@@ -17,6 +17,15 @@ constexpr double checked_bytes_per_s = 1.5e9;
 constexpr double share_of_a_trial = 0.06;
 constexpr double least_build_s = 0.3;  // a quicker build has come from a cache
 
+// Whether the first file begins with what the second has from this offset on.
+bool begins_with(const std::string& path, const std::string& other, std::size_t offset) {
+  using Bytes = std::istreambuf_iterator<char>;
+  std::ifstream whole(path, std::ios::binary);
+  std::ifstream part(other, std::ios::binary);
+  part.seekg(static_cast<std::streamoff>(offset));
+  return std::equal(Bytes(part), Bytes(), Bytes(whole));
+}
+
 }  // namespace
 
 Request reference_request(const ReferenceSearch& search, const Configuration& configuration,
@@ -79,6 +88,17 @@ double ReferenceTrials::first_value(std::size_t argument) const {
   std::ifstream(search_.files.at(attachment::data(argument)), std::ios::binary)
       .read(start.data(), std::ssize(start));
   return layouts_[argument].members.front().type.read(start_of(start));
+}
+
+bool ReferenceTrials::have_same_data(std::size_t one, std::size_t other) const {
+  return bytes_in(one) == bytes_in(other) &&
+         begins_with(search_.files.at(attachment::data(one)),
+                     search_.files.at(attachment::data(other)), 0);
+}
+
+bool ReferenceTrials::is_constant(std::size_t argument) const {
+  const auto& path = search_.files.at(attachment::data(argument));
+  return begins_with(path, path, layouts_[argument].stride);
 }
 
 double ReferenceTrials::spare_s() const { return share_of_a_trial * (build_s_ + 2 * pass_s_); }

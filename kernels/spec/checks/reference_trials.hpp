@@ -41,7 +41,11 @@ class ReferenceTrials {
   [[nodiscard]] const std::vector<Argument>& arguments() const { return search_.spec.arguments; }
   [[nodiscard]] const Layout& layout(std::size_t argument) const { return layouts_[argument]; }
   [[nodiscard]] std::size_t bytes_in(std::size_t argument) const;  // 0 unless it is a vector
-  [[nodiscard]] double first_value(std::size_t argument) const;    // of a vector, in the file
+
+  // Of vectors, as the file fills them.
+  [[nodiscard]] double first_value(std::size_t argument) const;
+  [[nodiscard]] bool is_constant(std::size_t argument) const;
+  [[nodiscard]] bool have_same_data(std::size_t one, std::size_t other) const;
 
   // What one more set of inputs adds to a trial, and how much all of them may add.
   [[nodiscard]] double pass_s() const { return pass_s_; }

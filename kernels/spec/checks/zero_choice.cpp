@@ -12,37 +12,40 @@
 namespace tuner::kernels::spec {
 namespace {
 
-// A short buffer may hold factors, whose zeros would blank the whole output.
+std::size_t elements_in(const ReferenceTrials& trials, std::size_t argument) {
+  return trials.bytes_in(argument) / trials.layout(argument).stride;
+}
+
+// A short buffer may hold coefficients. The zero of one can hide the others', or blank the output.
 bool is_short(const ReferenceTrials& trials, std::size_t argument) {
   constexpr std::size_t elements = 32;
-  return trials.bytes_in(argument) < elements * trials.layout(argument).stride;
+  return elements_in(trials, argument) < elements;
 }
 
-// Integer outputs could be indices. Zeros tie with each other, and right candidates may break a tie
-// differently, so then a buffer gets a single zero.
-bool writes_integers(const ReferenceTrials& trials) {
-  const auto is_integer = [](const Member& member) { return !member.type.is_real(); };
-  for (std::size_t i = 0; i < trials.arguments().size(); ++i) {
-    if (trials.has_changed(i) && std::ranges::any_of(trials.layout(i).members, is_integer))
-      return true;
-  }
-  return false;
+// Of a short buffer's turns; 0 for another.
+std::size_t period_of(const ReferenceTrials& trials, std::size_t argument) {
+  const std::size_t most = trials.layout(argument).members.size() == 1 ? 4 : 2;
+  return is_short(trials, argument) ? std::min(elements_in(trials, argument), most) : 0;
 }
 
-// One for each real member of each varied buffer.
+// One for each real member of each varied buffer, and then those for short buffers' further turns.
 std::vector<InputSet> all_own_zeros(const ReferenceTrials& trials, const InputSet& shared) {
   std::vector<InputSet> sets;
   for (std::size_t i = 0; i < trials.arguments().size(); ++i) {
     const auto& members = trials.layout(i).members;
     for (std::size_t member = 0; member < members.size() && shared.is_varied(i); ++member) {
       if (!members[member].type.is_real()) continue;
-      auto& set = sets.emplace_back(shared);
+      const auto period = period_of(trials, i);
+      auto set = shared;
       std::ranges::fill(set.targets, '0');
       set.targets[i] = '1';
-      set.own_zeros = {.member = member};
-      set.has_single_zero |= trials.arguments()[i].is_structured;
+      set.has_single_zero =
+          period == 0 ? trials.arguments()[i].is_structured : period == elements_in(trials, i);
+      for (std::size_t phase = 0; phase < std::max<std::size_t>(period, 1); ++phase)
+        sets.emplace_back(set).own_zeros = {.member = member, .period = period, .phase = phase};
     }
   }
+  std::ranges::stable_sort(sets, {}, [](const InputSet& set) { return set.own_zeros->phase; });
   return sets;
 }
 
@@ -58,12 +61,10 @@ std::string targets_of(const ReferenceTrials& trials, std::span<const InputSet> 
 
 InputSet shared_zeros(const ReferenceTrials& trials, const InputSet& random) {
   auto set = random.with(InputSet::Values::zeros);
-  set.has_single_zero = writes_integers(trials);
   for (std::size_t i = 0; i < trials.arguments().size(); ++i) {
     // Structured buffers may hold the same data, so all of them get zeros or none does.
-    const bool shares =
-        random.is_varied(i) && trials.layout(i).has_reals() &&
-        (trials.arguments()[i].is_structured ? !set.has_single_zero : !is_short(trials, i));
+    const bool shares = random.is_varied(i) && trials.layout(i).has_reals() &&
+                        (trials.arguments()[i].is_structured || !is_short(trials, i));
     set.targets += shares ? '1' : '0';
   }
   return set;
@@ -75,13 +76,13 @@ std::vector<InputSet> choose_own_zeros(ReferenceTrials& trials, const InputSet& 
   auto sets = all_own_zeros(trials, shared);
   const auto is_shared = [&](const InputSet& set) { return shared.is_target(target_of(set)); };
   const auto may_hide_others = [&](const InputSet& set) {
-    return is_shared(set) && (shared.has_single_zero || is_short(trials, target_of(set)));
+    return is_shared(set) && is_short(trials, target_of(set));
   };
   if (has_passed_shared && (std::ranges::none_of(sets, may_hide_others) || sets.size() == 1))
     std::erase_if(sets, is_shared);
   if (sets.size() > InputSet::most_own_zeros) {
     warnings.push_back(fmt::format(
-        "Only {} buffers or fields are checked with zeros of their own, so a bug at a zero in {} "
+        "There is room for only {} further sets of inputs with zeros, so a bug at a zero in {} "
         "can pass.",
         InputSet::most_own_zeros,
         targets_of(trials, std::span(sets).subspan(InputSet::most_own_zeros))));

@@ -85,8 +85,8 @@ std::vector<ExportBundle> some_bundles(const db::Database& database, const Selec
   auto all = bundles(database, selection, oldest);
   if (!all.empty()) return all;
   throw JobError(
-      fmt::format("nothing to export: {} holds no such winner that improves on the library's "
-                  "set; tune first",
+      fmt::format("nothing to export: {} holds no such winner that improves on CLBlast's "
+                  "default parameters in this format; 'tuner best' lists what has been tuned",
                   database.path().string()));
 }
 

@@ -58,10 +58,11 @@ void hold_to_budget(WorkerPool& pool, const SearchSettings& settings, double unb
   constexpr double overrun = 1.07;  // leaves time to store the result and to end the workers
   if (!settings.is_budget_given) return;
   const double budget_s = *settings.budget_s;
-  pool.stop_at(unbudgeted_s + overrun * budget_s,
-               fmt::format("the budget of {:g} s ran out before a winner was verified; the trials "
-                           "are stored, and --budget {:.0f}s goes on from them",
-                           budget_s, std::ceil(2 * budget_s)));
+  pool.stop_at(
+      unbudgeted_s + overrun * budget_s,
+      fmt::format("the budget of {:g} s ran out before the result was verified; the trials "
+                  "are stored, and --budget {:.0f}s goes on from them",
+                  budget_s, std::ceil(2 * budget_s)));
 }
 
 }  // namespace tuner::app
