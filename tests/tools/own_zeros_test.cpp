@@ -111,11 +111,14 @@ TEST_CASE_METHOD(Judged, "The summary says if the reference cannot take a zero")
   CHECK_THAT(warnings(), has("The reference fails on a zero in x"));
 }
 
-TEST_CASE_METHOD(Judged, "The summary says if two buffers never differ") {
-  const auto [first, second, stay_equal] =
-      GENERATE(std::tuple("i - 7", "i - 7", true), std::tuple("i - 7", "i - 8", false),
-               std::tuple("2", "2", false));
-  define(two_inputs, {output("float"), by_formula("x", 256, first), by_formula("w", 256, second)},
-         "y[i] = x[i] > 0 ? w[i] : 0;");
-  CHECK((warnings().find("x and w hold the same data") != std::string::npos) == stay_equal);
+TEST_CASE_METHOD(Judged,
+                 "Two buffers with the same data differ, unless the reference ignores one") {
+  const std::vector arguments{output("float"), by_formula("x", 256, "i - 7.5"),
+                              by_formula("w", 256, "i - 7.5")};
+  const std::string bug = GENERATE("x[i] >= 0 ? w[i] : 0", "w[i] > 0 ? x[i] : 0");
+  define(two_inputs, arguments, "y[i] = WAY == 1 ? (" + bug + ") : x[i] > 0 ? w[i] : 0;");
+  CHECK_THAT(verdict(1), has("wrong result"));
+  CHECK(verdict(2) == "right");
+  define(two_inputs, arguments, "y[i] = 2 * (WAY ? w[i] : x[i]);");
+  CHECK(verdict(2) == "right");
 }

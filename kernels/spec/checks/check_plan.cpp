@@ -71,23 +71,6 @@ class CheckPlanner {
           "candidate that does nothing passes.");
   }
 
-  // Candidates may rely on that, as on one table in two kinds of memory, so they stay equal.
-  void warn_of_equal_buffers(const InputSet& random) {
-    const auto follows_file = [&](std::size_t i) {
-      return arguments_[i].is_structured && random.is_varied(i) && !trials_.is_constant(i);
-    };
-    for (std::size_t later = 0; later < arguments_.size(); ++later) {
-      for (std::size_t first = 0; first < later && follows_file(later); ++first) {
-        if (!follows_file(first) || !trials_.have_same_data(first, later)) continue;
-        warn(
-            fmt::format("{} and {} hold the same data in every check, so a bug that shows only "
-                        "where they differ can pass. If they may differ, give them different data.",
-                        arguments_[first].name, arguments_[later].name));
-        break;
-      }
-    }
-  }
-
   // Whether a buffer of this type is held to what rounding explains.
   template <typename Real>
   [[nodiscard]] bool bounds_a() const {
@@ -174,7 +157,6 @@ class CheckPlanner {
   }
 
   void add_sets_like(const InputSet& random) {
-    warn_of_equal_buffers(random);
     auto sets = plain_sets_like(random);
     if (needs_promotion()) {
       if (const auto obstacle = obstacle_to_promotion()) {

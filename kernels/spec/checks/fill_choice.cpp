@@ -35,6 +35,7 @@ class FillChooser {
       if (const auto kept = with_unread_constants(chosen_); kept.fills != chosen_.fills)
         try_to_choose(kept);
     }
+    set_copies_apart();
     warn_of_ignored_inputs();
     warn_of_fixed_inputs();
     return chosen_;
@@ -166,6 +167,32 @@ class FillChooser {
       return;
     }
     explained_.insert(i);
+  }
+
+  [[nodiscard]] bool follows_file(std::size_t i) const {
+    return arguments_[i].is_structured && chosen_.is_varied(i) && !chosen_.is_apart(i) &&
+           !trials_.is_constant(i);
+  }
+
+  // Two buffers with the same data hide a mix-up of the two, and each other's zeros. But a copy
+  // that the reference does not read may be there for candidates, as in another kind of memory.
+  void set_copies_apart() {
+    const auto is_read = [&](std::size_t i) { return !passes(chosen_.with(i, Fill::probe)); };
+    for (std::size_t later = 0; later < arguments_.size(); ++later) {
+      for (std::size_t first = 0; first < later && follows_file(later); ++first) {
+        if (!follows_file(first) || !trials_.have_same_data(first, later) || !is_read(first) ||
+            !is_read(later))
+          continue;
+        auto set = chosen_;
+        set.apart.resize(arguments_.size(), '0');
+        set.apart[later] = '1';
+        if (try_to_choose(set)) break;
+        warnings_.push_back(fmt::format(
+            "The reference fails unless {} and {} are equal, so candidates are checked only so.",
+            arguments_[first].name, arguments_[later].name));
+        break;
+      }
+    }
   }
 
   // An input that the reference ignores may hold the same data in a layout that candidates use.

@@ -22,6 +22,7 @@ InputSet::InputSet(const Shape& shape)
     : values(named<Values>(value_names, shape, "inputs")),
       fills(value_or<std::string>(shape, "fills", "")),
       targets(value_or<std::string>(shape, "targets", "")),
+      apart(value_or<std::string>(shape, "apart", "")),
       has_huge_guards(!shape.contains("guards")),
       has_single_zero(shape.contains("single zero")),
       goes_on(shape.contains("goes on")),
@@ -53,6 +54,7 @@ Shape InputSet::shape() const {
              {"fills", fills}};
     if (!has_huge_guards) shape["guards"] = std::string("nan");
     if (!targets.empty()) shape["targets"] = targets;
+    if (!apart.empty()) shape["apart"] = apart;
     if (has_single_zero) shape["single zero"] = true;
     if (own_zeros) {
       shape["zero member"] = static_cast<std::int64_t>(own_zeros->member);

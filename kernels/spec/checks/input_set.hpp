@@ -53,6 +53,9 @@ struct InputSet {
   [[nodiscard]] bool is_target(std::size_t argument) const {
     return argument < targets.size() && targets[argument] == '1';
   }
+  [[nodiscard]] bool is_apart(std::size_t argument) const {
+    return argument < apart.size() && apart[argument] == '1';
+  }
   [[nodiscard]] bool has_targets() const { return targets.find('1') != std::string::npos; }
   [[nodiscard]] InputSet with(std::size_t argument, Fill wanted) const;
   [[nodiscard]] InputSet with(Values wanted) const;
@@ -67,8 +70,9 @@ struct InputSet {
   static std::vector<std::string> all_attachments();
 
   Values values = Values::file;
-  std::string fills;            // a Fill for each argument
-  std::string targets;          // of tiny values or zeros: '1' for each argument that gets them
+  std::string fills;    // a Fill for each argument
+  std::string targets;  // of tiny values or zeros: '1' for each argument that gets them
+  std::string apart;    // '1' for each that is varied differently from another with the same data
   bool has_huge_guards = true;  // else NaN, as around the file's
 
   // Zeros go to all members of the targets, or in one of the further sets to this member alone.

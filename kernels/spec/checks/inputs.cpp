@@ -90,7 +90,8 @@ Inputs make_inputs(const std::vector<Argument>& arguments, const Inputs& file, c
     const auto& argument = arguments[i];
     const bool may_be_updated = set.targets.empty() ? argument.is_written : set.is_target(i);
     if (fill != Fill::as_file && fill != Fill::poison)
-      vary(host, argument, fill, set.values, may_be_updated, seed, i);
+      vary(host, argument, fill, set.values, may_be_updated,
+           set.is_apart(i) ? Random(seed + i).next() : seed, i);
   }
   if (set.values == Values::zeros) add_zeros(arguments, inputs, set, ~seed);
   for (std::size_t i = 0; i < inputs.size(); ++i) {
