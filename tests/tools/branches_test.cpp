@@ -62,6 +62,17 @@ TEST_CASE("A loser that is only just outside a branch bounds it where they diffe
   CHECK(branch_for(branches, product(300, 1100, 3500)) == nullptr);
 }
 
+TEST_CASE("A set that loses at a vector's grain gets no nearby length of that grain") {
+  const auto vector = [](std::size_t n) { return tuner_describe("axpy", 0, 0, 0, 0, n, 0); };
+  const auto branches = fit_branches({{vector(4096), {0.7}},
+                                      {vector(20'000), {0.7}},
+                                      {vector(100'003), {0.7}},
+                                      {vector(250'008), {2}}},
+                                     {{TUNER_VOLUME, TUNER_N, TUNER_GRAIN_N}, {{}}});
+  CHECK(branch_for(branches, vector(16'384 + 64)) != nullptr);
+  CHECK(branch_for(branches, vector(90'008)) == nullptr);
+}
+
 TEST_CASE_METHOD(Cubes, "Without caution, a small loss does not split a branch") {
   examples.push_back({product(700, 700, 700), {2, 1.02}});
   CHECK(set_for(700) == defaults);

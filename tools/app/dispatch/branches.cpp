@@ -130,6 +130,18 @@ class SetLearner {
     return widest;
   }
 
+  // A vector's grain chooses the kernel, so a set can gain at a small and a large grain and yet
+  // lose between them. A clear loser there counts for all lengths nearby, unless the group has an
+  // example of its grain.
+  [[nodiscard]] bool spans_grain_of(const Group& own, const Example& loser) const {
+    const bool is_vector = loser.call.features[TUNER_M] == 0;
+    if (!is_vector || loser.ratios[set_] < widest_margin) return false;
+    const Box box(own);
+    const auto grain = [](const Example* it) { return it->call.features[TUNER_GRAIN_N]; };
+    return box.gap(loser, TUNER_GRAIN_N) == 1 && box.gap(loser, TUNER_N) <= reach &&
+           std::ranges::count(own, grain(&loser), grain) == 0;
+  }
+
   // The nearest examples join first. The result has the group at each doubling, and at the end.
   [[nodiscard]] std::vector<Group> groups_around(const Example& seed) const {
     Box box({&seed});
@@ -142,13 +154,15 @@ class SetLearner {
       auto wider = box;
       wider.add(*next);
       const double padded = std::max(most_padding, padding(*next));
+      own.push_back(next);
       if (std::ranges::any_of(losers_, [&](const Example* it) {
-            return gap(wider, *it) == 1 && padding(*it) <= padded;
-          }))
+            return (gap(wider, *it) == 1 && padding(*it) <= padded) || spans_grain_of(own, *it);
+          })) {
+        own.pop_back();
         continue;
+      }
       box = wider;
       most_padding = padded;
-      own.push_back(next);
       if (own.size() >= (groups.empty() ? fewest_in_a_branch : 2 * groups.back().size()))
         groups.push_back(own);
     }
