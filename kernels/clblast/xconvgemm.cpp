@@ -25,7 +25,7 @@ class Xconvgemm final : public LibraryKernel {
                       .default_arguments =
                           parse_assignments("channels=32 height=66 width=66 kernel_h=3 kernel_w=3 "
                                             "num_kernels=32 batch_count=16"),
-                      .weight = 20,
+                      .weight = 23,
                       .gpu_weight = 4},
              .call = "routine=convgemm",
              .kernel = "XconvgemmNormal",
