@@ -6,6 +6,7 @@
 #include "tests/support/simulated_runner.hpp"
 #include "tests/support/whole_job.hpp"
 #include "tuner/core/error.hpp"
+#include "tuner/job/finalists.hpp"
 #include "tuner/space/constrained_space.hpp"
 
 using namespace tuner;
@@ -70,6 +71,24 @@ TEST_CASE_METHOD(ManyShapes, "Every shape gets its fastest set, within the budge
   }
   CHECK(runner.now() < 120);
   CHECK(store.launches.size() <= 13);  // each candidate was built once, for all shapes
+}
+
+TEST_CASE_METHOD(ManyShapes, "Two allowed sets enter a final that has no time to spare") {
+  device = [](const Configuration& set, std::int64_t) {
+    return 1 + 0.01 * std::log2(static_cast<double>(integer(set, "WGS")));
+  };
+  auto large = description();
+  large.variants[0].values["WGS"] = {512, 1024, 2048};
+  job.most_sets = 1;
+  job.parts = {whole_part(job, space, tests::strategy("random"))};
+  job.parts[0].restriction = {[](const Configuration& set) { return integer(set, "WGS") >= 512; },
+                              std::make_shared<ConstrainedSpace>(large, Configuration())};
+  const auto baseline = run_all(runner, {job.request(job.baseline, job.domain.all())}).front();
+  Search search(context(), job, baseline);
+  search.run({[] { return 120.0; }});
+  const Pace pace(job, baseline, search, 1);
+  CHECK(Finalists(job, search.leaderboard(), pace, {}).take(runner, 0) ==
+        std::vector{group_of(1), group_of(512), group_of(1024)});
 }
 
 TEST_CASE_METHOD(ManyShapes, "A shape at which the default is fastest keeps it") {

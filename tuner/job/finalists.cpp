@@ -72,9 +72,9 @@ std::vector<Configuration> Finalists::take(const Runner& runner, double time_s) 
   const double rounds = RaceRules{}.min_rounds;
   time_s -= rounds * (pace_.baseline_turn_s() + pace_.metering_s());
   std::vector<Configuration> sets;
-  const auto admit = [&](const Contender& contender, const Configuration& set, bool is_leader) {
+  const auto admit = [&](const Contender& contender, const Configuration& set, bool is_sure) {
     const double cost_s = pace_.entry_s(contender, runner.has_built(job_.request(set, {})));
-    if (!is_leader && (cost_s > time_s || sets.size() >= most_finalists)) return false;
+    if (!is_sure && (cost_s > time_s || sets.size() >= most_finalists)) return false;
     if (!taken_.insert(set).second) return true;
     time_s -= cost_s;
     sets.push_back(set);
@@ -93,7 +93,7 @@ std::vector<Configuration> Finalists::take(const Runner& runner, double time_s) 
       if (leaderboard_.score(aim, contender) > limits[i]) continue;
       const auto joined = rank == 0 ? combinations(contender, aim) : std::vector<Configuration>();
       for (const auto& set : joined) admit(contender, set, set == joined.front());
-      admit(contender, leaderboard_.set_of(contender), false);
+      admit(contender, leaderboard_.set_of(contender), &contender == leaderboard_.stand_in(aim));
     }
   }
   return sets;

@@ -15,7 +15,7 @@ class Finalists {
   Finalists(const Job& job, const Leaderboard& leaderboard, const Pace& pace,
             std::set<Configuration> entrants);
 
-  // The leaders, and as many others as can race within this time.
+  // The leaders and their stand-ins, and as many others as can race within this time.
   std::vector<Configuration> take(const Runner& runner, double time_s);
 
   // Whether one that is left did better in its trial than the baseline.

@@ -204,6 +204,12 @@ const Contender* Leaderboard::find(std::size_t part, const Point& point) const {
   return found == contenders_.end() ? nullptr : &*found;
 }
 
+const Contender* Leaderboard::stand_in(const Aim& aim) const {
+  if (!aim.allows || job_.domain.size() == 1) return nullptr;
+  const auto list = shortlist(aim);
+  return list.size() > 1 ? list[1] : nullptr;
+}
+
 std::vector<const Contender*> Leaderboard::shortlist(const Aim& aim) const {
   using Scored = std::pair<double, const Contender*>;
   std::vector<Scored> corrected;

@@ -65,6 +65,10 @@ class Leaderboard {
   // turns between the corrected times and the measured ones.
   [[nodiscard]] std::vector<const Contender*> shortlist(const Aim& aim) const;
 
+  // Over many shapes, one narrow loss in the final rules out the leader under a restriction, and
+  // the other aims' finalists cannot stand in for it. So this one enters too. Null for other aims.
+  [[nodiscard]] const Contender* stand_in(const Aim& aim) const;
+
   // The aims that each need a single winner: a part's own, and its restriction's if that rules out
   // the leader.
   [[nodiscard]] std::vector<Aim> aims_of_singles() const;

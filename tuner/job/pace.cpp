@@ -82,6 +82,8 @@ Pace::Closing Pace::closing_with(int most_sets) const {
   for (const auto& aim : leaderboard.aims_of_singles()) {
     const auto* leader = leaderboard.best(aim);
     if (counted.insert(leader).second) add(leader, job_.parts[aim.part].verification);
+    if (const auto* second = leaderboard.stand_in(aim))
+      closing.shortest_race_s += entry_s(*second, false);
   }
   for (const auto& [contender, shapes] : leaderboard.picks(most_sets > 1 ? most_sets : 0)) {
     if (counted.insert(contender).second) add(contender, job_.table_check);
