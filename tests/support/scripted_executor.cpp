@@ -73,7 +73,8 @@ class Scripted final : public Executor {
     corrupted_ = corrupted_ || does_ == "overwrite the inputs";
     usleep(static_cast<useconds_t>(ms_ * 1000));
     log("end");
-    return {static_cast<double>(ms_), static_cast<double>(ms_) + 0.01};
+    const auto ms = static_cast<double>(does_ == "stall at first" && runs_ <= 2 ? 3 * ms_ : ms_);
+    return {ms, ms + 0.01};
   }
 
   void collect(std::size_t /*shape*/) override {}

@@ -251,3 +251,18 @@ TEST_CASE("The limits of a control group and its parents count, in either versio
   CHECK(available_resources(root.path()).cores == 1);
   CHECK(available_resources(root.path()).free_bytes == 3000);
 }
+
+TEST_CASE("A brief shape whose runs were all stalled is timed again") {
+  ScriptedPool scripted(1, GENERATE("GPU", "CPU"));
+  const auto first_ms = [&](const char* does, double plan_ms) {
+    auto request = scripted.request(does);
+    request.shapes = {{{"n", 1}}, {{"n", 2}}};
+    request.plan = {.min_runs = 2, .max_runs = 2, .time_ms = plan_ms, .spot_checks = true};
+    const auto trial = scripted.run(request);
+    REQUIRE(trial.measurements.size() == 2);
+    return median_ms(trial.measurements.front().samples);
+  };
+  CHECK(first_ms("stall at first", 4) == 1);
+  CHECK(first_ms("stall at first", 2) == 3);  // too long to be run again
+  CHECK(first_ms("work", 4) == 1);
+}

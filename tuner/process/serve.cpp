@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cstdlib>
 #include <utility>
@@ -18,6 +19,9 @@ namespace tuner {
 namespace {
 
 using Steady = std::chrono::steady_clock;
+
+// A timing that is this much slower than a later run was stalled.
+constexpr double stalled_ratio = 1.5;
 
 // Runs that only check need no flush.
 bool has_cold_cache(const Request& request) {
@@ -158,6 +162,22 @@ class Attempt {
     for (std::size_t shape = 0; shape < request_.shapes.size() && trial_.status == Status::ok;
          ++shape)
       conclude(shape, sample(shape));
+    if (!request_.plan.spot_checks || trial_.status != Status::ok) return;
+    for (std::size_t shape = 0; shape < request_.shapes.size(); ++shape) spot_check(shape);
+  }
+
+  // Another worker that loads a program or its data stalls a GPU for milliseconds. All runs of a
+  // brief call can fall into that, and then they agree.
+  void spot_check(std::size_t shape) {
+    auto& samples = trial_.measurements[shape].samples;
+    const double first_ms = median_ms(samples);
+    if (first_ms > request_.plan.time_ms) return;
+    acquire_device();
+    enter(Phase::running);
+    if (first_ms < stalled_ratio * median_ms(std::array{run(shape)})) return;
+    auto rule = rule_for(shape);
+    while (!rule.done()) add_run(shape, rule);
+    if (median_ms(rule.settled_samples()) < first_ms) samples = rule.settled_samples();
   }
 
   void measure_in_turns() {
