@@ -146,7 +146,7 @@ class RoutineExecutor final : public Executor {
     Case item{.shape = shape, .timed = whole.empty() ? &timed->second : nullptr};
     item.keeps_scratch = whole.erase(fresh_scratch_key) == 0 &&
                          configuration_.contains(threshold_name) &&
-                         configuration_ != installation_.current;
+                         (configuration_ != installation_.current || whole.contains("path"));
     if (!whole.contains("routine")) whole = overlay(timed->second.shape, whole);
     item.path = take_path(whole, configuration_);
     auto& call = calls_[whole];

@@ -33,7 +33,8 @@ std::unique_ptr<Executor> make_family_executor(Precision precision,
 
 inline constexpr const char* kernel_key = "of";
 
-// A tuned Gemm is lent its scratch memory, as under `run`, unless its shape has this key.
+// A tuned Gemm is lent its scratch memory, as under `run`, unless its shape has this key. At a
+// guard, which names its path, so is the default one: else that saving would hide a set's loss.
 inline constexpr const char* fresh_scratch_key = "fresh_scratch";
 
 // The milliseconds that one call of OverrideParameters takes.

@@ -72,6 +72,15 @@ TEST_CASE_METHOD(GemmFinal, "Allocating scratch memory counts against the indire
   CHECK(choose().threshold == 896);
 }
 
+TEST_CASE_METHOD(GemmFinal, "At a guard, a set's allocations are held against the default's") {
+  job.domain.shapes.front().weight = 0;
+  enter_indirect(2, {10, 8, 8, 2});
+  plain_ms.at(finalists[1].set()).front() = 14;
+  CHECK(choose().indirect == nullptr);
+  plain_ms.at(defaults).front() = 14;
+  CHECK(choose().indirect == &finalists[1]);
+}
+
 TEST_CASE_METHOD(GemmFinal, "A restricted set keeps the default threshold") {
   enter_indirect(2, {40, 2, 2, 2});
   enter_indirect(4, {40, 4, 4, 4});

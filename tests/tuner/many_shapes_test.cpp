@@ -196,6 +196,20 @@ TEST_CASE_METHOD(ManyShapes, "Two parts win together, though the third's best lo
   CHECK(tune().best.configuration == Configuration{{"A.WGS", 16}, {"B.WGS", 16}, {"C.WGS", 128}});
 }
 
+TEST_CASE_METHOD(ManyShapes, "A microsecond more at a brief call keeps no part out of the winner") {
+  job.baseline = {{"A.WGS", 128}, {"B.WGS", 128}};
+  job.most_sets = 1;
+  job.must_not_lose = job.domain.all();
+  for (const char* prefix : {"A.", "B."})
+    job.parts.emplace_back(whole_part(job, space, tests::strategy("random"))).prefix = prefix;
+  device = [](const Configuration& set, std::int64_t n) {
+    const int better =
+        (integer(set, "A.WGS") == 16 ? 1 : 0) + (integer(set, "B.WGS") == 16 ? 1 : 0);
+    return n == 1024 ? (better > 0 ? 0.0112 : 0.01) : 1 - 0.1 * better;
+  };
+  CHECK(tune().best.configuration == Configuration{{"A.WGS", 16}, {"B.WGS", 16}});
+}
+
 TEST_CASE_METHOD(ManyShapes, "An objective takes the place of the time") {
   job.problem.arguments[objective_argument] = "1 / time";
   job.domain.shapes.resize(1);

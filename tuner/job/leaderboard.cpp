@@ -5,6 +5,8 @@
 #include <set>
 #include <utility>
 
+#include "tuner/measure/statistics.hpp"
+
 namespace tuner {
 namespace {
 
@@ -177,10 +179,11 @@ double Leaderboard::score(const Aim& aim, const Contender& contender) const {
   }
   double loss = 1;
   const auto& part = job_.parts[aim.part];
+  const double slack = objective_.is_time() ? launch_jitter_ms : 0;
   for (const auto i : aim.loss_power > 0 ? job_.must_not_lose : Indices()) {
     const bool is_its_own =
         std::ranges::count(job_.domain.shapes[i].weight == 0 ? part.shapes : aim.shapes, i) > 0;
-    if (is_its_own) loss = std::max(loss, costs[i] / (tolerated_loss * baseline_.costs[i]));
+    if (is_its_own) loss = std::max(loss, costs[i] / (tolerated_loss * baseline_.costs[i] + slack));
   }
   return std::pow(loss, aim.loss_power) * job_.domain.mean(costs, aim.shapes);
 }

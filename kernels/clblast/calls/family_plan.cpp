@@ -234,12 +234,13 @@ std::map<Configuration, Costs> plain_times(JobContext context, const Job& job,
   std::vector<Indices> timed;
   for (const auto& finalist : finalists) {
     times[finalist.set()] = finalist.costs;
-    if (!family_of(job.problem).has_paths() || finalist.set() == job.baseline) continue;
+    if (!family_of(job.problem).has_paths()) continue;
     auto shapes = job.served(finalist.set(), job.domain.all());
     std::erase_if(shapes, [&](std::size_t i) {
       const auto& [rounds, samples, metrics, clock] = finalist.entrant.shapes[i];
       return value_or<std::int64_t>(metrics, scratch_metric, 0) == 0 ||
              !is_whole_call(job.domain.shapes[i].shape) ||
+             (finalist.set() == job.baseline && !job.domain.shapes[i].shape.contains("path")) ||
              std::ranges::count(finalist.losses, i) > 0;
     });
     if (shapes.empty()) continue;
