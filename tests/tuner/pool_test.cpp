@@ -254,10 +254,10 @@ TEST_CASE("The limits of a control group and its parents count, in either versio
 
 TEST_CASE("A brief shape whose runs were all stalled is timed again") {
   ScriptedPool scripted(1, GENERATE("GPU", "CPU"));
-  const auto first_ms = [&](const char* does, double plan_ms) {
+  const auto first_ms = [&](const char* does, double limit_ms) {
     auto request = scripted.request(does);
     request.shapes = {{{"n", 1}}, {{"n", 2}}};
-    request.plan = {.min_runs = 2, .max_runs = 2, .time_ms = plan_ms, .spot_checks = true};
+    request.plan = {.min_runs = 2, .max_runs = 2, .spot_check_ms = limit_ms};
     const auto trial = scripted.run(request);
     REQUIRE(trial.measurements.size() == 2);
     return median_ms(trial.measurements.front().samples);

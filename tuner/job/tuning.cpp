@@ -15,6 +15,9 @@ namespace {
 // The baseline's warm-up also brings the device up to speed.
 constexpr SamplingPlan baseline_plan{.max_runs = 50, .time_ms = 300, .warm_up_ms = 100};
 
+// Every trial is compared with the baseline's times, so more of them are worth another run.
+constexpr double baseline_spot_check_factor = 10;
+
 // Finalists have proved themselves, so their limits only have to catch a hang.
 constexpr double final_limit_factor = 10;
 
@@ -66,6 +69,7 @@ Trial Tuning::time_baseline() {
   auto request = job_.request(job_.baseline, job_.domain.all());
   request.compiles_anew = true;
   request.plan = job_.plan(baseline_plan);
+  request.plan.spot_check_ms *= baseline_spot_check_factor;
   request.limits = baseline_limits(job_.budget_s);
   auto trial = run_all(context_.runner, {request}).front();
   context_.store.add_trial(Purpose::baseline, trial, context_.runner.now());

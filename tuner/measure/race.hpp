@@ -27,7 +27,7 @@ struct RaceRules {
 
 // With several shapes each gets less time.
 inline constexpr SamplingPlan plan_for_many_shapes{
-    .settled_runs = 4, .max_runs = 10, .time_ms = 4, .warm_up_ms = 0.1, .spot_checks = true};
+    .settled_runs = 4, .max_runs = 10, .time_ms = 4, .warm_up_ms = 0.1, .spot_check_ms = 4};
 
 // One entrant at one shape.
 struct ShapeTiming {

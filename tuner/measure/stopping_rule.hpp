@@ -18,8 +18,10 @@ struct SamplingPlan {
   bool is_checked = true;  // else the output is neither reset nor read
   bool check_each_run = false;
   bool takes_turns = false;  // the shapes do, and so push each other's data out of the caches
-  bool spot_checks = false;  // brief shapes run once more at the end, to show up a stalled timing
   bool is_metered = false;   // after its timing; see energy.hpp
+
+  // A shape that is quicker than this runs once more after all others, to expose a stalled timing.
+  double spot_check_ms = 0;
 };
 
 class StoppingRule {

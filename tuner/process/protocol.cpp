@@ -12,7 +12,7 @@ namespace tuner {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Problem, kernel, precision, arguments, companions, attachments)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SamplingPlan, min_runs, settled_runs, max_runs, time_ms,
                                    warm_up_ms, cutoff_ms, is_checked, check_each_run, takes_turns,
-                                   spot_checks, is_metered)
+                                   is_metered, spot_check_ms)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, problem, configuration, shapes, checked_shapes,
                                    build_mode, compiles_anew, plan)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ObservedError, shape, largest)

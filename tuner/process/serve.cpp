@@ -162,16 +162,17 @@ class Attempt {
     for (std::size_t shape = 0; shape < request_.shapes.size() && trial_.status == Status::ok;
          ++shape)
       conclude(shape, sample(shape));
-    if (!request_.plan.spot_checks || trial_.status != Status::ok) return;
+    if (trial_.status != Status::ok) return;
     for (std::size_t shape = 0; shape < request_.shapes.size(); ++shape) spot_check(shape);
   }
 
   // Another worker that loads a program or its data stalls a GPU for milliseconds. All runs of a
-  // brief call can fall into that, and then they agree.
+  // brief call can fall into that, and then they agree. Or the only run was the first to touch some
+  // scratch memory.
   void spot_check(std::size_t shape) {
     auto& samples = trial_.measurements[shape].samples;
     const double first_ms = median_ms(samples);
-    if (first_ms > request_.plan.time_ms) return;
+    if (first_ms >= request_.plan.spot_check_ms) return;
     acquire_device();
     enter(Phase::running);
     if (first_ms < stalled_ratio * median_ms(std::array{run(shape)})) return;
