@@ -33,8 +33,9 @@ std::unique_ptr<Executor> make_family_executor(Precision precision,
 
 inline constexpr const char* kernel_key = "of";
 
-// A tuned Gemm is lent its scratch memory, as under `run`, unless its shape has this key. At a
-// guard, which names its path, so is the default one: else that saving would hide a set's loss.
+// A tuned Gemm keeps its scratch memory between calls, as under `run`, unless its shape has this
+// key. At a shape that names its path, such as a guard, the default parameters keep theirs too, so
+// that saved allocations cannot hide a slower kernel.
 inline constexpr const char* fresh_scratch_key = "fresh_scratch";
 
 // The milliseconds that one call of OverrideParameters takes.

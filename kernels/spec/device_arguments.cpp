@@ -133,6 +133,7 @@ Sample DeviceArguments::execute(const CompiledProgram& program,
                                 const std::vector<Dispatch>& dispatches) {
   for (std::size_t i = 0; i < slots_.size() && has_run_; ++i) {
     if (spec_.arguments[i].is_written) restore(i);
+    if (spec_.arguments[i].memory == Argument::Memory::scratch) slots_[i].buffer->fill_with_nan();
   }
   has_run_ = true;
   return launch(program, dispatches);

@@ -42,7 +42,7 @@ class DeviceArguments {
   void reset();
   void set_guards(std::size_t argument, std::span<const std::byte> pattern);
 
-  // Buffers that the kernel writes are restored first.
+  // Buffers that the kernel writes are restored first, and scratch memory is NaN again.
   Sample execute(const CompiledProgram& program, const std::vector<Dispatch>& dispatches);
 
   // After a run. `restored` has a '1' for each buffer through which one run could affect the next.

@@ -79,6 +79,8 @@ TEST_CASE_METHOD(GemmFinal, "At a guard, a set's allocations are held against th
   CHECK(choose().indirect == nullptr);
   plain_ms.at(defaults).front() = 14;
   CHECK(choose().indirect == &finalists[1]);
+  plain_ms.at(defaults).front() = HUGE_VAL;  // that timing failed
+  CHECK(choose().indirect == nullptr);
 }
 
 TEST_CASE_METHOD(GemmFinal, "A restricted set keeps the default threshold") {

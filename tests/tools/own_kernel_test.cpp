@@ -231,6 +231,20 @@ TEST_CASE_METHOD(OwnKernel, "SharedMemory follows the arguments of a kernel that
   CHECK(run("verify --set GROUP=16").status == 0);
 }
 
+TEST_CASE_METHOD(OwnKernel, "No run finds what the last one left in scratch memory") {
+  tuner::write_file(folder / "add.cl", R"(
+    __kernel void add(__global float* y, __global const float* x, __global float* seen) {
+      const int i = get_global_id(0);
+      y[i] += WAY && !isnan(seen[i]) ? 0 : x[i];
+      seen[i] = 1;
+    })");
+  kernel()["Arguments"].push_back(
+      {{"Name", "seen"}, {"Type", "float"}, {"MemoryType", "Scratch"}, {"Size", 1025}});
+  const auto tuned = json();
+  CHECK(tuned.at("evaluated") == 3);
+  CHECK(tuned.at("failed") == 0);
+}
+
 TEST_CASE_METHOD(OwnKernel, "A problem can have loops of launches, conditions and scratch memory") {
   tuner::write_file(folder / "add.cl", R"(
     __kernel void keep(__global float* kept, __global const float* x) {

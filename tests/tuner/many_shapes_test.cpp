@@ -217,6 +217,19 @@ TEST_CASE_METHOD(ManyShapes, "An objective takes the place of the time") {
   CHECK(tune().best.configuration == group_of(4096));
 }
 
+TEST_CASE_METHOD(ManyShapes,
+                 "A set that is slow at the first shape can still be an objective's best") {
+  job.problem.arguments[objective_argument] = "1 / time";
+  job.most_sets = 1;
+  job.parts = {whole_part(job, space, tests::strategy("exhaustive"))};
+  device = [&](const Configuration& set, std::int64_t n) {
+    if (set == group_of(4096)) return n == 1024 ? 5.0 : 50.0;
+    return set == job.baseline ? 1.0 : 1.2;
+  };
+  CHECK(tune().best.configuration == group_of(4096));
+  CHECK(std::ranges::count(store.searched, Status::cut_short, &Trial::status) == 0);
+}
+
 TEST_CASE_METHOD(ManyShapes, "A device that speeds up during the final makes no set a winner") {
   device = [speed = 1.0, last = Configuration()](const Configuration& set, std::int64_t) mutable {
     if (std::exchange(last, set) != set) speed *= 1.1;

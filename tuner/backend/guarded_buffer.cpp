@@ -26,9 +26,14 @@ void GuardedBuffer::read(std::size_t offset, std::span<std::byte> data) const {
 }
 
 void GuardedBuffer::poison() const {
-  constexpr auto unit = Backend::fill_unit;
-  backend_.fill(whole_, guard_bytes, (bytes_ + unit - 1) / unit * unit, nan_byte);
+  fill_with_nan();
   restore_guards();
+}
+
+void GuardedBuffer::fill_with_nan() const {
+  const auto rest = bytes_ % Backend::fill_unit;
+  if (bytes_ > rest) backend_.fill(whole_, guard_bytes, bytes_ - rest, nan_byte);
+  if (rest > 0) write(bytes_ - rest, std::vector(rest, nan_byte));
 }
 
 void GuardedBuffer::set_guards(std::span<const std::byte> pattern) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "tuner/measure/objective.hpp"
+
 namespace tuner {
 namespace {
 
@@ -34,6 +36,8 @@ Request SearchRequests::trial(const Aim& aim, const Point& point, const Progress
   if (shapes.empty()) return request;
 
   request.checked_shapes = job_.trial_checks(set);  // once is enough
+  // Its time at one shape does not tell what another objective comes to at the others.
+  if (job_.domain.size() > 1 && !Objective(job_.problem).is_time()) return request;
   if (job_.most_sets > 1 && progress.begun < part.uncut_trials) return request;
   const double limit_ms = cutoff_ms(aim, progress.leader, shapes.front());
   if (std::isfinite(limit_ms)) request.plan.cutoff_ms = leaderboard_.slowdown() * limit_ms;

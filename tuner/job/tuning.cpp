@@ -15,7 +15,7 @@ namespace {
 // The baseline's warm-up also brings the device up to speed.
 constexpr SamplingPlan baseline_plan{.max_runs = 50, .time_ms = 300, .warm_up_ms = 100};
 
-// Every trial is compared with the baseline's times, so more of them are worth another run.
+// Every trial is compared with the baseline, so its longer calls are spot-checked too.
 constexpr double baseline_spot_check_factor = 10;
 
 // Finalists have proved themselves, so their limits only have to catch a hang.

@@ -166,9 +166,9 @@ class Attempt {
     for (std::size_t shape = 0; shape < request_.shapes.size(); ++shape) spot_check(shape);
   }
 
-  // Another worker that loads a program or its data stalls a GPU for milliseconds. All runs of a
-  // brief call can fall into that, and then they agree. Or the only run was the first to touch some
-  // scratch memory.
+  // Times a brief shape again if one more run is much faster. Its runs may all have fallen into a
+  // stall that another worker caused, or its only run may have been the first to touch its scratch
+  // memory. Waiting for the device again costs less than holding it during the last check.
   void spot_check(std::size_t shape) {
     auto& samples = trial_.measurements[shape].samples;
     const double first_ms = median_ms(samples);

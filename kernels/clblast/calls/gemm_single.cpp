@@ -39,8 +39,11 @@ class Chooser {
     for (const auto i : job.domain.all()) {
       if (job.domain.shapes[i].weight > 0) calls_.push_back(i);
     }
-    const bool has_baseline = std::ranges::count(finalists, job.baseline, &Finalist::set) > 0;
-    own_ms_ = has_baseline ? plain_ms.at(job.baseline) : Costs(job.domain.size(), HUGE_VAL);
+    const auto baseline = std::ranges::find(finalists, job.baseline, &Finalist::set);
+    own_ms_ = baseline != finalists.end() ? baseline->costs : Costs(job.domain.size(), HUGE_VAL);
+    for (const auto i : baseline != finalists.end() ? job.domain.all() : Indices()) {
+      if (const double ms = plain_ms.at(job.baseline)[i]; std::isfinite(ms)) own_ms_[i] = ms;
+    }
     for (const auto path : {Path::direct, Path::indirect}) {
       auto& own = options_[path].emplace_back(Option{nullptr, own_ms_});
       for (const auto i : calls_) {

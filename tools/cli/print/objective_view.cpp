@@ -27,8 +27,8 @@ Table metric_rows(const TuningResult& result) {
 std::string gain_sentence(const app::Summary& summary) {
   const Objective objective(summary.subject.problem);
   if (objective.is_time() || !summary.gain()) return {};
-  return fmt::format("Gain in {}: {:.2f}×. The winner for time stays as it is.", objective.text(),
-                     *summary.gain());
+  return fmt::format("Gain in {}{}: {:.2f}×. The winner for time stays as it is.", objective.text(),
+                     summary.result.table ? " at this size" : "", *summary.gain());
 }
 
 void print_energy_front(const TuningResult& result) {
