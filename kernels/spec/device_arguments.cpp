@@ -1,5 +1,6 @@
 #include "kernels/spec/device_arguments.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -7,6 +8,14 @@
 #include "kernels/spec/launcher.hpp"
 
 namespace tuner::kernels::spec {
+namespace {
+
+// Queued runs hide a launch's latency and find their data in the cache. That saves less than this.
+bool has_skipped_work(double queued_ms, double single_ms) {
+  return queued_ms < 0.8 * single_ms - 0.01;
+}
+
+}  // namespace
 
 DeviceArguments::DeviceArguments(const Backend& backend, const KernelSpec& spec, Inputs inputs)
     : backend_(backend), spec_(spec), inputs_(std::move(inputs)), slots_(inputs_.size()) {
@@ -71,6 +80,8 @@ void DeviceArguments::fetch(std::size_t argument, const HostArgument& before,
 
 void DeviceArguments::adapt(const Configuration& configuration, bool is_promoted) {
   const std::size_t factor = is_promoted ? 2 : 1;
+  fastest_ms_ = HUGE_VAL;
+  reuses_scratch_ = false;
   values_.back().value = LocalMemory{factor * spec_.shared_bytes(configuration)};
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     const auto& argument = spec_.arguments[i];
@@ -129,28 +140,39 @@ Sample DeviceArguments::launch(const CompiledProgram& program,
   return launch_all(backend_, program, dispatches, values_);
 }
 
-Sample DeviceArguments::execute(const CompiledProgram& program,
-                                const std::vector<Dispatch>& dispatches) {
-  for (std::size_t i = 0; i < slots_.size() && has_run_; ++i) {
-    if (spec_.arguments[i].is_written) restore(i);
+void DeviceArguments::refill_scratch() const {
+  for (std::size_t i = 0; i < slots_.size(); ++i) {
     if (spec_.arguments[i].memory == Argument::Memory::scratch) slots_[i].buffer->fill_with_nan();
   }
-  has_run_ = true;
-  return launch(program, dispatches);
+}
+
+Sample DeviceArguments::execute(const CompiledProgram& program,
+                                const std::vector<Dispatch>& dispatches) {
+  if (std::exchange(has_run_, true)) {
+    for (std::size_t i = 0; i < slots_.size(); ++i) {
+      if (spec_.arguments[i].is_written) restore(i);
+    }
+    refill_scratch();
+  }
+  const auto sample = launch(program, dispatches);
+  fastest_ms_ = std::min(fastest_ms_, sample.device_ms);
+  return sample;
 }
 
 void DeviceArguments::repeat(const CompiledProgram& program,
                              const std::vector<Dispatch>& dispatches, int count,
                              const std::string& restored) {
-  const bool pauses = restored.find('1') != std::string::npos;
+  const int queued = reuses_scratch_ || restored.find('1') != std::string::npos ? 1 : count;
   std::vector<Dispatch> batch;
-  for (int run = 0; run < (pauses ? 1 : count); ++run)
+  for (int run = 0; run < queued; ++run)
     batch.insert(batch.end(), dispatches.begin(), dispatches.end());
-  for (int run = 0; run < (pauses ? count : 1); ++run) {
+  for (int run = 0; run < count; run += queued) {
     for (std::size_t i = 0; i < restored.size(); ++i) {
       if (restored[i] == '1') restore(i);
     }
-    launch(program, batch);
+    if (reuses_scratch_) refill_scratch();
+    const double each_ms = launch(program, batch).device_ms / queued;
+    if (scratch_bytes() > 0 && has_skipped_work(each_ms, fastest_ms_)) reuses_scratch_ = true;
   }
 }
 

@@ -46,7 +46,8 @@ class DeviceArguments {
   Sample execute(const CompiledProgram& program, const std::vector<Dispatch>& dispatches);
 
   // After a run. `restored` has a '1' for each buffer through which one run could affect the next.
-  // Without any, all runs are queued at once.
+  // Without any, all runs are queued at once. A meter would count the refilling of scratch memory,
+  // so that starts only once runs have turned out faster on what the last one left there.
   void repeat(const CompiledProgram& program, const std::vector<Dispatch>& dispatches, int count,
               const std::string& restored);
 
@@ -87,6 +88,7 @@ class DeviceArguments {
 
   void put(std::size_t argument, const HostArgument& host);
   void restore(std::size_t argument);
+  void refill_scratch() const;
   Sample launch(const CompiledProgram& program, const std::vector<Dispatch>& dispatches) const;
   [[nodiscard]] std::span<const std::byte> data_for(std::size_t argument,
                                                     const HostArgument& host) const;
@@ -100,6 +102,8 @@ class DeviceArguments {
   std::vector<Slot> slots_;
   std::vector<KernelArgument> values_;  // one for each argument, and then the shared memory
   bool has_run_ = false;
+  double fastest_ms_ = 0;        // of this configuration's single runs
+  bool reuses_scratch_ = false;  // whether it skips work unless scratch memory is refilled
   std::optional<std::string> stray_write_;
 };
 
