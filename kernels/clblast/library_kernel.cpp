@@ -6,6 +6,11 @@
 
 namespace tuner::kernels::clblast {
 
+std::int64_t size_in(const Configuration& set, const char* name) {
+  const auto* given = set.contains(name) ? std::get_if<std::int64_t>(&set.at(name)) : nullptr;
+  return given != nullptr ? *given : 1;
+}
+
 bool LibraryKernel::takes(const Problem& problem) const {
   const auto is_size_for = [](const auto& given, const auto& usual) {
     const auto* size = std::get_if<std::int64_t>(&given.second);

@@ -21,6 +21,9 @@ struct Sibling {
 
 constexpr bool is_not_half(Precision precision) { return precision != Precision::f16; }
 
+// A set from a file can be anything, so this is 1 unless the set has a whole number.
+std::int64_t size_in(const Configuration& set, const char* name);
+
 struct Description {
   KernelInfo info;
   std::string call;    // all of the timed call but its sizes

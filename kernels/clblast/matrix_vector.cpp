@@ -70,8 +70,24 @@ const Kernel& xgemv() {
   return kernel;
 }
 
+class XgemvFast final : public LibraryKernel {
+ public:
+  using LibraryKernel::LibraryKernel;
+
+  // The library requires whole tiles of m, but a transposed call launches n / WPT2 work-items.
+  [[nodiscard]] std::vector<Defect> defects(const Configuration& set) const override {
+    if (size_in(set, "WPT2") == 1) return {};
+    return {{"row-major transposed Gemv fails or is wrong at some sizes unless WPT2=1", {"gemv"}}};
+  }
+
+  [[nodiscard]] std::vector<Defect> new_defects(const Configuration& set,
+                                                const Configuration& defaults) const override {
+    return overlay(defaults, set) == defaults ? std::vector<Defect>() : defects(set);
+  }
+};
+
 const Kernel& xgemv_fast() {
-  static const LibraryKernel kernel(
+  static const XgemvFast kernel(
       gemv_description({.name = "xgemv_fast",
                         .summary = "The same, for columns whose length fits its tiles",
                         .table = "XgemvFast",
@@ -79,7 +95,7 @@ const Kernel& xgemv_fast() {
                        {.call = "routine=gemv",
                         .kernel = "XgemvFast",
                         .shapes = {"m=2048 n=256 pad=16 inc=2 beta=-1",
-                                   "m=512 n=512 layout=row trans_a=T", "m=7 n=13"}}));
+                                   "m=1024 n=2048 layout=row trans_a=T", "m=7 n=13"}}));
   return kernel;
 }
 

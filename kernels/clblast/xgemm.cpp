@@ -10,12 +10,6 @@
 namespace tuner::kernels::clblast {
 namespace {
 
-// A set from a file can be anything.
-std::int64_t size_in(const Configuration& set, const char* name) {
-  const auto* given = set.contains(name) ? std::get_if<std::int64_t>(&set.at(name)) : nullptr;
-  return given != nullptr ? *given : 1;
-}
-
 bool has_oblong_tile(const Configuration& set) {
   return size_in(set, "GEMMK") == 1 && size_in(set, "MWG") != size_in(set, "NWG");
 }

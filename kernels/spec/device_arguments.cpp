@@ -15,6 +15,12 @@ bool has_skipped_work(double queued_ms, double single_ms) {
   return queued_ms < 0.8 * single_ms - 0.01;
 }
 
+// Scratch memory starts with numbers like those beyond a buffer, since NaN hides in fmax and fmin.
+std::byte filling_like(const HostArgument& host, std::size_t argument) {
+  const bool is_nan = host.guard == host.layout.members.front().type.guard(argument);
+  return is_nan ? nan_byte : host.guard.back();
+}
+
 }  // namespace
 
 DeviceArguments::DeviceArguments(const Backend& backend, const KernelSpec& spec, Inputs inputs)
@@ -33,6 +39,7 @@ void DeviceArguments::put(std::size_t argument, const HostArgument& host) {
   if (slot.type) slot.data = converted(host.data, given.type, *slot.type);
   if (given.memory == Argument::Memory::scalar && given.own_values.empty())
     value = slot.type ? slot.data : host.data;
+  if (given.memory == Argument::Memory::scratch) slot.filling = filling_like(host, argument);
   if (given.memory != Argument::Memory::vector) return;
   const auto data = data_for(argument, host);
   if (given.image && !slot.image) value = slot.image.emplace(backend_, *given.image).inner();
@@ -42,6 +49,10 @@ void DeviceArguments::put(std::size_t argument, const HostArgument& host) {
   } else {
     value = slot.buffer.emplace(backend_, data, guard_for(argument, host.guard)).inner();
   }
+}
+
+void DeviceArguments::put_all(const Inputs& inputs) {
+  for (std::size_t i = 0; i < slots_.size(); ++i) put(i, inputs[i]);
 }
 
 std::span<const std::byte> DeviceArguments::data_for(std::size_t argument,
@@ -111,8 +122,9 @@ void DeviceArguments::reset() {
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     const auto& argument = spec_.arguments[i];
     if (argument.is_written) set_guards(i, inputs_[i].guard);
-    if (argument.memory == Argument::Memory::scratch) slots_[i].buffer->poison();
+    if (argument.memory == Argument::Memory::scratch) slots_[i].buffer->restore_guards();
   }
+  refill_scratch();
 }
 
 void DeviceArguments::set_guards(std::size_t argument, std::span<const std::byte> pattern) {
@@ -142,7 +154,8 @@ Sample DeviceArguments::launch(const CompiledProgram& program,
 
 void DeviceArguments::refill_scratch() const {
   for (std::size_t i = 0; i < slots_.size(); ++i) {
-    if (spec_.arguments[i].memory == Argument::Memory::scratch) slots_[i].buffer->fill_with_nan();
+    if (spec_.arguments[i].memory == Argument::Memory::scratch)
+      slots_[i].buffer->fill(slots_[i].filling);
   }
 }
 
@@ -157,6 +170,15 @@ Sample DeviceArguments::execute(const CompiledProgram& program,
   const auto sample = launch(program, dispatches);
   fastest_ms_ = std::min(fastest_ms_, sample.device_ms);
   return sample;
+}
+
+Sample DeviceArguments::execute_after(const Inputs& other, const CompiledProgram& program,
+                                      const std::vector<Dispatch>& dispatches) {
+  put_all(other);
+  launch(program, dispatches);
+  put_all(inputs_);
+  has_run_ = true;
+  return launch(program, dispatches);
 }
 
 void DeviceArguments::repeat(const CompiledProgram& program,
@@ -180,7 +202,8 @@ RunOutputs DeviceArguments::execute_on(Inputs other, const CompiledProgram& prog
                                        const std::vector<Dispatch>& dispatches,
                                        const WithDevice& with_device) {
   reset();
-  for (std::size_t i = 0; i < slots_.size(); ++i) put(i, other[i]);
+  put_all(other);
+  refill_scratch();
   with_device([&] { launch(program, dispatches); });
   RunOutputs outputs;
   for (std::size_t i = 0; i < slots_.size(); ++i) {

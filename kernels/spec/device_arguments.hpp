@@ -42,8 +42,12 @@ class DeviceArguments {
   void reset();
   void set_guards(std::size_t argument, std::span<const std::byte> pattern);
 
-  // Buffers that the kernel writes are restored first, and scratch memory is NaN again.
+  // Buffers that the kernel writes are restored first, and scratch memory is poisoned again.
   Sample execute(const CompiledProgram& program, const std::vector<Dispatch>& dispatches);
+
+  // After reset(). It finds in scratch memory what a run on other inputs has left, as in a program.
+  Sample execute_after(const Inputs& other, const CompiledProgram& program,
+                       const std::vector<Dispatch>& dispatches);
 
   // After a run. `restored` has a '1' for each buffer through which one run could affect the next.
   // Without any, all runs are queued at once. A meter would count the refilling of scratch memory,
@@ -80,6 +84,7 @@ class DeviceArguments {
     std::optional<GuardedImage> image;    // in its place
     Buffer pristine;                      // of one that the kernel writes, from its second run on
     std::string collected;                // of one that is compared
+    std::byte filling = nan_byte;         // of scratch memory
 
     // Where the configuration's numbers are of another type than the inputs'.
     std::optional<ElementType> type;
@@ -87,6 +92,7 @@ class DeviceArguments {
   };
 
   void put(std::size_t argument, const HostArgument& host);
+  void put_all(const Inputs& inputs);
   void restore(std::size_t argument);
   void refill_scratch() const;
   Sample launch(const CompiledProgram& program, const std::vector<Dispatch>& dispatches) const;

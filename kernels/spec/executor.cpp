@@ -119,8 +119,12 @@ class SpecExecutor final : public Executor {
 
   Sample run(std::size_t shape) override {
     return on_device([&] {
-      continue_inputs(*cases_[shape]);
-      return cases_[shape]->data->execute(program_, dispatches_);
+      auto& item = *cases_[shape];
+      continue_inputs(item);
+      if (!item.set.finds_used_scratch() || item.data->scratch_bytes() == 0)
+        return item.data->execute(program_, dispatches_);
+      return item.data->execute_after(make_inputs(arguments_, file_inputs_, item.set, 1), program_,
+                                      dispatches_);
     });
   }
 

@@ -111,6 +111,18 @@ std::string ragged_launch(const std::vector<KernelSpec>& specs, bool of_all) {
   return {};
 }
 
+// The sets that stand in for the defaults at sizes where those break a condition.
+std::string substitute_references(const std::vector<KernelSpec>& specs) {
+  Configuration usual;
+  for (const auto& [name, values] : specs.front().parameters.in_order())
+    usual[name] = values.front();
+  std::string text;
+  for (const auto& each : specs) {
+    if (const auto first = each.parameters.first(1).at(0); first != usual) text += to_text(first);
+  }
+  return text;
+}
+
 }  // namespace
 
 bool is_source(const Problem& problem) {
@@ -148,6 +160,7 @@ UserKernel::UserKernel(std::vector<KernelSpec> specs, const ArgumentData& data,
   if (has_names) {
     for (const auto& [name, values] : parameters.in_order())
       identity += " " + name + to_text(values.front());
+    if (!spec().has_reference_data()) identity += substitute_references(specs_);
   } else {
     if (!spec().has_reference_data()) identity += to_text(parameters.first(1).at(0));
     for (const auto& size : parameters.problem_size.value_or(std::vector<Value>()))

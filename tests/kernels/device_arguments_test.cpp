@@ -12,15 +12,16 @@ using namespace tests;
 using namespace tuner;
 using namespace tuner::kernels::spec;
 
-TEST_CASE_METHOD(OwnKernel, "Metered runs cannot skip work by what is left in scratch memory") {
+TEST_CASE_METHOD(OwnKernel,
+                 "Timed and metered runs cannot skip work by what is left in scratch memory") {
   write_file(folder / "add.cl", R"(
     __kernel void add(__global float* y, __global const float* x, __global float* kept) {
       const int i = get_global_id(0);
-      if (!isnan(kept[i])) return;
+      if (kept[i] == 2) return;
       float sum = x[i];
       for (int step = 0; step < 2000; ++step) sum = cos(sum);
-      kept[i] = sum;
-      y[i] += 1;
+      kept[i] = 2;
+      y[i] += sum < 2;
     })");
   kernel()["Arguments"].push_back(
       {{"Name", "kept"}, {"Type", "float"}, {"MemoryType", "Scratch"}, {"Size", 1024}});
@@ -43,6 +44,8 @@ TEST_CASE_METHOD(OwnKernel, "Metered runs cannot skip work by what is left in sc
 
   arguments.adapt(set, false);
   arguments.execute(program, dispatches);
+  arguments.execute(program, dispatches);  // which restores y
+  CHECK(whole_runs() == 1);
   arguments.repeat(program, dispatches, 20, "000");  // as the meter settles
   CHECK(whole_runs() == 1);
   arguments.repeat(program, dispatches, 5, "000");

@@ -94,3 +94,20 @@ TEST_CASE("The stock spaces have the stock tuners' sizes") {
   const Problem problem{name, Precision::f32, kernels::find_kernel(name).info().default_arguments};
   CHECK(kernels::load_space(problem, "stock", nullptr, {})->sizes().distinct.count == size);
 }
+
+TEST_CASE("XgemvFast with WPT2 above 1 fails in a row-major transposed call, and cannot win") {
+  const auto& kernel = kernels::find_kernel("xgemv_fast");
+  const auto device = tests::first_device();
+  const Problem problem{kernel.name(), Precision::f32, parse_assignments("m=64 n=64")};
+  app::Session session(tests::context(), {device, problem, 1});
+  const auto status_of = [&](const Configuration& set) {
+    const auto shape = parse_assignments("m=64 n=68 layout=row trans_a=T");
+    return run_all(session.pool(), {{problem, set, {shape}}}).front().status;
+  };
+  const auto sound = parse_assignments("VW2=1 WGS2=4 WPT2=1");
+  const auto faulty = parse_assignments(GENERATE("VW2=1 WGS2=4 WPT2=8", "VW2=1 WGS2=4 WPT2=2"));
+  CHECK(status_of(sound) == Status::ok);
+  CHECK(is_failure(status_of(faulty)));
+  CHECK(kernel.plan(problem, device, faulty).exclusion(sound).empty());
+  CHECK_THAT(kernel.plan(problem, device, sound).exclusion(faulty), has("WPT2=1"));
+}

@@ -231,18 +231,22 @@ TEST_CASE_METHOD(OwnKernel, "SharedMemory follows the arguments of a kernel that
   CHECK(run("verify --set GROUP=16").status == 0);
 }
 
-TEST_CASE_METHOD(OwnKernel, "No run finds what the last one left in scratch memory") {
+TEST_CASE_METHOD(OwnKernel, "A set that relies on what scratch memory holds at first is wrong") {
+  const std::string use = GENERATE("fmax(kept[i], x[i])", "fmin(kept[i], x[i])",
+                                   "kept[1024 + i] == 1 ? kept[i] : x[i]");
   tuner::write_file(folder / "add.cl", R"(
-    __kernel void add(__global float* y, __global const float* x, __global float* seen) {
+    __kernel void add(__global float* y, __global const float* x, __global float* kept) {
       const int i = get_global_id(0);
-      y[i] += WAY && !isnan(seen[i]) ? 0 : x[i];
-      seen[i] = 1;
+      kept[i] = WAY ? )" + use + R"( : x[i];
+      kept[1024 + i] = 1;
+      y[i] += kept[i];
     })");
   kernel()["Arguments"].push_back(
-      {{"Name", "seen"}, {"Type", "float"}, {"MemoryType", "Scratch"}, {"Size", 1025}});
-  const auto tuned = json();
-  CHECK(tuned.at("evaluated") == 3);
-  CHECK(tuned.at("failed") == 0);
+      {{"Name", "kept"}, {"Type", "float"}, {"MemoryType", "Scratch"}, {"Size", 2049}});
+  CHECK(run("verify --set WAY=0 --set GROUP=16").status == 0);
+  const auto outcome = run("verify --set WAY=1");
+  CHECK(outcome.status == 1);
+  CHECK_THAT(outcome.out + outcome.err, has("y["));
 }
 
 TEST_CASE_METHOD(OwnKernel, "A problem can have loops of launches, conditions and scratch memory") {

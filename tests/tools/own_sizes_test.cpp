@@ -49,7 +49,7 @@ std::string slow_unless(const std::string& condition, int steps = 4000) {
 
 constexpr const char* print_options = R"(
   const add_entry* entry = add_select(sizes);
-  printf("%s;", entry ? entry->build_options : "none");)";
+  printf("%s;", entry && entry->build_options ? entry->build_options : "none");)";
 
 }  // namespace
 
@@ -180,4 +180,28 @@ TEST_CASE_METHOD(SizedKernel, "Sizes that make no sense are refused by name") {
   const auto outcome = run(std::string("tune ") + flags);
   CHECK(outcome.status == 2);
   CHECK_THAT(outcome.err, has(complaint));
+}
+
+TEST_CASE_METHOD(SizedKernel, "An entry has its own compiler options") {
+  parameters()[0] = Json::parse(R"({"Name": "FLAGS", "Type": "string",
+                                    "Values": ["-DWAY=0 -w", "-DWAY=1 -w"], "Default": "-DWAY=0 -w"})");
+  const bool is_macro = GENERATE(true, false);
+  parameters()[0]["Define"] = is_macro;
+  kernel()["CompilerOptions"] = {"FLAGS"};
+  write_source(slow_unless("WAY == 1") + "y[i] += x[i];");
+  REQUIRE(run("tune").status == 0);
+  CHECK(host_output(R"(printf("%s;", add_select(sizes)->compiler_options);)", {1024, 8}) ==
+        "-DWAY=1 -w;-DWAY=0 -w;");
+  CHECK_THAT(host_output(print_options, {1024}), has(is_macro ? "none" : "-DWAY=1 -w -DADD_ENTRY"));
+}
+
+TEST_CASE_METHOD(SizedKernel,
+                 "Verdicts are not reused once another set stands in for the defaults") {
+  const auto source_with = [&](const std::string& condition) {
+    problem["ConfigurationSpace"]["Conditions"] = {{{"Expression", condition}}};
+    return json().at("problem").at("source");
+  };
+  const auto first = source_with("WAY != 0 or n == 1024");
+  CHECK(source_with("WAY >= 1 or n == 1024") == first);
+  CHECK(source_with("WAY == 2 or n == 1024") != first);
 }

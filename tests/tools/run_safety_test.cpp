@@ -48,6 +48,22 @@ TEST_CASE_METHOD(Running, "A stored set that is known to be wrong is not applied
   CHECK(outcome.out.starts_with("XgemmDirect"));
 }
 
+TEST_CASE_METHOD(Running,
+                 "A stored set of Gemv's that drops outputs is neither applied nor exported") {
+  namespace clblast = tuner::kernels::clblast;
+  const auto set = parse_assignments("VW2=8 WGS2=4 WPT2=8");
+  store("xgemv_fast", "m=2048 n=2048", set);
+  const auto own = clblast::default_parameters(device, precision, "XgemvFast");
+  store_table("gemv", {.defaults = clblast::with_table({}, "XgemvFast", own),
+                       .sets = {clblast::with_table({}, "XgemvFast", set)},
+                       .single_serves = {"gemv"},
+                       .calls = {{call("gemv m=64 n=64"), 1, 0, 30, {1}, {1}}}});
+  CHECK_THAT(user("gemm=64,64,64").err,
+             has("kept xgemv_fast") && has("kept xgemv for") && has("WPT2=1"));
+  const auto files = run("export --format clblast --output", {folder / "files"});
+  CHECK_THAT(files.err, has("Left out") && has("WPT2=1"));
+}
+
 TEST_CASE_METHOD(Running, "A buffer that is sized for a tuned shape serves an untuned one") {
   store_table("gemm", {.defaults = gemm_set(1, default_threshold),
                        .sets = {gemm_set(2, tuner::kernels::clblast::always_direct)},

@@ -26,14 +26,14 @@ void GuardedBuffer::read(std::size_t offset, std::span<std::byte> data) const {
 }
 
 void GuardedBuffer::poison() const {
-  fill_with_nan();
+  fill(nan_byte);
   restore_guards();
 }
 
-void GuardedBuffer::fill_with_nan() const {
+void GuardedBuffer::fill(std::byte value) const {
   const auto rest = bytes_ % Backend::fill_unit;
-  if (bytes_ > rest) backend_.fill(whole_, guard_bytes, bytes_ - rest, nan_byte);
-  if (rest > 0) write(bytes_ - rest, std::vector(rest, nan_byte));
+  if (bytes_ > rest) backend_.fill(whole_, guard_bytes, bytes_ - rest, value);
+  if (rest > 0) write(bytes_ - rest, std::vector(rest, value));
 }
 
 void GuardedBuffer::set_guards(std::span<const std::byte> pattern) {

@@ -29,8 +29,8 @@ class GuardedBuffer {
 
   void write(std::size_t offset, std::span<const std::byte> data) const;
   void read(std::size_t offset, std::span<std::byte> data) const;
-  void poison() const;         // fills it with NaN, and restores the guard zones
-  void fill_with_nan() const;  // leaves the guard zones as they are
+  void poison() const;               // fills it with NaN, and restores the guard zones
+  void fill(std::byte value) const;  // leaves the guard zones as they are
   void set_guards(std::span<const std::byte> pattern);
   void restore_guards() const;
 

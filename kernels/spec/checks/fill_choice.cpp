@@ -134,8 +134,8 @@ class FillChooser {
     const bool has_passed = passes(chosen_);
     warnings_.push_back(
         has_passed
-            ? "The reference's output depends on what lies beyond a buffer, so a candidate's may "
-              "too."
+            ? "The reference's output depends on what lies beyond a buffer or in fresh scratch "
+              "memory, so a candidate's may too."
             : fmt::format("Candidates are checked only on the file's inputs, since the reference "
                           "fails on all others ({}: {}).",
                           to_text(last_.status), last_.cause));

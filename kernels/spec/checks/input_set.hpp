@@ -65,6 +65,10 @@ struct InputSet {
   [[nodiscard]] bool is_whole() const {
     return values == Values::whole || values == Values::positive_whole;
   }
+  [[nodiscard]] bool finds_used_scratch() const {
+    return values == Values::random && build == Build::plain && has_huge_guards && !goes_on &&
+           !is_reference;
+  }
   [[nodiscard]] std::string description() const;  // "random inputs with some zeros"
   [[nodiscard]] std::string attachment() const;   // that holds the reference's outputs
   static std::vector<std::string> all_attachments();

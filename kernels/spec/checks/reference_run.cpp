@@ -348,9 +348,10 @@ class ExpectationBuilder {
       if (const auto again = difference_from(reference_.run(inputs())))
         throw CandidateFailure(Status::wrong_result, unrepeatable_cause + *again);
     }
-    throw CandidateFailure(
-        Status::wrong_result,
-        "its output depends on what lies beyond a buffer, or on a race: " + *difference);
+    throw CandidateFailure(Status::wrong_result,
+                           "its output depends on what lies beyond a buffer or in fresh scratch "
+                           "memory, or on a race: " +
+                               *difference);
   }
 
   void assess_plain_run() {

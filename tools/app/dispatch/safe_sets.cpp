@@ -104,6 +104,10 @@ std::string known_fault(const db::StoredTable& stored) {
       if (!tables.contains(table) || tables[table] == own[table]) continue;
       if (auto rule = rule_broken_by(*kernel, problem.precision, tables[table]); !rule.empty())
         return rule;
+      if (table == "Xgemm") continue;  // its defects depend on the routines
+      for (const auto& defect : kernel->defects(tables[table])) {
+        if (defect.in_every_release()) return defect.text;
+      }
     }
     if (!family.has_paths()) continue;
     const auto routines = routines_on_indirect_path(stored, index);

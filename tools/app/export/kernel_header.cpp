@@ -177,7 +177,7 @@ std::string header_for(const db::Winner& winner, const spec::UserKernel& kernel)
   macros.define("CHECKED_SIZES", c_literal(checked_sizes(kernel.specs())));
   has_sizes ? macros.define_formulas() : macros.define_numbers();
   macros.define("COMPILER_OPTIONS", c_literal(first.options(program, set)));
-  if (const auto options = build_options(first, definitions); options && varying.empty()) {
+  if (const auto options = build_options(first, set, definitions); options && varying.empty()) {
     macros.text +=
         "/* Those options and the parameters, for a kernel that does not include this file. */\n";
     macros.define("BUILD_OPTIONS", c_literal(*options));

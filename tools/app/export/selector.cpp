@@ -129,25 +129,26 @@ class SetCode {
   std::vector<std::string> counters_;
 };
 
-std::string entry_row(const spec::KernelSpec& at, NamedValues definitions, std::size_t set,
+std::string entry_row(const spec::KernelSpec& at, const Configuration& set, std::size_t number,
                       bool is_checked) {
   std::vector<std::string> sizes;
   for (const auto& [name, value] : at.parameters.sizes)
     sizes.push_back(is_checked ? to_text(value) : "0");
+  auto definitions = at.definitions(at.program, set);
   definitions[entry_marker(at.program)] = 1;
-  const auto options = build_options(at, definitions);
-  return fmt::format("    {{{{{}}}, {:d}, {}, {}, {}}},\n", join(sizes), is_checked, set,
+  const auto options = build_options(at, set, definitions);
+  return fmt::format("    {{{{{}}}, {:d}, {}, {}, {}, {}}},\n", join(sizes), is_checked, number,
                      c_literal(definitions_for_build(at, definitions)),
-                     options ? c_literal(*options) : "0");
+                     c_literal(at.options(at.program, set)), options ? c_literal(*options) : "0");
 }
 
 // The file's defaults, unless they have failed or their program depends on the sizes.
-std::optional<NamedValues> default_definitions(const spec::KernelSpec& first,
-                                               const DispatchTable& table) {
-  const auto set = first.parameters.spell(table.defaults);
+std::optional<Configuration> set_for_other_sizes(const spec::KernelSpec& first,
+                                                 const DispatchTable& table) {
+  auto set = first.parameters.spell(table.defaults);
   if (table.calls.front().default_ms <= 0 || set != first.parameters.defaults())
     return std::nullopt;
-  auto definitions = first.definitions(first.program, set);
+  const auto definitions = first.definitions(first.program, set);
   for (std::size_t i = 0; i < spec::axis_names.size(); ++i) {
     const auto name = lower_case(spec::axis_names.at(i));
     const auto local = first.parameters.formula(first.program.launch.local(i).text(), &set);
@@ -155,7 +156,7 @@ std::optional<NamedValues> default_definitions(const spec::KernelSpec& first,
         (definitions.contains("block_size_" + name) && !local.variables().empty()))
       return std::nullopt;
   }
-  return definitions;
+  return set;
 }
 
 }  // namespace
@@ -176,9 +177,9 @@ std::string definitions_for_build(const spec::KernelSpec& spec, const NamedValue
   return constants + spec::definition_lines(definitions);
 }
 
-std::optional<std::string> build_options(const spec::KernelSpec& spec,
+std::optional<std::string> build_options(const spec::KernelSpec& spec, const Configuration& set,
                                          const NamedValues& definitions) {
-  auto options = spec.options(spec.program, definitions);
+  auto options = spec.options(spec.program, set);
   for (const auto& [name, value] : definitions) {
     const auto text = spec::token_text(value);
     if (text.find_first_of(" \"'\\") != std::string::npos) return std::nullopt;
@@ -226,12 +227,10 @@ std::string selector_code(const std::vector<spec::KernelSpec>& specs, const Disp
     const auto set = at.parameters.spell(table.set_at(call->set));
     if (at.parameters.broken_condition(set) != nullptr)
       throw JobError("a stored set no longer meets the file's Conditions; tune again");
-    entries += entry_row(at, at.definitions(at.program, set), number_of(set), true);
+    entries += entry_row(at, set, number_of(set), true);
   }
-  const auto defaults = default_definitions(first, table);
-  if (defaults)
-    entries +=
-        entry_row(first, *defaults, number_of(first.parameters.spell(table.defaults)), false);
+  const auto defaults = set_for_other_sizes(first, table);
+  if (defaults) entries += entry_row(first, *defaults, number_of(*defaults), false);
 
   std::string fields;
   for (const auto& [name, value] : first.parameters.sizes) fields += "  size_t " + name + ";\n";

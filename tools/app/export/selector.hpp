@@ -15,7 +15,7 @@ inline std::string entry_marker(const kernels::spec::Program& program) {
 
 // None if a value cannot be an option, as drivers split those at spaces.
 std::optional<std::string> build_options(const kernels::spec::KernelSpec& spec,
-                                         const NamedValues& definitions);
+                                         const Configuration& set, const NamedValues& definitions);
 
 // C for the host. There is a spec for each set of sizes. Throws JobError if the table no longer
 // suits them.
