@@ -169,6 +169,22 @@ TEST_CASE_METHOD(ManyShapes,
     CHECK(table.set_at(call.set) == group_of(integer(call.shape, "n") < long_vector ? 128 : 2048));
 }
 
+TEST_CASE_METHOD(ManyShapes, "A set does not lose by its timing at a shape where its like do not") {
+  const auto set = [](std::int64_t a, std::int64_t b) {
+    return Configuration{{"a.WGS", a}, {"b.WGS", b}};
+  };
+  job.baseline = set(1, 1);
+  job.must_not_lose = job.domain.all();
+  job.parts = {{.prefix = "a.", .shapes = {0, 1, 2}}, {.prefix = "b.", .shapes = {3, 4, 5}}};
+  device = [&](const Configuration& timed, std::int64_t n) {
+    if (timed == set(2, 2) && n == 1024) return 2.0;  // in an unlucky process
+    return n > 32768 ? 1.0
+                     : 1.0 / static_cast<double>(integer(timed, n < 8192 ? "a.WGS" : "b.WGS"));
+  };
+  const auto outcome = hold_final(context(), job, {set(2, 1), set(2, 2), job.baseline}, {120, 4});
+  CHECK(outcome.winner.value().configuration == set(2, 2));
+}
+
 TEST_CASE_METHOD(ManyShapes, "The parts of a job are searched apart and win together") {
   job.baseline = {{"First.WGS", 128}, {"Second.WGS", 128}};
   job.most_sets = 1;

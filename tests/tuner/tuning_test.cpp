@@ -138,6 +138,7 @@ TEST_CASE_METHOD(Bench, "A sibling routine counts only if the current set gets i
 
 TEST_CASE_METHOD(Bench, "A barred set neither enters the final nor cuts the others short") {
   exclusion = [](const Configuration& set) { return integer(set, "ID") <= 20 ? "a fault" : ""; };
+  job.extra_finalists = {{{"ID", 7}}};  // as an earlier winner is
   runner.device = [](const SimulatedRun& run) {
     return took(id_of(run) > 0 && id_of(run) <= 20 ? 0.1 : true_ms(run));
   };

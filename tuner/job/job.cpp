@@ -20,16 +20,22 @@ Configuration Job::set_of(const Part& part, const Configuration& values) const {
   return set;
 }
 
-bool Job::is_baseline_at(const Configuration& set, std::size_t shape) const {
+bool Job::is_alike_at(const Configuration& set, const Configuration& other,
+                      std::size_t shape) const {
   return std::ranges::all_of(set, [&](const auto& parameter) {
     const auto is_elsewhere = [&](const Part& part) {
       return parameter.first.starts_with(part.prefix) &&
              std::ranges::count(part.shapes, shape) == 0;
     };
-    const auto usual = baseline.find(parameter.first);
-    return (usual != baseline.end() && usual->second == parameter.second) ||
+    const auto usual = other.find(parameter.first);
+    return (usual != other.end() && usual->second == parameter.second) ||
            std::ranges::any_of(parts, is_elsewhere);
   });
+}
+
+bool Job::is_excluded(const Configuration& set) const {
+  return std::ranges::any_of(
+      parts, [&](const Part& part) { return !part.exclusion(values_in(set, part)).empty(); });
 }
 
 Indices Job::served(const Configuration& set, Indices shapes) const {

@@ -142,8 +142,11 @@ struct Job {
   // The whole set that a trial of these values of a part has.
   [[nodiscard]] Configuration set_of(const Part& part, const Configuration& values) const;
 
-  // Whether the set differs from the baseline only in parts that do not affect the shape.
-  [[nodiscard]] bool is_baseline_at(const Configuration& set, std::size_t shape) const;
+  // Whether the sets differ only in parts that do not affect the shape.
+  [[nodiscard]] bool is_alike_at(const Configuration& set, const Configuration& other,
+                                 std::size_t shape) const;
+
+  [[nodiscard]] bool is_excluded(const Configuration& set) const;  // by any part
 
   // For the shapes among these that the set can serve.
   [[nodiscard]] Indices served(const Configuration& set, Indices shapes) const;

@@ -40,16 +40,30 @@ double with_doubt(const Job& job, const Finalist& finalist, std::size_t i) {
   const bool is_whole_call = job.domain.size() > 1 && Objective(job.problem).is_time() &&
                              finalist.entrant.shapes[i].clock == Clock::host;
   const double cost = finalist.costs[i];
-  return is_whole_call && !job.is_baseline_at(finalist.set(), i) ? cost + process_jitter_ms(cost)
-                                                                 : cost;
+  return is_whole_call && !job.is_alike_at(finalist.set(), job.baseline, i)
+             ? cost + process_jitter_ms(cost)
+             : cost;
 }
 
-// Where its parameters have no effect, any difference from the baseline is noise.
-void share_timings(const Job& job, Finalist& finalist, const Finalist& baseline) {
-  for (const auto i : job.domain.all()) {
-    if (!job.is_baseline_at(finalist.set(), i)) continue;
-    finalist.entrant.shapes[i] = baseline.entrant.shapes[i];
-    finalist.costs[i] = baseline.costs[i];
+// Sets that are alike at a shape differ there only by noise. They all get the baseline's timing if
+// that is among them, and else their middle one.
+void share_timings(const Job& job, std::vector<Finalist>& finalists, std::size_t i) {
+  for (const auto& finalist : finalists) {
+    std::vector<Finalist*> alike;
+    for (auto& other : finalists) {
+      if (job.is_alike_at(other.set(), finalist.set(), i)) alike.push_back(&other);
+    }
+    auto source = std::ranges::find(alike, job.baseline, &Finalist::set);
+    if (source == alike.end()) {
+      std::erase_if(alike, [&](const Finalist* each) { return each->costs[i] == HUGE_VAL; });
+      if (alike.empty()) continue;
+      std::ranges::sort(alike, {}, [&](const Finalist* each) { return each->costs[i]; });
+      source = alike.begin() + (std::ssize(alike) - 1) / 2;
+    }
+    for (auto* each : alike) {
+      each->entrant.shapes[i] = (*source)->entrant.shapes[i];
+      each->costs[i] = (*source)->costs[i];
+    }
   }
 }
 
@@ -73,8 +87,8 @@ void compare_with_baseline(const Job& job, std::vector<Finalist>& finalists) {
     return is_clearly_less(own, rounds) ||
            median(rounds) > loss_despite_best_round * median(own) + slack;
   };
+  for (const auto i : job.domain.all()) share_timings(job, finalists, i);
   for (auto& finalist : finalists) {
-    if (baseline != nullptr) share_timings(job, finalist, *baseline);
     for (const auto i : job.domain.all()) {
       const auto& ours = finalist.entrant.shapes[i].rounds;
       const auto* own = baseline != nullptr ? &baseline->entrant.shapes[i].rounds : nullptr;

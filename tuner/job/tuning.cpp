@@ -177,8 +177,9 @@ TuningResult Tuning::conclude(double deadline_s) {
   result_.tally = search_.tally();
   const double give_up_s = std::max(deadline_s, runner.now()) + job_.budget_s.value_or(0) + grace_s;
   std::set extras(job_.extra_finalists.begin(), job_.extra_finalists.end());
-  extras.insert({job_.baseline, verified_leader_.value_or(job_.baseline),
-                 context_.store.earlier_winner().value_or(job_.baseline)});
+  extras.insert(context_.store.earlier_winner().value_or(job_.baseline));
+  std::erase_if(extras, [&](const Configuration& set) { return job_.is_excluded(set); });
+  extras.insert({job_.baseline, verified_leader_.value_or(job_.baseline)});
   Finalists finalists(job_, search_.leaderboard(), pace_, extras);
   extras.erase(job_.baseline);
   const auto& closing = pace_.closing();

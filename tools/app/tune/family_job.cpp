@@ -5,6 +5,7 @@
 
 #include "kernels/catalogue.hpp"
 #include "kernels/clblast/executor.hpp"
+#include "tools/app/dispatch/safe_sets.hpp"
 #include "tools/app/selection.hpp"
 
 namespace tuner::app {
@@ -27,15 +28,19 @@ Job FamilyJob::begin_job(const std::vector<std::string>& kernels_of_base) {
     for (const auto& winner : db::winners(shared_.database(), name)) {
       if (!winner.verified || !winner.spread || winner.source || !winner.subject.is_same_as(here))
         continue;
-      job.base = kernels::clblast::with_table(job.base, kernels::find_kernel(name).info().table,
-                                              winner.standing.configuration);
+      const auto& kernel = kernels::find_kernel(name);
+      const auto& set = winner.standing.configuration;
+      const auto own = kernels::clblast::by_table(installation.current)[kernel.info().table];
+      if (std::ranges::none_of(kernel.new_defects(set, own), &kernels::Defect::in_every_release))
+        job.base = kernels::clblast::with_table(job.base, kernel.info().table, set);
     }
   }
   earlier_ = db::dispatch_tables(shared_.database());
   std::erase_if(earlier_, [&](const db::StoredTable& stored) {
     const auto& problem = stored.subject.problem;
     return !belongs_to(stored, device_) || problem.precision != problem_.precision ||
-           problem.arguments.at("family") != Value(family_.name) || !unknown_part(stored).empty();
+           problem.arguments.at("family") != Value(family_.name) || !unknown_part(stored).empty() ||
+           !known_fault(stored).empty();
   });
   return job;
 }
