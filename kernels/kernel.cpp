@@ -14,6 +14,13 @@ Footprint footprint_of(const std::vector<double>& buffers, Precision precision) 
           .is_addressable = largest <= std::numeric_limits<int>::max()};
 }
 
+std::vector<Defect> Kernel::lasting_defects(const Configuration& set,
+                                            const Configuration& defaults) const {
+  auto found = new_defects(set, defaults);
+  std::erase_if(found, [](const Defect& defect) { return !defect.in_every_release(); });
+  return found;
+}
+
 Shape Kernel::arguments(const Shape& sizes) const {
   auto all = info().default_arguments;
   for (auto& [name, value] : all) {

@@ -179,6 +179,10 @@ class Kernel {
     return defects(set);
   }
 
+  // Those of its new defects that no release has mended.
+  [[nodiscard]] std::vector<Defect> lasting_defects(const Configuration& set,
+                                                    const Configuration& defaults) const;
+
   // CLBlast's GemmStridedBatched is wrong for some calls, and the parameters decide for which. A
   // set that meets these conditions, written as a space's, breaks no call that the defaults get
   // right. Code that applies a set without knowing the calls must keep to them.

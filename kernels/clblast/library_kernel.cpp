@@ -58,9 +58,8 @@ Plan LibraryKernel::plan(const Problem& problem, const Device& /*device*/,
     planned.verification.builds_beside += sibling.builds;
   }
   planned.exclusion = [this, current](const Configuration& configuration) {
-    const auto found = new_defects(configuration, current);
-    const auto lasting = std::ranges::find_if(found, &Defect::in_every_release);
-    return lasting == found.end() ? std::string() : lasting->text;
+    const auto found = lasting_defects(configuration, current);
+    return found.empty() ? std::string() : found.front().text;
   };
   return planned;
 }

@@ -1,4 +1,6 @@
 // The kernels of the level-2 routines.
+#include <fmt/core.h>
+
 #include "kernels/clblast/library_kernel.hpp"
 
 namespace tuner::kernels::clblast {
@@ -70,6 +72,14 @@ const Kernel& xgemv() {
   return kernel;
 }
 
+// For each WGS2, a call that shows the defect below. Its rows suit any vector width.
+std::vector<std::string> partial_tiles() {
+  std::vector<std::string> shapes;
+  for (int n = 3; n <= 3 * 256; n *= 2)
+    shapes.push_back(fmt::format("m=1024 n={} pad={} layout=row trans_a=T", n, 16 - n % 16));
+  return shapes;
+}
+
 class XgemvFast final : public LibraryKernel {
  public:
   using LibraryKernel::LibraryKernel;
@@ -95,7 +105,8 @@ const Kernel& xgemv_fast() {
                        {.call = "routine=gemv",
                         .kernel = "XgemvFast",
                         .shapes = {"m=2048 n=256 pad=16 inc=2 beta=-1",
-                                   "m=1024 n=2048 layout=row trans_a=T", "m=7 n=13"}}));
+                                   "m=1024 n=2048 layout=row trans_a=T", "m=7 n=13"},
+                        .siblings = {{"gemv", partial_tiles(), 1}}}));
   return kernel;
 }
 

@@ -17,7 +17,8 @@ bool has_skipped_work(double queued_ms, double single_ms) {
 
 // Scratch memory starts with numbers like those beyond a buffer, since NaN hides in fmax and fmin.
 std::byte filling_like(const HostArgument& host, std::size_t argument) {
-  const bool is_nan = host.guard == host.layout.members.front().type.guard(argument);
+  const auto& type = host.layout.members.front().type;
+  const bool is_nan = type.kind != ElementType::Kind::integer && host.guard == type.guard(argument);
   return is_nan ? nan_byte : host.guard.back();
 }
 
@@ -92,7 +93,7 @@ void DeviceArguments::fetch(std::size_t argument, const HostArgument& before,
 void DeviceArguments::adapt(const Configuration& configuration, bool is_promoted) {
   const std::size_t factor = is_promoted ? 2 : 1;
   fastest_ms_ = HUGE_VAL;
-  reuses_scratch_ = false;
+  must_refill_scratch_ = false;
   values_.back().value = LocalMemory{factor * spec_.shared_bytes(configuration)};
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     const auto& argument = spec_.arguments[i];
@@ -184,7 +185,7 @@ Sample DeviceArguments::execute_after(const Inputs& other, const CompiledProgram
 void DeviceArguments::repeat(const CompiledProgram& program,
                              const std::vector<Dispatch>& dispatches, int count,
                              const std::string& restored) {
-  const int queued = reuses_scratch_ || restored.find('1') != std::string::npos ? 1 : count;
+  const int queued = must_refill_scratch_ || restored.find('1') != std::string::npos ? 1 : count;
   std::vector<Dispatch> batch;
   for (int run = 0; run < queued; ++run)
     batch.insert(batch.end(), dispatches.begin(), dispatches.end());
@@ -192,9 +193,9 @@ void DeviceArguments::repeat(const CompiledProgram& program,
     for (std::size_t i = 0; i < restored.size(); ++i) {
       if (restored[i] == '1') restore(i);
     }
-    if (reuses_scratch_) refill_scratch();
+    if (must_refill_scratch_) refill_scratch();
     const double each_ms = launch(program, batch).device_ms / queued;
-    if (scratch_bytes() > 0 && has_skipped_work(each_ms, fastest_ms_)) reuses_scratch_ = true;
+    if (scratch_bytes() > 0 && has_skipped_work(each_ms, fastest_ms_)) must_refill_scratch_ = true;
   }
 }
 

@@ -108,8 +108,8 @@ class DeviceArguments {
   std::vector<Slot> slots_;
   std::vector<KernelArgument> values_;  // one for each argument, and then the shared memory
   bool has_run_ = false;
-  double fastest_ms_ = 0;        // of this configuration's single runs
-  bool reuses_scratch_ = false;  // whether it skips work unless scratch memory is refilled
+  double fastest_ms_ = 0;             // of this configuration's single runs
+  bool must_refill_scratch_ = false;  // whether it skips work unless scratch memory is refilled
   std::optional<std::string> stray_write_;
 };
 

@@ -121,9 +121,9 @@ class SpecExecutor final : public Executor {
     return on_device([&] {
       auto& item = *cases_[shape];
       continue_inputs(item);
-      if (!item.set.finds_used_scratch() || item.data->scratch_bytes() == 0)
+      if (!item.set.runs_on_leftover_scratch() || item.data->scratch_bytes() == 0)
         return item.data->execute(program_, dispatches_);
-      return item.data->execute_after(make_inputs(arguments_, file_inputs_, item.set, 1), program_,
+      return item.data->execute_after(make_inputs(arguments_, file_inputs_, InputSet()), program_,
                                       dispatches_);
     });
   }

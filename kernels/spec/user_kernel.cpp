@@ -111,16 +111,18 @@ std::string ragged_launch(const std::vector<KernelSpec>& specs, bool of_all) {
   return {};
 }
 
-// The sets that stand in for the defaults at sizes where those break a condition.
-std::string substitute_references(const std::vector<KernelSpec>& specs) {
-  Configuration usual;
-  for (const auto& [name, values] : specs.front().parameters.in_order())
-    usual[name] = values.front();
+// Names the sets that stand in for the defaults as references. They depend on the named sizes, and
+// the file's fingerprint may not.
+std::string stand_in_identity(const std::vector<KernelSpec>& specs,
+                              const std::vector<Reference>& references) {
   std::string text;
-  for (const auto& each : specs) {
-    if (const auto first = each.parameters.first(1).at(0); first != usual) text += to_text(first);
+  for (std::size_t i = 0; i < specs.size(); ++i) {
+    const auto& found = references[i].installation;
+    const auto& sizes = specs[i].parameters.sizes;
+    if (!sizes.empty() && found.facts.at(reference_fact) == Value("first"))
+      text += to_text(sizes) + to_text(found.current);
   }
-  return text;
+  return text.empty() ? text : ", references " + fingerprint(text);
 }
 
 }  // namespace
@@ -160,7 +162,6 @@ UserKernel::UserKernel(std::vector<KernelSpec> specs, const ArgumentData& data,
   if (has_names) {
     for (const auto& [name, values] : parameters.in_order())
       identity += " " + name + to_text(values.front());
-    if (!spec().has_reference_data()) identity += substitute_references(specs_);
   } else {
     if (!spec().has_reference_data()) identity += to_text(parameters.first(1).at(0));
     for (const auto& size : parameters.problem_size.value_or(std::vector<Value>()))
@@ -346,6 +347,7 @@ Reference UserKernel::establish(const Problem& wanted, const Device& device, Ins
   auto reference = combined(references, sizes_of(whole));
   if (specs_.size() > 1) reference.installation.current = baseline_at_all_sizes(references);
   reference.installation.software = software();
+  reference.installation.software.id += stand_in_identity(specs_, references);
   if (!found.software.id.empty()) reference.installation.software.id += ", " + found.software.id;
   return reference;
 }

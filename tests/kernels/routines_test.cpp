@@ -108,6 +108,8 @@ TEST_CASE("XgemvFast with WPT2 above 1 fails in a row-major transposed call, and
   const auto faulty = parse_assignments(GENERATE("VW2=1 WGS2=4 WPT2=8", "VW2=1 WGS2=4 WPT2=2"));
   CHECK(status_of(sound) == Status::ok);
   CHECK(is_failure(status_of(faulty)));
+  const auto checks = kernel.plan(problem, device, sound).checks;
+  CHECK(is_failure(verify(session.pool(), {problem, sound}, {faulty, checks}).status));
   CHECK(kernel.plan(problem, device, faulty).exclusion(sound).empty());
   CHECK_THAT(kernel.plan(problem, device, sound).exclusion(faulty), has("WPT2=1"));
 }

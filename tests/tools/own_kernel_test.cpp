@@ -249,6 +249,19 @@ TEST_CASE_METHOD(OwnKernel, "A set that relies on what scratch memory holds at f
   CHECK_THAT(outcome.out + outcome.err, has("y["));
 }
 
+TEST_CASE_METHOD(OwnKernel, "Scratch memory of signed integers is also hugely negative") {
+  tuner::write_file(folder / "add.cl", R"(
+    __kernel void add(__global float* y, __global const float* x, __global int* least) {
+      const int i = get_global_id(0);
+      least[i] = WAY ? min(least[i], -5) : -5;
+      y[i] += x[i] * least[i];
+    })");
+  kernel()["Arguments"].push_back(
+      {{"Name", "least"}, {"Type", "int32"}, {"MemoryType", "Scratch"}, {"Size", 1024}});
+  CHECK(run("verify --set WAY=0").status == 0);
+  CHECK(run("verify --set WAY=1").status == 1);
+}
+
 TEST_CASE_METHOD(OwnKernel, "A problem can have loops of launches, conditions and scratch memory") {
   tuner::write_file(folder / "add.cl", R"(
     __kernel void keep(__global float* kept, __global const float* x) {

@@ -197,11 +197,13 @@ TEST_CASE_METHOD(SizedKernel, "An entry has its own compiler options") {
 
 TEST_CASE_METHOD(SizedKernel,
                  "Verdicts are not reused once another set stands in for the defaults") {
-  const auto source_with = [&](const std::string& condition) {
+  const auto reused_with = [&](const std::string& condition) {
     problem["ConfigurationSpace"]["Conditions"] = {{{"Expression", condition}}};
-    return json().at("problem").at("source");
+    return json().at("reused").get<int>();
   };
-  const auto first = source_with("WAY != 0 or n == 1024");
-  CHECK(source_with("WAY >= 1 or n == 1024") == first);
-  CHECK(source_with("WAY == 2 or n == 1024") != first);
+  CHECK(reused_with("WAY != 0 or n == 1024") == 0);
+  CHECK(reused_with("WAY >= 1 or n == 1024") > 0);
+  CHECK(reused_with("WAY == 2 or n == 1024") == 0);
+  const auto source = json("best").at(0).at("problem").at("source");
+  CHECK(json("tune --size n=1024").at("problem").at("source") == source);
 }

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "kernels/catalogue.hpp"
+#include "kernels/clblast/defaults.hpp"
 #include "tools/app/findings.hpp"
 #include "tools/app/selection.hpp"
 #include "tools/app/winner_json.hpp"
@@ -66,13 +67,27 @@ class Failures {
   std::map<Key, std::string> latest_;
 };
 
+// It has passed checks that did not show one of the library's known faults.
+bool is_falsely_verified(const db::Winner& winner) {
+  const auto& [device, software, problem] = winner.subject;
+  const auto& set = winner.standing.configuration;
+  if (!winner.verified || winner.standing.is_baseline || app::warnings(problem, set).empty())
+    return false;
+  const auto& kernel = kernels::find_kernel(problem.kernel);
+  const auto own =
+      kernels::clblast::default_parameters(device, problem.precision, kernel.info().table);
+  return !kernel.lasting_defects(set, own).empty();
+}
+
 }  // namespace
 
 WinnerIndex::WinnerIndex(std::vector<db::Winner> winners) : winners_(std::move(winners)) {
   app::order_by_merit(winners_);
   const Failures failures(winners_);
   for (const auto& winner : winners_) {
-    if (failures.discredit(winner) || !criterion_of(winner.subject.problem).empty()) continue;
+    if (failures.discredit(winner) || is_falsely_verified(winner) ||
+        !criterion_of(winner.subject.problem).empty())
+      continue;
     const auto& [device, software, problem] = winner.subject;
     auto& model = by_kernel_[key_of(problem)][device.model()];
     model.names.insert(

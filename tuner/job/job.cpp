@@ -27,8 +27,8 @@ bool Job::is_alike_at(const Configuration& set, const Configuration& other,
       return parameter.first.starts_with(part.prefix) &&
              std::ranges::count(part.shapes, shape) == 0;
     };
-    const auto usual = other.find(parameter.first);
-    return (usual != other.end() && usual->second == parameter.second) ||
+    const auto theirs = other.find(parameter.first);
+    return (theirs != other.end() && theirs->second == parameter.second) ||
            std::ranges::any_of(parts, is_elsewhere);
   });
 }

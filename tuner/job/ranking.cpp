@@ -46,7 +46,7 @@ double with_doubt(const Job& job, const Finalist& finalist, std::size_t i) {
 }
 
 // Sets that are alike at a shape differ there only by noise. They all get the baseline's timing if
-// that is among them, and else their middle one.
+// that is among them, and else their middle one. Of two that is the faster, as noise only slows.
 void share_timings(const Job& job, std::vector<Finalist>& finalists, std::size_t i) {
   for (const auto& finalist : finalists) {
     std::vector<Finalist*> alike;

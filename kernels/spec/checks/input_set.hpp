@@ -65,7 +65,9 @@ struct InputSet {
   [[nodiscard]] bool is_whole() const {
     return values == Values::whole || values == Values::positive_whole;
   }
-  [[nodiscard]] bool finds_used_scratch() const {
+
+  // A candidate's plain run on random inputs, unless the reference depends on its surroundings.
+  [[nodiscard]] bool runs_on_leftover_scratch() const {
     return values == Values::random && build == Build::plain && has_huge_guards && !goes_on &&
            !is_reference;
   }

@@ -81,9 +81,7 @@ std::optional<Standing> SafeSets::best() const {
 }
 
 std::vector<kernels::Defect> SafeSets::lasting_defects(const Configuration& set) const {
-  auto defects = kernel_.new_defects(set, defaults_);
-  std::erase_if(defects, [](const kernels::Defect& defect) { return !defect.in_every_release(); });
-  return defects;
+  return kernel_.lasting_defects(set, defaults_);
 }
 
 std::string SafeSets::broken_rule(const Configuration& set) const {
@@ -104,10 +102,9 @@ std::string known_fault(const db::StoredTable& stored) {
       if (!tables.contains(table) || tables[table] == own[table]) continue;
       if (auto rule = rule_broken_by(*kernel, problem.precision, tables[table]); !rule.empty())
         return rule;
-      if (table == "Xgemm") continue;  // its defects depend on the routines
-      for (const auto& defect : kernel->defects(tables[table])) {
-        if (defect.in_every_release()) return defect.text;
-      }
+      if (family.has_paths()) continue;  // there it matters which routines reach the kernel
+      if (const auto found = kernel->lasting_defects(tables[table], own[table]); !found.empty())
+        return found.front().text;
     }
     if (!family.has_paths()) continue;
     const auto routines = routines_on_indirect_path(stored, index);

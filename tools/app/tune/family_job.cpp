@@ -31,7 +31,7 @@ Job FamilyJob::begin_job(const std::vector<std::string>& kernels_of_base) {
       const auto& kernel = kernels::find_kernel(name);
       const auto& set = winner.standing.configuration;
       const auto own = kernels::clblast::by_table(installation.current)[kernel.info().table];
-      if (std::ranges::none_of(kernel.new_defects(set, own), &kernels::Defect::in_every_release))
+      if (kernel.lasting_defects(set, own).empty())
         job.base = kernels::clblast::with_table(job.base, kernel.info().table, set);
     }
   }
