@@ -7,10 +7,10 @@
 
 #include <memory>
 #include "db/database.hpp"
-#include "kernels/clblast/threshold.hpp"
 #include "tuner/core/device.hpp"
 #include "tuner/core/dispatch_table.hpp"
 #include "tuner/core/result.hpp"
+#include "tuner/core/threshold.hpp"
 #include "tuner/job/executor.hpp"
 
 namespace tuner::db {

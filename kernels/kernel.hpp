@@ -8,10 +8,10 @@
 #include <string>
 #include <vector>
 
-#include "kernels/clblast/threshold.hpp"
 #include "tuner/backend/backend.hpp"
 #include "tuner/core/registry.hpp"
 #include "tuner/core/result.hpp"
+#include "tuner/core/threshold.hpp"
 #include "tuner/job/job.hpp"
 
 namespace tuner::kernels {

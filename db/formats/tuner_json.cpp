@@ -9,7 +9,7 @@
 #include "db/formats/format.hpp"
 #include "db/formats/json_reader.hpp"
 #include "db/formats/json_view.hpp"
-#include "kernels/clblast/threshold.hpp"
+#include "tuner/core/threshold.hpp"
 
 namespace tuner::db {
 namespace {

@@ -91,6 +91,7 @@ TEST_CASE_METHOD(SizedKernel, "The header's formulas give what the file's expres
   const std::string text = GENERATE(
       "8 * (-(-n // 7) + (5 - n) % 3 + (n >> 2 & 5 | 8) + abs(3 - n) + 2 ** (n % 4))",
       "8 * int([n / 3, ceil(n / 5), min(n, 50)][n % 3 - 1] if 4 < n <= 100 else (n and 2 or 3))",
+      "8 * int(n // 0.1 + -n // -0.3 + 10 * (n % 0.7))",
       "8 * max(ProblemSize[0] // 64, not n != 96)");
   kernel()["ProblemSize"] = {"n + 1"};
   kernel()["Launches"] =

@@ -15,7 +15,7 @@ const std::map<Operator, const char*> c_forms{
     {Operator::subtract, "({0} - {1})"},
     {Operator::multiply, "({0} * {1})"},
     {Operator::divide, "({0} / {1})"},
-    {Operator::floor_divide, "{3}_floor({0} / {1})"},
+    {Operator::floor_divide, "{3}_quotient({0}, {1})"},
     {Operator::modulo, "{3}_modulo({0}, {1})"},
     {Operator::power, "pow({0}, {1})"},
     {Operator::shift_left, "({0} * pow(2.0, {1}))"},

@@ -5,7 +5,7 @@
 
 #include <map>
 
-#include "kernels/clblast/threshold.hpp"
+#include "tuner/core/threshold.hpp"
 #include "tuner/job/job.hpp"
 
 namespace tuner::kernels::calls {

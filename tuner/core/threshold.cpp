@@ -1,4 +1,4 @@
-#include "kernels/clblast/threshold.hpp"
+#include "tuner/core/threshold.hpp"
 #include "tuner/core/json.hpp"
 
 namespace tuner {

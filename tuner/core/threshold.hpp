@@ -1,5 +1,4 @@
-// What was found about the size below which Gemm takes its direct path. The database stores this
-// too, so it needs nothing else of this folder.
+// A result for a routine with two paths: the size below which it takes the direct one.
 #pragma once
 
 #include <cstdint>
@@ -39,7 +38,6 @@ inline bool is_worth_applying(const Standing& winner, const std::optional<Thresh
          (!winner.is_baseline || threshold->after != threshold->before);
 }
 
-// In db/threshold_json.cpp.
 void to_json(nlohmann::json& out, const Threshold& threshold);
 void from_json(const nlohmann::json& in, Threshold& threshold);
 
